@@ -41,13 +41,12 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint entry_count, const cl_icd_dispat
                                         const cl_icd_dispatch **dispatch_out)
 {
     static cl_icd_dispatch layer;
-    const cl_uint needed = offsetof(cl_icd_dispatch, clCreateImageWithProperties) / sizeof(void *) + 1;
 
-    if (!target || !entry_count_out || !dispatch_out || entry_count < needed)
+    if (!target || !entry_count_out || !dispatch_out || entry_count < DISPATCH_ENTRIES)
         return CL_INVALID_VALUE;
     driver = target;
     start_layer(&layer);
-    *entry_count_out = needed;
+    *entry_count_out = DISPATCH_ENTRIES;
     *dispatch_out = &layer;
     return CL_SUCCESS;
 }

@@ -13,6 +13,9 @@
 #define EVENT_PARAMS cl_uint wait_count, const cl_event *wait_list, cl_event *event
 #define EVENT_ARGS wait_count, wait_list, event
 
+/* How much of the dispatch table the layers use, and require of the loader. */
+#define DISPATCH_ENTRIES (offsetof(cl_icd_dispatch, clCreateImageWithProperties) / sizeof(void *) + 1)
+
 /* The exit status for a bad setting: EX_CONFIG of sysexits.h. */
 #define EXIT_BAD_SETTING 78
 

@@ -1,0 +1,60 @@
+/* Reads the environment and starts the layer. */
+#include "fault.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char layer_name[] = "fault_layer";
+
+struct fault_entry faults[FAULT_COUNT] = {
+#define FAULT(group, name) {#name, group, false},
+#include "faults.def"
+#undef FAULT
+};
+
+bool group_planted(enum group group)
+{
+    for (size_t i = 0; i < FAULT_COUNT; i++)
+        if (faults[i].planted && faults[i].group == group)
+            return true;
+    return false;
+}
+
+/* A misspelt name ends the process: it must not pass for an unnoticed fault. */
+static void plant(const char *name, size_t length)
+{
+    for (size_t i = 0; i < FAULT_COUNT; i++) {
+        if (strlen(faults[i].name) == length && !strncmp(faults[i].name, name, length)) {
+            faults[i].planted = true;
+            return;
+        }
+    }
+    fprintf(stderr, "fault_layer: unknown FAULT_LAYER_FAULT '%.*s'; known:", (int)length, name);
+    for (size_t i = 0; i < FAULT_COUNT; i++)
+        fprintf(stderr, " %s", faults[i].name);
+    fputc('\n', stderr);
+    _Exit(EXIT_BAD_SETTING);
+}
+
+void start_layer(cl_icd_dispatch *layer)
+{
+    static void (*const install[])(cl_icd_dispatch *) = {
+        [PROCESS] = install_process,
+    };
+
+    const char *names = getenv("FAULT_LAYER_FAULT");
+    if (!names || !*names)
+        return;
+    do {
+        size_t length = strcspn(names, ",");
+        plant(names, length);
+        names += length;
+    } while (*names++);
+
+    memcpy(layer, driver, DISPATCH_ENTRIES * sizeof(void *));
+    for (size_t group = 0; group < COUNT_OF(install); group++)
+        if (group_planted((enum group)group))
+            install[group](layer);
+    install_programs(layer);
+}
