@@ -1,0 +1,5 @@
+//! Cases: expansion of tests, IDs, selection and shards.
+
+mod model;
+
+pub use model::Case;

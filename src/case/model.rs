@@ -1,0 +1,84 @@
+//! One case, whole: all that a worker needs to run it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::ErrorCode;
+use crate::plan::value::{
+    Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags,
+    Mips, Op, OwnTemplate, Pinned, Pitch, Regions, SamplerSource, Size, TestFormat,
+};
+use crate::reference::{Addressing, Causes, Filter, ImageType, Limits, Usage};
+
+/// One value for every axis. An axis that does not apply holds its default, except that a read
+/// without a sampler holds what it is equal to: nearest, no addressing, integer coordinates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub id: String,
+
+    pub op: Op,
+    pub image: ImageType,
+    pub format: TestFormat,
+    pub size: Size,
+    pub mem_flags: MemFlags,
+    pub pitch: Pitch,
+    pub mips: Mips,
+    pub level: Level,
+    pub data: Data,
+    pub profile: bool,
+    pub blocking: bool,
+    pub access: Access,
+    pub builtin: Builtin,
+    pub images: usize,
+    pub build_options: String,
+    pub local_size: LocalSize,
+    pub sampler: SamplerSource,
+    pub filter: Filter,
+    pub addressing: Addressing,
+    pub coords: Coords,
+    pub jitter: bool,
+    pub mip_filter: Filter,
+    pub lod: Lod,
+    pub lod_clamp: LodClamp,
+    pub region: Regions,
+    /// Set for `copy` and `convert`.
+    pub to: Option<Destination>,
+
+    pub pinned: Arc<Pinned>,
+    /// The operation must return one of these; empty if it must succeed.
+    pub expect_error: Vec<ErrorCode>,
+    pub template: Option<OwnTemplate>,
+    pub vars: Arc<serde_json::Map<String, serde_json::Value>>,
+    pub requires: Vec<String>,
+    /// The test's tolerance, with the overlays' rules merged in.
+    pub limits: Limits,
+    pub pedantic: bool,
+    pub repeat: u32,
+    /// In seconds.
+    pub timeout: Option<f64>,
+    /// The causes that the overlays' rules name for this case.
+    pub known_causes: Causes,
+}
+
+impl Case {
+    /// Which of the device's format lists covers the case's image (for `convert`, its source).
+    pub fn usage(&self) -> Usage {
+        let has_kernel = matches!(self.op, Op::Read | Op::Write | Op::Convert | Op::Query);
+        match self.access {
+            Access::ReadWrite if has_kernel => Usage::KernelReadAndWrite,
+            _ if self.mem_flags.has(MemFlag::ReadWrite) => Usage::ReadWrite,
+            _ if self.mem_flags.has(MemFlag::WriteOnly) => Usage::WriteOnly,
+            Access::WriteOnly if has_kernel => Usage::WriteOnly,
+            _ => Usage::ReadOnly,
+        }
+    }
+
+    /// Which of the device's format lists covers the destination image.
+    pub fn destination_usage(&self) -> Usage {
+        match (self.op, self.usage()) {
+            (Op::Convert, Usage::ReadOnly) => Usage::WriteOnly,
+            (_, usage) => usage,
+        }
+    }
+}

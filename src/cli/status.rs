@@ -1,0 +1,32 @@
+//! How a command ends. Each subcommand is a `clap::Args` struct with `fn run(self) -> Ending`.
+
+use std::fmt::Display;
+
+/// The exit statuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    AsExpected = 0,
+    Regression = 1,
+    /// A bad plan, overlay or argument.
+    BadInput = 2,
+    /// No usable device, or results cannot be written.
+    Unusable = 3,
+    NothingRan = 4,
+    Interrupted = 130,
+}
+
+/// Why a command could not do its job.
+#[derive(Debug)]
+pub struct Refusal {
+    pub status: Status,
+    /// Goes to standard error.
+    pub message: String,
+}
+
+pub type Ending = Result<Status, Refusal>;
+
+impl Status {
+    pub fn because(self, message: impl Display) -> Refusal {
+        Refusal { status: self, message: message.to_string() }
+    }
+}

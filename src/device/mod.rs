@@ -1,0 +1,141 @@
+//! A device's capabilities, as data.
+
+mod error_code;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use error_code::ErrorCode;
+
+use crate::reference::{Axis, ChannelOrder, ChannelType, Edition, Format, ImageType, Usage};
+
+words! {
+    pub enum DeviceType { Gpu, Cpu, Accelerator, Custom }
+}
+
+/// A format as the driver knows it: the `cl_channel_order` and `cl_channel_type` values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FormatCodes(pub u32, pub u32);
+
+impl FormatCodes {
+    /// The format, if both values have a name.
+    pub fn named(self) -> Option<Format> {
+        Some(Format::new(ChannelOrder::from_code(self.0)?, ChannelType::from_code(self.1)?))
+    }
+}
+
+impl From<Format> for FormatCodes {
+    fn from(format: Format) -> Self {
+        Self(format.order.code(), format.ty.code())
+    }
+}
+
+/// Everything that cases depend on. `cltest devices --json` prints a list of these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub platform: String,
+    pub name: String,
+    /// `CL_DRIVER_VERSION`, whole.
+    pub driver: String,
+    pub platform_index: usize,
+    /// The place among all of its platform's devices.
+    pub device_index: usize,
+    pub device_type: DeviceType,
+    /// Whether it is its platform's `CL_DEVICE_TYPE_DEFAULT`.
+    pub is_default: bool,
+    /// `FULL_PROFILE` or `EMBEDDED_PROFILE`.
+    pub profile: String,
+    /// The OpenCL version, as `[major, minor]`.
+    pub version: [u32; 2],
+    /// The newest OpenCL C version.
+    pub language: [u32; 2],
+    /// Extensions and OpenCL C features.
+    pub extensions: Vec<String>,
+    pub image_support: bool,
+    pub little_endian: bool,
+    pub limits: DeviceLimits,
+    /// The formats listed, for each image type and usage.
+    pub formats: BTreeMap<ImageType, BTreeMap<Usage, Vec<FormatCodes>>>,
+    /// The pixel sizes of the listed formats whose size the specification leaves open.
+    pub element_sizes: Vec<(FormatCodes, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceLimits {
+    /// Width and height. The width also bounds 1D images.
+    pub image2d: [usize; 2],
+    pub image3d: [usize; 3],
+    pub layers: usize,
+    pub buffer_pixels: usize,
+    /// In pixels, for 2D images over a buffer; 0 without them.
+    pub pitch_alignment: usize,
+    pub base_address_alignment: usize,
+    pub read_images: usize,
+    pub write_images: usize,
+    pub read_write_images: usize,
+    pub samplers: usize,
+    pub work_group: usize,
+    pub work_items: [usize; 3],
+    /// In bytes.
+    pub allocation: u64,
+    pub memory: u64,
+}
+
+impl Device {
+    pub fn has(&self, extension: &str) -> bool {
+        self.extensions.iter().any(|own| own == extension)
+    }
+
+    pub fn formats(&self, image: ImageType, usage: Usage) -> &[FormatCodes] {
+        let listed = self.formats.get(&image).and_then(|lists| lists.get(&usage));
+        listed.map_or(&[], Vec::as_slice)
+    }
+
+    pub fn edition(&self) -> Edition {
+        match (self.profile.as_str(), self.version) {
+            ("EMBEDDED_PROFILE", _) => Edition::Embedded,
+            (_, [2, _]) => Edition::Full2x,
+            _ => Edition::Full,
+        }
+    }
+
+    /// Whether kernels can use this image type in this way at all.
+    pub fn supports(&self, image: ImageType, usage: Usage) -> bool {
+        let writes = usage != Usage::ReadOnly;
+        let as_asked = usage != Usage::KernelReadAndWrite || self.limits.read_write_images > 0;
+        let core_in_2x = |extension| self.version[0] == 2 || self.has(extension);
+        as_asked
+            && match image {
+                ImageType::D2Buffer => core_in_2x("cl_khr_image2d_from_buffer"),
+                ImageType::D3 if writes => core_in_2x("cl_khr_3d_image_writes"),
+                ImageType::D3 => self.limits.image3d[0] > 0,
+                ImageType::D2Array if writes && self.is_early_embedded() => {
+                    self.has("cles_khr_2d_image_array_writes")
+                }
+                _ => true,
+            }
+    }
+
+    /// The embedded profile before 2.0 lacks some features of every other.
+    pub fn is_early_embedded(&self) -> bool {
+        self.edition() == Edition::Embedded && self.version[0] < 2
+    }
+
+    /// Whether the specification obliges the device to list `format`.
+    pub fn must_list(&self, format: Format, image: ImageType, usage: Usage) -> bool {
+        self.supports(image, usage) && self.edition().requires(format, image, usage)
+    }
+
+    /// The largest length of each axis in coordinate order, then 1s.
+    pub fn max_size(&self, image: ImageType) -> [usize; 3] {
+        let limits = &self.limits;
+        std::array::from_fn(|position| match (image, image.axes().get(position)) {
+            (_, None) => 1,
+            (_, Some(Axis::Layers)) => limits.layers,
+            (ImageType::D1Buffer, _) => limits.buffer_pixels,
+            (ImageType::D3, _) => limits.image3d[position],
+            _ => limits.image2d[position],
+        })
+    }
+}

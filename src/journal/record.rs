@@ -1,0 +1,98 @@
+//! The lines of `results.jsonl`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::outcome::Observation;
+use crate::verdict::Verdict;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Record {
+    Run(RunRecord),
+    Case(CaseRecord),
+    End(EndRecord),
+}
+
+/// The first line: what was asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunRecord {
+    pub version: u32,
+    /// As text, since JSON readers round large numbers.
+    pub seed: String,
+    pub device: DeviceRecord,
+    pub plans: Vec<String>,
+    /// The overlays that applied.
+    pub overlays: Vec<String>,
+    /// The overlays whose `[match]` does not fit the device; `true` for one given by `--overlay`.
+    pub unmatched_overlays: BTreeMap<String, bool>,
+    /// How many cases this run, or shard, has.
+    pub cases: u64,
+    /// `[k, n]`, with `k` from 1.
+    pub shard: Option<[u32; 2]>,
+    /// The selection arguments, as given.
+    pub selection: Vec<String>,
+    pub max_memory: u64,
+    pub strict: bool,
+    pub pedantic: bool,
+    /// Of the resolved plans, overlays and templates.
+    pub digest: String,
+    /// The descriptions of plans, by `PLAN`, and of tests, by `PLAN.TEST`.
+    pub descriptions: BTreeMap<String, String>,
+    /// Every limit that a plan or overlay loosens, in words.
+    pub loosened: Vec<String>,
+    /// The rules for these plans; case records refer to them by position.
+    pub rules: Vec<RuleRecord>,
+    /// The overlays' test overrides that name no test of these plans, in words.
+    pub unused_overrides: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceRecord {
+    pub platform: String,
+    pub name: String,
+    pub driver: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RuleRecord {
+    /// `FILE:LINE`.
+    pub origin: String,
+    /// `fail`, `crash`, `timeout`, `flaky` or `skip`; none for a tolerance rule.
+    pub expect: Option<String>,
+    pub causes: Vec<String>,
+    pub reason: String,
+    pub bug: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseRecord {
+    pub id: String,
+    /// Every axis that applies, as an ID would show it.
+    pub axes: BTreeMap<String, String>,
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub observation: Observation,
+    /// The rules that match the case, as positions in [`RunRecord::rules`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<usize>,
+    /// For a known, flaky or fixed case, the reasons that its rules give.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<String>,
+    /// For a regression: whether it recurred in a fresh worker.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduced: Option<bool>,
+    /// For one that did not recur: the cases that its worker ran before it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub preceded_by: Vec<String>,
+    /// For a failure, crash or timeout: the shell command that runs the case alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<String>,
+}
+
+/// The last line of a run that reached its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EndRecord {
+    pub seconds: f64,
+}

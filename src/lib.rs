@@ -1,0 +1,41 @@
+//! A declarative test engine for OpenCL images.
+//!
+//! The library's interface is [`mod@reference`], which says what a conforming device may return
+//! and needs no OpenCL. Everything else is reached through the `cltest` command.
+
+// In layers: each module imports only from those above it.
+#[macro_use]
+mod words;
+
+pub mod reference;
+
+mod bundled;
+
+mod device;
+
+mod plan;
+
+mod case;
+
+mod outcome;
+
+mod verdict;
+
+mod kernel;
+
+mod ops;
+
+mod opencl;
+
+mod journal;
+
+mod findings;
+
+mod run;
+
+mod report;
+
+mod cli;
+
+#[doc(hidden)]
+pub use cli::main;

@@ -1,0 +1,5 @@
+//! The `cltest` command.
+
+fn main() -> std::process::ExitCode {
+    cltest::main()
+}

@@ -1,0 +1,146 @@
+//! What happened to a case. A wrong texel is an outcome, not an error.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::reference::{Class, Region};
+
+words! {
+    pub enum Outcome { Pass, Fail, Skip, Crash, Timeout }
+}
+
+/// A cause that no rule may name: the value is another texel's.
+pub const WRONG_TEXEL: &str = "wrong_texel";
+/// A cause that no rule may name: no hypothesis fits.
+pub const UNEXPLAINED: &str = "unexplained";
+pub const BUILD_FAILED: &str = "build_failed";
+
+/// One run of one case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    pub outcome: Outcome,
+    /// The lookups, texels or answers that the operation produced and that were judged.
+    pub samples: u64,
+    pub seconds: f64,
+    /// Why it did not pass, in one line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// How often each disputed behaviour was seen.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub notes: BTreeMap<String, u64>,
+    /// Set where the memory cap kept an axis of `size = "max"` from its limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limited: Option<String>,
+    /// Set when the outcome is [`Outcome::Fail`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
+    /// The driver's own words: a build log, or the last output before a crash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
+}
+
+impl Observation {
+    /// An outcome with nothing judged.
+    pub fn bare(outcome: Outcome, reason: impl Into<String>) -> Self {
+        Self {
+            outcome,
+            samples: 0,
+            seconds: 0.0,
+            reason: Some(reason.into()),
+            notes: BTreeMap::new(),
+            limited: None,
+            failure: None,
+            log: None,
+        }
+    }
+}
+
+/// How firm a broken rule is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum RuleClass {
+    /// The specification fixes the result.
+    #[default]
+    Must,
+    /// The specification gives no bound, and the result is outside ours.
+    Envelope,
+    /// A note, in a pedantic run.
+    Disputed,
+}
+
+/// A failed case: its causes, and one example.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    /// Every cause that was needed, sorted; never empty. Each is a `reference::Cause`, an OpenCL
+    /// error, a note (in a pedantic run), or one of the constants above.
+    pub causes: Vec<String>,
+    /// For each cause, an instance in words: "layer 2.5 was rounded to 3; ties go to even".
+    pub explanations: BTreeMap<String, String>,
+    /// How many samples were wrong. Counting stops after about a thousand.
+    pub bad: u64,
+    /// The image's size as a plan writes it, or empty.
+    pub size: String,
+    pub level: u32,
+    /// The example's place, such as `(0.5, 2.5)`, or empty.
+    pub coordinate: String,
+    pub got: String,
+    /// Any one of these would have passed.
+    pub accepted: Vec<String>,
+    /// The rule that was broken, with its section of the specification.
+    pub rule: String,
+    pub class: RuleClass,
+}
+
+/// What a report shows of a failure, and what shrinking starts from. It is too bulky for the
+/// journal's lines.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    pub picture: Option<Picture>,
+    /// The source of the last kernel that the case ran or tried to build.
+    pub kernel: Option<String>,
+    pub witness: Option<Witness>,
+}
+
+/// Up to 16 by 16 samples around a failure's example, row by row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    pub width: usize,
+    /// The work-item or texel of the first cell.
+    pub origin: [usize; 3],
+    /// How to read the cells' bits.
+    pub class: Class,
+    pub cells: Vec<Cell>,
+}
+
+/// One sample, as the bits of a kernel's `(r, g, b, a)`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    pub expected: [u32; 4],
+    pub actual: [u32; 4],
+    pub bad: bool,
+}
+
+/// The values that a failure's example came to, so that a plan can pin them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Witness {
+    /// The size of level 0, in coordinate order.
+    pub size: [usize; 3],
+    pub levels: u32,
+    pub level: u32,
+    /// The coordinate read, or the texel written, with a component for each axis.
+    pub at: Vec<f64>,
+    pub lod: Option<f32>,
+    pub lod_clamp: Option<[f32; 2]>,
+    /// The bits of the colour written or filled.
+    pub color: Option<[u32; 4]>,
+    pub region: Option<Region>,
+    /// The size of the destination image, and the region's origin in it.
+    pub to: Option<([usize; 3], [usize; 3])>,
+    /// Extra pixels in a row, and extra rows in a slice.
+    pub pitch: Option<[usize; 2]>,
+}

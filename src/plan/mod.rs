@@ -1,0 +1,3 @@
+//! Plans and overlays: parsing, includes, and the table of axes.
+
+pub mod value;

@@ -1,0 +1,85 @@
+//! Causes: switches that each make the reference wrong in one way, as some driver might be.
+
+use serde::{Deserialize, Serialize};
+
+words! {
+    /// One way of being wrong.
+    #[non_exhaustive]
+    pub enum Cause {
+        /// A missing alpha channel reads as 0.
+        DefaultChannel,
+        /// A layer halfway between two rounds away from zero.
+        LayerRounding,
+        /// The layer is truncated.
+        LayerTruncated,
+        /// A normalized sampler scales the layer too.
+        LayerNormalized,
+        /// The border's alpha is 0 for 1, or 1 for 0.
+        BorderColor,
+        /// Clamping to the border returns the edge texel.
+        BorderAsEdge,
+        /// Red and blue change places.
+        SwappedChannels,
+        /// A linear sampler returns the nearest texel.
+        NearestForLinear,
+        /// A linear sampler takes texel centres to lie at whole coordinates.
+        HalfTexelShift,
+        /// sRGB codes read as plain UNORM.
+        SrgbNotDecoded,
+        /// Colours are written to sRGB as plain UNORM.
+        SrgbNotEncoded,
+        /// sRGB texels are filtered, then decoded.
+        FilteredBeforeDecoding,
+        /// Signed codes read as unsigned.
+        NoSignExtension,
+        /// The most negative SNORM code reads as less than -1.
+        SnormNotClamped,
+        /// A negative coordinate is truncated, not floored.
+        CoordinateTruncated,
+        /// Mirrored repeat acts as repeat.
+        MirrorAsRepeat,
+        /// A read ignores its level of detail.
+        LodIgnored,
+        /// A write truncates where it should round.
+        RoundingMode,
+        /// A write wraps where it should saturate.
+        NoSaturation,
+        /// A texel that was written keeps its old value.
+        NotWritten,
+    }
+}
+
+impl Cause {
+    /// What the driver does wrong, in words.
+    pub fn meaning(self) -> &'static str {
+        self.name()
+    }
+}
+
+/// A set of [`Cause`]s. They compose; the empty set is a conforming device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Causes(u64);
+
+impl Causes {
+    /// Whether `cause` is switched on.
+    pub const fn has(self, cause: Cause) -> bool {
+        self.0 >> cause as u32 & 1 != 0
+    }
+
+    /// This set with `cause` switched on.
+    #[must_use]
+    pub const fn with(self, cause: Cause) -> Self {
+        Self(self.0 | 1 << cause as u32)
+    }
+
+    /// The causes that are switched on.
+    pub fn iter(self) -> impl Iterator<Item = Cause> {
+        Cause::ALL.iter().copied().filter(move |&cause| self.has(cause))
+    }
+}
+
+impl FromIterator<Cause> for Causes {
+    fn from_iter<I: IntoIterator<Item = Cause>>(causes: I) -> Self {
+        causes.into_iter().fold(Self::default(), Self::with)
+    }
+}

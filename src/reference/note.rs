@@ -1,0 +1,24 @@
+//! Behaviour on which the specification is silent or disagrees with itself.
+
+words! {
+    /// Disputed behaviour: accepted and counted, and a failure only in a pedantic run.
+    #[non_exhaustive]
+    pub enum Note {
+        /// Writing exactly -1.0 to an SNORM channel stored the most negative code.
+        SnormLowestCode,
+        /// NaN or infinity written to a normalized channel became neither 0 nor saturated.
+        NonFiniteWrite,
+        /// A subnormal half was read as zero.
+        SubnormalHalfFlushed,
+        /// The border's alpha is 1 in an order with an `x` channel.
+        OpaqueBorder,
+        /// A transfer put the layers of a 1D array one row pitch apart, not one slice pitch.
+        SlicePitchIgnored,
+        /// A transfer or copy changed the bits of a NaN.
+        NanBitsChanged,
+        /// A pitch query returned more than the image was created with.
+        LargerPitch,
+        /// A device limit is below the specification's table, but not the Khronos CTS's.
+        LowLimit,
+    }
+}
