@@ -1,0 +1,3 @@
+//! Tests of the `cltest` command, against real drivers. One binary, since each costs a link.
+
+mod support;

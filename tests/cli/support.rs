@@ -1,0 +1,85 @@
+//! Runs `cltest` as a user would, with one real driver visible.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// A path within the repository.
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// `cltest` on a machine with no OpenCL driver.
+pub fn cltest() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cltest"));
+    command.env("OCL_ICD_VENDORS", repo("tests/fixtures")).env_remove("OCL_ICD_FILENAMES");
+    command
+}
+
+/// `program` with only `driver` visible, which is installed if it is missing.
+pub fn with_driver(driver: &str, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(repo("scripts/with-driver"));
+    command.arg(driver).arg(program);
+    command
+}
+
+/// `cltest` with only `driver` visible.
+pub fn cltest_on(driver: &str) -> Command {
+    with_driver(driver, env!("CARGO_BIN_EXE_cltest"))
+}
+
+/// The library of the `"mip"` or `"fault"` layer, for `OPENCL_LAYERS`.
+pub fn layer(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("layers");
+    let status = Command::new(repo("scripts/build-layers")).arg(&folder).status().unwrap();
+    assert!(status.success(), "the layers do not build");
+    folder.join(format!("{name}_layer.so"))
+}
+
+/// `cltest` on `driver`, made wrong by the fault layer's `fault`.
+pub fn cltest_with_fault(driver: &str, fault: &str) -> Command {
+    let mut command = cltest_on(driver);
+    command.env("OPENCL_LAYERS", layer("fault")).env("FAULT_LAYER_FAULT", fault);
+    command
+}
+
+pub struct Finished {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub trait Finish {
+    /// Runs to the end.
+    fn finish(&mut self) -> Finished;
+
+    /// Runs to the end, and fails the test unless the exit status is `status`.
+    #[track_caller]
+    fn exits(&mut self, status: i32) -> Finished {
+        let finished = self.finish();
+        assert_eq!(finished.status, Some(status), "{}\n{}", finished.stdout, finished.stderr);
+        finished
+    }
+}
+
+impl Finish for Command {
+    fn finish(&mut self) -> Finished {
+        let output = self.output().unwrap();
+        Finished {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+/// The case records in `folder`'s journal, sorted by ID.
+pub fn cases(folder: &Path) -> Vec<Value> {
+    let journal = fs::read_to_string(folder.join("results.jsonl")).unwrap();
+    let records = journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut cases: Vec<_> = records.filter(|record| record["kind"] == "case").collect();
+    cases.sort_by_key(|case| case["id"].to_string());
+    cases
+}
