@@ -59,6 +59,9 @@ pub struct Case {
     pub timeout: Option<f64>,
     /// The causes that the overlays' rules name for this case.
     pub known_causes: Causes,
+    /// Why the case must not run on any account: an overlay's rule skips it, or its format has no
+    /// name. `format.like` then means nothing.
+    pub skip: Option<String>,
 }
 
 impl Case {

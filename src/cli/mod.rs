@@ -1,5 +1,6 @@
 //! The command line.
 
+mod selection;
 mod status;
 
 use std::process::ExitCode;

@@ -1,0 +1,88 @@
+//! The arguments that choose plans, overlays and cases.
+
+use super::status::{Refusal, Status};
+use crate::case::{Cases, Shard};
+use crate::device::Device;
+use crate::plan::{Request, Suite};
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct SelectionArgs {
+    /// A plan's path, or builtin:NAME
+    #[arg(required = true, value_name = "PLAN")]
+    pub plans: Vec<String>,
+    /// Applies an overlay, after the plans' own
+    #[arg(long = "overlay", value_name = "FILE")]
+    pub overlays: Vec<String>,
+    /// Leaves out the overlays that the plans name
+    #[arg(long)]
+    pub no_overlays: bool,
+    /// With a case's ID, decides its sizes and data
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Replaces an axis in every test that it applies to
+    #[arg(long, value_name = "AXIS=V[,V]")]
+    pub set: Vec<String>,
+    /// Keeps the cases whose ID matches; * crosses dots
+    #[arg(long = "case", value_name = "GLOB")]
+    pub cases: Vec<String>,
+    /// Keeps the cases that have one of these values
+    #[arg(long = "where", value_name = "AXIS=V[,V]")]
+    pub conditions: Vec<String>,
+    /// Keeps the tests with this tag
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    /// Keeps part K of N equal parts, counted from 1
+    #[arg(long, value_name = "K/N", value_parser = |_: &str| Err::<Shard, &str>("not yet"))]
+    pub shard: Option<Shard>,
+}
+
+/// Plans, overlays and selection, checked as far as they can be without a device.
+pub struct Loaded {
+    suite: Suite,
+}
+
+impl SelectionArgs {
+    /// Reads the files. A refusal's message has no leading `error: `.
+    pub fn load(&self) -> Result<Loaded, Refusal> {
+        let (plans, overlays) = (self.plans.clone(), self.overlays.clone());
+        let request = Request { plans, overlays, no_overlays: self.no_overlays };
+        let suite = Suite::load(&request).map_err(|error| Status::BadInput.because(error))?;
+        Ok(Loaded { suite })
+    }
+
+    /// `--set`, `--case`, `--where` and `--tag` as given, a word each; empty without selection.
+    pub fn selection(&self) -> Vec<String> {
+        let flags = [
+            ("--set", &self.set),
+            ("--case", &self.cases),
+            ("--where", &self.conditions),
+            ("--tag", &self.tags),
+        ];
+        flags.into_iter().flat_map(|(flag, values)| repeated(flag, values)).collect()
+    }
+
+    /// The unquoted arguments that select the case `id` alone, with the same data and rules.
+    pub fn alone(&self, id: &str) -> Vec<String> {
+        let mut words = self.plans.clone();
+        words.extend(repeated("--overlay", &self.overlays));
+        words.extend(self.no_overlays.then(|| "--no-overlays".to_owned()));
+        if self.seed != 0 {
+            words.extend(["--seed".to_owned(), self.seed.to_string()]);
+        }
+        words.extend(repeated("--set", &self.set));
+        words.extend(["--case".to_owned(), id.to_owned()]);
+        words
+    }
+}
+
+fn repeated(flag: &str, values: &[String]) -> impl Iterator<Item = String> {
+    values.iter().flat_map(move |value| [flag.to_owned(), value.clone()])
+}
+
+impl Loaded {
+    /// The selected cases on `device`; without one, over every legal format.
+    pub fn cases(&self, device: Option<&Device>) -> Result<Cases, Refusal> {
+        let suite = self.suite.resolve(device).map_err(|error| Status::BadInput.because(error))?;
+        Ok(Cases { suite })
+    }
+}
