@@ -1,1 +1,0 @@
-//! Failures, grouped by what they share.

@@ -1,0 +1,121 @@
+//! Failures, grouped by what they share: a cause, and the axis values that bring it out.
+
+mod scope;
+mod separate;
+mod symptom;
+mod table;
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+pub use scope::{Clause, Scope, TEST};
+pub use separate::Separator;
+pub use symptom::{Symptom, is_fully_explained};
+pub use table::{Table, test_of};
+
+use crate::journal::{CaseRecord, RuleRecord};
+use crate::outcome::Outcome;
+use crate::verdict::Verdict;
+
+/// With more clauses than this, a scope is harder to read than a rough one.
+pub const READABLE_CLAUSES: usize = 3;
+
+/// The cases that share one symptom.
+pub struct Finding<'a> {
+    pub symptom: Symptom<'a>,
+    /// Positions among the cases that were grouped, ascending.
+    pub rows: Vec<usize>,
+    /// The case that shows the symptom most plainly.
+    pub example: &'a CaseRecord,
+}
+
+impl<'a> Finding<'a> {
+    /// `invalid_value: clCreateImage returned…`
+    pub fn title(&self) -> String {
+        match self.symptom.meaning(self.example) {
+            "" => self.symptom.to_string(),
+            meaning => format!("{}: {meaning}", self.symptom),
+        }
+    }
+}
+
+/// Some cases, ready to be grouped. A row is a position among them.
+pub struct Survey<'a> {
+    pub cases: &'a [&'a CaseRecord],
+    table: OnceCell<Table<'a>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(cases: &'a [&'a CaseRecord]) -> Self {
+        Self { cases, table: OnceCell::new() }
+    }
+
+    pub fn table(&self) -> &Table<'a> {
+        self.table.get_or_init(|| Table::new(self.cases))
+    }
+
+    pub fn rows(&self, wanted: impl Fn(&CaseRecord) -> bool) -> Vec<usize> {
+        (0..self.cases.len()).filter(|&row| wanted(self.cases[row])).collect()
+    }
+
+    /// Groups the cases by those of their symptoms that count, the largest group first.
+    pub fn findings(&self, counts: impl Fn(&CaseRecord, Symptom) -> bool) -> Vec<Finding<'a>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (row, &case) in self.cases.iter().enumerate() {
+            for symptom in Symptom::of(case).into_iter().filter(|&symptom| counts(case, symptom)) {
+                groups.entry(symptom).or_default().push(row);
+            }
+        }
+        let findings = groups.into_iter().filter_map(|(symptom, rows)| {
+            let example = rows.iter().map(|&row| self.cases[row]).min_by_key(|case| {
+                (Symptom::of(case).len(), case.reproduced == Some(false), case.id.len())
+            })?;
+            Some(Finding { symptom, rows, example })
+        });
+        let mut findings: Vec<_> = findings.collect();
+        findings.sort_by_key(|finding| Reverse(finding.rows.len()));
+        findings
+    }
+
+    /// The findings that make regressions, and those that the overlays expect.
+    pub fn new_and_known(&self, rules: &[RuleRecord]) -> [Vec<Finding<'a>>; 2] {
+        [true, false].map(|new| self.findings(|case, symptom| is_new(case, symptom, rules) == new))
+    }
+
+    /// What separates the finding's cases from the passing ones.
+    pub fn scope(&self, finding: &Finding) -> Scope {
+        // Where other faults fail most cases, too few pass to bound this one. The cases that
+        // those faults explain in full are as good a witness, unless they blur the picture.
+        let unaffected = self
+            .rows(|case| is_fully_explained(case) && !Symptom::of(case).contains(&finding.symptom));
+        Separator::new(self.table(), &unaffected).exact(&finding.rows, 1).unwrap_or_else(|| {
+            let passing = self.rows(|case| case.observation.outcome == Outcome::Pass);
+            self.tell_apart(&finding.rows, &passing)
+        })
+    }
+
+    /// What separates `rows` from `others`: exactly if that is short, else roughly.
+    pub fn tell_apart(&self, rows: &[usize], others: &[usize]) -> Scope {
+        let separator = Separator::new(self.table(), others);
+        separator.exact(rows, READABLE_CLAUSES).unwrap_or_else(|| separator.loose(rows))
+    }
+}
+
+/// The rules that match `case`.
+pub fn rules_of<'r>(
+    case: &CaseRecord,
+    rules: &'r [RuleRecord],
+) -> impl Iterator<Item = &'r RuleRecord> {
+    case.rules.iter().filter_map(|&index| rules.get(index))
+}
+
+/// A regression is put down to the causes that its rules do not name, so that a new fault stands
+/// apart from the known ones that share its cases.
+fn is_new(case: &CaseRecord, symptom: Symptom, rules: &[RuleRecord]) -> bool {
+    let is_named = |symptom: &Symptom| {
+        rules_of(case, rules).flat_map(|rule| &rule.causes).any(|cause| cause == symptom.cause)
+    };
+    case.verdict == Verdict::Regression
+        && (!is_named(&symptom) || Symptom::of(case).iter().all(is_named))
+}

@@ -1,0 +1,157 @@
+//! Finds the fewest axis values that tell one set of rows from another.
+//!
+//! A clause starts as the hull of the wanted rows, and is narrowed until no unwanted row is left
+//! in it. Then it loses every axis that it can spare, and regains every value that does no harm.
+
+use std::collections::BTreeSet;
+
+use super::scope::{Clause, Scope};
+use super::table::{Sieve, Table, all_admit, clause, present};
+
+/// Describes sets of rows so as to leave the `unwanted` ones out.
+#[derive(Clone, Copy)]
+pub struct Separator<'t> {
+    pub table: &'t Table<'t>,
+    pub unwanted: &'t [usize],
+    /// Axes that a clause names even where it could do without.
+    pub named: &'t [&'t str],
+}
+
+/// Clauses that hold no unwanted row.
+pub struct Cover {
+    /// Each with the rows that it was the first to hold.
+    pub parts: Vec<(Clause, Vec<usize>)>,
+    /// The rows that no clause holds.
+    pub rest: Vec<usize>,
+}
+
+impl<'t> Separator<'t> {
+    pub fn new(table: &'t Table<'t>, unwanted: &'t [usize]) -> Self {
+        Self { table, unwanted, named: &[] }
+    }
+
+    /// Exactly `rows`, if `most` clauses can hold them.
+    pub fn exact(&self, rows: &[usize], most: usize) -> Option<Scope> {
+        let Cover { parts, rest } = self.cover(rows, most);
+        let clauses = parts.into_iter().map(|(clause, _)| clause).collect();
+        rest.is_empty().then_some(Scope { clauses, exceptions: 0 })
+    }
+
+    /// One clause that holds all of `rows`, and as few unwanted ones as one clause can.
+    pub fn loose(&self, rows: &[usize]) -> Scope {
+        let sieves = self.simplify(self.table.hull(rows));
+        let exceptions = self.unwanted.iter().filter(|&&row| all_admit(&sieves, row)).count();
+        Scope { clauses: vec![clause(&sieves)], exceptions }
+    }
+
+    /// As many of `rows` as `most` clauses hold.
+    pub fn cover(&self, rows: &[usize], most: usize) -> Cover {
+        let mut cover = Cover { parts: Vec::new(), rest: Vec::new() };
+        let mut open = rows.to_vec();
+        for _ in 0..most {
+            if open.is_empty() {
+                break;
+            }
+            let (hull, is_clean) = self.narrow(&open);
+            let sieves = if is_clean { self.widen(self.simplify(hull), &open) } else { hull };
+            let held = open.extract_if(.., |row| all_admit(&sieves, *row));
+            if is_clean {
+                cover.parts.push((clause(&sieves), held.collect()));
+            } else {
+                cover.rest.extend(held);
+            }
+        }
+        cover.rest.extend(open);
+        cover
+    }
+
+    /// The hull of a large part of `rows`, and whether it is free of unwanted rows. If not, no
+    /// condition tells that part from them.
+    fn narrow(&self, rows: &[usize]) -> (Vec<Sieve<'t>>, bool) {
+        let (mut rows, mut intruders) = (rows.to_vec(), self.unwanted.to_vec());
+        loop {
+            let hull = self.table.hull(&rows);
+            intruders.retain(|&row| all_admit(&hull, row));
+            match self.best_split(&rows, &intruders) {
+                Some(sieve) => rows.retain(|&row| sieve.admits(row)),
+                None => return (hull, intruders.is_empty()),
+            }
+        }
+    }
+
+    /// Of the sieves that stop an intruder, the one with the largest information gain.
+    fn best_split(&self, rows: &[usize], intruders: &[usize]) -> Option<Sieve<'t>> {
+        let purity = |good: usize, bad: usize| good as f64 / (good + bad) as f64;
+        let before = purity(rows.len(), intruders.len());
+        let mut best = (f64::NEG_INFINITY, None);
+        for column in &self.table.columns {
+            let (good, bad) = (column.counts(rows), column.counts(intruders));
+            let mut codes: Vec<_> = present(&good).collect();
+            codes.sort_by(|&a, &b| purity(good[b], bad[b]).total_cmp(&purity(good[a], bad[a])));
+            let mut sieve = column.sieve([]);
+            for (index, &code) in codes.iter().enumerate() {
+                sieve.admit(code);
+                let (kept, left) = (sieve.total(&good), sieve.total(&bad));
+                let gain = kept as f64 * (purity(kept, left) / before).ln();
+                if left < intruders.len() && gain > best.0 {
+                    best = (gain, Some(column.sieve(codes[..=index].iter().copied())));
+                }
+            }
+        }
+        best.1
+    }
+
+    /// The cheapest of `sieves` that stop every unwanted row that all of them stop.
+    fn simplify(&self, sieves: Vec<Sieve<'t>>) -> Vec<Sieve<'t>> {
+        let set_of = |member: &dyn Fn(&Sieve) -> bool| -> u64 {
+            sieves.iter().enumerate().map(|(bit, sieve)| u64::from(member(sieve)) << bit).sum()
+        };
+        let stoppers = self.unwanted.iter().map(|&row| set_of(&|sieve| !sieve.admits(row)));
+        let mut needs = Vec::from_iter(BTreeSet::from_iter(stoppers.filter(|&set| set != 0)));
+        needs.sort_by_key(|set| set.count_ones());
+
+        let costs: Vec<_> = sieves.iter().map(|sieve| sieve.condition().cost()).collect();
+        let named = set_of(&|sieve| self.named.contains(&sieve.column.axis));
+        let mut search = HittingSet { costs: &costs, best: u64::MAX, best_cost: usize::MAX };
+        search.extend(&needs, named, 0, 0);
+        let kept = sieves.into_iter().enumerate().filter(|(bit, _)| search.best >> bit & 1 != 0);
+        kept.map(|(_, sieve)| sieve).collect()
+    }
+
+    /// Admits each further value that brings in some of `rows` and nothing unwanted.
+    fn widen(&self, mut sieves: Vec<Sieve<'t>>, rows: &[usize]) -> Vec<Sieve<'t>> {
+        for index in 0..sieves.len() {
+            let mut sieve = sieves.remove(index);
+            let column = sieve.column;
+            let [good, bad] = [rows, self.unwanted]
+                .map(|rows| column.counts(rows.iter().filter(|&&row| all_admit(&sieves, row))));
+            let harmless = present(&good).filter(|&code| column.sieve([code]).total(&bad) == 0);
+            harmless.for_each(|code| sieve.admit(code));
+            sieves.insert(index, sieve);
+        }
+        sieves
+    }
+}
+
+/// A branch-and-bound search for the cheapest set of bits that meets each of some sets.
+struct HittingSet<'a> {
+    costs: &'a [usize],
+    best: u64,
+    best_cost: usize,
+}
+
+impl HittingSet<'_> {
+    /// Tries every way to complete `chosen` without the bits in `tried`.
+    fn extend(&mut self, needs: &[u64], chosen: u64, mut tried: u64, cost: usize) {
+        let Some(unmet) = needs.iter().position(|need| need & chosen == 0) else {
+            (self.best, self.best_cost) = (chosen, cost);
+            return;
+        };
+        for (bit, price) in self.costs.iter().enumerate() {
+            if (needs[unmet] & !tried) >> bit & 1 != 0 && cost + price < self.best_cost {
+                self.extend(&needs[unmet + 1..], chosen | 1 << bit, tried, cost + price);
+                tried |= 1 << bit;
+            }
+        }
+    }
+}

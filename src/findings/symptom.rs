@@ -1,0 +1,68 @@
+//! What went wrong in a case, in a form that cases with one fault share.
+
+use std::fmt;
+
+use crate::journal::CaseRecord;
+use crate::outcome::{BUILD_FAILED, Outcome, UNEXPLAINED, WRONG_TEXEL};
+use crate::reference::Cause;
+
+/// One of a case's causes, or its crash or timeout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Symptom<'a> {
+    pub cause: &'a str,
+    /// For a cause that says too little by itself: the operation, and the rule that it broke.
+    context: Option<(&'a str, &'a str)>,
+}
+
+impl<'a> Symptom<'a> {
+    /// Empty for a pass or a skip.
+    pub fn of(case: &'a CaseRecord) -> Vec<Self> {
+        let failure = case.observation.failure.as_deref();
+        let symptom = |cause: &'a str| {
+            let op = case.axes.get("op").map_or("", String::as_str);
+            let rule = failure.map_or("", |failure| &failure.rule);
+            Self {
+                cause,
+                context: [UNEXPLAINED, WRONG_TEXEL].contains(&cause).then_some((op, rule)),
+            }
+        };
+        match (case.observation.outcome, failure.map(|failure| failure.causes.as_slice())) {
+            (Outcome::Pass | Outcome::Skip, _) => Vec::new(),
+            (Outcome::Fail, None | Some([])) => vec![symptom(UNEXPLAINED)],
+            (Outcome::Fail, Some(causes)) => causes.iter().map(|cause| symptom(cause)).collect(),
+            (outcome @ (Outcome::Crash | Outcome::Timeout), _) => vec![symptom(outcome.name())],
+        }
+    }
+
+    /// What the driver does wrong, in words, as `example` shows it.
+    pub fn meaning(&self, example: &'a CaseRecord) -> &'a str {
+        let reason = example.observation.reason.as_deref().unwrap_or_default();
+        match (self.cause.parse::<Cause>(), self.context) {
+            (Ok(cause), _) => cause.meaning(),
+            (_, Some((_, rule))) if !rule.is_empty() => rule,
+            _ if self.cause == BUILD_FAILED => "a kernel does not build",
+            _ => self.instance(example).unwrap_or(reason),
+        }
+    }
+
+    /// How it showed in `case`, in words.
+    pub fn instance(&self, case: &'a CaseRecord) -> Option<&'a str> {
+        case.observation.failure.as_ref()?.explanations.get(self.cause).map(String::as_str)
+    }
+}
+
+impl fmt::Display for Symptom<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.context {
+            Some((op, _)) => write!(f, "{} in {op}", self.cause),
+            None => f.write_str(self.cause),
+        }
+    }
+}
+
+/// Whether the case's values were all judged, so that a cause which it lacks is really absent. A
+/// crash, an error or a value that nothing explains may hide any fault.
+pub fn is_fully_explained(case: &CaseRecord) -> bool {
+    case.observation.outcome != Outcome::Skip
+        && Symptom::of(case).iter().all(|symptom| symptom.cause.parse::<Cause>().is_ok())
+}

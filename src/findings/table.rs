@@ -1,0 +1,135 @@
+//! The axes of many cases, as columns of small numbers.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::scope::{Clause, Condition, TEST};
+use crate::journal::CaseRecord;
+
+/// The axes that people name first. They win ties.
+const LEADING: [&str; 4] = ["op", "image", "order", "type"];
+
+/// The code of a case that the axis does not apply to. No condition admits it.
+const ABSENT: usize = 0;
+
+/// A row for each case, in the order given.
+pub struct Table<'a> {
+    pub(super) columns: Vec<Column<'a>>,
+}
+
+pub(super) struct Column<'a> {
+    pub axis: &'a str,
+    /// By code.
+    pub values: Vec<&'a str>,
+    /// By row.
+    codes: Vec<usize>,
+}
+
+/// A [`Condition`] as codes.
+pub(super) struct Sieve<'t> {
+    pub column: &'t Column<'t>,
+    /// By code.
+    pub admitted: Vec<bool>,
+}
+
+/// The `PLAN.TEST` that a case ID starts with.
+pub fn test_of(id: &str) -> &str {
+    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
+}
+
+impl<'a> Table<'a> {
+    pub fn new(cases: &[&'a CaseRecord]) -> Self {
+        let mut columns = BTreeMap::new();
+        for (row, case) in cases.iter().enumerate() {
+            let axes = case.axes.iter().map(|(axis, value)| (axis.as_str(), value.as_str()));
+            for (axis, value) in axes.chain([(TEST, test_of(&case.id))]) {
+                let (column, known) = columns.entry(axis).or_insert_with(|| {
+                    let codes = vec![ABSENT; cases.len()];
+                    (Column { axis, values: vec![""], codes }, HashMap::new())
+                });
+                column.codes[row] = *known.entry(value).or_insert_with(|| {
+                    column.values.push(value);
+                    column.values.len() - 1
+                });
+            }
+        }
+        let mut columns: Vec<_> = columns.into_values().map(|(column, _)| column).collect();
+        columns.sort_by_key(|column| {
+            let rank = LEADING.iter().position(|&axis| axis == column.axis);
+            (column.axis == TEST, rank.unwrap_or(LEADING.len()))
+        });
+        // A set of columns is held in one word.
+        columns.truncate(u64::BITS as usize);
+        Self { columns }
+    }
+
+    /// The narrowest sieves that admit all of `rows`.
+    pub(super) fn hull(&self, rows: &[usize]) -> Vec<Sieve<'_>> {
+        let sieves = self.columns.iter().filter_map(|column| {
+            let counts = column.counts(rows);
+            (counts[ABSENT] == 0).then(|| column.sieve(present(&counts)))
+        });
+        sieves.collect()
+    }
+}
+
+/// The codes of the values that [`Column::counts`] saw.
+pub(super) fn present(counts: &[usize]) -> impl Iterator<Item = usize> {
+    (ABSENT + 1..counts.len()).filter(|&code| counts[code] > 0)
+}
+
+impl Column<'_> {
+    /// How many of `rows` have each code.
+    pub fn counts<'r>(&self, rows: impl IntoIterator<Item = &'r usize>) -> Vec<usize> {
+        let mut counts = vec![0; self.values.len()];
+        rows.into_iter().for_each(|&row| counts[self.codes[row]] += 1);
+        counts
+    }
+
+    pub fn sieve(&self, codes: impl IntoIterator<Item = usize>) -> Sieve<'_> {
+        let mut sieve = Sieve { column: self, admitted: vec![false; self.values.len()] };
+        codes.into_iter().for_each(|code| sieve.admit(code));
+        sieve
+    }
+}
+
+impl Sieve<'_> {
+    /// As wherever cases are matched, memory flags also admit every value that includes them.
+    pub fn admit(&mut self, code: usize) {
+        self.admitted[code] = true;
+        if self.column.axis == "mem_flags" {
+            let flags = self.column.values[code].split('-');
+            for (admitted, value) in self.admitted.iter_mut().zip(&self.column.values) {
+                *admitted |= flags.clone().all(|flag| value.split('-').any(|own| own == flag));
+            }
+        }
+    }
+
+    pub fn admits(&self, row: usize) -> bool {
+        self.admitted[self.column.codes[row]]
+    }
+
+    /// How many of the rows behind [`Column::counts`] it admits.
+    pub fn total(&self, counts: &[usize]) -> usize {
+        counts.iter().zip(&self.admitted).filter(|(_, admitted)| **admitted).map(|(n, _)| n).sum()
+    }
+
+    fn values(&self, admitted: bool) -> Vec<String> {
+        let codes = (ABSENT + 1..self.admitted.len()).filter(|&c| self.admitted[c] == admitted);
+        let mut values: Vec<_> = codes.map(|code| self.column.values[code].to_owned()).collect();
+        values.sort();
+        values
+    }
+
+    pub fn condition(&self) -> Condition {
+        let axis = self.column.axis.to_owned();
+        Condition { axis, values: self.values(true), others: self.values(false) }
+    }
+}
+
+pub(super) fn all_admit(sieves: &[Sieve], row: usize) -> bool {
+    sieves.iter().all(|sieve| sieve.admits(row))
+}
+
+pub(super) fn clause(sieves: &[Sieve]) -> Clause {
+    Clause(sieves.iter().map(Sieve::condition).collect())
+}

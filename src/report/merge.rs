@@ -1,0 +1,168 @@
+//! Puts shards together, and says what a run lacks.
+
+use std::collections::BTreeMap;
+
+use super::wording::count;
+use crate::journal::{CaseRecord, Journal, RunRecord};
+use crate::outcome::Outcome;
+use crate::verdict::Verdict;
+
+/// One run: a journal, or the journals of its shards.
+pub struct Run<'a> {
+    pub header: &'a RunRecord,
+    pub journals: Vec<&'a Journal>,
+    /// Sorted by ID, each once.
+    pub cases: Vec<&'a CaseRecord>,
+    /// What is missing, in words.
+    pub gaps: Vec<String>,
+    /// `[k, n]` if it stands for that shard alone.
+    pub shard: Option<[u32; 2]>,
+}
+
+/// What a run comes to, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    AsExpected,
+    NothingRan,
+    Incomplete,
+    Failed,
+}
+
+impl<'a> Run<'a> {
+    /// One journal, whose sibling shards are not looked for.
+    pub fn alone(journal: &'a Journal) -> Self {
+        Self { shard: journal.run.shard, ..Self::of(vec![journal]) }
+    }
+
+    /// The runs that `journals` make up, in the order given.
+    pub fn merge(journals: &'a [Journal]) -> Vec<Self> {
+        let mut groups = Vec::<Vec<&Journal>>::new();
+        for journal in journals {
+            match groups.iter_mut().find(|group| belong_together(group[0], journal)) {
+                Some(group) => group.push(journal),
+                None => groups.push(vec![journal]),
+            }
+        }
+        let mut runs: Vec<_> = groups.into_iter().map(Self::of).collect();
+        for run in &mut runs {
+            run.gaps.extend(run.missing_shards(journals));
+        }
+        runs
+    }
+
+    fn of(mut journals: Vec<&'a Journal>) -> Self {
+        let mut cases: Vec<_> = journals.iter().flat_map(|journal| &journal.cases).collect();
+        // Where a shard was run twice, a pass must not hide a failure.
+        cases.sort_by_key(|&case| {
+            (&case.id, case.verdict != Verdict::Regression, case.verdict == Verdict::Ok)
+        });
+        cases.dedup_by_key(|case| &case.id);
+
+        journals.sort_by_key(|journal| (journal.run.shard, shortfall(journal).is_some()));
+        let mut best = journals.clone();
+        best.dedup_by_key(|journal| journal.run.shard);
+        let gaps = best.into_iter().filter_map(shortfall).collect();
+        Self { header: &journals[0].run, journals, cases, gaps, shard: None }
+    }
+
+    fn missing_shards(&self, given: &[Journal]) -> Option<String> {
+        let [_, n] = self.header.shard?;
+        let is_here = |k| self.journals.iter().any(|journal| journal.run.shard == Some([k, n]));
+        let mut missing = (1..=n).filter(|&k| !is_here(k)).map(|k| format!("{k}/{n}"));
+        let listed: Vec<_> = missing.by_ref().take(16).collect();
+        let more = if missing.next().is_some() { " and more" } else { "" };
+        let mut gap = match listed.as_slice() {
+            [] => return None,
+            [shard] => format!("shard {shard} is missing"),
+            shards => format!("shards {}{more} are missing", shards.join(", ")),
+        };
+        let shards = given.iter().filter(|other| other.run.shard.is_some());
+        let mut strangers = shards.filter_map(|it| Some((it, difference(self.header, &it.run)?)));
+        if let Some((stranger, what)) = strangers.next() {
+            gap += &format!(" ({} is of another run: {what})", stranger.folder.display());
+        }
+        Some(gap)
+    }
+
+    pub fn count(&self, wanted: impl Fn(&CaseRecord) -> bool) -> usize {
+        self.cases.iter().filter(|case| wanted(case)).count()
+    }
+
+    /// Whether `case` fails the run.
+    pub fn is_failed_by(&self, case: &CaseRecord) -> bool {
+        case.verdict == Verdict::Regression
+            || (self.header.strict && case.verdict == Verdict::Fixed)
+    }
+
+    pub fn standing(&self) -> Standing {
+        let ran = self.count(|case| case.observation.outcome != Outcome::Skip);
+        if self.count(|case| self.is_failed_by(case)) > 0 {
+            Standing::Failed
+        } else if !self.gaps.is_empty() {
+            Standing::Incomplete
+        } else if ran == 0 && self.shard.is_none() {
+            Standing::NothingRan
+        } else {
+            Standing::AsExpected
+        }
+    }
+
+    /// Why the cases alone would give too good an impression, if they would.
+    pub fn caveat(&self) -> Option<String> {
+        match self.standing() {
+            Standing::NothingRan => Some("no case ran".to_owned()),
+            _ => (!self.gaps.is_empty()).then(|| self.gaps.join("; ")),
+        }
+    }
+
+    /// The time that its shards took together, if they all came to an end.
+    pub fn seconds(&self) -> Option<f64> {
+        let mut shards = BTreeMap::new();
+        for journal in &self.journals {
+            shards.entry(journal.run.shard).or_insert(journal.end.as_ref().map(|end| end.seconds));
+        }
+        shards.into_values().sum()
+    }
+
+    /// `NAME (PLATFORM, driver VERSION)`
+    pub fn device(&self) -> String {
+        let device = &self.header.device;
+        format!("{} ({}, driver {})", device.name, device.platform, device.driver)
+    }
+
+    pub fn folders(&self) -> String {
+        let folders = self.journals.iter().map(|journal| journal.folder.display().to_string());
+        let mut folders: Vec<_> = folders.collect();
+        folders.dedup();
+        folders.join(", ")
+    }
+}
+
+/// Two whole runs stay apart even if they were asked the same, since a driver may change without
+/// changing its version.
+fn belong_together(a: &Journal, b: &Journal) -> bool {
+    difference(&a.run, &b.run).is_none() && (a.run.shard.is_some() || a.cases == b.cases)
+}
+
+/// What makes these the headers of two runs.
+fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
+    let shards = |run: &RunRecord| run.shard.map(|[_, n]| n);
+    let checks = [
+        (a.device != b.device, "its device differs"),
+        (a.seed != b.seed, "its seed differs"),
+        (a.selection != b.selection, "its selection differs"),
+        (shards(a) != shards(b), "its number of shards differs"),
+        (a.max_memory != b.max_memory, "its --max-memory differs"),
+        ((a.strict, a.pedantic) != (b.strict, b.pedantic), "its --strict or --pedantic differs"),
+        (a.digest != b.digest, "its plans, overlays or templates differ"),
+    ];
+    checks.into_iter().find_map(|(differs, what)| differs.then_some(what))
+}
+
+/// How far a journal got, if not to its end.
+fn shortfall(journal: &Journal) -> Option<String> {
+    let (done, planned) = (journal.cases.len(), journal.run.cases as usize);
+    let what = journal.run.shard.map_or("the run".to_owned(), |[k, n]| format!("shard {k}/{n}"));
+    (journal.end.is_none() || done < planned)
+        .then(|| format!("{what} stopped after {done} of {}", count(planned, "case")))
+}

@@ -1,0 +1,205 @@
+//! What a run has to say besides its findings, for the summary and the page alike.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::merge::{Run, Standing};
+use super::wording::{count, skips, tally};
+use crate::findings::{Finding, Symptom, rules_of};
+use crate::journal::CaseRecord;
+use crate::outcome::Outcome;
+use crate::verdict::Verdict;
+
+/// A label and its lines, of which there may be none.
+#[derive(Serialize)]
+pub struct Remark {
+    pub label: &'static str,
+    pub lines: Vec<String>,
+    /// Whether a summary may leave out the later lines.
+    #[serde(skip)]
+    pub can_shorten: bool,
+}
+
+fn whole(label: &'static str, lines: impl IntoIterator<Item = String>) -> Remark {
+    Remark { label, lines: lines.into_iter().collect(), can_shorten: false }
+}
+
+fn list(label: &'static str, lines: impl IntoIterator<Item = String>) -> Remark {
+    Remark { can_shorten: true, ..whole(label, lines) }
+}
+
+fn counted((text, cases): (impl AsRef<str>, usize)) -> String {
+    format!("{}: {}", count(cases, "case"), text.as_ref())
+}
+
+impl Run<'_> {
+    /// What was run, and on what.
+    pub fn setting(&self) -> Vec<Remark> {
+        let header = self.header;
+        let mut asked = vec![header.plans.join(", "), format!("seed {}", header.seed)];
+        asked.extend((!header.selection.is_empty()).then(|| header.selection.join(" ")));
+        asked.extend(self.shard.map(|[k, n]| format!("shard {k}/{n}")));
+        vec![
+            whole("Device", [self.device()]),
+            whole("Plans", [asked.join("; ")]),
+            whole("Overlays", self.overlays()),
+            whole("Loosened", header.loosened.clone()),
+        ]
+    }
+
+    fn overlays(&self) -> Vec<String> {
+        let unmatched = &self.header.unmatched_overlays;
+        let applied = match (self.header.overlays.is_empty(), unmatched.is_empty()) {
+            (true, true) => "none".to_owned(),
+            (true, false) => "none matched this driver".to_owned(),
+            (false, _) => self.header.overlays.join(", "),
+        };
+        let asked_for = unmatched.iter().filter(|(_, by_argument)| **by_argument);
+        let warnings = asked_for
+            .map(|(file, _)| format!("--overlay {file} does not match this device: not applied"));
+        [applied].into_iter().chain(warnings).collect()
+    }
+
+    /// What deserves a look although it is no finding.
+    pub fn asides(&self) -> Vec<Remark> {
+        let cases = || self.cases.iter().copied();
+        let unreproduced = cases().filter(|case| case.reproduced == Some(false));
+        let unreproduced = unreproduced.map(|case| {
+            format!("{} did not recur in a fresh worker; it is still a regression", case.id)
+        });
+        let limited = tally(cases().filter_map(|case| case.observation.limited.as_ref()));
+        vec![
+            list("Unstable", unreproduced),
+            whole("Fixed", self.unexpected_passes()),
+            whole("Stale", self.stale()),
+            whole("Notes", self.notes()),
+            list("Limited", limited.into_iter().map(counted)),
+            list("Skipped", skips(cases()).into_iter().map(counted)),
+        ]
+    }
+
+    fn unexpected_passes(&self) -> Vec<String> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for case in self.cases.iter().filter(|case| case.verdict == Verdict::Fixed) {
+            groups.entry(case.known.join("; ")).or_default().push(&case.id);
+        }
+        let lines = groups.into_iter().flat_map(|(reason, ids)| {
+            let heading = format!("{}: {reason}", count(ids.len(), "unexpected pass"));
+            [heading].into_iter().chain(ids.into_iter().map(|id| format!("  {id}")))
+        });
+        lines.collect()
+    }
+
+    /// The rules, causes and overrides that nothing needed. Only a whole run can tell.
+    fn stale(&self) -> Vec<String> {
+        if !self.header.selection.is_empty() || self.shard.is_some() || !self.gaps.is_empty() {
+            return Vec::new();
+        }
+        let mut seen = BTreeMap::<usize, BTreeSet<&str>>::new();
+        for case in &self.cases {
+            for &rule in &case.rules {
+                seen.entry(rule).or_default().extend(Symptom::of(case).iter().map(|it| it.cause));
+            }
+        }
+        let mut lines = Vec::new();
+        for (index, rule) in self.header.rules.iter().enumerate() {
+            let complaint = |what: &str| format!("{}: {what} ({})", rule.origin, rule.reason);
+            match seen.get(&index) {
+                None => lines.push(complaint("the rule matches no case")),
+                Some(needed) => {
+                    let unneeded = rule.causes.iter().filter(|it| !needed.contains(it.as_str()));
+                    lines.extend(unneeded.map(|it| complaint(&format!("no case needs {it}"))));
+                }
+            }
+        }
+        lines.extend(self.header.unused_overrides.iter().cloned());
+        lines
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let names = tally(self.cases.iter().flat_map(|case| case.observation.notes.keys()));
+        let lines = names.into_iter().map(|(name, cases)| {
+            let times = self.sum(|case| case.observation.notes.get(name).copied().unwrap_or(0));
+            counted((format!("{name}, {}", count(times, "time")), cases))
+        });
+        lines.collect()
+    }
+
+    fn sum(&self, part: impl Fn(&CaseRecord) -> u64) -> usize {
+        self.cases.iter().map(|case| part(case) as usize).fold(0, usize::saturating_add)
+    }
+
+    pub fn totals(&self) -> Vec<Remark> {
+        let ok = |outcome| {
+            self.count(|case| case.verdict == Verdict::Ok && case.observation.outcome == outcome)
+        };
+        let with = |verdict| self.count(|case| case.verdict == verdict);
+        let others = [
+            (with(Verdict::Known), "known"),
+            (with(Verdict::Flaky), "flaky"),
+            (with(Verdict::Fixed), "fixed"),
+            (ok(Outcome::Skip), "skipped"),
+        ];
+        let mut parts = vec![
+            format!("{} passed", HumanCount(ok(Outcome::Pass) as u64)),
+            count(with(Verdict::Regression), "regression"),
+        ];
+        let others = others.into_iter().filter(|&(cases, _)| cases > 0);
+        parts.extend(others.map(|(cases, what)| format!("{} {what}", HumanCount(cases as u64))));
+
+        let samples = count(self.sum(|case| case.observation.samples), "sample");
+        let time = self.seconds().map(|seconds| format!(" in {seconds:.1} s")).unwrap_or_default();
+        vec![
+            whole(
+                "Cases",
+                [format!("{}: {}", HumanCount(self.cases.len() as u64), parts.join(", "))],
+            ),
+            whole("Judged", [samples + &time]),
+            whole("Results", [self.folders()]),
+        ]
+    }
+
+    /// The last word.
+    pub fn conclusion(&self) -> String {
+        let regressions = self.count(|case| case.verdict == Verdict::Regression);
+        let incomplete = self.caveat().map(|gaps| format!("INCOMPLETE: {gaps}"));
+        match self.standing() {
+            Standing::AsExpected => "OK: no regression".to_owned(),
+            Standing::NothingRan => "NOTHING TESTED: no case ran".to_owned(),
+            Standing::Incomplete => incomplete.unwrap_or_default(),
+            Standing::Failed => {
+                let what = match regressions {
+                    0 => "an unexpected pass, under --strict".to_owned(),
+                    _ => count(regressions, "regression"),
+                };
+                format!(
+                    "FAILED: {what}{}",
+                    incomplete.map(|it| format!("; {it}")).unwrap_or_default()
+                )
+            }
+        }
+    }
+
+    /// Why the overlays expect a known finding, with the bugs that they link to.
+    pub fn excuses(&self, finding: &Finding) -> BTreeSet<String> {
+        let mut excuses = BTreeSet::new();
+        for case in finding.rows.iter().map(|&row| self.cases[row]) {
+            let rules = || rules_of(case, &self.header.rules);
+            let mut own: Vec<_> = rules()
+                .filter(|rule| rule.causes.iter().any(|cause| cause == finding.symptom.cause))
+                .map(|rule| &rule.reason)
+                .collect();
+            if own.is_empty() {
+                own.extend(&case.known);
+            }
+            excuses.extend(own.into_iter().map(|reason| {
+                let bug =
+                    rules().find(|rule| rule.reason == *reason).and_then(|it| it.bug.as_ref());
+                bug.map_or(reason.clone(), |bug| format!("{reason} ({bug})"))
+            }));
+        }
+        excuses
+    }
+}

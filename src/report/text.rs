@@ -1,0 +1,112 @@
+//! The summary that ends a run, and the text report.
+
+use super::merge::Run;
+use super::remarks::Remark;
+use super::wording::{Page, count, particulars, place, reason};
+use crate::findings::{Finding, Survey};
+use crate::verdict::Verdict;
+
+/// How many items of each list a page shows.
+#[derive(Clone, Copy)]
+struct Room {
+    findings: usize,
+    lines: usize,
+}
+
+const ONE_SCREEN: Room = Room { findings: 8, lines: 4 };
+const UNLIMITED: Room = Room { findings: usize::MAX, lines: usize::MAX };
+
+/// The most accepted values that an example shows.
+const ACCEPTED: usize = 2;
+
+pub fn summary(run: &Run) -> String {
+    let mut page = Page::default();
+    summarize(&mut page, run, ONE_SCREEN);
+    page.finish()
+}
+
+/// The summary of each run with nothing left out, then every regression in full.
+pub fn report(runs: &[Run]) -> String {
+    let mut page = Page::default();
+    for run in runs {
+        page.gap();
+        summarize(&mut page, run, UNLIMITED);
+        for case in run.cases.iter().filter(|case| case.verdict == Verdict::Regression) {
+            page.gap();
+            page.line(&case.id);
+            particulars(case).iter().for_each(|(label, text)| page.field(2, label, [text]));
+        }
+    }
+    page.finish()
+}
+
+fn summarize(page: &mut Page, run: &Run, room: Room) {
+    remarks(page, run.setting(), room);
+
+    let survey = Survey::new(&run.cases);
+    let [new, known] = survey.new_and_known(&run.header.rules);
+    for (number, finding) in (1..).zip(new.iter().take(room.findings)) {
+        page.line(format!("{number}. {} ({})", finding.title(), count(finding.rows.len(), "case")));
+        describe(page, &survey, finding);
+    }
+    let unshown = new
+        .iter()
+        .skip(room.findings)
+        .map(|finding| format!("{} ({})", finding.symptom, count(finding.rows.len(), "case")));
+    let known = known.iter().map(|finding| {
+        let excuses = Vec::from_iter(run.excuses(finding)).join("; ");
+        format!("{}: {}: {excuses}", count(finding.rows.len(), "case"), finding.symptom)
+    });
+    page.gap();
+    let mut asides = vec![
+        Remark { label: "Also", lines: unshown.collect(), can_shorten: true },
+        Remark { label: "Known", lines: known.collect(), can_shorten: false },
+    ];
+    asides.extend(run.asides());
+    remarks(page, asides, room);
+    remarks(page, run.totals(), room);
+    page.line(run.conclusion());
+}
+
+fn remarks(page: &mut Page, remarks: Vec<Remark>, room: Room) {
+    for Remark { label, mut lines, can_shorten } in remarks {
+        if can_shorten && lines.len() > room.lines {
+            let unshown = lines.drain(room.lines - 1..).count();
+            lines.push(format!("and {unshown} more, which `cltest report` lists"));
+        }
+        page.field(0, label, lines);
+    }
+    page.gap();
+}
+
+/// Where a finding shows, and one example.
+pub fn describe(page: &mut Page, survey: &Survey, finding: &Finding) {
+    page.field(3, "where", survey.scope(finding).lines());
+    page.field(3, "example", example(finding));
+    page.field(3, "rerun", &finding.example.rerun);
+}
+
+/// The finding's example, in a line or two.
+pub fn example(finding: &Finding) -> Vec<String> {
+    let case = finding.example;
+    let mut lines = Vec::from_iter(finding.symptom.instance(case).map(str::to_owned));
+    match case.observation.failure.as_deref().filter(|failure| !failure.got.is_empty()) {
+        Some(failure) => {
+            let mut line = match place(failure).as_str() {
+                "" => format!("got {}", failure.got),
+                place => format!("at {place}: got {}", failure.got),
+            };
+            for (index, value) in failure.accepted.iter().take(ACCEPTED).enumerate() {
+                line += &format!("{} {value}", if index == 0 { ", accepted" } else { " or" });
+            }
+            if failure.accepted.len() > ACCEPTED {
+                line += &format!(" or {} more", failure.accepted.len() - ACCEPTED);
+            }
+            lines.push(line);
+        }
+        None if lines.is_empty() => lines.push(reason(case).to_owned()),
+        None => {}
+    }
+    lines.retain(|line| line != finding.symptom.meaning(case));
+    lines
+}

@@ -1,0 +1,128 @@
+//! Words and lines that the reports share.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use indicatif::HumanCount;
+
+use crate::journal::CaseRecord;
+use crate::outcome::{Failure, Outcome};
+
+/// `1 case`, `1,200 cases`.
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", HumanCount(number as u64))
+}
+
+/// How often each item occurs, the most frequent first.
+pub fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
+    let mut counts = BTreeMap::new();
+    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
+}
+
+/// `text` on one line, with whatever a terminal would obey or hide spelled out.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\\' | '"' | '\'' => shown.push(character),
+            '\t' => shown.push(' '),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
+}
+
+/// Why the case did not pass.
+pub fn reason(case: &CaseRecord) -> &str {
+    case.observation.reason.as_deref().unwrap_or(case.observation.outcome.name())
+}
+
+/// The reasons for which cases were skipped, with their counts.
+pub fn skips<'a>(cases: impl IntoIterator<Item = &'a CaseRecord>) -> Vec<(&'a str, usize)> {
+    tally(cases.into_iter().filter(|case| case.observation.outcome == Outcome::Skip).map(reason))
+}
+
+/// `(0.5, 2.5) of 7x3, level 1`, as far as the failure has these parts.
+pub fn place(failure: &Failure) -> String {
+    let mut place = match (failure.coordinate.as_str(), failure.size.as_str()) {
+        (coordinate, "") => coordinate.to_owned(),
+        ("", size) => format!("size {size}"),
+        (coordinate, size) => format!("{coordinate} of {size}"),
+    };
+    if failure.level > 0 {
+        place += &format!(", level {}", failure.level);
+    }
+    place
+}
+
+/// All that the journal holds of a case that did not pass, as labelled lines.
+pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
+    let mut lines = vec![(case.observation.outcome.name(), reason(case).to_owned())];
+    if let Some(failure) = &case.observation.failure {
+        lines.extend(failure.causes.iter().map(|cause| match failure.explanations.get(cause) {
+            Some(explanation) => ("cause", format!("{cause}: {explanation}")),
+            None => ("cause", cause.clone()),
+        }));
+        lines.extend([("at", place(failure)), ("got", failure.got.clone())]);
+        lines.extend(failure.accepted.iter().map(|value| ("accepted", value.clone())));
+        if !failure.rule.is_empty() {
+            lines.push(("rule", format!("{} [{}]", failure.rule, failure.class)));
+        }
+        if failure.bad > 0 {
+            lines.push(("wrong", count(failure.bad as usize, "sample")));
+        }
+    }
+    lines.extend(case.known.iter().map(|reason| ("known", reason.clone())));
+    if case.reproduced == Some(false) {
+        lines.push(("again", "it did not recur in a fresh worker".to_owned()));
+    }
+    lines.extend(case.preceded_by.iter().map(|id| ("after", id.clone())));
+    let log = case.observation.log.iter().flat_map(|log| log.lines());
+    lines.extend(log.map(|line| ("log", line.to_owned())));
+    lines.extend(case.rerun.clone().map(|command| ("rerun", command)));
+    lines.retain(|(_, text)| !text.is_empty());
+    lines
+}
+
+/// Text for a terminal. Nothing gets in but by [`Page::line`], so none of it is an escape.
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn line(&mut self, text: impl AsRef<str>) {
+        self.0 += visible(text.as_ref()).trim_end();
+        self.0.push('\n');
+    }
+
+    /// Ends the paragraph, if one is open.
+    pub fn gap(&mut self) {
+        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    /// `lines` in a column, with `label` beside the first.
+    pub fn field(
+        &mut self,
+        indent: usize,
+        mut label: &str,
+        lines: impl IntoIterator<Item: AsRef<str>>,
+    ) {
+        for line in lines {
+            self.line(format!("{:indent$}{label:9} {}", "", line.as_ref()));
+            label = "";
+        }
+    }
+
+    pub fn finish(self) -> String {
+        self.0
+    }
+}
