@@ -57,6 +57,15 @@ bool reaches_end(const struct image *image, struct box box, int axis)
     return box.origin[axis] + box.region[axis] == image->size[axis];
 }
 
+struct box last_pixel_of(struct box box)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.origin[axis] += box.region[axis] - 1;
+        box.region[axis] = 1;
+    }
+    return box;
+}
+
 size_t tight_bytes(const struct image *image, struct box box)
 {
     return image->pixel_bytes * box.region[0] * box.region[1] * box.region[2];

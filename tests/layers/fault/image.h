@@ -39,6 +39,7 @@ struct image describe(cl_mem handle);
 struct box box_at(const size_t *origin, const size_t *region);
 bool fits(const struct image *image, struct box box);
 bool reaches_end(const struct image *image, struct box box, int axis);
+struct box last_pixel_of(struct box box);
 size_t tight_bytes(const struct image *image, struct box box);
 
 /* Pitches of 0 mean tight, as in clEnqueueReadImage. */

@@ -1,31 +1,11 @@
 /* Puts a prelude before each program's source, and garbles the logs of failed builds. */
 #include "fault.h"
-#include "common/text.h"
+#include "prelude.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static cl_icd_dispatch next;
-
-/*
- * Makes `builtin` mean `replacement` from here on. PoCL's built-ins are macros for functions
- * with the prefix _cl_, and the mip layer calls that name whenever it finds a macro, so the
- * replacement goes by way of it on every driver.
- */
-static void append_redirection(struct text *out, const char *builtin, const char *replacement)
-{
-    append(out, "#undef %s\n#define %s _cl_%s\n", builtin, builtin, builtin);
-    append(out, "#undef _cl_%s\n#define _cl_%s %s\n", builtin, builtin, replacement);
-}
-
-static void append_prelude(struct text *out)
-{
-    if (group_planted(BUILD)) {
-        append_redirection(out, "read_imagei", "internal_compiler_error");
-        append_redirection(out, "write_imagei", "internal_compiler_error");
-    }
-    append(out, "#line 1\n");
-}
 
 static cl_program CL_API_CALL create_program_with_source(cl_context context, cl_uint count,
                                                          const char **strings,
@@ -33,7 +13,7 @@ static cl_program CL_API_CALL create_program_with_source(cl_context context, cl_
 {
     struct text source = {0}, whole = {0};
     if (append_source(&source, count, strings, lengths)) {
-        append_prelude(&whole);
+        append_prelude(&whole, source.chars);
         append_bytes(&whole, source.chars, source.length);
         count = 1;
         strings = (const char **)&whole.chars;

@@ -41,6 +41,14 @@ void start_layer(cl_icd_dispatch *layer)
 {
     static void (*const install[])(cl_icd_dispatch *) = {
         [PROCESS] = install_process,
+        [CREATION] = install_creation,
+        [TRANSFER] = install_transfers,
+        [COPY] = install_copies,
+        [FILL] = install_fills,
+        [MAP] = install_maps,
+        [QUERY] = install_queries,
+        [FORMATS] = install_formats,
+        [PROFILING] = install_profiling,
     };
 
     const char *names = getenv("FAULT_LAYER_FAULT");

@@ -1,0 +1,64 @@
+/* Faults in the formats and limits that a device reports. */
+#include "fault.h"
+#include "image.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+
+static cl_icd_dispatch next;
+
+static bool is_hidden(cl_mem_flags flags, cl_mem_object_type type, cl_image_format format)
+{
+    if (flags & CL_MEM_KERNEL_READ_AND_WRITE)
+        return PLANTED(read_write_format_missing) && has_format(format, CL_R, CL_HALF_FLOAT);
+    return PLANTED(required_format_missing) && flags & CL_MEM_WRITE_ONLY
+        && type == CL_MEM_OBJECT_IMAGE1D_ARRAY && has_format(format, CL_BGRA, CL_UNORM_INT8);
+}
+
+static cl_int CL_API_CALL get_supported_image_formats(cl_context context, cl_mem_flags flags,
+                                                      cl_mem_object_type type, cl_uint capacity,
+                                                      cl_image_format *out, cl_uint *count_out)
+{
+    cl_uint count = 0, shown = 0;
+    cl_int error = next.clGetSupportedImageFormats(context, flags, type, capacity, out, &count);
+    if (error != CL_SUCCESS)
+        return error;
+
+    cl_image_format *all = resize(NULL, count * sizeof *all);
+    if (count)
+        error = next.clGetSupportedImageFormats(context, flags, type, count, all, NULL);
+    for (cl_uint i = 0; i < count && error == CL_SUCCESS; i++) {
+        cl_image_format format = all[PLANTED(formats_reversed) ? count - 1 - i : i];
+        if (is_hidden(flags, type, format))
+            continue;
+        if (out && shown < capacity)
+            out[shown] = format;
+        shown++;
+    }
+    free(all);
+    if (count_out)
+        *count_out = shown;
+    return error;
+}
+
+static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info name,
+                                          size_t capacity, void *out, size_t *size_out)
+{
+    cl_int error = next.clGetDeviceInfo(device, name, capacity, out, size_out);
+    if (error != CL_SUCCESS || !out)
+        return error;
+    if (PLANTED(too_few_layers) && name == CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)
+        *(size_t *)out = 2047;
+    if (PLANTED(too_few_samplers) && name == CL_DEVICE_MAX_SAMPLERS)
+        *(cl_uint *)out = 15;
+    if (PLANTED(height_limit_8192) && name == CL_DEVICE_IMAGE2D_MAX_HEIGHT)
+        *(size_t *)out = 8192;
+    return CL_SUCCESS;
+}
+
+void install_formats(cl_icd_dispatch *layer)
+{
+    next = *layer;
+    layer->clGetSupportedImageFormats = get_supported_image_formats;
+    layer->clGetDeviceInfo = get_device_info;
+}

@@ -1,0 +1,148 @@
+/* Faults in mapping. Most give the application a padded copy of what the driver mapped. */
+#include "fault.h"
+#include "image.h"
+#include "common/text.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define SHADOW_ALIGNMENT 128
+
+static cl_icd_dispatch next;
+
+/* Guards the list of shadows. Never held across a driver call. */
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct shadow {
+    struct shadow *next;
+    void *allocation;
+    struct block copy, mapped;
+    cl_map_flags flags;
+} *shadows;
+
+static bool has_slice_pitch(const struct image *image)
+{
+    return image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY || image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY
+        || image->type == CL_MEM_OBJECT_IMAGE3D;
+}
+
+/* Whether the image, or the buffer under it, was created with CL_MEM_USE_HOST_PTR. */
+static bool uses_host_memory(cl_mem object)
+{
+    cl_mem_flags flags = 0;
+    cl_mem parent = NULL;
+    driver->clGetMemObjectInfo(object, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    driver->clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    return flags & CL_MEM_USE_HOST_PTR || (parent && uses_host_memory(parent));
+}
+
+static bool needs_shadow(const struct image *image)
+{
+    if (uses_host_memory(image->handle))
+        return PLANTED(map_outside_host_memory);
+    return PLANTED(map_pitches_padded) || PLANTED(map_last_pixel_wrong)
+        || PLANTED(unmap_skips_last_row) || PLANTED(unmap_drops_invalidated);
+}
+
+/* Replaces the pitches with those of the copy that it returns. */
+static void *add_shadow(const struct image *image, struct box box, cl_map_flags flags,
+                        void *pointer, size_t *row_pitch, size_t *slice_pitch)
+{
+    struct shadow *shadow = resize(NULL, sizeof *shadow);
+    shadow->flags = flags;
+    shadow->mapped = host_block(image, box.region, *row_pitch, *slice_pitch, pointer);
+
+    bool layers_are_rows = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    *row_pitch = (box.region[0] + 3) * image->pixel_bytes;
+    *slice_pitch = has_slice_pitch(image) ? *row_pitch * (layers_are_rows ? 2 : box.region[1] + 1) : 0;
+    shadow->copy = host_block(image, box.region, *row_pitch, *slice_pitch, NULL);
+
+    size_t bytes = larger(shadow->copy.step[1] * box.region[1], layers_are_rows ? 0 : *slice_pitch);
+    unsigned char *start = shadow->allocation = resize(NULL, bytes * box.region[2] + SHADOW_ALIGNMENT);
+    shadow->copy.data = start + -(uintptr_t)start % SHADOW_ALIGNMENT;
+    copy_block(shadow->copy, shadow->mapped);
+    if (PLANTED(map_last_pixel_wrong) && flags == CL_MAP_READ)
+        flip_lowest_bit(image, last_pixel(shadow->copy));
+
+    pthread_mutex_lock(&registry_lock);
+    shadow->next = shadows;
+    shadows = shadow;
+    pthread_mutex_unlock(&registry_lock);
+    return shadow->copy.data;
+}
+
+static struct shadow *take_shadow(const void *pointer)
+{
+    pthread_mutex_lock(&registry_lock);
+    struct shadow **link = &shadows;
+    while (*link && (*link)->copy.data != pointer)
+        link = &(*link)->next;
+    struct shadow *shadow = *link;
+    if (shadow)
+        *link = shadow->next;
+    pthread_mutex_unlock(&registry_lock);
+    return shadow;
+}
+
+/* Pitches only ever shrink here, so that the application stays inside the mapping. */
+static void damage_pitches(const struct image *image, struct box box, size_t *row_pitch,
+                           size_t *slice_pitch)
+{
+    if (PLANTED(map_row_pitch_of_region))
+        *row_pitch = box.region[0] * image->pixel_bytes;
+    if (PLANTED(map_slice_pitch_of_region) && image->type == CL_MEM_OBJECT_IMAGE3D)
+        *slice_pitch = *row_pitch * box.region[1];
+    if (PLANTED(map_slice_pitch_not_zero) && !has_slice_pitch(image))
+        *slice_pitch = *row_pitch * image->size[1];
+}
+
+static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem handle, cl_bool blocking,
+                                   cl_map_flags flags, const size_t *origin, const size_t *region,
+                                   size_t *row_pitch, size_t *slice_pitch, EVENT_PARAMS,
+                                   cl_int *error_out)
+{
+    struct image image = describe(handle);
+    struct box box = box_at(origin, region);
+    if (!fits(&image, box) || !row_pitch || (!slice_pitch && has_slice_pitch(&image)))
+        return next.clEnqueueMapImage(queue, handle, blocking, flags, origin, region, row_pitch,
+                                      slice_pitch, EVENT_ARGS, error_out);
+
+    size_t unwanted_pitch = 0;
+    if (!slice_pitch)
+        slice_pitch = &unwanted_pitch;
+    if (PLANTED(map_ignores_x))
+        box.origin[0] = 0;
+    bool shadowed = needs_shadow(&image);
+    void *pointer = next.clEnqueueMapImage(queue, handle, blocking || shadowed, flags, box.origin,
+                                           box.region, row_pitch, slice_pitch, EVENT_ARGS, error_out);
+    if (pointer && shadowed)
+        pointer = add_shadow(&image, box, flags, pointer, row_pitch, slice_pitch);
+    if (pointer)
+        damage_pitches(&image, box, row_pitch, slice_pitch);
+    return pointer;
+}
+
+static cl_int CL_API_CALL unmap_mem_object(cl_command_queue queue, cl_mem object, void *pointer,
+                                           EVENT_PARAMS)
+{
+    struct shadow *shadow = take_shadow(pointer);
+    if (shadow) {
+        bool is_dropped = PLANTED(unmap_drops_invalidated)
+            && shadow->flags & CL_MAP_WRITE_INVALIDATE_REGION;
+        if (PLANTED(unmap_skips_last_row) && shadow->mapped.region[1] > 1)
+            shadow->mapped.region[1]--;
+        if (shadow->flags != CL_MAP_READ && !is_dropped)
+            copy_block(shadow->mapped, shadow->copy);
+        pointer = shadow->mapped.data;
+        free(shadow->allocation);
+        free(shadow);
+    }
+    return next.clEnqueueUnmapMemObject(queue, object, pointer, EVENT_ARGS);
+}
+
+void install_maps(cl_icd_dispatch *layer)
+{
+    next = *layer;
+    layer->clEnqueueMapImage = map_image;
+    layer->clEnqueueUnmapMemObject = unmap_mem_object;
+}
