@@ -9,6 +9,7 @@
 
 #include "common/layer.h"
 
+/* The groups from BUILD on work through the prelude; those after it wrap built-ins. */
 enum group {
     PROCESS,
     CREATION,

@@ -179,8 +179,8 @@ static void append_wrappers(struct text *out, const char *source, const struct i
 
 /*
  * Gives later uses of `builtin` a prefix. PoCL's built-ins are macros for functions that start
- * with _cl_, and the mip layer calls that name whenever it finds a macro, so the
- * redirection goes by way of it on every driver.
+ * with _cl_, and the mip layer calls that name whenever it finds a macro, so the redirection
+ * goes by way of it on every driver.
  */
 static void append_redirection(struct text *out, const char *builtin, const char *prefix)
 {

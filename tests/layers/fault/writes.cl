@@ -12,7 +12,9 @@ FAULT__FUNCTION float4 fault__write_normalized(fault__access a, float4 c) {
   c = select(c, (below + 1.0f) / largest, is_inner & fraction >= 0.35f);
 #endif
 #if FAULT__normalized_write_off_by_0_59
-  c = select(c, (below + 1.0f - rint(fraction)) / largest, is_inner & fabs(fraction - 0.5f) < 0.09f);
+  if (!a.is_half)
+    c = select(c, (below + 1.0f - rint(fraction)) / largest,
+               is_inner & fabs(fraction - 0.5f) < 0.09f);
 #endif
 #if FAULT__snorm_write_negatives_truncate
   c = select(c, trunc(target) / largest, is_inner & c < 0.0f);
