@@ -1,11 +1,89 @@
 //! The command line.
 
+mod device;
+mod devices;
+mod diff;
+mod output;
+mod report;
 mod selection;
 mod status;
 
 use std::process::ExitCode;
 
+use clap::{CommandFactory, Parser};
+
+use status::{Ending, Status};
+
+/// Tests an OpenCL driver's images against a reference, from declarative plans
+#[derive(Debug, Parser)]
+#[command(name = "cltest", version, after_help = "\
+Examples:
+  cltest devices
+  cltest run builtin:1d_array --out results
+  cltest report results --format html -o report.html
+
+Exit status: 0 as expected, 1 a regression, 2 a bad plan, overlay or argument,
+3 no usable device or results cannot be written, 4 no case ran, 130 interrupted.")]
+enum Command {
+    Devices(devices::Args),
+    Report(report::Args),
+    Diff(diff::Args),
+    /// Prints a shell's completion script
+    #[command(after_help = "\
+Examples:
+  cltest completions bash > ~/.local/share/bash-completion/completions/cltest
+  cltest completions fish > ~/.config/fish/completions/cltest.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    #[command(name = crate::run::worker::COMMAND, hide = true)]
+    Worker,
+}
+
+impl Command {
+    fn run(self) -> Ending {
+        match self {
+            Self::Devices(args) => args.run(),
+            Self::Report(args) => args.run(),
+            Self::Diff(args) => args.run(),
+            Self::Completions { shell } => completions(shell),
+            Self::Worker => worker(),
+        }
+    }
+}
+
 /// Runs the `cltest` command with the process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::SUCCESS
+    let status = match Command::try_parse().map(Command::run) {
+        Ok(Ok(status)) => status,
+        Ok(Err(refusal)) => {
+            output::note(&format!("error: {}", refusal.message));
+            refusal.status
+        }
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { Status::BadInput } else { Status::AsExpected }
+        }
+    };
+    // deqp-runner takes any status but 0 and 1 for a crash of the last case.
+    let speaks_deqp = std::env::args_os().nth(1).is_some_and(|command| command == "deqp");
+    ExitCode::from(if speaks_deqp { (status as u8).min(1) } else { status as u8 })
+}
+
+fn completions(shell: clap_complete::Shell) -> Ending {
+    let all = Command::command();
+    let visible = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("cltest").version(env!("CARGO_PKG_VERSION"));
+    command = command.subcommands(visible);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "cltest", &mut script);
+    output::stream(|out| out.write_all(&script))?;
+    Ok(Status::AsExpected)
+}
+
+fn worker() -> Ending {
+    let alone = |error| format!("only cltest itself starts a worker ({error})");
+    crate::run::worker::serve().map_err(|error| Status::BadInput.because(alone(error)))?;
+    Ok(Status::AsExpected)
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::run::RunError;
+
 /// The exit statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -28,5 +30,14 @@ pub type Ending = Result<Status, Refusal>;
 impl Status {
     pub fn because(self, message: impl Display) -> Refusal {
         Refusal { status: self, message: message.to_string() }
+    }
+}
+
+impl From<RunError> for Refusal {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Interrupted => Status::Interrupted.because(error),
+            _ => Status::Unusable.because(error),
+        }
     }
 }

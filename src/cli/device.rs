@@ -1,0 +1,215 @@
+//! Which device a command uses.
+
+use std::path::Path;
+use std::{env, fs};
+
+use super::status::{Refusal, Status};
+use crate::device::{Device, DeviceType};
+use crate::run::{Launcher, RunError, printable};
+
+const HOW_TO_GET_ONE: &str = "\
+Install your vendor's OpenCL driver and an OpenCL loader. To try cltest on the CPU, PoCL will do:
+    sudo apt install ocl-icd-libopencl1 pocl-opencl-icd    # Debian, Ubuntu
+    sudo dnf install ocl-icd pocl                          # Fedora";
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct DeviceArg {
+    /// An index from `cltest devices`, or part of a device's or platform's name
+    ///
+    /// Commands that run no case also take a FILE.json saved from `cltest devices --json`.
+    /// Without this, CL_PLATFORM_INDEX, CL_DEVICE_INDEX and CL_DEVICE_TYPE choose; without
+    /// those, the first GPU with image support, else the first device with it.
+    #[arg(long, value_name = "INDEX|TEXT")]
+    pub device: Option<String>,
+}
+
+/// A device to run cases on.
+pub struct Opened {
+    pub device: Device,
+    /// Holds the worker that found the device.
+    pub launcher: Launcher,
+    /// A value of `--device` that picks it again.
+    pub name: String,
+}
+
+impl DeviceArg {
+    /// The capabilities of the device: a real one, or one saved to a file.
+    pub fn describe(&self) -> Result<Device, Refusal> {
+        match self.file() {
+            Some(path) => saved(path),
+            None => Ok(self.open(false)?.device),
+        }
+    }
+
+    /// Like [`Self::describe`], but only if `--device` was given; otherwise no driver is loaded.
+    pub fn describe_if_given(&self) -> Result<Option<Device>, Refusal> {
+        self.device.as_ref().map(|_| self.describe()).transpose()
+    }
+
+    /// A real device with image support.
+    pub fn open(&self, trace: bool) -> Result<Opened, Refusal> {
+        let (devices, launcher) = self.real_devices(trace)?;
+        let index = self.choose(&devices)?;
+        let device = devices[index].clone();
+        if !device.image_support {
+            let message = format!("this device has no image support:{}", list(&devices, [index]));
+            return Err(Status::Unusable.because(message));
+        }
+        // Names hold across machines and installs, where an index may come to mean another device.
+        let unique = |text: &&String| !text.starts_with('-') && named(&devices, text) == [index];
+        let name = [&device.platform, &device.name].into_iter().find(unique).cloned();
+        Ok(Opened { device, launcher, name: name.unwrap_or(index.to_string()) })
+    }
+
+    /// Every device on this machine; at least one.
+    pub fn real_devices(&self, trace: bool) -> Result<(Vec<Device>, Launcher), Refusal> {
+        if self.file().is_some() {
+            let message = "this command needs a real device; --device FILE.json is for list, \
+                           render and check";
+            return Err(Status::BadInput.because(message));
+        }
+        let mut launcher = Launcher::new(trace);
+        let why = match launcher.devices() {
+            Ok(devices) if !devices.is_empty() => return Ok((devices, launcher)),
+            Ok(_) => String::new(),
+            Err(RunError::Unusable(why)) => format!(": {why}"),
+            Err(error) => return Err(error.into()),
+        };
+        Err(Status::Unusable.because(format!("no OpenCL device{why}\n{HOW_TO_GET_ONE}")))
+    }
+
+    /// The index of the device that `--device`, the environment or the default picks.
+    pub fn choose(&self, devices: &[Device]) -> Result<usize, Refusal> {
+        let Some(text) = self.device.as_deref().map(str::trim) else {
+            return by_environment(devices);
+        };
+        let found = match text.parse() {
+            Ok(index) => Vec::from_iter((index < devices.len()).then_some(index)),
+            Err(_) => named(devices, text),
+        };
+        match found[..] {
+            [] => Err(none_fits(devices, &format!("--device {text:?}"))),
+            [first, ..] if found.iter().all(|&i| title(&devices[i]) == title(&devices[first])) => {
+                Ok(first)
+            }
+            _ => Err(Status::BadInput.because(format!(
+                "--device {text:?} fits several devices; give an index:{}",
+                list(devices, found)
+            ))),
+        }
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.device.as_deref().filter(|text| text.to_lowercase().ends_with(".json")).map(Path::new)
+    }
+}
+
+/// The devices whose name or platform is `text`, or else those where it contains `text`.
+fn named(devices: &[Device], text: &str) -> Vec<usize> {
+    let text = text.to_lowercase();
+    let having = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        let names = |index: usize| [&devices[index].name, &devices[index].platform];
+        let is_named = |&index: &usize| names(index).iter().any(|name| fits(&name.to_lowercase()));
+        (0..devices.len()).filter(is_named).collect()
+    };
+    let exact = having(&|name| name == text);
+    if exact.is_empty() { having(&|name| name.contains(&text)) } else { exact }
+}
+
+/// Follows the Khronos CTS's variables: the device's index counts within its platform and type.
+fn by_environment(devices: &[Device]) -> Result<usize, Refusal> {
+    let mut given = Vec::new();
+    let platform = variable("CL_PLATFORM_INDEX", "a number", &mut given, |it| it.parse().ok())?;
+    let position = variable("CL_DEVICE_INDEX", "a number", &mut given, |it| it.parse().ok())?;
+    let kinds = "all, default, gpu, cpu, accelerator or custom";
+    let kind = variable("CL_DEVICE_TYPE", kinds, &mut given, Kind::parse)?.unwrap_or(Kind::All);
+
+    let platform: Option<usize> = platform.or(position.map(|_| 0));
+    let mut fitting = (0..devices.len()).filter(|&index| {
+        let device = &devices[index];
+        platform.is_none_or(|platform| platform == device.platform_index) && kind.fits(device)
+    });
+    let chosen = match position {
+        Some(position) => fitting.nth(position),
+        None => preferred(devices, fitting),
+    };
+    chosen.ok_or_else(|| none_fits(devices, &given.join(" ")))
+}
+
+fn variable<T>(
+    name: &str,
+    expected: &str,
+    given: &mut Vec<String>,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Option<T>, Refusal> {
+    let value = env::var_os(name).unwrap_or_default().to_string_lossy().trim().to_owned();
+    if value.is_empty() {
+        return Ok(None);
+    }
+    given.push(format!("{name}={value}"));
+    let bad = || Status::BadInput.because(format!("{name} is {value:?}, but must be {expected}"));
+    parse(&value).map(Some).ok_or_else(bad)
+}
+
+/// A value of `CL_DEVICE_TYPE`.
+#[derive(Clone, Copy)]
+enum Kind {
+    All,
+    Default,
+    Only(DeviceType),
+}
+
+impl Kind {
+    fn parse(text: &str) -> Option<Self> {
+        match text.to_lowercase().trim_start_matches("cl_device_type_") {
+            "all" => Some(Self::All),
+            "default" => Some(Self::Default),
+            word => word.parse().ok().map(Self::Only),
+        }
+    }
+
+    fn fits(self, device: &Device) -> bool {
+        match self {
+            Self::All => true,
+            Self::Default => device.is_default,
+            Self::Only(device_type) => device.device_type == device_type,
+        }
+    }
+}
+
+fn preferred(devices: &[Device], among: impl Iterator<Item = usize>) -> Option<usize> {
+    among.min_by_key(|&i| (!devices[i].image_support, devices[i].device_type != DeviceType::Gpu))
+}
+
+fn saved(path: &Path) -> Result<Device, Refusal> {
+    let bad = |why: &dyn std::fmt::Display| {
+        let hint = "save one with `cltest devices --json --device N`";
+        Status::BadInput.because(format!("no device in {}: {why}; {hint}", path.display()))
+    };
+    let text = fs::read_to_string(path).map_err(|error| bad(&error))?;
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let devices: Vec<Device> = match text.starts_with('{') {
+        true => serde_json::from_str(text).map(|device| vec![device]),
+        false => serde_json::from_str(text),
+    }
+    .map_err(|error| bad(&error))?;
+    let index = match devices.len() {
+        0 => return Err(bad(&"the list is empty")),
+        1 => 0,
+        _ => by_environment(&devices)?,
+    };
+    Ok(devices[index].clone())
+}
+
+fn none_fits(devices: &[Device], request: &str) -> Refusal {
+    let all = list(devices, 0..devices.len());
+    Status::Unusable.because(format!("no device fits {request}; the devices are:{all}"))
+}
+
+fn list(devices: &[Device], indices: impl IntoIterator<Item = usize>) -> String {
+    indices.into_iter().map(|index| format!("\n  {index}: {}", title(&devices[index]))).collect()
+}
+
+pub fn title(device: &Device) -> String {
+    printable(&format!("{} ({}, driver {})", device.name, device.platform, device.driver))
+}

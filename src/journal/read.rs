@@ -1,0 +1,109 @@
+//! One checked pass over a folder of results.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::lines::Lines;
+use super::{
+    CaseRecord, EndRecord, JournalError, RESULTS, Record, RunRecord, UNCONFIRMED, VERSION,
+};
+
+/// A set of case IDs, held as hashes so that a million of them stay small.
+#[derive(Debug, Default)]
+pub struct Ids(HashSet<u128>);
+
+impl Ids {
+    pub fn contains(&self, id: &str) -> bool {
+        self.0.contains(&xxh3_128(id.as_bytes()))
+    }
+
+    fn insert(&mut self, id: &str) -> bool {
+        self.0.insert(xxh3_128(id.as_bytes()))
+    }
+}
+
+/// What a folder holds besides its settled cases.
+pub struct Scan {
+    pub run: RunRecord,
+    /// Present only if every case has its line.
+    pub end: Option<EndRecord>,
+    /// Every case with a record, settled or not.
+    pub ids: Ids,
+    /// The failures that were still waiting for their rerun.
+    pub unconfirmed: Vec<Vec<CaseRecord>>,
+    /// The length of the journal without a torn last line.
+    pub intact: u64,
+}
+
+/// Reads a folder, and hands each settled case to `visit`.
+pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, JournalError> {
+    let mut lines = Lines::open(&folder.join(RESULTS))?;
+    if !lines.advance()? {
+        return Err(JournalError::Empty(folder.join(RESULTS)));
+    }
+    let run = header(&lines)?;
+
+    let (mut ids, mut end) = (Ids::default(), None);
+    while lines.advance()? {
+        match lines.parse()? {
+            Record::Run(_) => {
+                let problem = "a second run starts here; keep each run in its own folder";
+                return Err(lines.damaged(problem));
+            }
+            Record::Case(case) => {
+                check(&case, &run, &lines)?;
+                if !ids.insert(&case.id) {
+                    return Err(lines.damaged(format_args!("a second result for {:?}", case.id)));
+                }
+                visit(case);
+            }
+            Record::End(record) => end = Some(record),
+        }
+    }
+    let end = end.filter(|_| ids.0.len() as u64 >= run.cases);
+
+    let mut unconfirmed = Vec::new();
+    if let Some(mut lines) = Lines::open_if_present(&folder.join(UNCONFIRMED))? {
+        while lines.advance()? {
+            let mut group: Vec<CaseRecord> = lines.parse()?;
+            group.iter().try_for_each(|case| check(case, &run, &lines))?;
+            group.retain(|case| ids.insert(&case.id));
+            unconfirmed.extend((!group.is_empty()).then_some(group));
+        }
+    }
+    Ok(Scan { run, end, ids, unconfirmed, intact: lines.intact })
+}
+
+fn header(lines: &Lines) -> Result<RunRecord, JournalError> {
+    /// All that a later format is bound to keep.
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+
+    if let Ok(Versioned { version }) = lines.parse()
+        && version > VERSION.into()
+    {
+        return Err(lines.damaged(format_args!(
+            "these results are in format {version}, and this cltest reads up to {VERSION}; \
+             upgrade cltest"
+        )));
+    }
+    match lines.parse()? {
+        Record::Run(RunRecord { shard: Some([k, n]), .. }) if k == 0 || k > n => {
+            Err(lines.damaged(format_args!("there is no shard {k}/{n}")))
+        }
+        Record::Run(run) => Ok(run),
+        _ => Err(lines.damaged("the first line must describe the run")),
+    }
+}
+
+fn check(case: &CaseRecord, run: &RunRecord, lines: &Lines) -> Result<(), JournalError> {
+    match case.rules.iter().find(|&&rule| rule >= run.rules.len()) {
+        Some(rule) => Err(lines.damaged(format_args!("the run has no rule {rule}"))),
+        None => Ok(()),
+    }
+}

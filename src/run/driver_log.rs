@@ -1,0 +1,89 @@
+//! What workers print: the driver's chatter, and the trace.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+/// The most that the file holds.
+const FILE_BYTES: usize = 8 << 20;
+const CUT: &[u8] = b"cltest: the log is cut here, at 8 MiB\n";
+/// How much of a worker's last output goes with its crash.
+const TAIL_BYTES: usize = 4096;
+/// A longer line is split.
+const LINE_BYTES: u64 = 4096;
+
+/// The output of all of a run's workers, whole lines at a time.
+#[derive(Clone, Default)]
+pub struct DriverLog {
+    kept: Arc<Mutex<Kept>>,
+    /// Whether each line also goes to standard error.
+    echo: bool,
+}
+
+#[derive(Default)]
+struct Kept {
+    /// The first worker speaks before the folder of results is known.
+    path: Option<PathBuf>,
+    unwritten: Vec<u8>,
+    bytes: usize,
+}
+
+impl DriverLog {
+    pub fn new(echo: bool) -> Self {
+        Self { echo, ..Self::default() }
+    }
+
+    /// Appends to `path` from now on. The file appears only if there is something to put in it.
+    pub fn keep_in(&self, path: PathBuf) {
+        let Ok(mut kept) = self.kept.lock() else { return };
+        kept.bytes += path.metadata().map_or(0, |file| file.len() as usize);
+        kept.path = Some(path);
+        kept.flush();
+    }
+
+    /// Takes in one worker's output until it ends, and returns the last of it.
+    pub fn follow(&self, output: impl Read) -> String {
+        let mut reader = BufReader::new(output);
+        let (mut line, mut tail) = (Vec::new(), VecDeque::new());
+        while reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).unwrap_or(0) > 0 {
+            line.extend((!line.ends_with(b"\n")).then_some(b'\n'));
+            tail.extend(&line);
+            tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+            if self.echo {
+                let text = printable(String::from_utf8_lossy(&line).trim_end()) + "\n";
+                let _ = io::stderr().write_all(text.as_bytes());
+            }
+            if let Ok(mut kept) = self.kept.lock() {
+                kept.add(&line);
+            }
+            line.clear();
+        }
+        String::from_utf8_lossy(tail.make_contiguous()).trim_end().to_owned()
+    }
+}
+
+impl Kept {
+    fn add(&mut self, line: &[u8]) {
+        if self.bytes <= FILE_BYTES {
+            self.bytes += line.len();
+            self.unwritten.extend(if self.bytes <= FILE_BYTES { line } else { CUT });
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        if let Some(path) = self.path.as_ref().filter(|_| !self.unwritten.is_empty()) {
+            // The log is no result, so a run goes on without it.
+            let file = File::options().append(true).create(true).open(path);
+            let _ = file.and_then(|mut file| file.write_all(&self.unwritten));
+            self.unwritten.clear();
+        }
+    }
+}
+
+/// A driver's text on one line, with nothing that a terminal would act on.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,170 @@
+//! Worker processes, as the supervisor holds them.
+
+use std::process::Child;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::driver_log::{DriverLog, printable};
+use super::platform::{self, Channel};
+use super::protocol::{self, Reply, Request};
+use super::{RunError, worker};
+use crate::device::Device;
+
+/// How long a worker may take to load the driver and make a context.
+pub const START_LIMIT: Duration = Duration::from_secs(120);
+/// The longest wait between looks at deadlines and interrupts.
+const TICK: Duration = Duration::from_millis(50);
+
+pub type WorkerId = u64;
+
+/// What was heard from a worker.
+pub enum Heard {
+    Reply(Reply),
+    /// A line that is no reply.
+    Garbled(String),
+    Closed,
+}
+
+/// Starts workers, hears from them all, and sees that none outlives it.
+pub struct Launcher {
+    pub log: DriverLog,
+    pub trace: bool,
+    sender: Sender<(WorkerId, Heard)>,
+    receiver: Receiver<(WorkerId, Heard)>,
+    started: WorkerId,
+    /// The worker that listed the devices, until it is given cases.
+    spare: Option<Worker>,
+    /// Killed, but perhaps still releasing their devices.
+    dying: Vec<Child>,
+}
+
+pub struct Worker {
+    pub id: WorkerId,
+    child: Child,
+    requests: Sender<Request>,
+    output: Channel,
+    tail: JoinHandle<String>,
+}
+
+impl Worker {
+    /// Never blocks. If the worker is dead, [`Heard::Closed`] will say so.
+    pub fn send(&self, request: Request) {
+        let _ = self.requests.send(request);
+    }
+}
+
+impl Launcher {
+    pub fn new(trace: bool) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        let log = DriverLog::new(trace);
+        Self { log, trace, sender, receiver, started: 0, spare: None, dying: Vec::new() }
+    }
+
+    /// Asks a worker for every device. That worker is then the first to get cases.
+    pub fn devices(&mut self) -> Result<Vec<Device>, RunError> {
+        let worker = self.start()?;
+        worker.send(Request::ListDevices);
+        let deadline = Instant::now() + START_LIMIT;
+        let heard = loop {
+            match self.listen(true) {
+                Some((_, heard)) => break Some(heard),
+                None if platform::interrupted() || Instant::now() > deadline => break None,
+                None => {}
+            }
+        };
+        let why = match heard {
+            Some(Heard::Reply(Reply::Devices(devices))) => {
+                self.spare = Some(worker);
+                return Ok(devices);
+            }
+            Some(Heard::Reply(Reply::Unusable(why))) => why,
+            Some(Heard::Reply(Reply::Panicked(panic))) => format!("{}: {panic}", super::OWN_FAULT),
+            Some(Heard::Closed) => {
+                let (status, output) = self.bury(worker);
+                let why = format!("the driver crashed while listing its devices ({status})");
+                return Err(unusable(&why, &output));
+            }
+            _ => "the driver did not list its devices".to_owned(),
+        };
+        let output = self.dismiss(worker);
+        Err(if platform::interrupted() { RunError::Interrupted } else { unusable(&why, &output) })
+    }
+
+    /// A worker that has run no case.
+    pub fn start(&mut self) -> Result<Worker, RunError> {
+        let spare = self.spare.take().map_or_else(|| self.spawn(), Ok);
+        spare.map_err(|error| RunError::Unusable(format!("cannot start a worker: {error}")))
+    }
+
+    fn spawn(&mut self) -> std::io::Result<Worker> {
+        self.dying.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        let (child, messages, output) = platform::spawn_worker(worker::COMMAND)?;
+        self.started += 1;
+        let id = self.started;
+
+        let (replies, sender) = (messages.try_clone()?, self.sender.clone());
+        thread::Builder::new().spawn(move || {
+            let heard = protocol::receive(replies)
+                .map(|line| line.map_or_else(|e| Heard::Garbled(e.to_string()), Heard::Reply));
+            heard.chain([Heard::Closed]).try_for_each(|heard| sender.send((id, heard)).ok())
+        })?;
+        let (requests, queue) = mpsc::channel();
+        thread::Builder::new()
+            .spawn(move || queue.iter().try_for_each(|it| protocol::send(&messages, &it)))?;
+        let (log, printed) = (self.log.clone(), output.try_clone()?);
+        let tail = thread::Builder::new().spawn(move || log.follow(printed))?;
+        Ok(Worker { id, child, requests, output, tail })
+    }
+
+    /// The next thing that any worker said, dismissed ones included. With `wait`, waits a little.
+    pub fn listen(&self, wait: bool) -> Option<(WorkerId, Heard)> {
+        if wait { self.receiver.recv_timeout(TICK).ok() } else { self.receiver.try_recv().ok() }
+    }
+
+    /// Kills a worker without waiting for it to go. Returns the last of its output.
+    pub fn dismiss(&mut self, worker: Worker) -> String {
+        platform::kill(&worker.child);
+        platform::stop_reading(&worker.output);
+        self.dying.push(worker.child);
+        worker.tail.join().unwrap_or_default()
+    }
+
+    /// For a worker that closed its channel: how it ended, and the last of its output.
+    pub fn bury(&mut self, worker: Worker) -> (String, String) {
+        let output = self.dismiss(worker);
+        let deadline = Instant::now() + Duration::from_secs(5);
+        let status = self.dying.last_mut().and_then(|child| wait(child, deadline));
+        (status.map_or("no exit status".to_owned(), |status| status.to_string()), output)
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        if let Some(spare) = self.spare.take() {
+            self.dismiss(spare);
+        }
+        // Whoever interrupts a run may want the device next. Otherwise, leaving soon matters more.
+        let patience = Duration::from_millis(if platform::interrupted() { 2000 } else { 20 });
+        let deadline = Instant::now() + patience;
+        for child in &mut self.dying {
+            wait(child, deadline);
+        }
+    }
+}
+
+/// A process stuck inside a kernel driver may never end, even when killed.
+fn wait(child: &mut Child, deadline: Instant) -> Option<std::process::ExitStatus> {
+    loop {
+        match child.try_wait() {
+            Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_millis(1)),
+            status => return status.ok().flatten(),
+        }
+    }
+}
+
+/// Why no case can run, with what the driver had to say.
+pub fn unusable(why: &str, output: &str) -> RunError {
+    let quoted = output.lines().map(|line| format!("\ndriver: {}", printable(line)));
+    RunError::Unusable(std::iter::once(why.to_owned()).chain(quoted).collect())
+}

@@ -1,0 +1,62 @@
+//! What the supervisor and a worker say to each other: one JSON value a line.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::case::Case;
+use crate::device::Device;
+use crate::ops::Setting;
+use crate::outcome::Observation;
+
+/// Names one request to run a case.
+pub type Ticket = u64;
+
+/// [`Evidence`](crate::outcome::Evidence) as JSON. The supervisor only passes it on.
+pub type RawEvidence = Box<RawValue>;
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    ListDevices,
+    /// Sent once, before any case.
+    Open {
+        setting: Box<Setting>,
+        lanes: usize,
+        trace: bool,
+    },
+    /// Lanes take these in order.
+    Run(Ticket, Box<Case>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Devices(Vec<Device>),
+    /// The worker can do nothing more, for this reason.
+    Unusable(String),
+    /// Sent before the case's first OpenCL call.
+    Started(Ticket),
+    Finished(Ticket, Box<Observation>, Option<RawEvidence>),
+    /// cltest's own code panicked, with this message.
+    Panicked(String),
+}
+
+pub fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    channel.write_all(&line)
+}
+
+/// The messages on a channel, until it closes or is cut off in mid-line.
+pub fn receive<T: DeserializeOwned>(
+    channel: impl Read,
+) -> impl Iterator<Item = serde_json::Result<T>> {
+    let mut reader = BufReader::new(channel);
+    let mut line = Vec::new();
+    std::iter::from_fn(move || {
+        line.clear();
+        reader.read_until(b'\n', &mut line).ok()?;
+        line.ends_with(b"\n").then(|| serde_json::from_slice(&line))
+    })
+}
