@@ -68,9 +68,7 @@ impl<'a> Survey<'a> {
             }
         }
         let findings = groups.into_iter().filter_map(|(symptom, rows)| {
-            let example = rows.iter().map(|&row| self.cases[row]).min_by_key(|case| {
-                (Symptom::of(case).len(), case.reproduced == Some(false), case.id.len())
-            })?;
+            let example = rows.iter().map(|&row| self.cases[row]).min_by_key(|it| obscurity(it))?;
             Some(Finding { symptom, rows, example })
         });
         let mut findings: Vec<_> = findings.collect();
@@ -87,8 +85,8 @@ impl<'a> Survey<'a> {
     pub fn scope(&self, finding: &Finding) -> Scope {
         // Where other faults fail most cases, too few pass to bound this one. The cases that
         // those faults explain in full are as good a witness, unless they blur the picture.
-        let unaffected = self
-            .rows(|case| is_fully_explained(case) && !Symptom::of(case).contains(&finding.symptom));
+        let mut unaffected = self.rows(is_fully_explained);
+        unaffected.retain(|row| finding.rows.binary_search(row).is_err());
         Separator::new(self.table(), &unaffected).exact(&finding.rows, 1).unwrap_or_else(|| {
             let passing = self.rows(|case| case.observation.outcome == Outcome::Pass);
             self.tell_apart(&finding.rows, &passing)
@@ -98,8 +96,16 @@ impl<'a> Survey<'a> {
     /// What separates `rows` from `others`: exactly if that is short, else roughly.
     pub fn tell_apart(&self, rows: &[usize], others: &[usize]) -> Scope {
         let separator = Separator::new(self.table(), others);
-        separator.exact(rows, READABLE_CLAUSES).unwrap_or_else(|| separator.loose(rows))
+        separator.exact(rows, READABLE_CLAUSES).unwrap_or_else(|| {
+            let (clause, exceptions) = separator.around(rows);
+            Scope { clauses: vec![clause], exceptions }
+        })
     }
+}
+
+/// Least for the case that makes the best example: one cause, repeatable, few axes set.
+pub fn obscurity(case: &CaseRecord) -> impl Ord + use<> {
+    (Symptom::of(case).len(), case.reproduced == Some(false), case.id.matches('.').count())
 }
 
 /// The rules that match `case`.

@@ -77,8 +77,11 @@ impl fmt::Display for Clause {
 impl Scope {
     /// A line for each clause, in words.
     pub fn lines(&self) -> Vec<String> {
+        let cases = if self.exceptions == 1 { "case" } else { "cases" };
         let lines = self.clauses.iter().enumerate().map(|(index, clause)| match index {
-            0 if self.exceptions > 0 => format!("{clause} (not in {} such)", self.exceptions),
+            0 if self.exceptions > 0 => {
+                format!("{clause} (though not in {} such {cases})", self.exceptions)
+            }
             0 => clause.to_string(),
             _ => format!("or {clause}"),
         });

@@ -37,11 +37,10 @@ impl<'t> Separator<'t> {
         rest.is_empty().then_some(Scope { clauses, exceptions: 0 })
     }
 
-    /// One clause that holds all of `rows`, and as few unwanted ones as one clause can.
-    pub fn loose(&self, rows: &[usize]) -> Scope {
+    /// One clause that holds all of `rows`, and how many unwanted ones it cannot help holding.
+    pub fn around(&self, rows: &[usize]) -> (Clause, usize) {
         let sieves = self.simplify(self.table.hull(rows));
-        let exceptions = self.unwanted.iter().filter(|&&row| all_admit(&sieves, row)).count();
-        Scope { clauses: vec![clause(&sieves)], exceptions }
+        (clause(&sieves), self.unwanted.iter().filter(|&&row| all_admit(&sieves, row)).count())
     }
 
     /// As many of `rows` as `most` clauses hold.
@@ -152,6 +151,63 @@ impl HittingSet<'_> {
                 self.extend(&needs[unmet + 1..], chosen | 1 << bit, tried, cost + price);
                 tried |= 1 << bit;
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::findings::TEST;
+    use crate::journal::CaseRecord;
+
+    const FLAGS: [&str; 3] = ["none", "copy_host_ptr", "alloc_host_ptr-copy_host_ptr"];
+
+    /// One of 72 cases, of which some lack an axis, and some differ only in their test.
+    fn case(number: usize) -> CaseRecord {
+        let mut axes =
+            json!({"order": (number % 4).to_string(), "mem_flags": FLAGS[number / 4 % 3]});
+        if let Some(filter) = ["nearest", "linear"].get(number / 12 % 3) {
+            axes["filter"] = json!(filter);
+        }
+        let record = json!({
+            "id": format!("p.t{}.{number}", number / 36), "axes": axes,
+            "outcome": "pass", "verdict": "ok", "samples": 1, "seconds": 0,
+        });
+        serde_json::from_value(record).unwrap()
+    }
+
+    /// As an overlay's rule matches.
+    fn holds(clause: &Clause, case: &CaseRecord) -> bool {
+        clause.0.iter().all(|condition| {
+            condition.values.iter().any(|value| match condition.axis.as_str() {
+                TEST => case.id.starts_with(value),
+                "mem_flags" => case.axes["mem_flags"].contains(value),
+                axis => case.axes.get(axis) == Some(value),
+            })
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn a_cover_accounts_for_every_wanted_row_and_holds_no_unwanted_one(
+            sides in prop::collection::vec(0..3, 72),
+        ) {
+            let cases: Vec<_> = (0..sides.len()).map(case).collect();
+            let table = Table::new(&Vec::from_iter(&cases));
+            let [wanted, unwanted] =
+                [0, 1].map(|side| Vec::from_iter((0..sides.len()).filter(|&row| sides[row] == side)));
+            let Cover { parts, mut rest } = Separator::new(&table, &unwanted).cover(&wanted, 8);
+            for (clause, rows) in parts {
+                prop_assert!(!rows.is_empty() && rows.iter().all(|&row| holds(&clause, &cases[row])));
+                prop_assert!(!unwanted.iter().any(|&row| holds(&clause, &cases[row])));
+                rest.extend(rows);
+            }
+            rest.sort();
+            prop_assert_eq!(rest, wanted);
         }
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Symptom<'a> {
     pub fn meaning(&self, example: &'a CaseRecord) -> &'a str {
         let reason = example.observation.reason.as_deref().unwrap_or_default();
         match (self.cause.parse::<Cause>(), self.context) {
-            (Ok(cause), _) => cause.meaning(),
+            (Ok(cause), _) => cause.meaning().trim_end_matches('.'),
             (_, Some((_, rule))) if !rule.is_empty() => rule,
             _ if self.cause == BUILD_FAILED => "a kernel does not build",
             _ => self.instance(example).unwrap_or(reason),

@@ -20,7 +20,8 @@ pub struct Run<'a> {
 }
 
 /// What a run comes to, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Standing {
     AsExpected,
     NothingRan,

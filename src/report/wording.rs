@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use indicatif::HumanCount;
 
 use crate::journal::CaseRecord;
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{Failure, Observation, Outcome};
 
 /// `1 case`, `1,200 cases`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -27,14 +27,21 @@ pub fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
     counts
 }
 
-/// `text` on one line, with whatever a terminal would obey or hide spelled out.
+/// Whether a terminal would obey `character`, or XML refuse it: controls, line separators, the
+/// marks that reorder text, and the two non-characters.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// `text` on one line, with its hidden characters spelled out.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
-            '\\' | '"' | '\'' => shown.push(character),
             '\t' => shown.push(' '),
-            _ => shown.extend(character.escape_debug()),
+            _ if is_hidden(character) => shown.extend(character.escape_default()),
+            _ => shown.push(character),
         }
     }
     shown
@@ -63,9 +70,10 @@ pub fn place(failure: &Failure) -> String {
     place
 }
 
-/// All that the journal holds of a case that did not pass, as labelled lines.
+/// All that the journal holds of a case beyond a plain pass, as labelled lines.
 pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
-    let mut lines = vec![(case.observation.outcome.name(), reason(case).to_owned())];
+    let Observation { outcome, reason, notes, limited, .. } = &case.observation;
+    let mut lines = Vec::from_iter(reason.clone().map(|reason| (outcome.name(), reason)));
     if let Some(failure) = &case.observation.failure {
         lines.extend(failure.causes.iter().map(|cause| match failure.explanations.get(cause) {
             Some(explanation) => ("cause", format!("{cause}: {explanation}")),
@@ -80,6 +88,10 @@ pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
             lines.push(("wrong", count(failure.bad as usize, "sample")));
         }
     }
+    lines.extend(
+        notes.iter().map(|(name, n)| ("note", format!("{name}, {}", count(*n as usize, "time")))),
+    );
+    lines.extend(limited.clone().map(|limit| ("limited", limit)));
     lines.extend(case.known.iter().map(|reason| ("known", reason.clone())));
     if case.reproduced == Some(false) {
         lines.push(("again", "it did not recur in a fresh worker".to_owned()));

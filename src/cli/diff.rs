@@ -1,0 +1,36 @@
+//! `cltest diff`
+
+use std::path::PathBuf;
+
+use super::output;
+use super::report::read_journal;
+use super::status::{Ending, Status};
+use crate::report::{self, Run};
+
+/// Says what broke and what was fixed between two runs or devices
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  cltest diff yesterday today
+  cltest diff pocl-3.1 pocl-7.1 --all
+
+Exit status: 0 every pass still passes, 1 a pass became anything else or vanished,
+2 results that cannot be read.")]
+pub struct Args {
+    /// The folder of the earlier results
+    before: PathBuf,
+    /// The folder of the later results
+    after: PathBuf,
+    /// Lists every case that changed, not the first few of each group
+    #[arg(long)]
+    all: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Ending {
+        let (before, after) = (read_journal(&self.before)?, read_journal(&self.after)?);
+        let diff = report::diff(&Run::alone(&before), &Run::alone(&after), self.all);
+        output::print(&diff.text)?;
+        Ok(if diff.lost > 0 { Status::Regression } else { Status::AsExpected })
+    }
+}

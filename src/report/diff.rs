@@ -1,0 +1,195 @@
+//! What changed between two runs, by outcome and by cause. Overlays play no part.
+
+use super::merge::Run;
+use super::text::describe;
+use super::wording::{Page, count, skips, tally};
+use crate::findings::{Finding, Survey, Symptom, is_fully_explained};
+use crate::journal::CaseRecord;
+use crate::outcome::Outcome;
+
+/// How many case IDs a group shows, unless all are asked for.
+const FEW: usize = 3;
+
+pub struct Diff {
+    pub text: String,
+    /// How many passes became anything else, or vanished.
+    pub lost: usize,
+}
+
+/// One of the two runs, able to look its cases up in the other.
+struct Side<'a> {
+    survey: Survey<'a>,
+    other: &'a Run<'a>,
+}
+
+impl<'a> Side<'a> {
+    fn twin(&self, case: &CaseRecord) -> Option<&'a CaseRecord> {
+        let cases = &self.other.cases;
+        cases.binary_search_by_key(&&case.id, |other| &other.id).ok().map(|row| cases[row])
+    }
+
+    fn twin_outcome(&self, case: &CaseRecord) -> Option<Outcome> {
+        self.twin(case).map(|twin| twin.observation.outcome)
+    }
+
+    fn cases(&self, rows: &[usize]) -> impl Iterator<Item = &'a CaseRecord> {
+        rows.iter().map(|&row| self.survey.cases[row])
+    }
+}
+
+struct Comparison<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    listed: usize,
+    page: Page,
+}
+
+pub fn diff(before: &Run, after: &Run, list_all: bool) -> Diff {
+    let mut comparison = Comparison {
+        old: Side { survey: Survey::new(&before.cases), other: after },
+        new: Side { survey: Survey::new(&after.cases), other: before },
+        listed: if list_all { usize::MAX } else { FEW },
+        page: Page::default(),
+    };
+    comparison.heading(before, after);
+    comparison.failures();
+    comparison.fixes();
+    comparison.comings_and_goings();
+
+    let Comparison { old, mut page, .. } = comparison;
+    let passed = |case: &CaseRecord| case.observation.outcome == Outcome::Pass;
+    let passes = |case: &CaseRecord| old.twin_outcome(case) == Some(Outcome::Pass);
+    let lost = before.count(|case| passed(case) && !passes(case));
+    let fixed = before.count(|case| !Symptom::of(case).is_empty() && passes(case));
+    let same = before.count(|case| old.twin_outcome(case) == Some(case.observation.outcome));
+    let mut conclusion = format!(
+        "{} lost, {} fixed, {} with the same outcome",
+        count(lost, "pass"),
+        count(fixed, "case"),
+        count(same, "case")
+    );
+    if before.caveat().is_some() || after.caveat().is_some() {
+        conclusion += "; INCOMPLETE: only the cases that ran were compared";
+    }
+    page.gap();
+    page.line(conclusion);
+    Diff { text: page.finish(), lost }
+}
+
+impl Comparison<'_> {
+    fn heading(&mut self, before: &Run, after: &Run) {
+        for (label, run) in [("Before", before), ("After", after)] {
+            let shard = run.shard.map(|[k, n]| format!(", shard {k}/{n}")).unwrap_or_default();
+            let (folders, seed) = (run.folders(), &run.header.seed);
+            let mut lines = vec![format!("{folders}: {}, seed {seed}{shard}", run.device())];
+            lines.extend(run.caveat().map(|caveat| format!("INCOMPLETE: {caveat}")));
+            self.page.field(0, label, lines);
+        }
+    }
+
+    /// The symptoms that are new to their cases.
+    fn failures(&mut self) {
+        use Outcome::{Crash, Fail, Pass, Skip, Timeout};
+        let sections: [(_, &[_]); 3] = [
+            ("Broke", &[Some(Pass)]),
+            ("New causes in cases that failed already", &[Some(Fail), Some(Crash), Some(Timeout)]),
+            ("Failures in cases that did not run before", &[Some(Skip), None]),
+        ];
+        for (heading, formerly) in sections {
+            let findings = self.new.survey.findings(|case, symptom| {
+                formerly.contains(&self.new.twin_outcome(case))
+                    && !self.new.twin(case).is_some_and(|twin| Symptom::of(twin).contains(&symptom))
+            });
+            section(&mut self.page, heading, &findings, |page, finding| {
+                describe(page, &self.new.survey, finding);
+                list(page, self.new.cases(&finding.rows), self.listed);
+            });
+        }
+    }
+
+    /// The symptoms that left their cases. One that a worse fault now hides has not.
+    fn fixes(&mut self) {
+        let (old, new) = (&self.old, &self.new);
+        let findings = old.survey.findings(|case, symptom| {
+            let twin = old.twin(case);
+            twin.is_some_and(|twin| {
+                is_fully_explained(twin) && !Symptom::of(twin).contains(&symptom)
+            })
+        });
+        section(&mut self.page, "Fixed", &findings, |page, finding| {
+            let twins = old.cases(&finding.rows).map(|case| old.twin_outcome(case));
+            let passing = twins.filter(|&outcome| outcome == Some(Outcome::Pass)).count();
+            let mut now = match finding.rows.len() - passing {
+                0 => "all of them pass".to_owned(),
+                failing => format!("{passing} pass, and {failing} fail for other causes"),
+            };
+            match new.survey.rows(|case| Symptom::of(case).contains(&finding.symptom)).len() {
+                0 => now += "; no case has this cause",
+                left => now += &format!("; it remains in {}", count(left, "other case")),
+            }
+            page.field(3, "where", old.survey.scope(finding).lines());
+            page.field(3, "now", [now]);
+            list(page, old.cases(&finding.rows), self.listed);
+        });
+    }
+
+    fn comings_and_goings(&mut self) {
+        let is_skip = |case: &CaseRecord| case.observation.outcome == Outcome::Skip;
+        let (old, new) = (&self.old, &self.new);
+        let twin_is_skip = |side: &Side, case: &CaseRecord| side.twin(case).is_some_and(is_skip);
+        let groups = [
+            ("Vanished", old, old.survey.rows(|case| old.twin(case).is_none())),
+            ("Skipped now", old, old.survey.rows(|case| !is_skip(case) && twin_is_skip(old, case))),
+            ("Appeared", new, new.survey.rows(|case| new.twin(case).is_none())),
+            ("No longer skipped", new, new.survey.rows(|it| !is_skip(it) && twin_is_skip(new, it))),
+        ];
+        for (heading, side, rows) in groups.into_iter().filter(|(.., rows)| !rows.is_empty()) {
+            let outcomes = tally(side.cases(&rows).map(|case| case.observation.outcome));
+            let outcomes: Vec<_> = outcomes.iter().map(|(it, n)| format!("{it}: {n}")).collect();
+            let others =
+                (0..side.survey.cases.len()).filter(|row| rows.binary_search(row).is_err());
+            let reasons = skips(side.cases(&rows).filter_map(|case| side.twin(case)));
+            let reasons =
+                reasons.into_iter().map(|(why, n)| format!("{}: {why}", count(n, "case")));
+
+            self.page.gap();
+            self.page.line(format!(
+                "{heading}: {} ({})",
+                count(rows.len(), "case"),
+                outcomes.join(", ")
+            ));
+            self.page.field(
+                3,
+                "where",
+                side.survey.tell_apart(&rows, &Vec::from_iter(others)).lines(),
+            );
+            self.page.field(3, "skipped", reasons);
+            list(&mut self.page, side.cases(&rows), self.listed);
+        }
+    }
+}
+
+fn section(
+    page: &mut Page,
+    heading: &str,
+    findings: &[Finding],
+    body: impl Fn(&mut Page, &Finding),
+) {
+    if !findings.is_empty() {
+        page.gap();
+        page.line(heading);
+    }
+    for (number, finding) in (1..).zip(findings) {
+        page.line(format!("{number}. {} ({})", finding.title(), count(finding.rows.len(), "case")));
+        body(page, finding);
+    }
+}
+
+fn list<'a>(page: &mut Page, mut cases: impl Iterator<Item = &'a CaseRecord>, most: usize) {
+    let mut lines: Vec<_> = cases.by_ref().take(most).map(|case| case.id.clone()).collect();
+    match cases.count() {
+        0 => {}
+        more => lines.push(format!("and {more} more, which --all lists")),
+    }
+    page.field(3, "cases", lines);
+}

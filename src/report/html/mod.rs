@@ -1,0 +1,115 @@
+//! One page that works offline. Its template renders what a reader needs first, which so shows
+//! where scripts are forbidden; its scripts render the cases.
+
+mod data;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
+use serde::Serialize;
+
+use super::ReportError;
+use super::merge::{Run, Standing};
+use super::remarks::Remark;
+use super::text::example;
+use super::wording::{count, visible};
+use crate::bundled::TEMPLATES;
+use crate::findings::{Finding, Survey, obscurity};
+use crate::outcome::Evidence;
+use data::Data;
+
+#[derive(Serialize)]
+struct RunView<'a> {
+    name: &'a str,
+    driver: &'a str,
+    standing: Standing,
+    conclusion: String,
+    facts: Vec<Remark>,
+    asides: Vec<Remark>,
+    findings: Vec<FindingView<'a>>,
+}
+
+#[derive(Serialize)]
+struct FindingView<'a> {
+    symptom: String,
+    meaning: &'a str,
+    is_new: bool,
+    count: String,
+    scope: Vec<String>,
+    example: Vec<String>,
+    excuses: BTreeSet<String>,
+    rerun: Option<&'a str>,
+}
+
+pub fn report(runs: &[Run]) -> Result<String, ReportError> {
+    let mut data = Data::new(runs);
+    let mut views = Vec::new();
+    for run in runs {
+        let mut evidence = HashMap::new();
+        for journal in &run.journals {
+            evidence.extend(journal.evidence()?);
+        }
+        let survey = Survey::new(&run.cases);
+        let [mut new, mut known] = survey.new_and_known(&run.header.rules);
+        new.iter_mut().chain(&mut known).for_each(|it| illustrate(it, run, &evidence));
+        data.add(run, new.iter().chain(&known), &evidence);
+
+        let findings = new.iter().map(|it| (it, true)).chain(known.iter().map(|it| (it, false)));
+        let findings = findings.map(|(finding, is_new)| FindingView {
+            symptom: finding.symptom.to_string(),
+            meaning: finding.symptom.meaning(finding.example),
+            is_new,
+            count: count(finding.rows.len(), "case"),
+            scope: survey.scope(finding).lines(),
+            example: example(finding),
+            excuses: if is_new { BTreeSet::new() } else { run.excuses(finding) },
+            rerun: finding.example.rerun.as_deref(),
+        });
+        views.push(RunView {
+            name: &run.header.device.name,
+            driver: &run.header.device.driver,
+            standing: run.standing(),
+            conclusion: run.conclusion(),
+            facts: run.setting().into_iter().chain(run.totals()).collect(),
+            asides: run.asides(),
+            findings: findings.collect(),
+        });
+    }
+    let descriptions = runs.iter().flat_map(|run| &run.header.descriptions);
+    let plans = BTreeMap::from_iter(descriptions.filter(|(name, _)| !name.contains('.')));
+
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_formatter(|out, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() => escape_formatter(out, state, &visible(text).into()),
+        _ => escape_formatter(out, state, value),
+    });
+    environment.add_function("asset", |name: &str| {
+        asset(name).map(|text| Value::from_safe_string(text.to_owned()))
+    });
+    environment.set_loader(|name| Ok(asset(name).map(str::to_owned)));
+    let page = context! {
+        runs => Serde(&views),
+        plans => Serde(&plans),
+        overview => script(&data.overview)?,
+        details => script(&data.details)?,
+    };
+    Ok(environment.get_template("page.html.j2")?.render(page)?)
+}
+
+fn asset(name: &str) -> Option<&'static str> {
+    TEMPLATES.get_file(format!("report/{name}"))?.contents_utf8()
+}
+
+/// Takes the example from the cases whose evidence was kept, where there are any.
+fn illustrate<'a>(finding: &mut Finding<'a>, run: &Run<'a>, evidence: &HashMap<String, Evidence>) {
+    let cases = finding.rows.iter().map(|&row| run.cases[row]);
+    let kept = cases.filter(|case| evidence.contains_key(&case.id));
+    finding.example = kept.min_by_key(|case| obscurity(case)).unwrap_or(finding.example);
+}
+
+/// JSON that cannot end the `<script>` element which holds it.
+fn script(data: &impl Serialize) -> serde_json::Result<Value> {
+    Ok(Value::from_safe_string(serde_json::to_string(data)?.replace('<', "\\u003c")))
+}

@@ -1,0 +1,124 @@
+// The results, as `src/report/html/data.rs` writes them. A case is a position in `ids`.
+
+/**
+ * @typedef {object} Overview
+ * @property {string[]} texts What the columns of numbers refer to.
+ * @property {Record<string, string | undefined>} descriptions By `PLAN` and `PLAN.TEST`.
+ * @property {string[]} ids The cases of every run, sorted.
+ * @property {number[]} orders
+ * @property {number[]} types
+ * @property {number[]} axes The other axes, as `axis=value` words.
+ * @property {Run[]} runs
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {string} label
+ * @property {string} states For each case, a key of `STATES`.
+ * @property {number[]} summaries For each case, its causes, notes or reason for a skip.
+ * @property {Finding[]} findings In the order of the page.
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} symptom
+ * @property {number[]} cases
+ * @property {number} example
+ * @property {Picture | null} picture The example's.
+ */
+
+/**
+ * @typedef {object} Picture Samples row by row, each as the bits of `(r, g, b, a)`.
+ * @property {number} width
+ * @property {number[]} origin
+ * @property {"float" | "int" | "uint"} class
+ * @property {number[][]} expected
+ * @property {number[][]} actual
+ * @property {number[]} bad
+ */
+
+/**
+ * @typedef {object} Details
+ * @property {string[][]} lines Each a label, then text in pieces that the case's ID joins.
+ * @property {string[]} kernels
+ * @property {Record<number, CaseDetails | undefined>[]} runs
+ */
+
+/** @typedef {{ lines: number[], kernel?: number, picture?: Picture }} CaseDetails */
+
+/** @type {Overview} */
+const overview = JSON.parse(byId("overview", HTMLScriptElement).text);
+
+/** @type {Details | undefined} */
+let parsedDetails;
+
+/** @returns {Details} */
+function details() {
+  return (parsedDetails ??= JSON.parse(byId("details", HTMLScriptElement).text));
+}
+
+/**
+ * What a case can come to, the most urgent first.
+ * @type {Record<string, { style: string, mark: string, label: string }>}
+ */
+const STATES = {
+  r: { style: "regression", mark: "✕", label: "regression" },
+  x: { style: "fixed", mark: "↑", label: "unexpected pass" },
+  f: { style: "flaky", mark: "≈", label: "flaky" },
+  k: { style: "known", mark: "◆", label: "known" },
+  p: { style: "pass", mark: "✓", label: "pass" },
+  s: { style: "skip", mark: "–", label: "skip" },
+  " ": { style: "absent", mark: "∅", label: "not in this run" },
+};
+
+/**
+ * @param {string} state
+ * @param {number} [count]
+ */
+function stateTag(state, count) {
+  const { style, mark, label } = STATES[state];
+  const text = count === undefined ? label : `${label} ${grouped(count)}`;
+  return element("span", { class: `tag ${style}` }, `${mark} ${text}`);
+}
+
+/**
+ * How many of `cases` are in each state that occurs, the most urgent first.
+ * @param {Run} run
+ * @param {number[]} cases
+ * @returns {[string, number][]}
+ */
+function tally(run, cases) {
+  const counts = Object.fromEntries(Object.keys(STATES).map((state) => [state, 0]));
+  for (const index of cases) counts[run.states[index]] += 1;
+  return Object.entries(counts).filter(([state, count]) => count > 0 && state !== " ");
+}
+
+/**
+ * @template Key
+ * @param {number[]} cases
+ * @param {(index: number) => Key} keyOf
+ */
+function groupCases(cases, keyOf) {
+  /** @type {Map<Key, number[]>} */
+  const groups = new Map();
+  for (const index of cases) {
+    const key = keyOf(index);
+    groups.get(key)?.push(index) ?? groups.set(key, [index]);
+  }
+  return groups;
+}
+
+/** @param {number} run */
+function runName(run) {
+  return `Run ${run + 1}: ${overview.runs[run].label}`;
+}
+
+/** @param {number} index */
+function axesOf(index) {
+  const { texts, axes, orders, types } = overview;
+  return `order=${texts[orders[index]]} type=${texts[types[index]]} ${texts[axes[index]]}`;
+}
+
+const allCases = overview.ids.map((_, index) => index);
+const casesByTest = groupCases(allCases, (index) => overview.ids[index].split(".", 2).join("."));
+const hasSeveralRuns = overview.runs.length > 1;

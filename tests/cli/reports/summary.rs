@@ -1,0 +1,133 @@
+//! Findings, and all else that the summary names.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use super::results::{Desk, Results, summary_of};
+use crate::support::Finish;
+
+fn scopes(results: &Results) -> Vec<String> {
+    let summary = summary_of(results, 1);
+    let lines = summary.lines().map(str::trim);
+    let scopes = lines.filter(|line| line.starts_with("where") || line.starts_with("or "));
+    scopes.map(|line| line.trim_start_matches("where").trim().to_owned()).collect()
+}
+
+fn rule(line: u32, causes: &[&str], reason: &str) -> Value {
+    let origin = format!("acme.toml:{line}");
+    json!({"origin": origin, "expect": "fail", "causes": causes, "reason": reason, "bug": null})
+}
+
+#[test]
+fn faults_that_share_cases_are_each_one_finding() {
+    assert_snapshot!(summary_of(&Results::faulty(), 1));
+}
+
+#[test]
+fn a_finding_names_only_the_axes_that_separate_it() {
+    let scope = |conditions| scopes(&Results::sweep().failing(conditions, "border_color"));
+    assert_eq!(scope("order=r,rg"), ["order r or rg"]);
+    assert_eq!(scope("filter=linear type=float"), ["type float; filter linear"]);
+    assert_eq!(scope(""), ["any case"]);
+}
+
+#[test]
+fn a_fault_in_two_corners_takes_two_clauses() {
+    let results = Results::sweep()
+        .failing("order=r type=float", "border_color")
+        .failing("order=bgra filter=linear", "border_color");
+    assert_eq!(scopes(&results), ["order bgra; filter linear", "or order r; type float"]);
+}
+
+#[test]
+fn a_scattered_fault_gets_one_clause_that_owns_up_to_its_exceptions() {
+    let results = Results::sweep()
+        .failing("order=r type=float filter=linear coords=float", "border_color")
+        .failing("order=rg type=half_float filter=linear coords=float", "border_color")
+        .failing("order=rgba type=unorm_int8 filter=linear coords=float", "border_color")
+        .failing("order=bgra type=float filter=linear coords=normalized", "border_color");
+    assert_eq!(scopes(&results), ["filter linear (though not in 20 such cases)"]);
+}
+
+#[test]
+fn unexplained_failures_of_two_operations_or_rules_are_different_findings() {
+    let mut results = Results::sweep().failing("order=r", "unexplained");
+    let summary = summary_of(&results, 1);
+    assert!(summary.contains("1. unexplained in read: a read returns the texel (12 cases)"));
+    assert!(summary.contains("2. unexplained in write"), "{summary}");
+
+    results.cases[1]["failure"]["rule"] = "another rule".into();
+    assert!(summary_of(&results, 1).contains("3. unexplained in read: another rule (1 case)"));
+}
+
+#[test]
+fn a_new_fault_stands_apart_from_the_known_one_in_its_cases() {
+    let results = Results::sweep()
+        .failing("order=r", "default_channel")
+        .changing("order=r", json!({"verdict": "known", "rules": [0]}))
+        .failing("order=r filter=linear", "border_color")
+        .with(json!({"rules": [rule(1, &["default_channel"], "No alpha")]}));
+    let summary = summary_of(&results, 1);
+    assert!(summary.contains("1. border_color") && !summary.contains("2. "), "{summary}");
+    assert!(summary.contains("15 cases: default_channel: No alpha"), "{summary}");
+}
+
+fn eventful() -> Results {
+    let crash = json!({"outcome": "crash", "verdict": "regression", "reason": "killed by SIGSEGV"});
+    Results::sweep()
+        .failing("op=read order=r", "default_channel")
+        .changing("op=read order=r", json!({"verdict": "known", "rules": [0]}))
+        .changing("op=write order=r", json!({"verdict": "fixed", "rules": [1], "known": ["Lost"]}))
+        .changing("op=write order=rg type=float", crash)
+        .changing("op=write order=rg type=float", json!({"reproduced": false}))
+        .changing("order=bgra", json!({"outcome": "skip", "samples": 0, "reason": "no BGRA"}))
+        .changing("order=rgba type=half_float", json!({"notes": {"subnormal_half_flushed": 2}}))
+        .changing("order=rgba type=float", json!({"limited": "the width stops at 4096"}))
+        .with(json!({
+            "overlays": ["acme.toml"],
+            "unmatched_overlays": {"other.toml": true, "vendors/third.toml": false},
+            "loosened": ["p.sampled: linear_weight_bits = 6"],
+            "unused_overrides": ["acme.toml:30: there is no test `gone`"],
+            "rules": [
+                rule(1, &["default_channel", "layer_rounding"], "No alpha"),
+                rule(10, &[], "Lost"),
+                rule(20, &[], "Long gone"),
+            ],
+        }))
+}
+
+#[test]
+fn the_summary_names_everything_that_an_overlay_or_a_limit_changed() {
+    assert_snapshot!(summary_of(&eventful(), 1));
+}
+
+#[test]
+fn only_a_whole_run_calls_a_rule_stale() {
+    assert!(summary_of(&eventful(), 1).contains("Stale"));
+    let selected = eventful().with(json!({"selection": ["--tag", "quick"]}));
+    for partial in [selected, eventful().cut_short(), eventful().shard(1, 2)] {
+        assert!(!summary_of(&partial, 1).contains("Stale"));
+    }
+}
+
+#[test]
+fn the_summary_says_when_no_overlay_matched() {
+    let results = Results::sweep().with(json!({"unmatched_overlays": {"acme.toml": false}}));
+    assert!(summary_of(&results, 0).contains("Overlays  none matched this driver\n"));
+}
+
+#[test]
+fn an_unexpected_pass_fails_only_a_strict_run() {
+    let fixed = Results::sweep().changing("order=r", json!({"verdict": "fixed", "known": ["Old"]}));
+    assert!(summary_of(&fixed, 0).contains("15 unexpected passes: Old"));
+    assert!(summary_of(&fixed.with(json!({"strict": true})), 1).contains("FAILED"));
+}
+
+#[test]
+fn the_text_report_gives_every_regression_in_full() {
+    let results = Results::sweep().failing("op=write order=r", "not_written");
+    let text = Desk::new(&[("a", &results)]).cltest("report a").exits(1).stdout;
+    let regressions: Vec<_> = text.split("\n\np.").skip(1).collect();
+    assert_eq!(regressions.len(), 3);
+    assert_snapshot!(regressions[0]);
+}
