@@ -1,10 +1,15 @@
 //! The command line.
 
+mod deqp;
 mod device;
 mod devices;
 mod diff;
+mod execution;
+mod header;
 mod output;
+mod render;
 mod report;
+mod run;
 mod selection;
 mod status;
 
@@ -25,9 +30,12 @@ Examples:
 Exit status: 0 as expected, 1 a regression, 2 a bad plan, overlay or argument,
 3 no usable device or results cannot be written, 4 no case ran, 130 interrupted.")]
 enum Command {
+    Run(run::Args),
+    Render(render::Args),
     Devices(devices::Args),
     Report(report::Args),
     Diff(diff::Args),
+    Deqp(deqp::Args),
     /// Prints a shell's completion script
     #[command(after_help = "\
 Examples:
@@ -44,9 +52,12 @@ Examples:
 impl Command {
     fn run(self) -> Ending {
         match self {
+            Self::Run(args) => args.run(),
+            Self::Render(args) => args.run(),
             Self::Devices(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Diff(args) => args.run(),
+            Self::Deqp(args) => args.run(),
             Self::Completions { shell } => completions(shell),
             Self::Worker => worker(),
         }

@@ -1,19 +1,24 @@
 //! Results on disk.
 
+mod append;
+mod evidence;
 mod lines;
 mod read;
 mod record;
+#[cfg(test)]
+mod tests;
+mod write;
 
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
+pub use append::WriteError;
 pub use record::*;
+pub use write::{Earlier, OpenError, Writer};
 
 use crate::outcome::Evidence;
-use lines::Lines;
+use crate::verdict::Verdict;
 
 /// The version of the format that is written, and the newest that is read.
 pub const VERSION: u32 = 1;
@@ -24,6 +29,10 @@ const RESULTS: &str = "results.jsonl";
 /// together.
 const UNCONFIRMED: &str = "unconfirmed.jsonl";
 const EVIDENCE: &str = "evidence.jsonl";
+pub const DRIVER_LOG: &str = "driver.log";
+
+/// About how many of the cases that went as expected keep their axes in [`Journal::skim`].
+const SKIMMED: u64 = 50_000;
 
 /// A folder of results, read whole.
 #[derive(Clone, Debug)]
@@ -46,31 +55,37 @@ pub enum JournalError {
     Empty(PathBuf),
 }
 
-#[derive(Serialize, Deserialize)]
-struct EvidenceLine<E> {
-    id: String,
-    evidence: E,
-}
-
 impl Journal {
     /// Reads the results in a folder, which may also be named by its `results.jsonl`.
     pub fn read(path: &Path) -> Result<Self, JournalError> {
         let folder = path.parent().filter(|_| path.ends_with(RESULTS)).unwrap_or(path);
+        Self::read_with(folder, |_| {})
+    }
+
+    /// Reads enough for a summary of about `cases` cases. Axes are most of a record, so in a huge
+    /// run only a sample of the uneventful cases keeps them.
+    pub fn skim(folder: &Path, cases: u64) -> Result<Self, JournalError> {
+        Self::read_with(folder, |case| {
+            let lot = xxhash_rust::xxh3::xxh3_64(case.id.as_bytes()) % cases.max(1);
+            if case.verdict == Verdict::Ok && lot >= SKIMMED {
+                case.axes.clear();
+            }
+        })
+    }
+
+    fn read_with(folder: &Path, trim: impl Fn(&mut CaseRecord)) -> Result<Self, JournalError> {
         let mut cases = Vec::new();
-        let scan = read::scan(folder, |case| cases.push(case))?;
+        let scan = read::scan(folder, |mut case| {
+            trim(&mut case);
+            cases.push(case);
+        })?;
         let unconfirmed = scan.unconfirmed.into_iter().flatten();
         cases.extend(unconfirmed.map(|case| CaseRecord { preceded_by: Vec::new(), ..case }));
         Ok(Self { folder: folder.to_owned(), run: scan.run, cases, end: scan.end })
     }
 
-    /// The evidence that was kept, by case ID. It only illustrates, so a damaged line is left out.
+    /// The evidence that was kept, by case ID.
     pub fn evidence(&self) -> Result<HashMap<String, Evidence>, JournalError> {
-        let mut kept = HashMap::new();
-        if let Some(mut lines) = Lines::open_if_present(&self.folder.join(EVIDENCE))? {
-            while lines.advance()? {
-                kept.extend(lines.parse().ok().map(|EvidenceLine { id, evidence }| (id, evidence)));
-            }
-        }
-        Ok(kept)
+        evidence::read(&self.folder)
     }
 }

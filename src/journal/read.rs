@@ -36,6 +36,8 @@ pub struct Scan {
     pub unconfirmed: Vec<Vec<CaseRecord>>,
     /// The length of the journal without a torn last line.
     pub intact: u64,
+    /// The same for the file of unconfirmed failures.
+    pub unconfirmed_intact: u64,
 }
 
 /// Reads a folder, and hands each settled case to `visit`.
@@ -65,7 +67,7 @@ pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, Jo
     }
     let end = end.filter(|_| ids.0.len() as u64 >= run.cases);
 
-    let mut unconfirmed = Vec::new();
+    let (mut unconfirmed, mut unconfirmed_intact) = (Vec::new(), 0);
     if let Some(mut lines) = Lines::open_if_present(&folder.join(UNCONFIRMED))? {
         while lines.advance()? {
             let mut group: Vec<CaseRecord> = lines.parse()?;
@@ -73,8 +75,9 @@ pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, Jo
             group.retain(|case| ids.insert(&case.id));
             unconfirmed.extend((!group.is_empty()).then_some(group));
         }
+        unconfirmed_intact = lines.intact;
     }
-    Ok(Scan { run, end, ids, unconfirmed, intact: lines.intact })
+    Ok(Scan { run, end, ids, unconfirmed, intact: lines.intact, unconfirmed_intact })
 }
 
 fn header(lines: &Lines) -> Result<RunRecord, JournalError> {

@@ -79,7 +79,9 @@ impl Launcher {
                 return Ok(devices);
             }
             Some(Heard::Reply(Reply::Unusable(why))) => why,
-            Some(Heard::Reply(Reply::Panicked(panic))) => format!("{}: {panic}", super::OWN_FAULT),
+            Some(Heard::Reply(Reply::Panicked(panic))) => {
+                format!("{}: {panic}", super::event::OWN_FAULT)
+            }
             Some(Heard::Closed) => {
                 let (status, output) = self.bury(worker);
                 let why = format!("the driver crashed while listing its devices ({status})");
@@ -89,6 +91,11 @@ impl Launcher {
         };
         let output = self.dismiss(worker);
         Err(if platform::interrupted() { RunError::Interrupted } else { unusable(&why, &output) })
+    }
+
+    /// The ID of the worker that [`Self::start`] will give.
+    pub fn next_id(&self) -> WorkerId {
+        self.spare.as_ref().map_or(self.started + 1, |spare| spare.id)
     }
 
     /// A worker that has run no case.

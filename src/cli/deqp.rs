@@ -1,0 +1,143 @@
+//! `cltest deqp`: the protocol of dEQP's binaries, as deqp-runner speaks it.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::device::Opened;
+use super::execution::ExecutionArgs;
+use super::output;
+use super::selection::SelectionArgs;
+use super::status::{Ending, Refusal, Status};
+use crate::case::{Case, Cases};
+use crate::outcome::{Observation, Outcome};
+use crate::run::{Runner, printable};
+
+/// The cases by which deqp-runner asks what the device is. They follow a name and a dot.
+const PROBES: [&str; 3] = ["info.renderer", "info.version", "info.extensions"];
+
+/// Speaks the dEQP protocol, for deqp-runner
+///
+/// It gives outcomes, not verdicts: deqp-runner's baseline says what is expected.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Example:
+  cltest list builtin:1d_array > cases.txt
+  deqp-runner run --deqp \"$(command -v cltest)\" --caselist cases.txt --output results \\
+      --baseline fails.txt -- deqp builtin:1d_array")]
+pub struct Args {
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    execution: ExecutionArgs,
+    /// A file with the ID of a case to run on each line [default: every selected case]
+    #[arg(long, value_name = "FILE", conflicts_with = "deqp_case")]
+    deqp_caselist_file: Option<PathBuf>,
+    /// The IDs of the cases to run
+    #[arg(long, value_name = "ID[,ID]", value_delimiter = ',')]
+    deqp_case: Vec<String>,
+    /// Is created, and left empty
+    #[arg(long, value_name = "FILE")]
+    deqp_log_filename: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    deqp_log_flush: Option<String>,
+    #[arg(long, hide = true)]
+    deqp_shadercache_filename: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    deqp_shadercache_truncate: Option<String>,
+}
+
+impl Args {
+    pub fn run(self) -> Ending {
+        if let Some(path) = &self.deqp_log_filename {
+            File::create(path).map_err(|error| unusable("create", path, error))?;
+        }
+        let names = self.names()?;
+        let loaded = self.selection.load()?;
+        let Opened { device, launcher, .. } = self.execution.device.open(false)?;
+        let is_probe = |id: &String| id.split_once('.').is_some_and(|(_, it)| PROBES.contains(&it));
+        if !self.deqp_case.is_empty() && self.deqp_case.iter().all(is_probe) {
+            return Ok(Status::AsExpected);
+        }
+
+        let cases = loaded.cases(Some(&device))?;
+        let setting = self.execution.setting(device, self.selection.seed);
+        let mut runner = Runner::new(launcher, setting, self.execution.timeout);
+        let mut status = Status::NothingRan;
+        for (id, case) in find(&cases, names) {
+            output::print(&format!("Test case '{}'..\n", printable(&id)))?;
+            let observation = match case {
+                Some(case) => {
+                    let pedantic = case.pedantic || self.execution.pedantic;
+                    runner.run(&Case { pedantic, ..case })?.0
+                }
+                None => Observation::bare(Outcome::Fail, "the plans have no such case here"),
+            };
+            output::print(&result_lines(&observation))?;
+            status = match (observation.outcome, status) {
+                (Outcome::Pass | Outcome::Skip, Status::NothingRan) => Status::AsExpected,
+                (Outcome::Pass | Outcome::Skip, status) => status,
+                _ => Status::Regression,
+            };
+        }
+        if status == Status::NothingRan { Err(status.because("no case ran")) } else { Ok(status) }
+    }
+
+    /// The IDs that were asked for, if any were.
+    fn names(&self) -> Result<Option<Vec<String>>, Refusal> {
+        let Some(path) = &self.deqp_caselist_file else {
+            return Ok(Some(self.deqp_case.clone()).filter(|names| !names.is_empty()));
+        };
+        let text = fs::read_to_string(path).map_err(|error| unusable("read", path, error))?;
+        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        Ok(Some(
+            lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(From::from).collect(),
+        ))
+    }
+}
+
+fn unusable(verb: &str, path: &Path, error: std::io::Error) -> Refusal {
+    Status::Unusable.because(format!("cannot {verb} {}: {error}", path.display()))
+}
+
+/// Each name with its case, in the order given; without names, every case.
+fn find(
+    cases: &Cases,
+    names: Option<Vec<String>>,
+) -> Box<dyn Iterator<Item = (String, Option<Case>)> + '_> {
+    let all = cases.iter().map(|planned| planned.case);
+    let Some(names) = names else { return Box::new(all.map(|case| (case.id.clone(), Some(case)))) };
+    let mut found: HashMap<_, _> = names.iter().map(|name| (name.clone(), None)).collect();
+    for case in all {
+        if let Some(slot) = found.get_mut(&case.id) {
+            *slot = Some(case);
+        }
+    }
+    Box::new(names.into_iter().map(move |name| (name.clone(), found[&name].clone())))
+}
+
+/// Only the status may start with two spaces, so every other line has a prefix.
+fn result_lines(observation: &Observation) -> String {
+    let mut details = Vec::new();
+    if let Some(failure) = &observation.failure {
+        details.push(format!("causes: {}", failure.causes.join(", ")));
+        if !failure.got.is_empty() {
+            details.push(format!("size {} at {}", failure.size, failure.coordinate));
+            details.push(format!("got {}", failure.got));
+            details.push(format!("accepted {}", failure.accepted.join(" or ")));
+        }
+    }
+    details.extend(observation.log.iter().flat_map(|log| log.lines()).map(String::from));
+    let details: String =
+        details.iter().map(|line| format!("cltest: {}\n", printable(line))).collect();
+
+    let status = match observation.outcome {
+        Outcome::Pass => "Pass",
+        Outcome::Fail => "Fail",
+        Outcome::Skip => "NotSupported",
+        Outcome::Crash => "Crash",
+        Outcome::Timeout => "Timeout",
+    };
+    let text = observation.reason.clone().unwrap_or(format!("{} samples", observation.samples));
+    format!("{details}  {status} ({})\n", printable(&text))
+}

@@ -1,0 +1,93 @@
+//! The arguments of every command that runs cases.
+
+use bytesize::ByteSize;
+
+use super::device::DeviceArg;
+use crate::device::Device;
+use crate::ops::Setting;
+
+const DEFAULT_TIMEOUT: f64 = 120.0;
+const DEFAULT_MEMORY: u64 = 1 << 30;
+const LEAST_MEMORY: u64 = 1 << 20;
+const MOST_MEMORY: u64 = 1 << 44;
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct ExecutionArgs {
+    #[command(flatten)]
+    pub device: DeviceArg,
+    /// Ends a case after this long, unless its test has a `timeout`
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT, value_parser = seconds)]
+    pub timeout: f64,
+    /// The memory for all workers and their cases; it also bounds the sizes of images
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = bytes)]
+    pub max_memory: u64,
+    /// Fails a case that shows disputed behaviour
+    #[arg(long)]
+    pub pedantic: bool,
+}
+
+impl ExecutionArgs {
+    pub fn setting(&self, device: Device, seed: u64) -> Setting {
+        Setting { device, seed, max_memory: self.max_memory }
+    }
+
+    /// The unquoted arguments that run a case in the same way again, on the device `name`.
+    pub fn again(&self, name: &str) -> Vec<String> {
+        let mut words = vec!["--device".to_owned(), name.to_owned()];
+        if self.max_memory != DEFAULT_MEMORY {
+            let size = match self.max_memory % (1 << 20) {
+                0 => format!("{}MiB", self.max_memory >> 20),
+                _ => self.max_memory.to_string(),
+            };
+            words.extend(["--max-memory".to_owned(), size]);
+        }
+        if self.timeout != DEFAULT_TIMEOUT {
+            words.extend(["--timeout".to_owned(), self.timeout.to_string()]);
+        }
+        words.extend(self.pedantic.then(|| "--pedantic".to_owned()));
+        words
+    }
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.trim().parse().ok().filter(|&s: &f64| s > 0.0 && s.is_finite());
+    seconds.ok_or("give a number of seconds above 0, such as 30 or 0.5")
+}
+
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    match text.trim().parse() {
+        Ok(ByteSize(bytes @ LEAST_MEMORY..=MOST_MEMORY)) => Ok(bytes),
+        _ => Err("give a size from 1MiB to 16TiB, with its unit, such as 512MiB or 2GiB"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_size_is_read_as_people_type_it() {
+        for text in ["1.5GiB", " 1.5 gib ", "1536MiB", "1536Mi", "1610612736"] {
+            assert_eq!(bytes(text), Ok(3 << 29), "{text}");
+        }
+        assert_eq!(bytes("2GB"), Ok(2_000_000_000));
+        for text in ["", "512", "0GiB", "-1GiB", "1,5GiB", "GiB", "99999999999999999999GiB"] {
+            assert!(bytes(text).is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_text_gives_a_usable_value_or_an_error(
+            text in r"[-+ ]?[0-9]{0,25}(\.[0-9]{0,9})?(e[0-9]{1,3})? ?([kKMGTE]i?B?|inf|nan|\PC)?"
+        ) {
+            prop_assert!(bytes(&text).ok().is_none_or(|bytes| bytes >= LEAST_MEMORY));
+            prop_assert!(seconds(&text).ok().is_none_or(|s| s > 0.0 && s.is_finite()));
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! `cltest run`.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+use std::{env, fs, thread};
+
+use clap::builder::RangedU64ValueParser;
+
+use super::device::{Opened, title};
+use super::execution::ExecutionArgs;
+use super::selection::SelectionArgs;
+use super::status::{Ending, Refusal, Status};
+use super::{header, output};
+use crate::case::Cases;
+use crate::device::Device;
+use crate::journal::{
+    self, DeviceRecord, Earlier, EndRecord, Journal, OpenError, RunRecord, WriteError, Writer,
+};
+use crate::report;
+use crate::run::{self, Capacity, Ledger, Pool, Progress, RunError, Supervisor, Tally};
+
+/// Runs plans on a device, and judges the results
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  cltest run builtin:1d_array
+  cltest run builtin:1d_array --where op=read --where filter=linear --device nvidia
+  cltest run my.toml --overlay known_bugs.toml --strict --shard 2/8 --out results/2
+  cltest run my.toml --out results --resume
+  cltest run my.toml --case 'my.sampled.*.rgba.float' --trace")]
+pub struct Args {
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    execution: ExecutionArgs,
+    /// How many cases run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", value_parser = count())]
+    jobs: Option<usize>,
+    /// How many processes share the jobs [default: one for each 512MiB of --max-memory]
+    #[arg(long, value_name = "N", value_parser = count())]
+    workers: Option<usize>,
+    /// The folder for the results [default: a new one under cltest-results/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Continues the run in --out, if it holds one
+    #[arg(long, requires = "out")]
+    resume: bool,
+    /// Stops at the first regression
+    #[arg(long)]
+    fail_fast: bool,
+    /// Fails the run if a case passes where a rule expects otherwise
+    #[arg(long)]
+    strict: bool,
+    /// Logs each OpenCL call before it is made, and shows the driver's output
+    #[arg(long)]
+    trace: bool,
+}
+
+fn count() -> RangedU64ValueParser<usize> {
+    (1..=1024).into()
+}
+
+impl Args {
+    pub fn run(self) -> Ending {
+        let started = Instant::now();
+        run::catch_signals();
+        let loaded = self.selection.load()?;
+        let Opened { device, launcher, name } = self.execution.device.open(self.trace)?;
+        let cases = loaded.cases(Some(&device))?;
+        let header = self.header(&cases, &device)?;
+
+        let folder = self.out.clone().map_or_else(new_folder, Ok).map_err(RunError::from)?;
+        let mut tally = Tally::default();
+        let (writer, earlier) = match self.resume {
+            true => Writer::resume(&folder, &header, |case| tally.add(&case))?,
+            false => (Writer::create(&folder, &header)?, Earlier::default()),
+        };
+        launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
+
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let jobs = self.jobs.unwrap_or_else(cores);
+        let capacity = Capacity::new(jobs, self.workers, self.execution.max_memory);
+        let setting = self.execution.setting(device, self.selection.seed);
+        let mut supervisor = Supervisor {
+            pool: Pool::new(launcher, setting, capacity, self.execution.timeout),
+            ledger: Ledger {
+                writer,
+                progress: Progress::new(header.cases, self.trace),
+                tally,
+                rules: &cases.suite.rules,
+                rerun: &|id| self.rerun(id, &name),
+                doubts: Vec::new(),
+            },
+            pedantic: self.execution.pedantic,
+            strict: self.strict,
+            fail_fast: self.fail_fast,
+        };
+        let mut result = supervisor.run(&cases, earlier);
+        let Supervisor { ledger: Ledger { mut writer, progress, tally, .. }, .. } = supervisor;
+        drop(progress);
+
+        let is_complete = tally.cases >= header.cases;
+        if result.is_ok() && is_complete {
+            let end = EndRecord { seconds: started.elapsed().as_secs_f64() };
+            result = writer.end(end).map_err(RunError::from);
+        }
+        let journal =
+            Journal::skim(&folder, tally.cases).map_err(|error| Status::Unusable.because(error))?;
+        let printed = output::print(&report::summary(&journal));
+
+        let how_to_go_on = format!("to run the rest, add --resume --out {}", quoted([&folder]));
+        if let Err(error) = result {
+            let Refusal { status, message } = error.into();
+            return Err(status.because(format!("{message}\n{how_to_go_on}")));
+        }
+        if !is_complete {
+            output::note(&format!("stopped by --fail-fast; {how_to_go_on}"));
+        }
+        if tally.failing(self.strict) > 0 {
+            return Ok(Status::Regression);
+        }
+        if tally.cases == tally.skipped && header.shard.is_none() {
+            return Err(Status::NothingRan.because("no case ran: all were skipped"));
+        }
+        printed.map(|()| Status::AsExpected)
+    }
+
+    /// Checks that there is something to run and that its templates render, and describes it.
+    fn header(&self, cases: &Cases, device: &Device) -> Result<RunRecord, Refusal> {
+        // The shards of a run must agree on its digest, so each looks at every case.
+        let unsharded = match self.selection.shard {
+            Some(_) => Some(SelectionArgs { shard: None, ..self.selection.clone() }),
+            None => None,
+        };
+        let unsharded = unsharded.map(|all| all.load()?.cases(Some(device))).transpose()?;
+        let mut selected = 0;
+        let all = unsharded.as_ref().unwrap_or(cases).iter().inspect(|_| selected += 1);
+        let templates = header::own_templates(all.map(|planned| planned.case), device)?;
+        if selected == 0 {
+            let message = format!("no case ran: none is selected on {}", title(device));
+            return Err(Status::NothingRan.because(message));
+        }
+
+        let suite = &cases.suite;
+        let Device { platform, name, driver, .. } = device.clone();
+        Ok(RunRecord {
+            version: journal::VERSION,
+            seed: self.selection.seed.to_string(),
+            device: DeviceRecord { platform, name, driver },
+            plans: suite.plans.clone(),
+            overlays: suite.overlays.clone(),
+            unmatched_overlays: suite.unmatched_overlays.clone(),
+            cases: if unsharded.is_some() { cases.count() } else { selected },
+            shard: self.selection.shard.map(|shard| [shard.index, shard.count]),
+            selection: self.selection.selection(),
+            max_memory: self.execution.max_memory,
+            strict: self.strict,
+            pedantic: self.execution.pedantic,
+            digest: header::digest(suite, &templates),
+            descriptions: suite.descriptions.clone(),
+            loosened: suite.loosened.clone(),
+            rules: suite.rules.iter().map(header::rule_record).collect(),
+            unused_overrides: suite.unused_overrides.clone(),
+        })
+    }
+
+    /// The shell command that runs one case as this run did, from the same working directory.
+    fn rerun(&self, id: &str, device: &str) -> String {
+        let program = env::args_os().next().unwrap_or("cltest".into());
+        let arguments = [self.selection.alone(id), self.execution.again(device)].concat();
+        format!("{} run {}", quoted([program]), quoted(arguments))
+    }
+}
+
+fn quoted(words: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+    let words: Vec<_> = words.into_iter().map(|it| it.as_ref().display().to_string()).collect();
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    quoter.join(words.iter().map(String::as_str)).expect("only a NUL cannot be quoted")
+}
+
+/// Makes `cltest-results/N`, with `N` above every number there.
+fn new_folder() -> Result<PathBuf, WriteError> {
+    let parent = Path::new("cltest-results");
+    let entries = fs::create_dir_all(parent).and_then(|()| fs::read_dir(parent));
+    let entries = entries.map_err(|error| WriteError(parent.to_owned(), error))?;
+    let numbers = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse::<u32>().ok());
+    let mut number = u64::from(numbers.max().unwrap_or(0));
+    loop {
+        number += 1;
+        let folder = parent.join(format!("{number:04}"));
+        match fs::create_dir(&folder) {
+            Ok(()) => return Ok(folder),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(WriteError(folder, error)),
+        }
+    }
+}
+
+impl From<OpenError> for Refusal {
+    fn from(error: OpenError) -> Self {
+        match error {
+            OpenError::Write(_) => Status::Unusable.because(error),
+            _ => Status::BadInput.because(error),
+        }
+    }
+}

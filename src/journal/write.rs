@@ -1,0 +1,167 @@
+//! Writes a folder of results, new or resumed.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde_json::value::RawValue;
+
+use super::append::{Appender, WriteError};
+use super::evidence::EvidenceWriter;
+use super::read::{self, Ids};
+use super::{
+    CaseRecord, EVIDENCE, EndRecord, JournalError, RESULTS, Record, RunRecord, UNCONFIRMED,
+};
+
+/// Why a run cannot use a folder.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("another cltest run is writing to {}", .0.display())]
+    InUse(PathBuf),
+    #[error(
+        "{} already holds results; continue that run with --resume, or choose another --out",
+        .0.display()
+    )]
+    Occupied(PathBuf),
+    #[error("cannot resume {}, which holds a different run:{}", .0.display(), .1)]
+    Different(PathBuf, String),
+    #[error(transparent)]
+    Read(#[from] JournalError),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+/// What the earlier parts of a run left.
+#[derive(Default)]
+pub struct Earlier {
+    /// The cases that have a record, settled or not.
+    pub ids: Ids,
+    pub unconfirmed: Vec<Vec<CaseRecord>>,
+}
+
+pub struct Writer {
+    folder: PathBuf,
+    results: Appender,
+    unconfirmed: Option<Appender>,
+    /// The length of the file of unconfirmed failures that this run inherits.
+    inherited: u64,
+    evidence: EvidenceWriter,
+    ended: bool,
+}
+
+impl Writer {
+    /// Starts a run in a folder that holds none.
+    pub fn create(folder: &Path, run: &RunRecord) -> Result<Self, OpenError> {
+        let writer = Self::lock(folder)?;
+        if writer.results.len() > 0 {
+            return Err(OpenError::Occupied(folder.to_owned()));
+        }
+        Ok(writer.begin(run)?)
+    }
+
+    /// Continues `run`, or starts it if the folder holds none. `visit` sees each settled case.
+    pub fn resume(
+        folder: &Path,
+        run: &RunRecord,
+        visit: impl FnMut(CaseRecord),
+    ) -> Result<(Self, Earlier), OpenError> {
+        let mut writer = Self::lock(folder)?;
+        let scan = match read::scan(folder, visit) {
+            Err(JournalError::Empty(_)) => return Ok((writer.begin(run)?, Earlier::default())),
+            scan => scan?,
+        };
+        let differences = differences(&scan.run, run);
+        if !differences.is_empty() {
+            return Err(OpenError::Different(folder.to_owned(), differences));
+        }
+        writer.results.keep(scan.intact)?;
+        writer.inherited = scan.unconfirmed_intact;
+        writer.ended = scan.end.is_some();
+        Ok((writer, Earlier { ids: scan.ids, unconfirmed: scan.unconfirmed }))
+    }
+
+    fn lock(folder: &Path) -> Result<Self, OpenError> {
+        fs::create_dir_all(folder).map_err(|error| WriteError(folder.to_owned(), error))?;
+        let mut results = Appender::open(folder.join(RESULTS))?;
+        if !results.lock() {
+            return Err(OpenError::InUse(folder.to_owned()));
+        }
+        let (folder, evidence) = (folder.to_owned(), EvidenceWriter::new(folder));
+        Ok(Self { folder, results, unconfirmed: None, inherited: 0, evidence, ended: false })
+    }
+
+    fn begin(mut self, run: &RunRecord) -> Result<Self, WriteError> {
+        // These would be taken for this run's.
+        self.remove(UNCONFIRMED)?;
+        self.remove(EVIDENCE)?;
+        self.results.keep(0)?;
+        self.results.append(&Record::Run(run.clone()))?;
+        Ok(self)
+    }
+
+    /// Gives a case its one line in the journal.
+    pub fn settle(&mut self, case: CaseRecord) -> Result<(), WriteError> {
+        self.results.append(&Record::Case(case))
+    }
+
+    /// Keeps failures safe while they wait for their rerun. Readers count them until they settle.
+    pub fn hold(&mut self, group: &[CaseRecord]) -> Result<(), WriteError> {
+        let file = match &mut self.unconfirmed {
+            Some(file) => file,
+            None => {
+                let mut file = Appender::open(self.folder.join(UNCONFIRMED))?;
+                file.keep(self.inherited)?;
+                self.unconfirmed.insert(file)
+            }
+        };
+        file.append(&group)
+    }
+
+    /// Says that everything given to [`Self::hold`] has settled.
+    pub fn release(&mut self) -> Result<(), WriteError> {
+        (self.unconfirmed, self.inherited) = (None, 0);
+        self.remove(UNCONFIRMED)
+    }
+
+    pub fn illustrate(&mut self, case: &CaseRecord, evidence: &RawValue) -> Result<(), WriteError> {
+        self.evidence.offer(case, evidence)
+    }
+
+    pub fn end(&mut self, end: EndRecord) -> Result<(), WriteError> {
+        if self.ended { Ok(()) } else { self.results.append(&Record::End(end)) }
+    }
+
+    fn remove(&self, name: &str) -> Result<(), WriteError> {
+        let path = self.folder.join(name);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(WriteError(path, error)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A line for each thing that would give a case another result.
+fn differences(earlier: &RunRecord, now: &RunRecord) -> String {
+    let facts = |run: &RunRecord| {
+        let device = &run.device;
+        let flag = |on| if on { "on" } else { "off" }.to_owned();
+        [
+            ("the device", format!("{:?}", [&device.platform, &device.name, &device.driver])),
+            ("the list of plans", format!("{:?}", run.plans)),
+            ("the selection", format!("{:?}", run.selection.join(" "))),
+            ("--seed", run.seed.escape_debug().to_string()),
+            ("--shard", run.shard.map_or("not given".to_owned(), |[k, n]| format!("{k}/{n}"))),
+            ("--max-memory", format!("{} bytes", run.max_memory)),
+            ("--strict", flag(run.strict)),
+            ("--pedantic", flag(run.pedantic)),
+        ]
+    };
+    let lines: String = std::iter::zip(facts(earlier), facts(now))
+        .filter(|(was, is)| was != is)
+        .map(|((what, was), (_, is))| format!("\n  {what} was {was}, and is now {is}"))
+        .collect();
+    if lines.is_empty() && (&earlier.digest, earlier.cases) != (&now.digest, now.cases) {
+        return "\n  a plan, an overlay, a template or cltest itself has changed".to_owned();
+    }
+    lines
+}

@@ -1,0 +1,54 @@
+//! How much runs at once.
+
+/// What a worker holds with no case in flight: a driver, its compiler and a context.
+const WORKER_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    /// Cases in flight.
+    pub jobs: usize,
+    /// Processes.
+    pub workers: usize,
+    /// The bytes that the cases in flight may hold together.
+    pub memory: u64,
+}
+
+impl Capacity {
+    /// Workers get up to half of `max_memory`, and cases the rest.
+    pub fn new(jobs: usize, workers: Option<usize>, max_memory: u64) -> Self {
+        let affordable = usize::try_from(max_memory / 2 / WORKER_BYTES).unwrap_or(jobs);
+        let workers = workers.unwrap_or(affordable).clamp(1, jobs);
+        let allowance = (workers as u64 * WORKER_BYTES).min(max_memory / 2);
+        Self { jobs, workers, memory: max_memory - allowance }
+    }
+
+    /// The lanes of one more worker, beside `workers` that have `lanes` between them.
+    pub fn next_lanes(&self, workers: usize, lanes: usize) -> Option<usize> {
+        (workers < self.workers && lanes < self.jobs)
+            .then(|| (self.jobs - lanes).div_ceil(self.workers - workers))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn workers_take_at_most_half_of_the_memory() {
+        let shape = |jobs, workers, mib: u64| {
+            let capacity = Capacity::new(jobs, workers, mib << 20);
+            (capacity.workers, capacity.memory >> 20)
+        };
+        assert_eq!(shape(16, None, 1024), (2, 512));
+        assert_eq!(shape(2, None, 8192), (2, 7680));
+        assert_eq!(shape(16, None, 64), (1, 32));
+        assert_eq!(shape(4, Some(9), 1024), (4, 512));
+    }
+
+    #[test]
+    fn the_lanes_add_up_to_the_jobs() {
+        let capacity = Capacity::new(7, Some(3), 1 << 30);
+        let lanes = [(0, 0), (1, 3), (2, 5), (3, 7)].map(|(w, l)| capacity.next_lanes(w, l));
+        assert_eq!(lanes, [Some(3), Some(2), Some(2), None]);
+    }
+}

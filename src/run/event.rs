@@ -1,0 +1,72 @@
+//! What comes back from a pool of workers.
+
+use super::protocol::RawEvidence;
+use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
+
+/// Begins the reason of a result that a bug of ours caused.
+pub const OWN_FAULT: &str = "a bug in cltest, not in the driver";
+
+/// The errors after which a context may fail every later call, as GPUs do after a fault.
+const LOST_CONTEXT: [&str; 5] = [
+    "device_not_available",
+    "error_9999",
+    "exec_status_error_for_events_in_wait_list",
+    "invalid_command_queue",
+    "out_of_resources",
+];
+
+pub enum Event<J> {
+    Finished(Ran<J>),
+    /// A worker was lost. It died, and all that it had in flight is `blamed`; or those cases hung
+    /// or lost the context, while the `bystanders` were in flight beside them.
+    Incident {
+        blamed: Vec<Ran<J>>,
+        bystanders: Vec<J>,
+    },
+    /// Something went wrong that no case can be blamed for.
+    Warning(String),
+}
+
+/// A case that ran.
+pub struct Ran<J> {
+    pub job: J,
+    pub observation: Observation,
+    pub evidence: Option<RawEvidence>,
+    /// Unless it passed, the last cases that its worker finished before it.
+    pub preceded_by: Vec<String>,
+}
+
+/// Whether the result ends its worker.
+pub fn is_fatal(observation: &Observation) -> bool {
+    let mut causes = observation.failure.iter().flat_map(|failure| &failure.causes);
+    matches!(observation.outcome, Outcome::Crash | Outcome::Timeout)
+        || causes.any(|cause| LOST_CONTEXT.contains(&cause.as_str()))
+}
+
+pub fn is_own_fault(observation: &Observation) -> bool {
+    observation.reason.as_ref().is_some_and(|reason| reason.starts_with(OWN_FAULT))
+}
+
+/// Turns a pass that judged nothing into a failure.
+pub fn vetted(observation: Observation) -> Observation {
+    if observation.outcome != Outcome::Pass || observation.samples > 0 {
+        return observation;
+    }
+    let failure = Failure { causes: vec![UNEXPLAINED.to_owned()], ..Failure::default() };
+    let bare = Observation::bare(Outcome::Fail, format!("{OWN_FAULT}: the case judged nothing"));
+    Observation { seconds: observation.seconds, failure: Some(Box::new(failure)), ..bare }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_that_judged_nothing_is_a_failure_of_ours() {
+        let pass =
+            |samples| Observation { samples, reason: None, ..Observation::bare(Outcome::Pass, "") };
+        assert_eq!(vetted(pass(1)), pass(1));
+        assert_eq!(vetted(pass(0)).outcome, Outcome::Fail);
+        assert!(is_own_fault(&vetted(pass(0))) && !is_own_fault(&pass(1)));
+    }
+}

@@ -1,0 +1,55 @@
+//! Shows on standard error how far a run has come.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+/// The time between plain lines.
+const INTERVAL: Duration = Duration::from_secs(5);
+
+/// A bar on a terminal, and plain lines elsewhere.
+pub struct Progress {
+    bar: ProgressBar,
+    total: u64,
+    regressions: u64,
+    /// When the last plain line was printed.
+    printed: Option<Instant>,
+}
+
+impl Progress {
+    /// `plain` rules out the bar.
+    pub fn new(total: u64, plain: bool) -> Self {
+        let target =
+            if plain { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let style = ProgressStyle::with_template("{elapsed:>4} {wide_bar} {pos}/{len} cases{msg}");
+        let bar = ProgressBar::with_draw_target(Some(total), target)
+            .with_style(style.expect("the template is valid"));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(200));
+        }
+        Self { bar, total, regressions: 0, printed: None }
+    }
+
+    pub fn update(&mut self, done: u64, regressions: u64) {
+        self.bar.set_position(done);
+        if std::mem::replace(&mut self.regressions, regressions) != regressions {
+            self.bar.set_message(format!(", {regressions} unexpected"));
+        }
+        if self.bar.is_hidden() && self.printed.is_none_or(|then| then.elapsed() >= INTERVAL) {
+            self.printed = Some(Instant::now());
+            self.say(&format!("{done}/{} cases{}", self.total, self.bar.message()));
+        }
+    }
+
+    pub fn say(&self, line: &str) {
+        // Whether anyone still listens does not matter to the run.
+        let _ = self.bar.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
