@@ -19,6 +19,10 @@ pub fn own_templates(
 ) -> Result<BTreeSet<String>, Refusal> {
     let (mut programs, mut texts) = (HashSet::new(), BTreeSet::new());
     for case in cases.filter(|case| case.template.is_some() && programs.insert(kernel::key(case))) {
+        // A case travels to its worker as JSON, which has no place for a path that is not Unicode.
+        if let Err(error) = serde_json::to_vec(&case.template) {
+            return Err(Status::BadInput.because(format!("the template of {}: {error}", case.id)));
+        }
         let files = kernel::source(&case, Some(device)).and_then(|_| kernel::own_files(&case));
         texts.extend(files.map_err(|error| Status::BadInput.because(error))?);
     }

@@ -129,11 +129,9 @@ impl Args {
     /// Checks that there is something to run and that its templates render, and describes it.
     fn header(&self, cases: &Cases, device: &Device) -> Result<RunRecord, Refusal> {
         // The shards of a run must agree on its digest, so each looks at every case.
-        let unsharded = match self.selection.shard {
-            Some(_) => Some(SelectionArgs { shard: None, ..self.selection.clone() }),
-            None => None,
-        };
-        let unsharded = unsharded.map(|all| all.load()?.cases(Some(device))).transpose()?;
+        let unsharded = SelectionArgs { shard: None, ..self.selection.clone() };
+        let unsharded = self.selection.shard.map(|_| unsharded.load()?.cases(Some(device)));
+        let unsharded = unsharded.transpose()?;
         let mut selected = 0;
         let all = unsharded.as_ref().unwrap_or(cases).iter().inspect(|_| selected += 1);
         let templates = header::own_templates(all.map(|planned| planned.case), device)?;

@@ -117,8 +117,11 @@ impl Launcher {
             heard.chain([Heard::Closed]).try_for_each(|heard| sender.send((id, heard)).ok())
         })?;
         let (requests, queue) = mpsc::channel();
-        thread::Builder::new()
-            .spawn(move || queue.iter().try_for_each(|it| protocol::send(&messages, &it)))?;
+        thread::Builder::new().spawn(move || {
+            if queue.iter().any(|request| protocol::send(&messages, &request).is_err()) {
+                platform::stop_reading(&messages);
+            }
+        })?;
         let (log, printed) = (self.log.clone(), output.try_clone()?);
         let tail = thread::Builder::new().spawn(move || log.follow(printed))?;
         Ok(Worker { id, child, requests, output, tail })
