@@ -19,10 +19,7 @@ pub struct Judgement {
 pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> Judgement {
     let matching = || matching.iter().map(|&position| &rules[position]);
     let with_cause: Vec<_> = matching().filter(|rule| !rule.causes.is_empty()).collect();
-    // A blanket rule beside one with a cause would hide every new fault.
-    let ignored = |rule: &Rule| rule.expect == Some(Expect::Fail) && !with_cause.is_empty();
-    let general = |rule: &&Rule| rule.expect.is_some() && rule.causes.is_empty() && !ignored(rule);
-    let last = matching().rfind(general);
+    let last = Rule::last_word(matching());
 
     let (verdict, deciding) = match (observation.outcome, last.and_then(|rule| rule.expect)) {
         (Outcome::Skip, _) | (Outcome::Pass, None | Some(Expect::Flaky | Expect::Skip)) => {

@@ -1,7 +1,19 @@
 //! Cases: expansion of tests, IDs, selection and shards.
 
+mod axes;
 mod cases;
+mod census;
+mod drops;
+mod fit;
 mod model;
+mod point;
+mod selection;
+mod sweep;
+mod to_plan;
+mod walk;
 
-pub use cases::{Cases, Planned, Shard, to_plan};
+pub use cases::{Cases, Planned};
+pub use census::check_tests;
 pub use model::Case;
+pub use selection::{Selection, Shard};
+pub use to_plan::to_plan;

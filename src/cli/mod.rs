@@ -1,15 +1,19 @@
 //! The command line.
 
+mod check;
 mod deqp;
 mod device;
 mod devices;
 mod diff;
 mod execution;
 mod header;
+mod init;
+mod list;
 mod output;
 mod render;
 mod report;
 mod run;
+mod schema;
 mod selection;
 mod status;
 
@@ -32,10 +36,14 @@ Exit status: 0 as expected, 1 a regression, 2 a bad plan, overlay or argument,
 enum Command {
     Run(run::Args),
     Render(render::Args),
+    List(list::Args),
+    Check(check::Args),
     Devices(devices::Args),
     Report(report::Args),
     Diff(diff::Args),
     Deqp(deqp::Args),
+    Init(init::Args),
+    Schema(schema::Args),
     /// Prints a shell's completion script
     #[command(after_help = "\
 Examples:
@@ -54,10 +62,14 @@ impl Command {
         match self {
             Self::Run(args) => args.run(),
             Self::Render(args) => args.run(),
+            Self::List(args) => args.run(),
+            Self::Check(args) => args.run(),
             Self::Devices(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Diff(args) => args.run(),
             Self::Deqp(args) => args.run(),
+            Self::Init(args) => args.run(),
+            Self::Schema(args) => args.run(),
             Self::Completions { shell } => completions(shell),
             Self::Worker => worker(),
         }

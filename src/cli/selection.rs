@@ -1,9 +1,9 @@
 //! The arguments that choose plans, overlays and cases.
 
 use super::status::{Refusal, Status};
-use crate::case::{Cases, Shard};
+use crate::case::{Cases, Selection, Shard, check_tests};
 use crate::device::Device;
-use crate::plan::{Request, Suite};
+use crate::plan::{Condition, Globs, Parsed, Problems, Request, Resolved, Suite, normalize};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct SelectionArgs {
@@ -32,22 +32,45 @@ pub struct SelectionArgs {
     #[arg(long = "tag", value_name = "TAG")]
     pub tags: Vec<String>,
     /// Keeps part K of N equal parts, counted from 1
-    #[arg(long, value_name = "K/N", value_parser = |_: &str| Err::<Shard, &str>("not yet"))]
+    #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
 }
 
 /// Plans, overlays and selection, checked as far as they can be without a device.
 pub struct Loaded {
-    suite: Suite,
+    pub suite: Suite,
+    selection: Selection,
 }
 
 impl SelectionArgs {
-    /// Reads the files. A refusal's message has no leading `error: `.
+    /// Reads the files, and refuses them for any fault that needs no device to find.
     pub fn load(&self) -> Result<Loaded, Refusal> {
+        let mut problems = Problems::default();
+        let loaded = self.load_leniently(&mut problems);
+        Ok(problems.or(loaded)?)
+    }
+
+    /// Like [`Self::load`], but what is sound in faulty files is kept, to find more problems.
+    pub fn load_leniently(&self, problems: &mut Problems) -> Loaded {
         let (plans, overlays) = (self.plans.clone(), self.overlays.clone());
         let request = Request { plans, overlays, no_overlays: self.no_overlays };
-        let suite = Suite::load(&request).map_err(|error| Status::BadInput.because(error))?;
-        Ok(Loaded { suite })
+        let suite = Suite::load(&request, problems);
+        check_tests(&suite.resolve(None, problems), problems);
+
+        let mut conditions = |flag, arguments: &[String]| {
+            let parse = |argument: &String| Condition::parse(flag, argument, &suite.aliases);
+            arguments.iter().filter_map(|argument| problems.keep(parse(argument))).collect()
+        };
+        let selection = Selection {
+            set: conditions("--set", &self.set),
+            conditions: conditions("--where", &self.conditions),
+            cases: problems
+                .keep(Globs::parse("--case", &self.cases))
+                .filter(|_| !self.cases.is_empty()),
+            tags: self.tags.iter().map(|tag| normalize(tag)).collect(),
+            shard: self.shard,
+        };
+        Loaded { suite, selection }
     }
 
     /// `--set`, `--case`, `--where` and `--tag` as given, a word each; empty without selection.
@@ -82,7 +105,20 @@ fn repeated(flag: &str, values: &[String]) -> impl Iterator<Item = String> {
 impl Loaded {
     /// The selected cases on `device`; without one, over every legal format.
     pub fn cases(&self, device: Option<&Device>) -> Result<Cases, Refusal> {
-        let suite = self.suite.resolve(device).map_err(|error| Status::BadInput.because(error))?;
-        Ok(Cases { suite })
+        let mut problems = Problems::default();
+        let suite = self.suite.resolve(device, &mut problems);
+        check_tests(&suite, &mut problems);
+        Ok(self.select(problems.or(suite)?, device)?)
+    }
+
+    pub fn select(&self, suite: Resolved, device: Option<&Device>) -> Parsed<Cases> {
+        Cases::new(suite, device, self.selection.clone())
+    }
+}
+
+impl From<Problems> for Refusal {
+    fn from(problems: Problems) -> Self {
+        // Every refusal is printed after `error: `, which the first problem has already.
+        Status::BadInput.because(problems.to_string().trim_start_matches("error: "))
     }
 }

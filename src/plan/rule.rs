@@ -1,11 +1,22 @@
 //! An overlay's rules: what is expected of the cases that they match.
 
+use super::alias::Aliases;
+use super::choice::Chosen;
+use super::condition::{Condition, Globs};
+use super::matcher::Matcher;
+use super::node::Node;
+use super::problem::{Parsed, Problems};
+use super::spelling;
+use super::tolerance::Tolerance;
+use crate::device::ErrorCode;
+use crate::reference::{Cause, Note};
+
 words! {
     /// What a rule expects in place of a pass.
     pub enum Expect { Fail, Crash, Timeout, Flaky, Skip }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Rule {
     /// `FILE:LINE`.
     pub origin: String,
@@ -14,4 +25,85 @@ pub struct Rule {
     pub causes: Vec<String>,
     pub reason: String,
     pub bug: Option<String>,
+    pub tolerance: Tolerance,
+    pub(super) matcher: Matcher,
+    conditions: Vec<Condition>,
+    cases: Option<Globs>,
+}
+
+/// The causes that a rule may name.
+pub fn nameable_causes() -> impl Iterator<Item = &'static str> {
+    let causes = Cause::ALL.iter().map(|cause| cause.name());
+    let notes = Note::ALL.iter().map(|note| note.name());
+    causes.chain(["build_failed"]).chain(notes).chain(ErrorCode::NAMES.iter().map(|row| row.1))
+}
+
+impl Rule {
+    pub(super) fn read(node: &Node, aliases: &Aliases) -> Parsed<Self> {
+        node.entries()?;
+        let mut problems = Problems::default();
+        let keys = ["match", "where", "cases", "expect", "tolerance", "cause", "reason", "bug"];
+        let fields = node.fields(&keys, &mut problems);
+        let found = &mut problems;
+        let expectations = Expect::ALL.iter().map(|&expect| (expect.name(), expect)).collect();
+        let rule = Self {
+            origin: node.site.origin(),
+            expect: fields.read("expect", found, |node| node.word("expectation", expectations)),
+            causes: fields.read("cause", found, |node| node.some(cause)).unwrap_or_default(),
+            reason: found.keep(fields.need("reason").and_then(reason)).unwrap_or_default(),
+            bug: fields.read("bug", found, Node::string),
+            tolerance: fields.read("tolerance", found, Tolerance::read).unwrap_or_default(),
+            matcher: fields.read("match", found, Matcher::read).unwrap_or_default(),
+            conditions: fields
+                .read("where", found, |node| Condition::read_table(node, aliases))
+                .unwrap_or_default(),
+            cases: fields.read("cases", found, Globs::read),
+        };
+
+        if fields.get("expect").is_none() && fields.get("tolerance").is_none() {
+            problems.add(node.site.problem("a rule needs `expect` or `tolerance`"));
+        }
+        let has_causes = match rule.expect {
+            Some(expect) => matches!(expect, Expect::Fail | Expect::Flaky),
+            None => fields.get("expect").is_some(),
+        };
+        if let Some(cause) = fields.get("cause").filter(|_| !has_causes) {
+            problems.add(cause.site.problem("`cause` needs `expect = \"fail\"` or \"flaky\""));
+        }
+        problems.or(rule)
+    }
+
+    /// Whether it can match a case of the plan with this name.
+    pub(super) fn is_for(&self, plan: &str) -> bool {
+        self.matcher.fits_plan(plan)
+            && self.cases.as_ref().is_none_or(|cases| cases.may_match(&format!("{plan}.")))
+    }
+
+    pub fn matches(&self, id: &str, chosen: &Chosen) -> bool {
+        self.conditions.iter().all(|condition| condition.holds(chosen))
+            && self.cases.as_ref().is_none_or(|cases| cases.matches(id))
+    }
+
+    /// Of the rules that match a case, the one whose `expect` holds whatever the cause: the last.
+    /// A blanket `fail` beside a rule with a cause would hide every new fault, so it is ignored.
+    pub fn last_word<'a>(matching: impl Iterator<Item = &'a Self> + Clone) -> Option<&'a Self> {
+        let some_cause = matching.clone().any(|rule| !rule.causes.is_empty());
+        let counts = |rule: &&Self| match rule.expect {
+            Some(Expect::Fail) => !some_cause,
+            expect => expect.is_some() && rule.causes.is_empty(),
+        };
+        matching.filter(counts).last()
+    }
+}
+
+fn cause(node: &Node) -> Parsed<String> {
+    if matches!(spelling::normalize(node.text()?).as_str(), "wrong_texel" | "unexplained") {
+        let problem = node.site.problem("no rule may name this cause, since any fault can have it");
+        return Err(problem.help("leave `cause` out, and narrow the rule with `where` or `cases`"));
+    }
+    node.word("cause", nameable_causes().map(|name| (name, name.to_owned())).collect())
+}
+
+fn reason(node: &Node) -> Parsed<String> {
+    Some(node.string()?).filter(|text| !text.is_empty()).ok_or_else(|| node.expected("a reason"))
 }

@@ -1,19 +1,18 @@
-//! The plans and overlays of a run.
+//! The plans and overlays of a run: finding and reading every file.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use super::Rule;
-use crate::device::Device;
+use super::alias::Aliases;
+use super::bounds;
+use super::document::{Document, top_level};
+use super::node::Node;
+use super::place::Place;
+use super::problem::{Parsed, Problems, Site};
+use super::test::Context;
 
-/// Everything that is wrong with some files, ready to print.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct PlanError(String);
-
-/// The files that the command line names.
+/// The files that the command line names: paths, or `builtin:NAME`.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// Paths, or `builtin:NAME`.
     pub plans: Vec<String>,
     pub overlays: Vec<String>,
     /// Leaves out the overlays that the plans name.
@@ -21,36 +20,158 @@ pub struct Request {
 }
 
 /// Plans and overlays, parsed, before any device is known.
-pub struct Suite;
+pub struct Suite {
+    pub(super) plans: Vec<Member>,
+    /// In the order in which they apply.
+    pub(super) overlays: Vec<Member>,
+    /// Those of every file. Any file, and the command line, may use their names.
+    pub aliases: Aliases,
+}
 
-/// A suite with the overlays that fit one device applied.
-#[derive(Default)]
-pub struct Resolved {
-    /// The names of the plans, includes among them.
-    pub plans: Vec<String>,
-    /// The overlays that applied.
-    pub overlays: Vec<String>,
-    /// The overlays whose `[match]` does not fit; `true` for one given by `--overlay`.
-    pub unmatched_overlays: BTreeMap<String, bool>,
-    /// By `PLAN` and `PLAN.TEST`.
-    pub descriptions: BTreeMap<String, String>,
-    /// Every limit that a plan or overlay loosens, in words.
-    pub loosened: Vec<String>,
-    /// The rules that fit the device and can match these plans.
-    pub rules: Vec<Rule>,
-    /// The overlays' test overrides that name no test of these plans, in words.
-    pub unused_overrides: Vec<String>,
-    /// A hash of the plans and applied overlays, whatever their paths and the working directory.
-    /// It does not cover templates.
-    pub digest: u64,
+/// A document with the plans that lead to it.
+pub(super) struct Member {
+    pub document: Document,
+    /// Positions among the plans. For a plan: itself, and all that include it at any depth.
+    /// For an overlay: those that name it.
+    pub parents: BTreeSet<usize>,
+    /// Whether the command line names it.
+    pub given: bool,
 }
 
 impl Suite {
-    pub fn load(_request: &Request) -> Result<Self, PlanError> {
-        Ok(Self)
+    /// Reads all that it can. With any problem, the suite is good only for finding more.
+    pub fn load(request: &Request, problems: &mut Problems) -> Self {
+        let mut loader = Loader { request, problems, plans: Vec::new(), overlays: Vec::new() };
+        for argument in &request.plans {
+            let loaded = Place::argument(argument).and_then(|place| loader.plan(place, &[]));
+            loader.problems.keep(loaded);
+        }
+        for argument in &request.overlays {
+            let loaded = Place::argument(argument).and_then(|place| loader.overlay(place));
+            if let Some(position) = loader.problems.keep(loaded) {
+                loader.overlays[position].given = true;
+            }
+        }
+
+        let Loader { plans, overlays, .. } = loader;
+        let aliases: Aliases = plans.iter().chain(&overlays).map(|file| &file.aliases).collect();
+        let mut parse = |files: Vec<File>, read: fn(_: &_, _, _, _: &mut _) -> _| {
+            Vec::from_iter(files.into_iter().map(|file| {
+                let aliases = [&file.aliases, &aliases].into_iter().collect();
+                let context = Context { place: file.place, aliases };
+                let document = read(&file.root, context, file.aliases, &mut *problems);
+                Member { document, parents: file.parents, given: file.given }
+            }))
+        };
+        let (plans, overlays) = (parse(plans, Document::plan), parse(overlays, Document::overlay));
+        let suite = Self { plans, overlays, aliases };
+        suite.check_names(problems);
+        suite
     }
 
-    pub fn resolve(&self, _device: Option<&Device>) -> Result<Resolved, PlanError> {
-        Ok(Resolved::default())
+    fn check_names(&self, problems: &mut Problems) {
+        let plans = Vec::from_iter(self.plans.iter().map(|plan| &plan.document));
+        for (position, plan) in plans.iter().enumerate() {
+            if let Some(other) = plans[..position].iter().find(|other| other.name == plan.name) {
+                let (name, first, second) = (&plan.name, &other.context.place, &plan.context.place);
+                let message = format!("two plans are named `{name}`: {first} and {second}");
+                problems.add(Problems::unplaced(message).help("give one of them another `name`"));
+            }
+        }
     }
+}
+
+/// A file whose aliases and references have been read.
+struct File {
+    place: Place,
+    identity: Place,
+    root: Node,
+    aliases: Aliases,
+    parents: BTreeSet<usize>,
+    given: bool,
+}
+
+struct Loader<'a> {
+    request: &'a Request,
+    problems: &'a mut Problems,
+    plans: Vec<File>,
+    overlays: Vec<File>,
+}
+
+impl Loader<'_> {
+    /// Loads a plan that is reached through the plans of `chain`.
+    fn plan(&mut self, place: Place, chain: &[usize]) -> Parsed<()> {
+        if let Some(known) = position(&self.plans, &place) {
+            if chain.contains(&known) {
+                return Err(Problems::unplaced(format!("{place} would include itself")));
+            }
+            let above =
+                Vec::from_iter(chain.iter().flat_map(|&plan| self.plans[plan].parents.clone()));
+            for plan in self.plans.iter_mut().filter(|plan| plan.parents.contains(&known)) {
+                plan.parents.extend(&above);
+            }
+            return Ok(());
+        }
+        if chain.len() > bounds::INCLUDE_DEPTH {
+            let depth = bounds::INCLUDE_DEPTH;
+            return Err(Problems::unplaced(format!("includes are nested more than {depth} deep")));
+        }
+
+        let own = self.plans.len();
+        let chain = [chain, &[own]].concat();
+        let file = self.read(place)?;
+        self.plans.push(File { parents: chain.iter().copied().collect(), ..file });
+        if !self.request.no_overlays {
+            for (place, site) in self.references(own, "overlays") {
+                let loaded = self.overlay(place).map_err(|problems| problems.at(Some(&site)));
+                if let Some(position) = self.problems.keep(loaded) {
+                    self.overlays[position].parents.insert(own);
+                }
+            }
+        }
+        for (place, site) in self.references(own, "include") {
+            let loaded = self.plan(place, &chain).map_err(|problems| problems.at(Some(&site)));
+            self.problems.keep(loaded);
+        }
+        Ok(())
+    }
+
+    fn overlay(&mut self, place: Place) -> Parsed<usize> {
+        if let Some(known) = position(&self.overlays, &place) {
+            return Ok(known);
+        }
+        let file = self.read(place)?;
+        self.overlays.push(file);
+        Ok(self.overlays.len() - 1)
+    }
+
+    fn read(&mut self, place: Place) -> Parsed<File> {
+        if self.plans.len() + self.overlays.len() >= bounds::FILES {
+            let files = bounds::FILES;
+            return Err(Problems::unplaced(format!("more than {files} plans and overlays")));
+        }
+        let (root, identity) = (place.read()?, place.identity());
+        let aliases = top_level(&root, "alias").map(|node| Aliases::read(node, self.problems));
+        let aliases = aliases.unwrap_or_default();
+        Ok(File { place, identity, root, aliases, parents: BTreeSet::new(), given: false })
+    }
+
+    /// The files that a plan names under `key`. A folder of overlays may be empty.
+    fn references(&mut self, plan: usize, key: &'static str) -> Vec<(Place, Site)> {
+        let File { place, root, .. } = &self.plans[plan];
+        let mut references = Vec::new();
+        for node in top_level(root, key).map_or(&[][..], Node::items) {
+            let Some(found) = self.problems.keep(place.find(node)) else { continue };
+            if found.is_empty() && key == "include" {
+                self.problems.add(node.site.problem("no file matches this"));
+            }
+            references.extend(found.into_iter().map(|place| (place, node.site.clone())));
+        }
+        references
+    }
+}
+
+fn position(files: &[File], place: &Place) -> Option<usize> {
+    let identity = place.identity();
+    files.iter().position(|file| file.identity == identity)
 }

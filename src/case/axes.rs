@@ -1,0 +1,121 @@
+//! A case's axes: which of them apply to it, and what those left unset come to.
+
+use super::Case;
+use crate::plan::value::{
+    Access, Coords, Destination, MemFlag, Mips, Op, SamplerSource, TestFormat,
+};
+use crate::plan::{Axis, Choice, Value};
+use crate::reference::{Addressing, ImageType};
+
+/// Binds each axis that is one field of [`Case`] to its kind of [`Value`].
+macro_rules! fields {
+    ($($axis:ident: $field:ident = $kind:ident,)*) => {
+        impl Case {
+            pub(super) fn set(&mut self, axis: Axis, value: &Value) {
+                match (axis, value) {
+                    $((Axis::$axis, Value::$kind(value)) => self.$field.clone_from(value),)*
+                    (Axis::Region, Value::Region(region, _)) => self.region = *region,
+                    _ => {}
+                }
+            }
+
+            /// The value on an axis that is one field.
+            pub(super) fn get(&self, axis: Axis) -> Option<Value> {
+                match axis {
+                    $(Axis::$axis => Some(Value::$kind(self.$field.clone())),)*
+                    Axis::Region => Some(Value::Region(self.region, self.image.axes().len())),
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+fields! {
+    Op: op = Op,
+    Image: image = Image,
+    Size: size = Size,
+    MemFlags: mem_flags = MemFlags,
+    Pitch: pitch = Pitch,
+    Mips: mips = Mips,
+    Level: level = Level,
+    Data: data = Data,
+    Profile: profile = Bool,
+    Blocking: blocking = Bool,
+    Access: access = Access,
+    Builtin: builtin = Builtin,
+    Images: images = Count,
+    BuildOptions: build_options = Text,
+    LocalSize: local_size = LocalSize,
+    Sampler: sampler = Sampler,
+    Filter: filter = Filter,
+    Addressing: addressing = Addressing,
+    Coords: coords = Coords,
+    Jitter: jitter = Bool,
+    MipFilter: mip_filter = Filter,
+    Lod: lod = Lod,
+    LodClamp: lod_clamp = LodClamp,
+}
+
+impl Case {
+    /// Whether the case has a value on `axis`. It looks only at axes that are chosen before it.
+    pub(super) fn applies(&self, axis: Axis) -> bool {
+        let has_mips = self.mips != Mips::None;
+        match axis {
+            Axis::Op | Axis::Image | Axis::Order | Axis::Type => true,
+            _ if self.op == Op::Formats || !axis.row().ops.contains(&self.op) => false,
+            Axis::Level => has_mips,
+            Axis::Filter | Axis::Addressing => self.has_sampler(),
+            Axis::MipFilter | Axis::Lod | Axis::LodClamp => has_mips && self.has_sampler(),
+            Axis::ToImage | Axis::ToOrder | Axis::ToType | Axis::ToSize | Axis::ToOrigin => {
+                self.to != Some(Destination::Buffer)
+            }
+            _ => true,
+        }
+    }
+
+    /// The first value of an axis, which IDs leave out.
+    pub(super) fn first(&self, axis: Axis) -> &'static Choice {
+        let is_write = axis == Axis::Access && self.op == Op::Write;
+        &axis.row().named[if is_write { Access::WriteOnly as usize } else { 0 }]
+    }
+
+    /// What an axis that is left unset comes to.
+    pub(super) fn implied(&self, axis: Axis) -> &'static Choice {
+        let value = match axis {
+            Axis::Access if self.op == Op::Query && self.mem_flags.has(MemFlag::WriteOnly) => {
+                Value::Access(Access::WriteOnly)
+            }
+            Axis::Sampler if self.forbids_sampler() => Value::Sampler(SamplerSource::None),
+            Axis::Coords if !self.has_sampler() => Value::Coords(Coords::Int),
+            Axis::Coords if self.mips != Mips::None || self.repeats() => {
+                Value::Coords(Coords::Normalized)
+            }
+            Axis::Jitter if self.addressing == Addressing::None || !self.pinned.at.is_empty() => {
+                Value::Bool(false)
+            }
+            _ => return self.first(axis),
+        };
+        axis.row().named.iter().find(|choice| choice.value == value).unwrap_or(self.first(axis))
+    }
+
+    pub(super) fn forbids_sampler(&self) -> bool {
+        self.access == Access::ReadWrite || self.image == ImageType::D1Buffer
+    }
+
+    pub(super) fn has_sampler(&self) -> bool {
+        self.op == Op::Read && self.sampler != SamplerSource::None
+    }
+
+    pub(super) fn repeats(&self) -> bool {
+        matches!(self.addressing, Addressing::Repeat | Addressing::MirroredRepeat)
+    }
+
+    /// The type and format of the destination, if it is an image.
+    pub(super) fn to_image(&self) -> Option<(ImageType, TestFormat)> {
+        match self.to? {
+            Destination::Image { image, format, .. } => Some((image, format)),
+            Destination::Buffer => None,
+        }
+    }
+}

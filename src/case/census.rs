@@ -1,0 +1,111 @@
+//! Counts what a test expands to and what it drops, and refuses a test that is left with nothing.
+
+use std::cmp::Reverse;
+
+use super::drops::DropRule;
+use super::sweep::Sweep;
+use super::walk::{Stop, Walk};
+use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
+
+#[derive(Default)]
+pub struct Census {
+    pub cases: u64,
+    pub drops: Vec<Drops>,
+    /// The stops that were no case.
+    pub(super) dead_ends: u64,
+    /// Whether there were too many drops to count them all.
+    pub is_partial: bool,
+}
+
+/// The combinations that one rule left out.
+pub struct Drops {
+    rule: &'static DropRule,
+    /// 0 for a rule that only kept formats out of `all`.
+    pub count: u64,
+    /// How many axes had been chosen.
+    depth: usize,
+}
+
+impl Drops {
+    pub fn rule(&self) -> &'static str {
+        self.rule.text
+    }
+}
+
+impl Census {
+    /// Walks to the end, or until there are `cases` cases or `dead_ends` dead ends.
+    pub(super) fn take(mut walk: Walk, cases: u64, dead_ends: u64) -> Self {
+        let mut census = Self::default();
+        while census.cases < cases
+            && census.dead_ends < dead_ends
+            && let Some(stop) = walk.next()
+        {
+            match stop {
+                Stop::Case => census.cases += 1,
+                Stop::Unwanted => census.dead_ends += 1,
+                Stop::Dropped { rule, depth, of_all } => census.note(rule, depth, !of_all),
+            }
+            if walk.counts_drops && census.dead_ends >= bounds::CASES {
+                (walk.counts_drops, census.is_partial) = (false, true);
+            }
+        }
+        census.drops.sort_by_key(|drops| Reverse(drops.count));
+        census
+    }
+
+    fn note(&mut self, rule: &'static DropRule, depth: usize, counts: bool) {
+        self.dead_ends += 1;
+        match self.drops.iter_mut().find(|drops| std::ptr::eq(drops.rule, rule)) {
+            Some(drops) => drops.count += u64::from(counts),
+            None => self.drops.push(Drops { rule, count: counts.into(), depth }),
+        }
+    }
+
+    /// The problem of a test with no case. The rule that stopped it last says the most.
+    pub(super) fn nothing_left(mut self, test: &ResolvedTest) -> Problems {
+        let only_formats = self.drops.iter().all(|drops| drops.count == 0);
+        self.drops.retain(|drops| only_formats || drops.count > 0);
+        let is_format_rule = |drops: &Drops| drops.rule.keys[0] == "type";
+        self.drops.sort_by_key(|drops| (Reverse(drops.depth), is_format_rule(drops)));
+        let Some((Drops { rule, .. }, others)) = self.drops.split_first() else {
+            return test.site.problem(format!("the test `{}` has no cases", test.id));
+        };
+        let site = rule.keys.iter().find_map(|key| test.test.sites.get(key)).unwrap_or(&test.site);
+        let mut problem =
+            site.problem(format!("the test `{}` has no cases: {}", test.id, rule.text));
+        for other in others.iter().filter(|_| !only_formats) {
+            problem = problem.help(format!("other combinations drop out: {}", other.rule.text));
+        }
+        match rule.refused_by_driver && test.test.expect_error.is_empty() {
+            true => problem.help("to test that the driver refuses this, set `expect_error`"),
+            false => problem,
+        }
+    }
+}
+
+/// Refuses each test that has no case on any device.
+pub fn check_tests(suite: &Resolved, problems: &mut Problems) {
+    let mut allowance = bounds::DEAD_ENDS;
+    for test in &suite.tests {
+        problems.keep(has_a_case(test, &Sweep::new(test, &[], None), &mut allowance));
+        if allowance == 0 {
+            return;
+        }
+    }
+}
+
+/// Looks for one case over all legal formats, at the cost of some of the `allowance` of dead ends.
+pub(super) fn has_a_case(test: &ResolvedTest, sweep: &Sweep, allowance: &mut u64) -> Parsed<()> {
+    let census = Census::take(Walk::new(sweep, None, None), 1, *allowance);
+    *allowance -= census.dead_ends;
+    match (census.cases, *allowance) {
+        (1.., _) => Ok(()),
+        (0, 0) => Err(too_many_dead_ends(test)),
+        (0, _) => Err(census.nothing_left(test)),
+    }
+}
+
+pub(super) fn too_many_dead_ends(test: &ResolvedTest) -> Problems {
+    let message = format!("more than {} combinations are tried and left out", bounds::DEAD_ENDS);
+    test.site.problem(message).help("split this test, so that more of each sweep is legal")
+}

@@ -1,0 +1,231 @@
+//! The rules by which a combination drops out of a sweep.
+
+use std::sync::LazyLock;
+
+use super::Case;
+use super::fit::{self, largest, largest_destination};
+use super::point::Point;
+use crate::plan::value::{
+    Access, Builtin, Coords, Destination, Length, LodClamp, MemFlag, Mips, Op, Pitch,
+    SamplerSource, Size,
+};
+use crate::plan::{Axis, Value};
+use crate::reference::{Addressing, ChannelType, Class, Filter, Format, ImageType};
+
+pub struct DropRule {
+    /// It is tried once this axis is chosen, and may look only at that axis and earlier ones.
+    at: Axis,
+    /// The keys that an error points at: the first that the test sets.
+    pub keys: &'static [&'static str],
+    /// Whether a driver must refuse the combination, so that `expect_error` lets it through.
+    pub refused_by_driver: bool,
+    /// Whether it says which formats exist, and so what `all` stands for.
+    pub is_about_formats: bool,
+    pub text: &'static str,
+    pub broken: Broken,
+}
+
+type Broken = fn(&Point, &Case) -> bool;
+
+const fn never(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
+    DropRule { at, keys, refused_by_driver: false, is_about_formats: false, text, broken }
+}
+
+const fn illegal(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
+    DropRule { refused_by_driver: true, ..never(at, keys, text, broken) }
+}
+
+const fn no_format(
+    at: Axis,
+    keys: &'static [&str],
+    text: &'static str,
+    broken: Broken,
+) -> DropRule {
+    DropRule { is_about_formats: true, ..illegal(at, keys, text, broken) }
+}
+
+/// The test's own `exclude`, which the walk tries.
+pub static EXCLUDED: DropRule =
+    never(Axis::Op, &["exclude"], "`exclude` leaves it out", |_, _| false);
+
+#[rustfmt::skip]
+pub static RULES: &[DropRule] = &[
+    // [API: Image Format Descriptor] [API: Restrictions on Depth/Stencil Images]
+    no_format(Axis::Type, &["type", "order"], "the order and the type are not a legal format",
+        |_, case| !case.format.like.is_legal()),
+    no_format(Axis::Type, &["order", "image"], "depth orders need a 2d or 2d_array image",
+        |_, case| !suits(case.format.like, case.image)),
+    no_format(Axis::ToType, &["to"], "the destination's format is not legal for its image type",
+        |_, case| case.to_image().is_some_and(|(image, to)| !to.like.is_legal() || !suits(to.like, image))),
+
+    // [API: Creating Image Objects] [API: Setting Kernel Arguments]
+    illegal(Axis::MemFlags, &["mem_flags"], "the memory flags contradict each other",
+        |_, case| flags_contradict(case)),
+    illegal(Axis::MemFlags, &["mem_flags"], "transfer and map cannot use host_no_access",
+        |_, case| matches!(case.op, Op::Transfer | Op::Map) && case.mem_flags.has(MemFlag::HostNoAccess)),
+    never(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
+        |_, case| matches!((case.op, case.access), (Op::Read | Op::Convert, Access::WriteOnly) | (Op::Write, Access::ReadOnly))),
+    illegal(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
+        |_, case| flag_forbids_kernel(case)),
+    illegal(Axis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
+        |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned)),
+
+    // [API: Reading, Writing and Copying Image Objects]
+    illegal(Axis::ToType, &["to"], "a copy needs the same format on both sides",
+        |_, case| case.op == Op::Copy && case.to_image().is_some_and(|(_, to)| to.codes != case.format.codes)),
+    never(Axis::To, &["to"], "only a copy can go to a buffer",
+        |_, case| case.op == Op::Convert && case.to == Some(Destination::Buffer)),
+    never(Axis::ToImage, &["to"], "convert needs two image types with as many axes",
+        |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(image, _)| image.axes().len() != case.image.axes().len())),
+    never(Axis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
+        |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(_, to)| !converts(case.format.like, to.like))),
+    never(Axis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
+        |_, case| case.builtin == Builtin::Half && any_image(case, |_, format| !takes_half(format))),
+
+    // cl_khr_mipmap_image
+    illegal(Axis::Mips, &["mips"], "buffer images and depth formats cannot have mips",
+        |_, case| has_mips(case) && any_image(case, |image, format| image.is_buffer() || format.order.is_depth())),
+    illegal(Axis::Mips, &["mips"], "an image with mips cannot take a host pointer",
+        |_, case| has_mips(case) && case.mem_flags.take_pointer()),
+    never(Axis::Mips, &["mips"], "mips have no read_write or half built-ins",
+        |_, case| has_mips(case) && (case.access == Access::ReadWrite || case.builtin == Builtin::Half)),
+    never(Axis::Coords, &["coords", "sampler", "mips"], "a read with mips needs a sampler and normalized coordinates",
+        |_, case| has_mips(case) && case.op == Op::Read && case.coords != Coords::Normalized),
+    never(Axis::MipFilter, &["mip_filter"], "integer reads cannot use a linear mip filter",
+        |_, case| case.mip_filter == Filter::Linear && case.format.like.class() != Class::Float),
+    never(Axis::LodClamp, &["sampler"], "a sampler declared in source has no linear mip filter or lod_clamp",
+        |_, case| case.sampler != SamplerSource::Argument && (case.mip_filter == Filter::Linear || case.lod_clamp != LodClamp::None)),
+
+    // [C: Samplers] [C: Built-in Image Read Functions]
+    never(Axis::Sampler, &["sampler"], "read_write images and 1d_buffer images cannot use a sampler",
+        |_, case| case.has_sampler() && case.forbids_sampler()),
+    never(Axis::Filter, &["filter"], "integer reads cannot use a linear filter",
+        |_, case| case.filter == Filter::Linear && case.format.like.class() != Class::Float),
+    never(Axis::Coords, &["coords"], "a read without a sampler needs integer coordinates",
+        |_, case| case.op == Op::Read && !case.has_sampler() && case.coords != Coords::Int),
+    never(Axis::Coords, &["coords"], "the repeat modes need normalized coordinates",
+        |_, case| case.repeats() && case.coords != Coords::Normalized),
+    never(Axis::Coords, &["coords"], "integer coordinates cannot use a linear filter",
+        |_, case| case.coords == Coords::Int && case.filter == Filter::Linear),
+    never(Axis::Level, &["size", "level"], "a linear filter with no addressing needs two texels on each axis",
+        |_, case| case.filter == Filter::Linear && case.addressing == Addressing::None && is_thin(case)),
+
+    // Sizes and regions.
+    never(Axis::Size, &["size"], "the size has an axis that the image type lacks",
+        |point, _| matches!(point.chosen.on(Axis::Size).value, Value::Lengths(_))),
+    illegal(Axis::Size, &["size"], "a length of 0 or max+1 is illegal",
+        |_, case| is_out_of_range(case.size)),
+    illegal(Axis::Size, &["mips"], "the size cannot have that many mip levels",
+        |_, case| has_mips(case) && !fit::has_level_count(case, largest(case))),
+    illegal(Axis::Level, &["level"], "the image does not have that mip level",
+        |_, case| has_mips(case) && !fit::has_level(case, largest(case))),
+    never(Axis::Region, &["region"], "the region needs one part for each axis of the image type",
+        |point, case| matches!(point.chosen.on(Axis::Region).value, Value::Region(_, parts @ 1..) if parts != case.image.axes().len())),
+    illegal(Axis::Region, &["region"], "the region is empty, or outside the image or one of its levels",
+        |_, case| fit::region(case).is_some_and(|region| !fit::holds_region(case, largest(case), region))),
+    never(Axis::ToSize, &["to"], "the destination's size has an axis that its image type lacks",
+        |point, _| matches!(point.chosen.on(Axis::ToSize).value, Value::Lengths(_))),
+    illegal(Axis::ToSize, &["to"], "the destination's length of 0 or max+1 is illegal",
+        |_, case| matches!(case.to, Some(Destination::Image { size: Some(size), .. }) if is_out_of_range(size))),
+    illegal(Axis::ToSize, &["to"], "the destination cannot have the source's mip levels",
+        |_, case| has_mips(case) && largest_destination(case).is_some_and(|to| !fit::has_level_count(case, to) || !fit::has_level(case, to))),
+    never(Axis::ToOrigin, &["to"], "an origin is for copy, and needs one part for each axis of the destination",
+        |point, case| matches!(point.chosen.on(Axis::ToOrigin).value, Value::Origin(_, parts)
+            if case.op != Op::Copy || case.to_image().is_some_and(|(image, _)| parts != image.axes().len()))),
+    illegal(Axis::ToOrigin, &["to", "region"], "the region is outside the destination",
+        |_, case| fit::destination_region(case).is_some_and(|region| largest_destination(case).is_some_and(|to| !fit::holds_region(case, to, region)))),
+    illegal(Axis::ToOrigin, &["region", "size", "to"], "RAW widths and x origins must be whole groups of pixels",
+        |_, case| !fit::keeps_groups(case)),
+
+    // Pinned values.
+    never(Axis::Op, &["expect"], "`expect` needs one colour for each of `at`",
+        |point, _| ![0, point.pins.values.at.len()].contains(&point.pins.values.expect.len())),
+    never(Axis::Op, &["colors"], "with `at`, `colors` needs one colour, or one for each coordinate",
+        |point, _| point.pins.at.is_some() && ![0, 1, point.pins.values.at.len()].contains(&point.pins.values.colors.len())),
+    never(Axis::Op, &["at"], "a write needs `at` to be whole numbers, and all different",
+        |point, case| case.op == Op::Write && point.pins.at.as_ref().is_some_and(|at| !at.whole || !at.distinct)),
+    never(Axis::Image, &["at"], "`at` needs one component for each axis of the image type",
+        |point, case| point.pins.at.as_ref().is_some_and(|at| at.ends.len() != case.image.axes().len())),
+    never(Axis::Access, &["texels"], "a value of `texels` does not fit the format",
+        |point, case| !point.pins.texels_fit(case.format.like)),
+    never(Axis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
+        |point, case| !fit::colors_fit(&point.pins.values.colors, case.format.like)),
+    never(Axis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
+        |point, case| !fit::colors_fit(&point.pins.values.expect, case.format.like)),
+    never(Axis::Coords, &["at"], "integer coordinates need `at` to be whole numbers",
+        |point, case| case.coords == Coords::Int && point.pins.at.as_ref().is_some_and(|at| !at.whole)),
+    never(Axis::MipFilter, &["texels"], "a linear filter over infinity or NaN is undefined",
+        |point, case| point.pins.has_non_finite_texel && [case.filter, case.mip_filter].contains(&Filter::Linear)),
+    never(Axis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
+        |point, case| !point.pins.values.texels.is_empty() && fit::channel_values(case).is_none()),
+    never(Axis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
+        |point, case| matches!(point.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case))),
+    never(Axis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
+        |point, case| point.pins.at.as_ref().is_some_and(|at| at.overflows(case))),
+    never(Axis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
+        |point, case| point.pins.at.as_ref().is_some_and(|at| fit::must_stay_inside(case) && !at.is_inside(case))),
+];
+
+/// The rules to try once `axis` is chosen.
+pub fn at(axis: Axis) -> &'static [&'static DropRule] {
+    static BY_AXIS: LazyLock<Vec<Vec<&DropRule>>> = LazyLock::new(|| {
+        let at = |&axis: &Axis| RULES.iter().filter(|rule| rule.at == axis).collect();
+        Axis::ALL.iter().map(at).collect()
+    });
+    &BY_AXIS[axis as usize]
+}
+
+fn suits(format: Format, image: ImageType) -> bool {
+    image.allows_depth() || !format.order.is_depth()
+}
+
+/// Whether the source or the destination is `like` that.
+fn any_image(case: &Case, like: impl Fn(ImageType, Format) -> bool) -> bool {
+    like(case.image, case.format.like)
+        || case.to_image().is_some_and(|(image, format)| like(image, format.like))
+}
+
+fn has_mips(case: &Case) -> bool {
+    case.mips != Mips::None
+}
+
+fn flags_contradict(case: &Case) -> bool {
+    use MemFlag::*;
+    let rivals: [&[MemFlag]; _] = [
+        &[UseHostPtr, CopyHostPtr],
+        &[UseHostPtr, AllocHostPtr],
+        &[ReadOnly, WriteOnly, ReadWrite],
+        &[HostReadOnly, HostWriteOnly, HostNoAccess],
+    ];
+    rivals.iter().any(|flags| flags.iter().filter(|&&flag| case.mem_flags.has(flag)).count() > 1)
+}
+
+fn flag_forbids_kernel(case: &Case) -> bool {
+    let reads = case.access != Access::WriteOnly;
+    let writes = case.access != Access::ReadOnly || case.op == Op::Convert;
+    case.applies(Axis::Access)
+        && (reads && case.mem_flags.has(MemFlag::WriteOnly)
+            || writes && case.mem_flags.has(MemFlag::ReadOnly))
+}
+
+fn converts(from: Format, to: Format) -> bool {
+    let width = |format: Format| {
+        format.ty.code_width().filter(|_| !format.order.is_srgb() && !format.order.is_depth())
+    };
+    from.class() == to.class() || width(from).is_some() && width(from) == width(to)
+}
+
+fn takes_half(format: Format) -> bool {
+    format.class() == Class::Float && format.ty != ChannelType::Float && !format.order.is_depth()
+}
+
+/// Whether even the largest level to be read has a filtered axis of one texel.
+fn is_thin(case: &Case) -> bool {
+    let level = largest(case).level(*fit::levels(case).start());
+    level.size[..case.image.filtered_axes()].contains(&1)
+}
+
+fn is_out_of_range(size: Size) -> bool {
+    let bad = |length| matches!(length, Length::Fixed(0) | Length::MaxPlusOne);
+    matches!(size, Size::Exact(lengths) if lengths.into_iter().any(bad))
+}

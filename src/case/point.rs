@@ -1,0 +1,224 @@
+//! A case while its axes are being chosen, and the spelling of its ID.
+
+use std::slice;
+use std::sync::{Arc, LazyLock};
+
+use super::Case;
+use super::fit::Pins;
+use super::sweep::{Lists, Sweep};
+use crate::device::FormatCodes;
+use crate::plan::value::{
+    Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlags, Mips,
+    Op, Pitch, Regions, SamplerSource, Size, TestFormat,
+};
+use crate::plan::{Axis, Choice, Chosen, Key, Target, Value};
+use crate::reference::{
+    Addressing, Causes, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits,
+};
+
+static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
+
+/// Stands in for a format that the reference cannot judge.
+pub const ANY_FORMAT: Format = Format::new(ChannelOrder::Rgba, ChannelType::UnormInt8);
+
+/// The fields of axes that are not chosen yet hold leftovers.
+pub struct Point<'a> {
+    pub sweep: &'a Sweep,
+    pub chosen: Chosen<'a>,
+    pub case: Case,
+    pub pins: &'a Pins,
+    /// The position of the chosen value of `to`.
+    pub target: usize,
+    /// Whether the source's format, and the destination's, is listed but cannot be judged.
+    pub unjudgeable: [bool; 2],
+}
+
+impl<'a> Point<'a> {
+    pub fn new(sweep: &'a Sweep) -> Self {
+        static NO_PINS: LazyLock<Pins> = LazyLock::new(Pins::default);
+        let chosen = Chosen([&ABSENT; _]);
+        Self { sweep, chosen, case: blank(), pins: &NO_PINS, target: 0, unjudgeable: [false; 2] }
+    }
+
+    /// The values to try on `axis`.
+    pub fn candidates(&self, axis: Axis) -> &'a [Choice] {
+        match self.case.applies(axis) {
+            true if axis > Axis::To => self.of_target(&self.sweep.targets[self.target], axis),
+            true => self
+                .sweep
+                .source
+                .get(axis, self.case.image)
+                .unwrap_or_else(|| slice::from_ref(self.case.implied(axis))),
+            false => slice::from_ref(&ABSENT),
+        }
+    }
+
+    /// The values that one table of `to` gives to its part `axis`.
+    pub fn of_target(&self, target: &'a Lists, axis: Axis) -> &'a [Choice] {
+        let image = self.case.to_image().map_or(self.case.image, |(image, _)| image);
+        target.get(axis, image).unwrap_or_else(|| slice::from_ref(self.default(axis)))
+    }
+
+    /// The value that an ID leaves out.
+    fn default(&self, axis: Axis) -> &'a Choice {
+        match axis {
+            Axis::ToImage => self.chosen.on(Axis::Image),
+            Axis::ToOrder => self.chosen.on(Axis::Order),
+            Axis::ToType => self.chosen.on(Axis::Type),
+            _ => self.case.first(axis),
+        }
+    }
+
+    /// Takes the candidate `choice`, which is at `position` among them.
+    pub fn choose(&mut self, axis: Axis, choice: &'a Choice, position: usize) {
+        self.chosen.0[axis as usize] = choice;
+        match (axis, &choice.value) {
+            (Axis::Op, &Value::Op(op)) => {
+                self.pins = &self.sweep.pins[&op];
+                (self.case.op, self.case.pinned) = (op, self.pins.values.clone());
+            }
+            (Axis::Type, _) => self.case.format = self.format(Axis::Order, Axis::Type),
+            (Axis::To, value) => {
+                let Case { image, format, .. } = self.case;
+                self.target = position;
+                self.case.to = match value {
+                    Value::To(Target::Buffer) => Some(Destination::Buffer),
+                    Value::To(_) => {
+                        Some(Destination::Image { image, format, size: None, origin: None })
+                    }
+                    _ => None,
+                };
+            }
+            (_, value) if axis > Axis::To => self.choose_destination(axis, value),
+            (Axis::Addressing, Value::Absent) if self.case.op == Op::Read => {
+                self.case.addressing = Addressing::None;
+            }
+            (_, Value::Absent) => self.case.set(axis, &axis.row().named[0].value),
+            (_, value) => self.case.set(axis, value),
+        }
+    }
+
+    fn choose_destination(&mut self, axis: Axis, value: &Value) {
+        let Some(Destination::Image { mut image, mut format, mut size, mut origin }) = self.case.to
+        else {
+            return;
+        };
+        match (axis, value) {
+            (Axis::ToImage, &Value::Image(chosen)) => image = chosen,
+            (Axis::ToType, _) => format = self.format(Axis::ToOrder, Axis::ToType),
+            (Axis::ToSize, &Value::Size(chosen)) => size = Some(chosen),
+            (Axis::ToSize, _) => size = None,
+            (Axis::ToOrigin, &Value::Origin(chosen, _)) => origin = Some(chosen),
+            (Axis::ToOrigin, _) => origin = None,
+            _ => {}
+        }
+        self.case.to = Some(Destination::Image { image, format, size, origin });
+    }
+
+    fn format(&self, order: Axis, ty: Axis) -> TestFormat {
+        match (&self.chosen.on(order).value, &self.chosen.on(ty).value) {
+            (Value::Order(order), Value::Type(ty)) => TestFormat {
+                like: order
+                    .like
+                    .zip(ty.like)
+                    .map_or(ANY_FORMAT, |(order, ty)| Format::new(order, ty)),
+                codes: FormatCodes(order.code, ty.code),
+            },
+            _ => self.case.format,
+        }
+    }
+
+    /// Writes `PLAN.TEST.OP.IMAGE.ORDER.TYPE` over `id`.
+    pub fn write_stem(&self, id: &mut String) {
+        id.clone_from(&self.sweep.id);
+        for choice in &self.chosen.0[..=Axis::Type as usize] {
+            id.extend([".", &choice.word]);
+        }
+    }
+
+    pub fn write_id(&self, id: &mut String) {
+        self.write_stem(id);
+        for (axis, choice) in self.applying().skip(Axis::Type as usize + 1) {
+            if choice.word != self.default(axis).word {
+                id.extend([".", axis.name(), "=", &choice.word]);
+            }
+        }
+    }
+
+    pub fn applying(&self) -> impl Iterator<Item = (Axis, &'a Choice)> {
+        let pairs = Axis::ALL.iter().copied().zip(self.chosen.0);
+        pairs.filter(|(_, choice)| !matches!(choice.value, Value::Absent))
+    }
+
+    /// The case, once every axis is chosen, without what overlays' rules add.
+    pub fn finish(&self) -> Case {
+        let (test, mut case) = (&self.sweep.test, self.case.clone());
+        self.write_id(&mut case.id);
+        if Key::ExpectError.ops().contains(&case.op) {
+            case.expect_error.clone_from(&test.expect_error);
+        }
+        if Key::Template.ops().contains(&case.op) {
+            (case.template, case.vars) = (test.template.clone(), test.vars.clone());
+        }
+        case.requires.clone_from(&test.requires);
+        test.tolerance.apply(&mut case.limits);
+        (case.pedantic, case.repeat) = (test.pedantic, test.repeat.unwrap_or(1));
+        case.timeout = test.timeout;
+
+        let formats = [Some(case.format), case.to_image().map(|(_, format)| format)];
+        let mut formats = formats.into_iter().zip(self.unjudgeable);
+        case.skip = formats.find_map(|(format, is)| format.filter(|_| is)).map(|format| {
+            let FormatCodes(order, ty) = format.codes;
+            match format.codes.named() {
+                Some(format) => format!("the device lists {format}, which is not a legal format"),
+                None => {
+                    format!("order {order:#X} with type {ty:#X} has no name; [alias] gives one")
+                }
+            }
+        });
+        case
+    }
+}
+
+fn blank() -> Case {
+    Case {
+        id: String::new(),
+        op: Op::Read,
+        image: ImageType::D2,
+        format: TestFormat { like: ANY_FORMAT, codes: ANY_FORMAT.into() },
+        size: Size::Random,
+        mem_flags: MemFlags::default(),
+        pitch: Pitch::Tight,
+        mips: Mips::None,
+        level: Level::Each,
+        data: Data::Random,
+        profile: false,
+        blocking: true,
+        access: Access::ReadOnly,
+        builtin: Builtin::Native,
+        images: 1,
+        build_options: String::new(),
+        local_size: LocalSize::Fixed,
+        sampler: SamplerSource::Argument,
+        filter: Filter::Nearest,
+        addressing: Addressing::ClampToEdge,
+        coords: Coords::Float,
+        jitter: true,
+        mip_filter: Filter::Nearest,
+        lod: Lod::Integer,
+        lod_clamp: LodClamp::None,
+        region: Regions::Random,
+        to: None,
+        pinned: Arc::default(),
+        expect_error: Vec::new(),
+        template: None,
+        vars: Arc::default(),
+        requires: Vec::new(),
+        limits: Limits::default(),
+        pedantic: false,
+        repeat: 1,
+        timeout: None,
+        known_causes: Causes::default(),
+        skip: None,
+    }
+}

@@ -1,0 +1,67 @@
+//! Which cases the command line asks for.
+
+use std::str::FromStr;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::plan::{Condition, Globs, ResolvedTest};
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Axes to replace.
+    pub set: Vec<Condition>,
+    pub cases: Option<Globs>,
+    /// All must hold.
+    pub conditions: Vec<Condition>,
+    /// A test needs one of these, if there are any.
+    pub tags: Vec<String>,
+    pub shard: Option<Shard>,
+}
+
+impl Selection {
+    /// False if no case of the test can be selected.
+    pub(super) fn may_take(&self, test: &ResolvedTest) -> bool {
+        (self.tags.is_empty() || self.tags.iter().any(|tag| test.test.tags.contains(tag)))
+            && self.cases.as_ref().is_none_or(|globs| globs.may_match(&format!("{}.", test.id)))
+    }
+}
+
+/// Part `index` of `count`, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    pub(super) const WHOLE: Self = Self { index: 1, count: 1 };
+
+    /// Whether it has the case at `position`. Cases are dealt out in rounds, each from another
+    /// shard on, or a sweep of as many values as there are shards would give one all the slow cases.
+    pub(super) fn has(self, position: u64) -> bool {
+        let count = u64::from(self.count);
+        let first = xxh3_64(&(position / count).to_le_bytes()) % count;
+        (first + position) % count + 1 == u64::from(self.index)
+    }
+
+    /// How many of `total` cases it has.
+    pub(super) fn share(self, total: u64) -> u64 {
+        let count = u64::from(self.count);
+        let last_round = total - total % count..total;
+        total / count + last_round.filter(|&position| self.has(position)).count() as u64
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let number = |text: &str| text.trim().parse().ok();
+        let parts =
+            text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
+        match parts {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected K/N with K from 1 to N, such as 1/4"),
+        }
+    }
+}

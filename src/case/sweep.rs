@@ -1,0 +1,140 @@
+//! A test, made ready to expand on one device.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::fit::Pins;
+use crate::device::{Device, FormatCodes};
+use crate::plan::value::Op;
+use crate::plan::{Aliases, Axis, Choice, Condition, Constant, ResolvedTest, Target, Test, Value};
+use crate::reference::ImageType;
+
+pub struct Sweep {
+    /// `PLAN.TEST`.
+    pub id: String,
+    pub test: Test,
+    /// Positions among the suite's rules.
+    pub rules: Vec<usize>,
+    pub source: Lists,
+    /// One for each value of `to`.
+    pub targets: Vec<Lists>,
+    pub pins: BTreeMap<Op, Pins>,
+}
+
+/// The values of the axes that are set, each once.
+pub struct Lists {
+    /// Empty for an axis that is not set.
+    by_axis: [Vec<Choice>; Axis::ALL.len()],
+    /// The sizes again, as they apply to each image type.
+    sizes: [Vec<Choice>; ImageType::ALL.len()],
+}
+
+impl Lists {
+    fn new(axes: &BTreeMap<Axis, Vec<Choice>>, size: Axis, formats: &Formats) -> Self {
+        let by_axis: [_; _] = std::array::from_fn(|position| {
+            let axis = Axis::ALL[position];
+            let choices = axes.get(&axis).map_or(&[][..], Vec::as_slice);
+            match axis {
+                Axis::To => choices.to_vec(),
+                _ if axis.is_format() => formats.expand(axis, choices),
+                _ => unique(choices.iter().cloned()),
+            }
+        });
+        let sizes = std::array::from_fn(|image| {
+            unique(by_axis[size as usize].iter().map(|size| size.fitted(ImageType::ALL[image])))
+        });
+        Self { by_axis, sizes }
+    }
+
+    /// The values of `axis` for an `image`, if it is set.
+    pub fn get(&self, axis: Axis, image: ImageType) -> Option<&[Choice]> {
+        let choices = match axis {
+            Axis::Size | Axis::ToSize => &self.sizes[image as usize],
+            _ => &self.by_axis[axis as usize],
+        };
+        (!choices.is_empty()).then_some(choices)
+    }
+}
+
+impl Sweep {
+    /// `set` replaces axes, last of all.
+    pub fn new(resolved: &ResolvedTest, set: &[Condition], device: Option<&Device>) -> Self {
+        let mut test = resolved.test.clone();
+        test.axes.extend(set.iter().map(|set| (set.axis, set.choices.clone())));
+        for axis in [Axis::Order, Axis::Type] {
+            test.axes.entry(axis).or_insert_with(|| vec![Value::All.into()]);
+        }
+        test.axes.entry(Axis::To).or_insert_with(|| Axis::To.row().named[..1].to_vec());
+        for name in &mut test.requires {
+            let mut own = device.iter().flat_map(|device| &device.extensions);
+            *name = own.find(|own| own.eq_ignore_ascii_case(name)).unwrap_or(name).clone();
+        }
+
+        let formats = Formats::new(&resolved.aliases, device);
+        let targets = test.axes[&Axis::To].iter().map(|to| {
+            let mut parts = match &to.value {
+                Value::To(Target::Image(parts)) => parts.clone(),
+                _ => BTreeMap::new(),
+            };
+            let replaced = test.axes.range(Axis::ToImage..);
+            parts.extend(replaced.map(|(axis, choices)| (*axis, choices.clone())));
+            Lists::new(&parts, Axis::ToSize, &formats)
+        });
+        Self {
+            id: resolved.id.clone(),
+            rules: resolved.rules.clone(),
+            source: Lists::new(&test.axes, Axis::Size, &formats),
+            targets: targets.collect(),
+            pins: test.ops().map(|op| (op, Pins::new(&test.pinned, op))).collect(),
+            test,
+        }
+    }
+}
+
+/// What `all` stands for among orders and types.
+struct Formats<'a> {
+    aliases: &'a Aliases,
+    listed: Vec<FormatCodes>,
+}
+
+impl<'a> Formats<'a> {
+    fn new(aliases: &'a Aliases, device: Option<&Device>) -> Self {
+        let lists = device.iter().flat_map(|device| device.formats.values());
+        let all = lists.flat_map(|by_usage| by_usage.values()).flatten();
+        let mut listed = Vec::from_iter(all.copied().filter(|codes| codes.named().is_none()));
+        listed.sort();
+        Self { aliases, listed }
+    }
+
+    /// `choices`, with `all` replaced by every name and by each listed enum that has none.
+    fn expand(&self, axis: Axis, choices: &[Choice]) -> Vec<Choice> {
+        let (all, mut expanded): (Vec<_>, Vec<_>) =
+            choices.iter().cloned().partition(|choice| choice.value == Value::All);
+        if all.is_empty() {
+            return unique(expanded);
+        }
+        let mut named = HashSet::new();
+        for mut choice in axis.vocabulary(self.aliases).cloned() {
+            if let Value::Order(Constant { code, from_all, .. })
+            | Value::Type(Constant { code, from_all, .. }) = &mut choice.value
+            {
+                *from_all = true;
+                named.insert(*code);
+            }
+            expanded.push(choice);
+        }
+        for &FormatCodes(order, ty) in &self.listed {
+            let (code, value) = match axis {
+                Axis::Order | Axis::ToOrder => (order, Value::Order(Constant::unnamed(order))),
+                _ => (ty, Value::Type(Constant::unnamed(ty))),
+            };
+            expanded.extend(named.insert(code).then(|| value.into()));
+        }
+        unique(expanded)
+    }
+}
+
+fn unique(choices: impl IntoIterator<Item = Choice>) -> Vec<Choice> {
+    let mut seen = HashSet::<Arc<str>>::new();
+    choices.into_iter().filter(|choice| seen.insert(choice.word.clone())).collect()
+}

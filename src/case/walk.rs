@@ -1,0 +1,275 @@
+//! Expands a test, one case at a time. It chooses axis after axis, and turns back as soon as a
+//! rule, the device or the selection refuses what it has so far.
+
+use std::iter::Enumerate;
+use std::slice;
+
+use super::drops::{self, DropRule};
+use super::point::{ANY_FORMAT, Point};
+use super::selection::Selection;
+use super::sweep::Sweep;
+use crate::device::{Device, FormatCodes};
+use crate::plan::value::{Destination, Op, TestFormat};
+use crate::plan::{Axis, Choice, Condition, Constant, Key, Value};
+use crate::reference::{ImageType, Usage};
+
+/// Each axis comes after those that it follows or is checked against, and those that no rule
+/// looks at come last.
+const ORDER: [Axis; Axis::ALL.len()] = {
+    use Axis::*;
+    [
+        Op,
+        Image,
+        Order,
+        Type,
+        MemFlags,
+        Access,
+        To,
+        ToImage,
+        ToOrder,
+        ToType,
+        Builtin,
+        Mips,
+        Sampler,
+        Filter,
+        Addressing,
+        Coords,
+        MipFilter,
+        Lod,
+        LodClamp,
+        Pitch,
+        Size,
+        Level,
+        Region,
+        ToSize,
+        ToOrigin,
+        Jitter,
+        Data,
+        Profile,
+        Blocking,
+        Images,
+        BuildOptions,
+        LocalSize,
+    ]
+};
+
+/// Where the walk came to a stop.
+pub enum Stop {
+    Case,
+    /// `depth` axes were chosen before the one that broke the rule. `of_all` is set for a format
+    /// that the plan did not name, which is no combination of its sweep.
+    Dropped {
+        rule: &'static DropRule,
+        depth: usize,
+        of_all: bool,
+    },
+    /// Not listed by the device, not selected, or a duplicate.
+    Unwanted,
+}
+
+pub struct Walk<'a> {
+    pub point: Point<'a>,
+    device: Option<&'a Device>,
+    selection: Option<&'a Selection>,
+    /// The candidates left on each axis so far.
+    pending: Vec<Enumerate<slice::Iter<'a, Choice>>>,
+    /// The exclusions and the `--where` conditions that can be decided at each depth.
+    excluded: [Vec<&'a [Condition]>; ORDER.len()],
+    required: [Vec<&'a Condition>; ORDER.len()],
+    /// Whether to go on after a drop, and stop once for each case that it costs.
+    pub counts_drops: bool,
+    dropped: Option<(&'static DropRule, usize)>,
+    id: String,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        sweep: &'a Sweep,
+        device: Option<&'a Device>,
+        selection: Option<&'a Selection>,
+    ) -> Self {
+        let point = Point::new(sweep);
+        let mut walk = Self {
+            pending: vec![point.candidates(ORDER[0]).iter().enumerate()],
+            point,
+            device,
+            selection,
+            excluded: Default::default(),
+            required: Default::default(),
+            counts_drops: false,
+            dropped: None,
+            id: String::new(),
+        };
+        for exclusion in &sweep.test.exclude {
+            walk.excluded[depth_of(exclusion)].push(exclusion);
+        }
+        for condition in selection.iter().flat_map(|selection| &selection.conditions) {
+            walk.required[depth_of(slice::from_ref(condition))].push(condition);
+        }
+        walk
+    }
+
+    /// Goes to the next case, which [`Walk::point`] then holds.
+    pub fn next_case(&mut self) -> Option<&Point<'a>> {
+        self.find(|stop| matches!(stop, Stop::Case)).map(|_| &self.point)
+    }
+
+    /// Why the walk turns back after its choice at `depth`, if it does.
+    fn refusal(&mut self, depth: usize) -> Option<Stop> {
+        let axis = ORDER[depth];
+        let wanted =
+            self.required[depth].iter().all(|condition| condition.holds(&self.point.chosen));
+        if !wanted || !self.is_listed(axis) || !self.is_selected(depth) || self.is_duplicate(axis) {
+            return Some(Stop::Unwanted);
+        }
+        self.dropped = self.dropped.filter(|&(_, since)| since < depth);
+
+        let Point { sweep, case, chosen, .. } = &self.point;
+        let of_all = match axis {
+            Axis::Type => self.is_from_all([Axis::Order, Axis::Type]),
+            Axis::ToType => self.is_from_all([Axis::ToOrder, Axis::ToType]),
+            _ => false,
+        };
+        let expects_error =
+            || !sweep.test.expect_error.is_empty() && Key::ExpectError.ops().contains(&case.op);
+        let broken = drops::at(axis).iter().copied().find(|rule| {
+            (self.dropped.is_none() || of_all && rule.is_about_formats)
+                && (rule.broken)(&self.point, case)
+                && (!rule.refused_by_driver || of_all && rule.is_about_formats || !expects_error())
+        });
+        let excludes = |all: &&[Condition]| all.iter().all(|condition| condition.holds(chosen));
+        let excluded = || self.excluded[depth].iter().any(excludes).then_some(&drops::EXCLUDED);
+        let rule = broken.or_else(excluded)?;
+        let of_all = of_all && rule.is_about_formats;
+        if self.counts_drops && !of_all {
+            self.dropped.get_or_insert((rule, depth));
+            return None;
+        }
+        Some(Stop::Dropped { rule, depth, of_all })
+    }
+
+    fn is_from_all(&self, axes: [Axis; 2]) -> bool {
+        axes.iter().any(|&axis| {
+            matches!(
+                self.point.chosen.on(axis).value,
+                Value::Order(Constant { from_all: true, .. })
+                    | Value::Type(Constant { from_all: true, .. })
+            )
+        })
+    }
+
+    /// Under `all`, whether the device lists the format that `axis` completes. One that it lists
+    /// and the reference cannot judge is marked, and passes for an ordinary format from here on.
+    fn is_listed(&mut self, axis: Axis) -> bool {
+        let (side, axes) = match axis {
+            Axis::Type | Axis::Access => (0, [Axis::Order, Axis::Type]),
+            Axis::ToType => (1, [Axis::ToOrder, Axis::ToType]),
+            _ => return true,
+        };
+        if axis != Axis::Access {
+            self.point.unjudgeable[side] = false;
+        }
+        let Some(device) = self.device.filter(|_| self.is_from_all(axes)) else { return true };
+        let unnamed = axes.iter().any(|&axis| {
+            matches!(
+                self.point.chosen.on(axis).value,
+                Value::Order(Constant { like: None, .. })
+                    | Value::Type(Constant { like: None, .. })
+            )
+        });
+        let case = &mut self.point.case;
+        let (op, usage, to_usage) = (case.op, [case.usage()], [case.destination_usage()]);
+        let (image, format, usages) = match (axis, &mut case.to) {
+            (Axis::ToType, Some(Destination::Image { image, format, .. })) => {
+                (*image, format, &to_usage[..])
+            }
+            (Axis::Access, _) if op != Op::Formats => (case.image, &mut case.format, &usage[..]),
+            _ => (case.image, &mut case.format, Usage::ALL),
+        };
+        if !usages.iter().any(|&usage| lists(device, op, image, *format, usage)) {
+            return false;
+        }
+        if unnamed || !format.like.is_legal() {
+            format.like = ANY_FORMAT;
+            self.point.unjudgeable[side] = true;
+        }
+        true
+    }
+
+    fn is_selected(&mut self, depth: usize) -> bool {
+        let Some(globs) = self.selection.and_then(|selection| selection.cases.as_ref()) else {
+            return true;
+        };
+        if ORDER[depth] == Axis::Type {
+            self.point.write_stem(&mut self.id);
+            return globs.may_match(&self.id);
+        }
+        depth + 1 < ORDER.len() || {
+            self.point.write_id(&mut self.id);
+            globs.matches(&self.id)
+        }
+    }
+
+    /// Whether an earlier value of `to` has given the destination that `axis` completes.
+    fn is_duplicate(&self, axis: Axis) -> bool {
+        let point = &self.point;
+        if axis != Axis::ToOrigin || point.target == 0 {
+            return false;
+        }
+        let gives = |choices: &[Choice], axis| {
+            choices.iter().any(|choice| choice.word == point.chosen.on(axis).word)
+        };
+        let mut earlier =
+            point.candidates(Axis::To).iter().zip(&point.sweep.targets[..point.target]);
+        earlier.any(|(to, parts)| {
+            let gives_part = |&axis: &Axis| {
+                !point.case.applies(axis) || gives(point.of_target(parts, axis), axis)
+            };
+            gives(slice::from_ref(to), Axis::To) && Axis::TO_PARTS.iter().all(gives_part)
+        })
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Stop;
+
+    fn next(&mut self) -> Option<Stop> {
+        loop {
+            let depth = self.pending.len().checked_sub(1)?;
+            let Some((position, choice)) = self.pending[depth].next() else {
+                self.pending.pop();
+                continue;
+            };
+            self.point.choose(ORDER[depth], choice, position);
+            if let Some(stop) = self.refusal(depth) {
+                return Some(stop);
+            }
+            match (ORDER.get(depth + 1), self.dropped) {
+                (Some(&next), _) => {
+                    self.pending.push(self.point.candidates(next).iter().enumerate())
+                }
+                (None, Some((rule, depth))) => {
+                    return Some(Stop::Dropped { rule, depth, of_all: false });
+                }
+                (None, None) => return Some(Stop::Case),
+            }
+        }
+    }
+}
+
+/// The depth at which all of `conditions` can be decided.
+fn depth_of(conditions: &[Condition]) -> usize {
+    let needed = |&axis: &Axis| conditions.iter().flat_map(Condition::axes).any(|own| own == axis);
+    ORDER.iter().rposition(needed).unwrap_or(0)
+}
+
+/// Whether `all` includes `format`: for `formats`, if the device must list it.
+fn lists(device: &Device, op: Op, image: ImageType, format: TestFormat, usage: Usage) -> bool {
+    match op {
+        Op::Formats => {
+            FormatCodes::from(format.like) == format.codes
+                && device.must_list(format.like, image, usage)
+        }
+        _ => device.formats(image, usage).contains(&format.codes),
+    }
+}

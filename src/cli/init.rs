@@ -1,0 +1,75 @@
+//! `cltest init`.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::output;
+use super::schema::Kind;
+use super::status::{Ending, Status};
+use crate::bundled;
+use crate::run::printable;
+
+const STARTER: &str = "starter.toml";
+
+/// Writes a starter plan, the schemas, and copies of the bundled plans and templates
+///
+/// A file that is there already is left as it is.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  cltest init image-tests
+  cltest run image-tests/starter.toml")]
+pub struct Args {
+    /// The folder, which is made if need be
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+impl Args {
+    pub fn run(self) -> Ending {
+        let (plan, overlay) = (Kind::Plan.schema(), Kind::Overlay.schema());
+        let own = [
+            (STARTER, include_str!("starter.toml")),
+            ("plan.schema.json", &plan),
+            ("overlay.schema.json", &overlay),
+        ];
+        let own = own.map(|(name, text)| (PathBuf::from(name), text.as_bytes()));
+        let folders = [
+            ("plans", &bundled::PLANS),
+            ("templates", &bundled::TEMPLATES),
+            ("kernels", &bundled::KERNELS),
+        ];
+        let copies = folders.into_iter().flat_map(|(name, folder)| {
+            let files = bundled::files(folder).into_iter();
+            files.map(move |file| (Path::new(name).join(file.path()), file.contents()))
+        });
+
+        let (mut written, mut report) = (0, String::new());
+        for (name, contents) in own.into_iter().chain(copies) {
+            let path = self.folder.join(name);
+            let shown = printable(&path.to_string_lossy());
+            let refuse = |error| Status::Unusable.because(format!("cannot write {shown}: {error}"));
+            match write_new(&path, contents).map_err(refuse)? {
+                true => written += 1,
+                false => report += &format!("kept {shown}, which exists\n"),
+            }
+        }
+        let starter = self.folder.join(STARTER).to_string_lossy().into_owned();
+        let command = printable(&shlex::try_quote(&starter).unwrap_or_default());
+        output::print(&format!("{report}wrote {written} files. Try:\n  cltest run {command}\n"))?;
+        Ok(Status::AsExpected)
+    }
+}
+
+/// False if the file exists. A file that cannot be finished is removed, so that no later call
+/// keeps it.
+fn write_new(path: &Path, contents: &[u8]) -> io::Result<bool> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match File::create_new(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        file => {
+            file?.write_all(contents).map(|()| true).inspect_err(|_| drop(fs::remove_file(path)))
+        }
+    }
+}

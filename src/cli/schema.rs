@@ -1,0 +1,42 @@
+//! `cltest schema`.
+
+use super::output;
+use super::status::{Ending, Status};
+use crate::plan::schema;
+
+/// Prints the JSON Schema of plans or overlays, for editors
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  cltest schema > plan.schema.json
+  cltest schema overlay > overlay.schema.json
+
+Taplo, and the editors that use it, read the schema that a file's first line names:
+  #:schema ./plan.schema.json")]
+pub struct Args {
+    /// The kind of file
+    #[arg(value_enum, default_value = "plan")]
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Kind {
+    Plan,
+    Overlay,
+}
+
+impl Kind {
+    pub fn schema(self) -> String {
+        match self {
+            Self::Plan => format!("{:#}\n", schema::plan()),
+            Self::Overlay => format!("{:#}\n", schema::overlay()),
+        }
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Ending {
+        output::print(&self.kind.schema())?;
+        Ok(Status::AsExpected)
+    }
+}

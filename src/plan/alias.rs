@@ -1,0 +1,60 @@
+//! `[alias]`: a vendor's own channel orders and types.
+
+use super::axis::Axis;
+use super::choice::{Choice, Constant, Value};
+use super::node::{Entry, Node};
+use super::problem::{Parsed, Problems};
+use super::spelling;
+
+/// Where two have one name, the first counts.
+#[derive(Clone, Debug, Default)]
+pub struct Aliases(Vec<Choice>);
+
+impl Aliases {
+    pub(super) fn read(node: &Node, problems: &mut Problems) -> Self {
+        let mut aliases = Self::default();
+        for entry in problems.keep(node.entries()).unwrap_or_default() {
+            let alias = problems.keep(aliases.read_one(entry));
+            aliases.0.extend(alias);
+        }
+        aliases
+    }
+
+    fn read_one(&self, entry: &Entry) -> Parsed<Choice> {
+        let standard = || Axis::Order.row().named.iter().chain(&Axis::Type.row().named);
+        let name = spelling::normalize(&entry.name);
+        let word = spelling::slug(name.strip_prefix("cl_").unwrap_or(&name));
+        let taken = standard().chain(self.iter()).any(|choice| *choice.word == word);
+        if taken || matches!(word.as_str(), "" | "all") {
+            return Err(entry.site.problem(format!("the name `{word}` is taken")));
+        }
+
+        let fields = entry.value.only(&["enum", "like"])?;
+        let code = read_code(fields.need("enum")?)?;
+        let like = standard().map(|choice| (&*choice.word, &choice.value)).collect();
+        let value = match *fields.need("like")?.word("order or type", like)? {
+            Value::Order(like) => Value::Order(Constant { code, ..like }),
+            Value::Type(like) => Value::Type(Constant { code, ..like }),
+            ref other => other.clone(),
+        };
+        Ok(Choice { value, word: word.into() })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Choice> {
+        self.0.iter()
+    }
+}
+
+impl<'a> FromIterator<&'a Self> for Aliases {
+    fn from_iter<I: IntoIterator<Item = &'a Self>>(tables: I) -> Self {
+        Self(tables.into_iter().flat_map(Self::iter).cloned().collect())
+    }
+}
+
+fn read_code(node: &Node) -> Parsed<u32> {
+    let text = node.text()?.trim().to_lowercase();
+    match text.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok()) {
+        Some(code) => Ok(code),
+        None => Ok(node.whole(0..=u32::MAX as usize)? as u32),
+    }
+}

@@ -1,0 +1,152 @@
+//! One plan or one overlay.
+
+use super::alias::Aliases;
+use super::bounds;
+use super::matcher::Matcher;
+use super::node::{Entry, Fields, Node};
+use super::place::Place;
+use super::problem::{Parsed, Problems};
+use super::rule::Rule;
+use super::spelling;
+use super::test::{Context, Test, check_keys_apply};
+
+const PLAN_KEYS: &[&str] =
+    &["version", "name", "description", "include", "overlays", "alias", "defaults", "test"];
+const OVERLAY_KEYS: &[&str] =
+    &["version", "description", "match", "alias", "defaults", "test", "rule"];
+
+/// Whether the file that `argument` names is an overlay by its keys. One that cannot be read is not.
+pub fn is_overlay(argument: &str) -> bool {
+    Place::argument(argument)
+        .and_then(|place| place.read())
+        .is_ok_and(|root| reads_as_overlay(&root))
+}
+
+fn reads_as_overlay(root: &Node) -> bool {
+    let has = |keys: [&'static str; 2]| keys.iter().any(|key| top_level(root, key).is_some());
+    has(["match", "rule"]) || has(["alias", "defaults"]) && !has(["test", "include"])
+}
+
+/// The value at `key`, for reading it before the rest of the file.
+pub fn top_level<'a>(root: &'a Node, key: &'static str) -> Option<&'a Node> {
+    root.fields(&[key], &mut Problems::default()).get(key)
+}
+
+/// Only its sound parts are kept, so that the rest of a faulty file can still be checked.
+pub struct Document {
+    pub context: Context,
+    /// As IDs show it.
+    pub name: String,
+    pub description: Option<String>,
+    /// Its own.
+    pub aliases: Aliases,
+    pub defaults: Option<Node>,
+    /// Each with its name as IDs show it.
+    pub tests: Vec<Entry>,
+    pub matcher: Matcher,
+    pub rules: Vec<Rule>,
+}
+
+impl Document {
+    pub fn plan(root: &Node, context: Context, aliases: Aliases, problems: &mut Problems) -> Self {
+        if top_level(root, "match").or(top_level(root, "rule")).is_some() {
+            let problem =
+                Problems::unplaced(format!("{} is an overlay, not a plan", context.place));
+            problems.add(problem.help("name it after --overlay, or in a plan's `overlays`"));
+            let fields = root.fields(&[], &mut Problems::default());
+            return Self::new(&fields, context, aliases, problems, true);
+        }
+        let fields = root.fields(PLAN_KEYS, problems);
+        let is_empty =
+            |node: &Node| node.items().is_empty() || node.entries().is_ok_and(<[_]>::is_empty);
+        if ["test", "include"].iter().all(|key| fields.get(key).is_none_or(is_empty)) {
+            let problem = Problems::unplaced(format!("{} has no tests", context.place));
+            problems.add(problem.help("a test is a table such as [test.NAME], with an `op`"));
+        }
+        Self::new(&fields, context, aliases, problems, true)
+    }
+
+    pub fn overlay(
+        root: &Node,
+        context: Context,
+        aliases: Aliases,
+        problems: &mut Problems,
+    ) -> Self {
+        let fields = root.fields(OVERLAY_KEYS, problems);
+        let mut overlay = Self::new(&fields, context, aliases, problems, false);
+        for rule in fields.get("rule").map_or(&[][..], Node::items) {
+            overlay.rules.extend(problems.keep(Rule::read(rule, &overlay.context.aliases)));
+        }
+        overlay.matcher = fields.read("match", problems, Matcher::read).unwrap_or_default();
+        overlay
+    }
+
+    fn new(
+        fields: &Fields,
+        context: Context,
+        aliases: Aliases,
+        problems: &mut Problems,
+        needs_op: bool,
+    ) -> Self {
+        fields.read("version", problems, |node| {
+            node.whole(1..=1).map_err(|_| node.site.problem("this cltest reads only version 1"))
+        });
+        let name = fields.read("name", problems, |node| name(node.text()?, node));
+        let mut base = Test::default();
+        let defaults =
+            fields.read("defaults", problems, |node| base.lay(node, &context).map(|()| node));
+        let base_is_sound = defaults.is_some() == fields.get("defaults").is_some();
+
+        let mut tests: Vec<Entry> = Vec::new();
+        for entry in fields.read("test", problems, test_entries).unwrap_or_default() {
+            let test = problems.keep(read_test(entry, base.clone(), &context, needs_op));
+            match test.filter(|_| base_is_sound) {
+                Some(test) if tests.iter().any(|earlier| earlier.name == test.name) => {
+                    problems.add(test.site.problem(format!("two tests are named `{}`", test.name)));
+                }
+                test => tests.extend(test),
+            }
+        }
+        Self {
+            name: name.unwrap_or_else(|| spelling::name(&context.place.stem())),
+            description: fields.read("description", problems, Node::string),
+            defaults: defaults.cloned(),
+            context,
+            aliases,
+            tests,
+            matcher: Matcher::default(),
+            rules: Vec::new(),
+        }
+    }
+}
+
+fn name(text: &str, node: &Node) -> Parsed<String> {
+    Some(spelling::name(text))
+        .filter(|name| !name.is_empty())
+        .ok_or_else(|| node.expected("a name"))
+}
+
+fn test_entries(node: &Node) -> Parsed<&[Entry]> {
+    let refuse = || node.expected("tests with names").help("write each as [test.NAME]");
+    let entries = node.entries().map_err(|_| refuse())?;
+    if entries.iter().any(|entry| entry.name == "op" && entry.value.entries().is_err()) {
+        return Err(refuse());
+    }
+    match entries.get(bounds::TESTS) {
+        Some(entry) => Err(entry.site.problem(format!("more than {} tests", bounds::TESTS))),
+        None => Ok(entries),
+    }
+}
+
+fn read_test(entry: &Entry, mut test: Test, context: &Context, needs_op: bool) -> Parsed<Entry> {
+    entry.value.entries()?;
+    let mut problems = Problems::default();
+    let name = problems.keep(name(&entry.name, &entry.value)).unwrap_or_default();
+    problems.keep(test.lay(&entry.value, context));
+    problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(test.ops())));
+    if needs_op && !test.sites.contains_key("op") {
+        let problem = entry.site.problem(format!("the test `{name}` has no `op`"));
+        problems.add(problem.help("add one, such as op = \"read\", here or in [defaults]"));
+    }
+    problems.or(Entry { name, ..entry.clone() })
+}

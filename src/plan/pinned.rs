@@ -1,0 +1,48 @@
+//! Reads the values that a test pins.
+
+use super::forms::within_bound;
+use super::node::Node;
+use super::problem::{Parsed, gather};
+use super::value::Number;
+
+/// Past this, a float no longer tells one texel from the next.
+const FARTHEST: f64 = (1 << 24) as f64;
+
+/// Numbers, however they are nested.
+pub fn texels(node: &Node) -> Parsed<Vec<Number>> {
+    let numbers = match node.is_list() {
+        true => node.some(texels)?.concat(),
+        false => vec![Number(node.number()?)],
+    };
+    within_bound(node, numbers.len()).map(|()| numbers)
+}
+
+pub fn at(node: &Node) -> Parsed<Vec<Vec<Number>>> {
+    let component = |node: &Node| match node.number()? {
+        number if number.abs() < FARTHEST => Ok(Number(number)),
+        _ => Err(node.expected("a finite coordinate below 2^24 in magnitude")),
+    };
+    let rows = rows(node)?;
+    gather(rows.iter().map(|row| match row.items().len() {
+        parts if parts > 3 => Err(row.expected("one to three components: [[0.5, 0.5], …]")),
+        parts if parts != rows[0].items().len() => {
+            Err(row.expected("as many components as the first coordinate has"))
+        }
+        _ => row.some(component),
+    }))
+}
+
+pub fn colors(node: &Node) -> Parsed<Vec<[Number; 4]>> {
+    gather(rows(node)?.iter().map(|row| match row.each(Node::number)?[..] {
+        [r, g, b, a] => Ok([r, g, b, a].map(Number)),
+        [depth] => Ok([depth, 0.0, 0.0, 1.0].map(Number)),
+        _ => Err(row.expected("[r, g, b, a], or [depth]")),
+    }))
+}
+
+/// The lists in a list. A list of numbers is one row.
+fn rows(node: &Node) -> Parsed<&[Node]> {
+    within_bound(node, node.some(|row| Ok(row.items().len()))?.iter().sum())?;
+    let nested = node.items().iter().any(Node::is_list);
+    Ok(if nested { node.items() } else { std::slice::from_ref(node) })
+}

@@ -1,0 +1,201 @@
+//! Where a plan or overlay lives: on disk, or in the binary.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use super::node::Node;
+use super::problem::{Parsed, Problems, Site};
+use super::value::{Folder, OwnTemplate};
+use super::{bounds, spelling};
+use crate::bundled;
+
+const BUILTIN: &str = "builtin:";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// As the user would write it.
+    Disk(PathBuf),
+    /// Within the bundled plans.
+    Bundled(PathBuf),
+}
+
+impl Place {
+    /// A path or `builtin:NAME` from the command line.
+    pub fn argument(text: &str) -> Parsed<Self> {
+        Self::builtin(&Site::new("argument", text.to_owned()), text)
+            .unwrap_or_else(|| Ok(Self::Disk(text.into())))
+    }
+
+    fn builtin(site: &Site, text: &str) -> Option<Parsed<Self>> {
+        let name = text.strip_prefix(BUILTIN)?.trim_end_matches(".toml");
+        let files = bundled_files();
+        let named =
+            files.iter().filter_map(|&path| Some((path.to_str()?.strip_suffix(".toml")?, path)));
+        let (words, paths): (Vec<_>, Vec<_>) = named.unzip();
+        let path = spelling::find(name, words.iter().copied().zip(paths));
+        let unknown = || spelling::unknown(site, "bundled plan", name, &words);
+        Some(path.map(|path| Self::Bundled(path.to_owned())).ok_or_else(unknown))
+    }
+
+    /// The files that a path or glob in this file names, sorted. A glob never gives this file.
+    pub fn find(&self, node: &Node) -> Parsed<Vec<Self>> {
+        let pattern = node.string()?.replace('\\', "/");
+        if let Some(builtin) = Self::builtin(&node.site, &pattern) {
+            return builtin.map(|place| vec![place]);
+        }
+        let literal = self.sibling(&pattern);
+        if !pattern.contains(['*', '?', '[']) || literal.exists() {
+            return Ok(vec![literal]);
+        }
+        let bad = |error: glob::PatternError| node.site.problem(format!("bad glob: {}", error.msg));
+        let options = glob::MatchOptions {
+            case_sensitive: true,
+            require_literal_separator: true,
+            require_literal_leading_dot: true,
+        };
+        let mut found: Vec<_> = match &literal {
+            Self::Disk(_) => {
+                let folder = glob::Pattern::escape(&self.folder().to_string_lossy());
+                let pattern = Path::new(&folder).join(pattern);
+                let paths = glob::glob_with(&pattern.to_string_lossy(), options).map_err(bad)?;
+                let paths = paths.take(bounds::FILES + 1).collect::<Result<Vec<_>, _>>();
+                paths
+                    .map_err(|error| node.site.problem(error))?
+                    .into_iter()
+                    .map(Self::Disk)
+                    .collect()
+            }
+            Self::Bundled(pattern) => {
+                let pattern = glob::Pattern::new(&pattern.to_string_lossy()).map_err(bad)?;
+                let paths = bundled_files().into_iter();
+                let paths = paths.filter(|path| pattern.matches_path_with(path, options));
+                paths.map(|path| Self::Bundled(path.to_owned())).collect()
+            }
+        };
+        found.retain(|place| place.exists() && place.identity() != self.identity());
+        Ok(found)
+    }
+
+    /// The template that `node` names, which must be in this file's folder or below it.
+    pub fn template(&self, node: &Node) -> Parsed<OwnTemplate> {
+        let name = node.string()?.replace('\\', "/");
+        let name = name.trim_start_matches("./").to_owned();
+        if !Path::new(&name).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(node.site.problem("a template must be in its plan's folder, or below it"));
+        }
+        let template = self.sibling(&name);
+        if !template.exists() {
+            return Err(node.site.problem(format!("there is no file {template}")));
+        }
+        let folder = match self {
+            Self::Disk(_) => Folder::Disk(absolute(&self.folder().join("."))),
+            Self::Bundled(_) => Folder::Bundled(self.folder()),
+        };
+        Ok(OwnTemplate { folder, name })
+    }
+
+    fn path(&self) -> &Path {
+        let (Self::Disk(path) | Self::Bundled(path)) = self;
+        path
+    }
+
+    /// What this file's paths are relative to. For a link, that is the folder of its target.
+    fn folder(&self) -> PathBuf {
+        let file = match self {
+            Self::Disk(path) if path.is_symlink() => absolute(path),
+            _ => self.path().to_owned(),
+        };
+        file.parent().map(Path::to_owned).unwrap_or_default()
+    }
+
+    fn sibling(&self, relative: &str) -> Self {
+        let path = self.folder().join(relative);
+        match self {
+            Self::Disk(_) => Self::Disk(path),
+            Self::Bundled(_) => Self::Bundled(path.components().fold(PathBuf::new(), step)),
+        }
+    }
+
+    fn exists(&self) -> bool {
+        match self {
+            Self::Disk(path) => path.is_file(),
+            Self::Bundled(path) => bundled::PLANS.get_file(path).is_some(),
+        }
+    }
+
+    /// Equal for all the ways to name one file.
+    pub fn identity(&self) -> Self {
+        match self {
+            Self::Disk(path) => Self::Disk(absolute(path)),
+            Self::Bundled(_) => self.clone(),
+        }
+    }
+
+    pub fn stem(&self) -> String {
+        self.path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn read(&self) -> Parsed<Node> {
+        Node::document(&self.text()?)
+    }
+
+    fn text(&self) -> Parsed<Site> {
+        let refuse = |why: &str| Problems::unplaced(format!("cannot read {self}: {why}"));
+        let mut bytes = Vec::new();
+        match self {
+            Self::Disk(path) => {
+                File::open(path)
+                    .and_then(|file| file.take(bounds::FILE_BYTES + 1).read_to_end(&mut bytes))
+                    .map_err(|error| refuse(&error.to_string()))?;
+            }
+            Self::Bundled(path) => {
+                let file = bundled::PLANS.get_file(path).ok_or_else(|| refuse("no such file"))?;
+                bytes.extend(file.contents());
+            }
+        }
+        if bytes.len() as u64 > bounds::FILE_BYTES {
+            return Err(refuse(&format!("it is larger than {} MiB", bounds::FILE_BYTES >> 20)));
+        }
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let site = Site::new(&self.to_string(), text.into_owned());
+        match site.text().find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
+            Some(start) => Err(site.part(start..start + 1).problem("this is not UTF-8 text")),
+            None => Ok(site),
+        }
+    }
+}
+
+/// The text of the file that a command-line `argument` names.
+pub fn read_text(argument: &str) -> Parsed<Site> {
+    Place::argument(argument)?.text()
+}
+
+/// Prints as the command line takes it.
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Disk(path) => write!(f, "{}", path.display()),
+            Self::Bundled(path) => write!(f, "{BUILTIN}{}", path.display()),
+        }
+    }
+}
+
+/// With links resolved. A file that has no such path, like a pipe, keeps its own.
+fn absolute(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Follows one component of a bundled path, where there are no links.
+fn step(mut path: PathBuf, component: Component) -> PathBuf {
+    match component {
+        Component::ParentDir => drop(path.pop()),
+        Component::CurDir => {}
+        _ => path.push(component),
+    }
+    path
+}
+
+fn bundled_files() -> Vec<&'static Path> {
+    bundled::files(&bundled::PLANS).into_iter().map(|file| file.path()).collect()
+}

@@ -1,0 +1,151 @@
+//! What is wrong with a file, and where.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// How many problems are printed.
+const SHOWN: usize = 50;
+
+/// The text of a file or of an argument.
+struct Source {
+    name: String,
+    text: String,
+    line_ends: Vec<usize>,
+}
+
+/// A stretch of a file or of an argument.
+#[derive(Clone)]
+pub struct Site {
+    source: Arc<Source>,
+    span: Range<usize>,
+}
+
+impl Site {
+    /// The whole of `text`.
+    pub fn new(name: &str, text: String) -> Self {
+        let line_ends = text.match_indices('\n').map(|(end, _)| end).collect();
+        let span = 0..text.len();
+        Self { source: Arc::new(Source { name: name.to_owned(), text, line_ends }), span }
+    }
+
+    /// The stretch at `span` within this one.
+    pub fn part(&self, span: Range<usize>) -> Self {
+        let text = &self.source.text;
+        let start = text.floor_char_boundary(self.span.start + span.start);
+        let end = text.ceil_char_boundary(self.span.start + span.end);
+        Self { source: self.source.clone(), span: start..end }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.span.clone()]
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_ends.partition_point(|&end| end < self.span.start) + 1
+    }
+
+    /// `FILE:LINE`.
+    pub fn origin(&self) -> String {
+        format!("{}:{}", self.source.name, self.line())
+    }
+
+    pub fn problem(&self, message: impl fmt::Display) -> Problems {
+        Problems::unplaced(message).at(Some(self))
+    }
+}
+
+/// Prints nothing, so that a digest of what was parsed does not depend on its layout.
+impl fmt::Debug for Site {
+    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Problem {
+    message: String,
+    site: Option<Site>,
+    help: Vec<String>,
+}
+
+impl Problem {
+    fn position(&self) -> Option<(&str, usize)> {
+        self.site.as_ref().map(|site| (site.source.name.as_str(), site.span.start))
+    }
+
+    fn render(&self) -> String {
+        let snippet = self.site.as_ref().map(|Site { source, span }| {
+            let underline = AnnotationKind::Primary.span(span.clone());
+            Snippet::source(&source.text).path(&source.name).annotation(underline)
+        });
+        let group = Group::with_title(Level::ERROR.primary_title(&self.message))
+            .elements(snippet)
+            .elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        Renderer::plain().render(&[group])
+    }
+}
+
+/// Any number of problems. They print in the order of their files, each starting with `error: `.
+#[derive(Clone, Debug, Default)]
+pub struct Problems(Vec<Problem>);
+
+pub type Parsed<T> = Result<T, Problems>;
+
+impl Problems {
+    pub fn unplaced(message: impl fmt::Display) -> Self {
+        Self(vec![Problem { message: message.to_string(), site: None, help: Vec::new() }])
+    }
+
+    /// Puts the problems that have no place at `site`.
+    pub fn at(mut self, site: Option<&Site>) -> Self {
+        for problem in &mut self.0 {
+            problem.site = problem.site.take().or_else(|| site.cloned());
+        }
+        self
+    }
+
+    /// Adds a line of advice to the last problem.
+    pub fn help(mut self, help: impl fmt::Display) -> Self {
+        if let Some(last) = self.0.last_mut() {
+            last.help.push(help.to_string().replace(char::is_control, " "));
+        }
+        self
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// The value, or `None` with its problems added to these.
+    pub fn keep<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
+        parsed.map_err(|more| self.add(more)).ok()
+    }
+
+    /// `value`, unless there is a problem.
+    pub fn or<T>(self, value: T) -> Parsed<T> {
+        if self.0.is_empty() { Ok(value) } else { Err(self) }
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut problems: Vec<_> = self.0.iter().collect();
+        problems.sort_by_key(|problem| (problem.position(), &problem.message));
+        problems.dedup_by_key(|problem| (problem.position(), &problem.message));
+        let mut texts: Vec<_> = problems.iter().take(SHOWN).map(|one| one.render()).collect();
+        if problems.len() > SHOWN {
+            texts.push(format!("and {} more errors", problems.len() - SHOWN));
+        }
+        f.write_str(&texts.join("\n\n"))
+    }
+}
+
+/// Every value, or the problems of all that have some.
+pub fn gather<T>(items: impl IntoIterator<Item = Parsed<T>>) -> Parsed<Vec<T>> {
+    let mut problems = Problems::default();
+    let values = items.into_iter().filter_map(|item| problems.keep(item)).collect();
+    problems.or(values)
+}

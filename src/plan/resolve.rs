@@ -1,0 +1,244 @@
+//! Applies a suite's overlays to its plans.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::alias::Aliases;
+use super::document::{Document, top_level};
+use super::node::Entry;
+use super::problem::{Problems, Site};
+use super::rule::Rule;
+use super::suite::{Member, Suite};
+use super::test::{Test, check_keys_apply};
+use crate::device::Device;
+
+/// A suite with the overlays that fit one device applied.
+#[derive(Default)]
+pub struct Resolved {
+    /// The names of the plans, includes among them.
+    pub plans: Vec<String>,
+    /// The overlays that applied.
+    pub overlays: Vec<String>,
+    /// The overlays whose `[match]` does not fit; `true` for one given by `--overlay`.
+    pub unmatched_overlays: BTreeMap<String, bool>,
+    /// By `PLAN` and `PLAN.TEST`.
+    pub descriptions: BTreeMap<String, String>,
+    /// Every limit that a plan or overlay loosens, in words.
+    pub loosened: Vec<String>,
+    /// The rules that fit the device and can match these plans.
+    pub rules: Vec<Rule>,
+    /// The overlays' test overrides that name no test of these plans, in words.
+    pub unused_overrides: Vec<String>,
+    /// A hash of the tests and rules, whatever their paths and layout. It does not cover templates.
+    pub digest: u64,
+    pub tests: Vec<ResolvedTest>,
+}
+
+pub struct ResolvedTest {
+    /// `PLAN.TEST`.
+    pub id: String,
+    pub site: Site,
+    pub test: Test,
+    /// Those that `all` includes.
+    pub aliases: Aliases,
+    /// The rules for its plan, as positions in [`Resolved::rules`].
+    pub rules: Vec<usize>,
+}
+
+/// A plan, or the tests that an overlay adds.
+struct Group<'a> {
+    document: &'a Document,
+    tests: Vec<&'a Entry>,
+    /// The plans whose overlays and aliases reach it.
+    parents: BTreeSet<usize>,
+    /// For added tests, the position of their overlay.
+    added_by: Option<usize>,
+}
+
+impl Group<'_> {
+    fn takes(&self, position: usize, overlay: &Member) -> bool {
+        self.added_by == Some(position)
+            || (overlay.given || !overlay.parents.is_disjoint(&self.parents))
+                && overlay.document.matcher.fits_plan(&self.document.name)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.tests.iter().any(|test| test.name == name)
+    }
+}
+
+impl Suite {
+    /// Without a device, an overlay or rule that asks anything of one does not apply.
+    pub fn resolve(&self, device: Option<&Device>, problems: &mut Problems) -> Resolved {
+        let fits = |overlay: &Member| overlay.document.matcher.fits_device(device);
+        self.resolve_with(&Vec::from_iter(self.overlays.iter().map(fits)), device, problems)
+    }
+
+    /// The suite under each device's overlay in turn, to find the faults of all without a device.
+    pub fn resolve_each(&self, problems: &mut Problems) -> Vec<Resolved> {
+        let always = |overlay: &Member| overlay.document.matcher.fits_device(None);
+        let always = Vec::from_iter(self.overlays.iter().map(always));
+        let particular = (0..always.len()).filter(|&position| !always[position]);
+        let resolved = particular.map(|position| {
+            let mut fitting = always.clone();
+            fitting[position] = true;
+            self.resolve_with(&fitting, None, problems)
+        });
+        resolved.collect()
+    }
+
+    fn resolve_with(
+        &self,
+        fitting: &[bool],
+        device: Option<&Device>,
+        problems: &mut Problems,
+    ) -> Resolved {
+        let mut resolved = Resolved::default();
+        let mut groups = Vec::from_iter(self.plans.iter().map(|plan| Group {
+            document: &plan.document,
+            tests: plan.document.tests.iter().collect(),
+            parents: plan.parents.clone(),
+            added_by: None,
+        }));
+        let mut applied = Vec::new();
+        for (position, overlay) in self.overlays.iter().enumerate() {
+            let takers =
+                Vec::from_iter(groups.iter().filter(|group| group.takes(position, overlay)));
+            let shown = overlay.document.context.place.to_string();
+            if fitting[position] && (!takers.is_empty() || self.plans.is_empty()) {
+                let added = added_tests(position, overlay, &takers, &mut resolved.unused_overrides);
+                groups.extend(added);
+                applied.push((position, overlay));
+                resolved.overlays.push(shown);
+            } else {
+                resolved.unmatched_overlays.insert(shown, overlay.given);
+            }
+        }
+
+        let mut rules = vec![Vec::new(); groups.len()];
+        for &(position, overlay) in &applied {
+            for rule in
+                overlay.document.rules.iter().filter(|rule| rule.matcher.fits_device(device))
+            {
+                let mut used = false;
+                for (group, rules) in groups.iter().zip(&mut rules) {
+                    if group.takes(position, overlay) && rule.is_for(&group.document.name) {
+                        rules.push(resolved.rules.len());
+                        used = true;
+                    }
+                }
+                resolved.rules.extend(used.then(|| rule.clone()));
+            }
+        }
+        for (group, rules) in groups.iter().zip(rules) {
+            let overlays =
+                applied.iter().filter(|(position, overlay)| group.takes(*position, overlay));
+            resolved.add(self, group, &Vec::from_iter(overlays.copied()), &rules);
+        }
+        for &(position, overlay) in &applied {
+            resolved.check_overrides(position, overlay, &groups, problems);
+        }
+        resolved.finish(problems);
+        resolved
+    }
+}
+
+/// The overlay's tests that have a new name and an `op`. Those with neither go to `unused`.
+fn added_tests<'a>(
+    position: usize,
+    overlay: &'a Member,
+    takers: &[&Group],
+    unused: &mut Vec<String>,
+) -> Option<Group<'a>> {
+    let document = &overlay.document;
+    let is_new = |test: &&Entry| !takers.iter().any(|group| group.has(&test.name));
+    let (tests, idle): (Vec<_>, Vec<_>) = document
+        .tests
+        .iter()
+        .filter(is_new)
+        .partition(|test| top_level(&test.value, "op").is_some());
+    unused.extend(idle.iter().map(|test| format!("[test.{}] ({})", test.name, test.site.origin())));
+    let parents = takers.iter().flat_map(|group| &group.parents).copied().collect();
+    (!tests.is_empty()).then_some(Group { document, tests, parents, added_by: Some(position) })
+}
+
+impl Resolved {
+    /// Adds the tests of `group`: its defaults, the overlays', its own keys, then the overlays'.
+    fn add(
+        &mut self,
+        suite: &Suite,
+        group: &Group,
+        overlays: &[(usize, &Member)],
+        rules: &[usize],
+    ) {
+        let plan = group.document;
+        let later = overlays.iter().filter(|(position, _)| Some(*position) > group.added_by);
+        let layers = Vec::from_iter([plan].into_iter().chain(later.map(|(_, own)| &own.document)));
+        let parents = group.parents.iter().map(|&parent| &suite.plans[parent].document.aliases);
+        let of_overlays = overlays.iter().rev().map(|(_, overlay)| &overlay.document.aliases);
+        let aliases: Aliases = of_overlays.chain(parents).collect();
+
+        // Loading has reported the problems of every table, and kept only the sound ones.
+        let mut base = Test::default();
+        for layer in &layers {
+            layer.defaults.iter().for_each(|defaults| drop(base.lay(defaults, &layer.context)));
+        }
+        for entry in &group.tests {
+            let mut test = base.clone();
+            for layer in &layers {
+                let own = layer.tests.iter().find(|own| own.name == entry.name);
+                own.into_iter().for_each(|own| drop(test.lay(&own.value, &layer.context)));
+            }
+            let id = format!("{}.{}", plan.name, entry.name);
+            self.descriptions.extend(test.description.clone().map(|text| (id.clone(), text)));
+            let (site, aliases, rules) = (entry.site.clone(), aliases.clone(), rules.to_vec());
+            self.tests.push(ResolvedTest { id, site, test, aliases, rules });
+        }
+        self.descriptions.extend(plan.description.clone().map(|text| (plan.name.clone(), text)));
+        self.plans.push(plan.name.clone());
+    }
+
+    /// Refuses an override's key that applies to none of the tests that it changes.
+    fn check_overrides(
+        &self,
+        position: usize,
+        overlay: &Member,
+        groups: &[Group],
+        problems: &mut Problems,
+    ) {
+        for entry in &overlay.document.tests {
+            let takers = groups.iter().filter(|group| group.takes(position, overlay));
+            let ids = Vec::from_iter(
+                takers.map(|group| format!("{}.{}", group.document.name, entry.name)),
+            );
+            let changed = self.tests.iter().filter(|test| ids.contains(&test.id));
+            let ops: BTreeSet<_> = changed.flat_map(|changed| changed.test.ops()).collect();
+            problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(ops)));
+        }
+    }
+
+    fn finish(&mut self, problems: &mut Problems) {
+        let (mut ids, mut digest) = (BTreeMap::new(), Xxh3::new());
+        for ResolvedTest { id, site, test, aliases, rules } in &self.tests {
+            if let Some(first) = ids.insert(id, site) {
+                let problem = site.problem(format!("two tests have the ID `{id}`"));
+                problems.add(problem.help(format!("the other is at {}", first.origin())));
+            }
+            let mut test = test.clone();
+            let template = test.template.take().map(|template| template.name);
+            digest.update(format!("{:?}", (id, test, template, aliases, rules)).as_bytes());
+        }
+        for rule in &self.rules {
+            let mut rule = rule.clone();
+            rule.origin.clear();
+            digest.update(format!("{rule:?}").as_bytes());
+        }
+        self.digest = digest.digest();
+
+        let of_tests = self.tests.iter().map(|resolved| &resolved.test.tolerance);
+        let tolerances = of_tests.chain(self.rules.iter().map(|rule| &rule.tolerance));
+        let loosened: BTreeSet<_> = tolerances.flat_map(|tolerance| tolerance.loosened()).collect();
+        self.loosened = loosened.into_iter().collect();
+    }
+}

@@ -1,0 +1,225 @@
+//! JSON Schemas of plans and overlays, for editors. They are made from the parser's own tables.
+
+use serde_json::{Map, Value, json};
+
+use super::axis::Axis;
+use super::bounds;
+use super::matcher::Property;
+use super::rule::{Expect, nameable_causes};
+use super::spelling::PREFIXES;
+use super::test::{self, Key};
+use super::tolerance::{HALF_ROUNDING, LIMITS};
+use crate::device::ErrorCode;
+use crate::reference::{Axis as Direction, HalfRounding};
+
+pub fn plan() -> Value {
+    let paths = || sweep(text());
+    document(
+        "cltest plan",
+        [
+            (
+                "name",
+                about("The first part of its cases' IDs. The default is the file's stem.", text()),
+            ),
+            ("include", about("Other plans: paths, globs or builtin:NAME.", paths())),
+            ("overlays", about("Overlays for this plan and those that it includes.", paths())),
+        ],
+    )
+}
+
+pub fn overlay() -> Value {
+    let expectations = words(Expect::ALL.iter().map(|expect| expect.name()));
+    let mut rule = table([
+        ("match", about("Narrows the overlay's [match] for this rule.", matcher())),
+        ("where", about("The values that a case must have.", reference("conditions"))),
+        ("cases", about("Globs, one of which a case's ID must match.", sweep(text()))),
+        ("expect", about("What is expected in place of a pass.", expectations)),
+        ("tolerance", tolerance()),
+        (
+            "cause",
+            about("Only failures with these causes are known.", sweep(words(nameable_causes()))),
+        ),
+        ("reason", about("Why the rule exists.", text())),
+        ("bug", about("Where the bug is tracked.", text())),
+    ]);
+    rule["required"] = json!(["reason"]);
+    document(
+        "cltest overlay",
+        [
+            ("match", about("The devices and plans that the overlay applies to.", matcher())),
+            ("rule", about("What is expected of some cases.", sweep(rule))),
+        ],
+    )
+}
+
+fn document<const N: usize>(title: &str, own: [(&str, Value); N]) -> Value {
+    let standard = Axis::Order.row().named.iter().chain(&Axis::Type.row().named);
+    let mut alias = table([
+        (
+            "enum",
+            about("The value that the driver lists.", json!({ "type": ["integer", "string"] })),
+        ),
+        ("like", about("What it is judged as.", words(standard.map(|choice| &*choice.word)))),
+    ]);
+    alias["required"] = json!(["enum", "like"]);
+    let named = |each| json!({ "type": "object", "additionalProperties": each });
+    let shared = [
+        ("version", about("The version of the file format.", json!({ "const": 1 }))),
+        ("description", about("Shown in reports.", text())),
+        ("alias", about("Names for a vendor's own orders and types.", named(alias))),
+        ("defaults", about("Inherited by every test that a key applies to.", reference("test"))),
+        ("test", about("Tests, by name.", named(reference("test")))),
+    ];
+    let by_name = |axis: Axis| (axis.name(), about(axis.row().about, reference(axis.name())));
+    let keys = Key::ALL.iter().map(|&own| (own.name(), key(own)));
+    let definitions = Axis::ALL.iter().map(|&own| (own.name(), axis(own))).chain([
+        ("test", table(test::axes().map(by_name).chain(keys))),
+        ("conditions", table(Axis::ALL.iter().copied().map(by_name))),
+        ("numbers", json!({ "type": ["number", "array"], "items": reference("numbers") })),
+    ]);
+
+    let mut schema = table(shared.into_iter().chain(own));
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = title.into();
+    schema["definitions"] = object(definitions);
+    schema
+}
+
+fn axis(axis: Axis) -> Value {
+    let count =
+        |low: usize, high: usize| json!({ "type": "integer", "minimum": low, "maximum": high });
+    let number = || json!({ "type": "number" });
+    // Text with a digit, as in sizes and IDs, is left to `cltest check`.
+    let numeric = || json!({ "type": "string", "pattern": "[0-9]|[Mm][Aa][Xx]" });
+    let length = || json!({ "anyOf": [count(0, bounds::LENGTH), { "enum": ["max", "max-1", "max+1"] }, numeric()] });
+    let point = || json!({ "anyOf": [sweep(count(0, bounds::LENGTH)), numeric()] });
+    let pair =
+        |keys: [&'static str; 2], each: Value| table(keys.map(|key| (key, sweep(each.clone()))));
+    let forms = match axis {
+        // Aliases, flags joined by `|`, and options are free text.
+        _ if axis.is_format() => vec![text()],
+        Axis::MemFlags => vec![json!({ "type": "string", "pattern": "[|-]" })],
+        Axis::BuildOptions => return sweep(text()),
+        Axis::Profile | Axis::Blocking | Axis::Jitter => {
+            return sweep(
+                json!({ "anyOf": [{ "type": "boolean" }, words(["true", "false", "all"])] }),
+            );
+        }
+        Axis::Size | Axis::ToSize => {
+            let lengths = Direction::ALL.iter().map(|own| (own.name(), sweep(length())));
+            vec![count(0, bounds::LENGTH), numeric(), table(lengths)]
+        }
+        Axis::Pitch => vec![numeric(), pair(["row", "slice"], count(0, bounds::PADDING))],
+        Axis::Mips => vec![numeric(), count(1, bounds::LEVELS)],
+        Axis::Level => vec![numeric(), count(0, bounds::LEVELS - 1)],
+        Axis::Images => vec![numeric(), count(1, bounds::IMAGES)],
+        Axis::LocalSize => vec![numeric(), count(1, bounds::PADDING)],
+        Axis::Lod => vec![numeric(), number()],
+        Axis::LodClamp => vec![numeric(), pair(["min", "max"], number())],
+        Axis::Region => vec![numeric(), pair(["origin", "size"], point())],
+        Axis::ToOrigin => vec![point()],
+        Axis::To => {
+            let part = |part: Axis| (part.key(), about(part.row().about, reference(part.name())));
+            vec![table(Axis::TO_PARTS.map(part))]
+        }
+        _ => Vec::new(),
+    };
+    let named = words(axis.row().named.iter().map(|choice| &*choice.word).chain(["all"]));
+    sweep(json!({ "anyOf": Vec::from_iter([named].into_iter().chain(forms)) }))
+}
+
+fn key(key: Key) -> Value {
+    let numbers = || reference("numbers");
+    let errors = words(ErrorCode::NAMES.iter().map(|(_, name)| *name));
+    let errors = json!({ "anyOf": [errors, { "type": "integer", "maximum": -1 }] });
+    let repeat = json!({ "type": "integer", "minimum": 1, "maximum": bounds::REPEAT });
+    let timeout =
+        json!({ "type": "number", "exclusiveMinimum": 0, "maximum": bounds::TIMEOUT_SECONDS });
+    match key {
+        Key::Texels => about("Stored channel values: x fastest, level after level.", numbers()),
+        Key::At => about("The coordinates to read or write, one array each.", numbers()),
+        Key::Colors => about("RGBA values to write or fill.", numbers()),
+        Key::Expect => {
+            about("The RGBA expected at each of `at`, in place of the reference.", numbers())
+        }
+        Key::ExpectError => {
+            about("The errors of which the operation must return one.", sweep(errors))
+        }
+        Key::Template => about("The test's own minijinja template, beside the plan.", text()),
+        Key::Vars => {
+            about("Values that the template sees as vars.NAME.", json!({ "type": "object" }))
+        }
+        Key::Requires => about("Extensions without which the cases skip.", sweep(text())),
+        Key::Exclude => about("Combinations to leave out.", sweep(reference("conditions"))),
+        Key::Tolerance => tolerance(),
+        Key::Pedantic => about("Whether a note fails the case.", json!({ "type": "boolean" })),
+        Key::Repeat => about("Runs each case this many times, with new data.", repeat),
+        Key::Description => about("Shown in reports.", text()),
+        Key::Tags => about("Names for --tag.", sweep(text())),
+        Key::Timeout => about("Seconds after which a case counts as hung.", timeout),
+    }
+}
+
+fn tolerance() -> Value {
+    let numbers = LIMITS.map(|limit| {
+        let (kind, [low, high]) = (if limit.whole { "integer" } else { "number" }, limit.range());
+        (limit.name, about(limit.about, json!({ "type": kind, "minimum": low, "maximum": high })))
+    });
+    let modes = words(HalfRounding::ALL.iter().map(|mode| mode.name()));
+    let rounding = (HALF_ROUNDING, about("How a write may round to half.", modes));
+    about("Changes to the limits of acceptance.", table(numbers.into_iter().chain([rounding])))
+}
+
+fn matcher() -> Value {
+    let globs = |what: &str| about(&format!("Globs for {what}."), sweep(text()));
+    let properties = Property::ALL.iter().map(|own| (own.name(), globs(own.about())));
+    table(properties.chain([
+        (
+            "driver",
+            about("Driver versions: \">=3.1, <8\".", json!({ "type": ["string", "number"] })),
+        ),
+        ("extension", about("Extensions that the device must have.", sweep(text()))),
+        ("plans", globs("the names of plans")),
+    ]))
+}
+
+/// The words for completion, and a pattern for their other spellings.
+fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Value {
+    let any_of = |words: &[&str]| {
+        let spell = |letter: char| match letter {
+            'a'..='z' => format!("[{letter}{}]", letter.to_ascii_uppercase()),
+            '_' => "[-_ ]".into(),
+            _ => letter.into(),
+        };
+        Vec::from_iter(words.iter().map(|word| word.chars().map(spell).collect::<String>()))
+            .join("|")
+    };
+    let words = Vec::from_iter(words);
+    let pattern = format!("^ *({})?({}) *$", any_of(PREFIXES), any_of(&words));
+    json!({ "anyOf": [{ "enum": words }, { "type": "string", "pattern": pattern }] })
+}
+
+fn text() -> Value {
+    json!({ "type": "string" })
+}
+
+fn sweep(one: Value) -> Value {
+    json!({ "anyOf": [one, { "type": "array", "items": one }] })
+}
+
+fn reference(name: &str) -> Value {
+    json!({ "allOf": [{ "$ref": format!("#/definitions/{name}") }] })
+}
+
+fn about(description: &str, mut schema: Value) -> Value {
+    schema["description"] = description.into();
+    schema
+}
+
+fn table<'a>(properties: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    json!({ "type": "object", "properties": object(properties), "additionalProperties": false })
+}
+
+fn object<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    Map::from_iter(entries.into_iter().map(|(key, value)| (key.to_owned(), value))).into()
+}
