@@ -31,12 +31,9 @@ pub struct Finding<'a> {
 }
 
 impl<'a> Finding<'a> {
-    /// `invalid_value: clCreateImage returned…`
+    /// The cause, and what it means.
     pub fn title(&self) -> String {
-        match self.symptom.meaning(self.example) {
-            "" => self.symptom.to_string(),
-            meaning => format!("{}: {meaning}", self.symptom),
-        }
+        format!("{}: {}", self.symptom, self.symptom.meaning(self.example))
     }
 }
 
@@ -83,12 +80,15 @@ impl<'a> Survey<'a> {
 
     /// What separates the finding's cases from the passing ones.
     pub fn scope(&self, finding: &Finding) -> Scope {
+        // A skimmed journal keeps the axes of only some passes.
+        let has_axes = |case: &CaseRecord| !case.axes.is_empty();
         // Where other faults fail most cases, too few pass to bound this one. The cases that
         // those faults explain in full are as good a witness, unless they blur the picture.
-        let mut unaffected = self.rows(is_fully_explained);
+        let mut unaffected = self.rows(|case| has_axes(case) && is_fully_explained(case));
         unaffected.retain(|row| finding.rows.binary_search(row).is_err());
         Separator::new(self.table(), &unaffected).exact(&finding.rows, 1).unwrap_or_else(|| {
-            let passing = self.rows(|case| case.observation.outcome == Outcome::Pass);
+            let passing =
+                self.rows(|case| has_axes(case) && case.observation.outcome == Outcome::Pass);
             self.tell_apart(&finding.rows, &passing)
         })
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use indicatif::HumanCount;
+
 /// Stands beside the axes for a case's `PLAN.TEST`.
 pub const TEST: &str = "test";
 
@@ -80,7 +82,10 @@ impl Scope {
         let cases = if self.exceptions == 1 { "case" } else { "cases" };
         let lines = self.clauses.iter().enumerate().map(|(index, clause)| match index {
             0 if self.exceptions > 0 => {
-                format!("{clause} (though not in {} such {cases})", self.exceptions)
+                format!(
+                    "{clause} (though not in {} such {cases})",
+                    HumanCount(self.exceptions as u64)
+                )
             }
             0 => clause.to_string(),
             _ => format!("or {clause}"),

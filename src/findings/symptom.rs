@@ -36,7 +36,7 @@ impl<'a> Symptom<'a> {
 
     /// What the driver does wrong, in words, as `example` shows it.
     pub fn meaning(&self, example: &'a CaseRecord) -> &'a str {
-        let reason = example.observation.reason.as_deref().unwrap_or_default();
+        let reason = example.observation.reason.as_deref().unwrap_or(self.cause);
         match (self.cause.parse::<Cause>(), self.context) {
             (Ok(cause), _) => cause.meaning().trim_end_matches('.'),
             (_, Some((_, rule))) if !rule.is_empty() => rule,

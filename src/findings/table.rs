@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::scope::{Clause, Condition, TEST};
 use crate::journal::CaseRecord;
-
-/// The axes that people name first. They win ties.
-const LEADING: [&str; 4] = ["op", "image", "order", "type"];
+use crate::plan::Axis;
 
 /// The code of a case that the axis does not apply to. No condition admits it.
 const ABSENT: usize = 0;
@@ -53,9 +51,9 @@ impl<'a> Table<'a> {
             }
         }
         let mut columns: Vec<_> = columns.into_values().map(|(column, _)| column).collect();
+        // In the order of IDs, which clauses keep and which breaks ties.
         columns.sort_by_key(|column| {
-            let rank = LEADING.iter().position(|&axis| axis == column.axis);
-            (column.axis == TEST, rank.unwrap_or(LEADING.len()))
+            (column.axis == TEST, Axis::ALL.iter().position(|axis| axis.name() == column.axis))
         });
         // A set of columns is held in one word.
         columns.truncate(u64::BITS as usize);

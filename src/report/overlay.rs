@@ -3,7 +3,7 @@
 //! A rule with a cause hides nothing else, so it may be rough. A rule without one accepts any
 //! fault, so it holds no case that passed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use toml::Value;
 
@@ -12,8 +12,8 @@ use super::wording::{Page, count, is_hidden, reason, tally, visible};
 use super::{ReportError, cases_of_one_device};
 use crate::findings::{Clause, READABLE_CLAUSES, Separator, Survey, Symptom, TEST, rules_of};
 use crate::journal::CaseRecord;
-use crate::outcome::{Outcome, UNEXPLAINED, WRONG_TEXEL};
-use crate::plan::Expect;
+use crate::outcome::Outcome;
+use crate::plan::{Expect, nameable_causes};
 use crate::verdict::Verdict;
 
 /// The most general rules for one cause or expectation. The cases left over are listed by ID.
@@ -37,7 +37,7 @@ enum Need {
 impl Need {
     fn of(case: &CaseRecord, run: &Run) -> Self {
         let rules = || rules_of(case, &run.header.rules);
-        let is_unnameable = |symptom: &Symptom| [UNEXPLAINED, WRONG_TEXEL].contains(&symptom.cause);
+        let is_nameable = |symptom: &Symptom| nameable_causes().any(|it| it == symptom.cause);
         match case.observation.outcome {
             Outcome::Pass => Self::Passing,
             Outcome::Skip if rules().any(|rule| rule.expect.as_deref() == Some("skip")) => {
@@ -49,7 +49,7 @@ impl Need {
             Outcome::Fail if case.verdict == Verdict::Flaky || case.reproduced == Some(false) => {
                 Self::Blanket(Expect::Flaky)
             }
-            Outcome::Fail if !Symptom::of(case).iter().any(is_unnameable) => Self::Causes,
+            Outcome::Fail if Symptom::of(case).iter().all(is_nameable) => Self::Causes,
             // Beside the run's own rule with a cause, a `fail` rule without one would be ignored.
             Outcome::Fail if rules().any(|rule| !rule.causes.is_empty()) => {
                 Self::Blanket(Expect::Flaky)
@@ -120,7 +120,7 @@ fn heading(runs: &[Run]) -> Page {
 
 /// A glob for `text`. What a terminal would not show is matched by a wildcard.
 fn literal(text: &str) -> String {
-    let pieces = text.split(|character| character == '\\' || is_hidden(character));
+    let pieces = text.trim().split(|character| character == '\\' || is_hidden(character));
     pieces.map(globset::escape).collect::<Vec<_>>().join("*")
 }
 
@@ -153,11 +153,7 @@ impl Writer<'_> {
 
     fn accept_blindly(&mut self, expect: Expect) {
         let rows = self.rows(|need| need == Need::Blanket(expect));
-        let unwanted = self.rows(|need| match need {
-            Need::Nothing => false,
-            Need::Causes => expect != Expect::Fail,
-            other => other != Need::Blanket(expect),
-        });
+        let unwanted = self.rows(|need| need != Need::Nothing && need != Need::Blanket(expect));
         let cover = self.separator(&unwanted).cover(&rows, MOST_RULES);
         // A rule for a case or two says nothing general.
         let (general, narrow): (Vec<_>, Vec<_>) =
@@ -185,8 +181,9 @@ impl Writer<'_> {
             Target::Clause(Clause(conditions)) => {
                 let (tests, axes): (Vec<_>, Vec<_>) =
                     conditions.iter().partition(|it| it.axis == TEST);
-                let axes = axes.iter().map(|it| (it.axis.clone(), one_or_list(&it.values)));
-                page.line(format!("where = {}", Value::from(BTreeMap::from_iter(axes))));
+                let axes =
+                    axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.values)));
+                page.line(format!("where = {{ {} }}", Vec::from_iter(axes).join(", ")));
                 tests.iter().flat_map(|it| &it.values).map(|test| literal(test) + ".*").collect()
             }
         };

@@ -16,6 +16,7 @@ function key(name) {
 
 /** Leaves the result of `steps`, or their error, in the page as JSON that HTML does not escape. */
 async function visit(steps) {
+  await new Promise((resolve) => addEventListener("load", resolve));
   const answer = document.createElement("pre");
   const json = JSON.stringify(await steps().catch((error) => error.stack));
   answer.id = "answer";
