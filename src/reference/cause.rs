@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 words! {
     /// One way of being wrong.
+    #[derive(strum::EnumMessage)]
     #[non_exhaustive]
     pub enum Cause {
         /// A missing alpha channel reads as 0.
@@ -46,13 +47,33 @@ words! {
         NoSaturation,
         /// A texel that was written keeps its old value.
         NotWritten,
+        /// A query gives the wrong width, height, depth or layer count.
+        SizeQuery,
+        /// A query gives the wrong order, type or element size.
+        FormatQuery,
+        /// A query gives the wrong row or slice pitch.
+        PitchQuery,
+        /// A query gives the wrong number of mip levels or samples.
+        LevelsQuery,
+        /// A query gives the wrong object type or backing buffer.
+        ObjectQuery,
+        /// A map returns an impossible pitch, or a pointer outside the host's memory.
+        MapLayout,
+        /// A command's timestamps are missing or out of order.
+        Timestamps,
+        /// A required format is not listed.
+        FormatMissing,
+        /// A device limit is below the required minimum.
+        LimitTooLow,
+        /// An illegal call succeeds.
+        NoError,
     }
 }
 
 impl Cause {
     /// What the driver does wrong, in words.
     pub fn meaning(self) -> &'static str {
-        self.name()
+        strum::EnumMessage::get_documentation(&self).unwrap_or_default()
     }
 }
 

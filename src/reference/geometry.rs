@@ -167,6 +167,28 @@ impl Region {
         !(0..3).any(|i| before(self, other, i) || before(other, self, i))
     }
 
+    /// The place in the image of the region's texel `index`, counting with x fastest.
+    pub(crate) fn position(self, index: usize) -> [usize; 3] {
+        let within = Shape::new(ImageType::D3, self.size).position(index);
+        std::array::from_fn(|i| self.origin[i] + within[i])
+    }
+
+    /// Cuts the region into runs of slices, of rows or of texels, each of at most `most` texels,
+    /// which must be a power of two. In order, they visit its texels with x fastest.
+    pub(crate) fn tiles(self, most: usize) -> impl Iterator<Item = Self> {
+        let [width, rows, _] = self.size;
+        let step = [most, (most / width).max(1), (most / width / rows).max(1)];
+        let counts =
+            Self { origin: [0; 3], size: std::array::from_fn(|i| self.size[i].div_ceil(step[i])) };
+        (0..counts.texels()).map(move |tile| {
+            let start: [usize; 3] = std::array::from_fn(|i| counts.position(tile)[i] * step[i]);
+            Self {
+                origin: std::array::from_fn(|i| self.origin[i] + start[i]),
+                size: std::array::from_fn(|i| step[i].min(self.size[i] - start[i])),
+            }
+        })
+    }
+
     /// The first texel of each row.
     pub(crate) fn rows(self) -> impl Iterator<Item = [usize; 3]> {
         let [x, y, z] = self.origin;

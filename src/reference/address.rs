@@ -1,0 +1,114 @@
+//! From a coordinate to texel indices, one axis at a time. \[C: Addressing and Filter Modes\]
+//!
+//! Every step rounds to `f32`, as a device's does. The exact and the fast path share these rules.
+
+use super::{Addressing, Cause, Model, Sampler};
+
+/// The index that stands for the border colour.
+pub(crate) const BORDER: u32 = u32::MAX;
+
+/// A sampler's rule for one filtered axis.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AxisRule {
+    pub length: i32,
+    pub addressing: Addressing,
+    pub normalized: bool,
+    /// Where in a texel its centre lies.
+    centre: f32,
+    truncates: bool,
+}
+
+impl AxisRule {
+    pub fn new(length: usize, sampler: &Sampler, model: &Model) -> Self {
+        let addressing = match sampler.addressing {
+            Addressing::Clamp if model.has(Cause::BorderAsEdge) => Addressing::ClampToEdge,
+            Addressing::MirroredRepeat if model.has(Cause::MirrorAsRepeat) => Addressing::Repeat,
+            addressing => addressing,
+        };
+        Self {
+            length: length.try_into().unwrap_or(i32::MAX),
+            addressing,
+            normalized: sampler.normalized,
+            centre: if model.has(Cause::HalfTexelShift) { 0.0 } else { 0.5 },
+            truncates: model.has(Cause::CoordinateTruncated),
+        }
+    }
+
+    /// The position of coordinate `s`, in texels.
+    #[inline(always)]
+    pub fn position(self, s: f32) -> f32 {
+        let folded = match self.addressing {
+            Addressing::Repeat => s - s.floor(),
+            Addressing::MirroredRepeat => (s - 2.0 * (0.5 * s).round_ties_even()).abs(),
+            _ => s,
+        };
+        if self.normalized { folded * self.length as f32 } else { folded }
+    }
+
+    /// The texel that `index` selects, or [`BORDER`].
+    #[inline(always)]
+    pub fn resolve(self, index: i32) -> u32 {
+        let inside = index.min(self.length - 1).max(0);
+        match self.addressing {
+            Addressing::Clamp if inside != index => BORDER,
+            // A repeated position is never more than one texel outside.
+            Addressing::Repeat if index < 0 => (self.length - 1) as u32,
+            Addressing::Repeat if index > inside => {
+                u32::from(index > self.length && self.length > 1)
+            }
+            _ => inside as u32,
+        }
+    }
+
+    /// The texel that a nearest filter takes at position `u`.
+    #[inline(always)]
+    pub fn nearest(self, u: f32) -> u32 {
+        self.resolve(if self.truncates { u } else { u.floor() } as i32)
+    }
+
+    /// The two texels that a linear filter blends at position `u`, and the weight of the second.
+    #[inline(always)]
+    pub fn linear(self, u: f32) -> ([u32; 2], f32) {
+        let from_centre = u - self.centre;
+        let first = from_centre.floor();
+        let index = first as i32;
+        ([self.resolve(index), self.resolve(index.saturating_add(1))], from_centre - first)
+    }
+}
+
+/// The rule for an array's layer, which no sampler normalizes, wraps, filters or borders.
+/// \[C: Selecting an Image From an Image Array\]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LayerRule {
+    last: i32,
+    scale: f32,
+    rounding: Option<Cause>,
+}
+
+impl LayerRule {
+    pub fn new(layers: usize, sampler: &Sampler, model: &Model) -> Self {
+        let is_scaled = sampler.normalized && model.has(Cause::LayerNormalized);
+        Self {
+            last: layers as i32 - 1,
+            scale: if is_scaled { layers as f32 } else { 1.0 },
+            rounding: [Cause::LayerTruncated, Cause::LayerRounding]
+                .into_iter()
+                .find(|&cause| model.has(cause)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn resolve(self, index: i32) -> u32 {
+        index.min(self.last).max(0) as u32
+    }
+
+    #[inline(always)]
+    pub fn nearest(self, w: f32) -> u32 {
+        let w = w * self.scale;
+        self.resolve(match self.rounding {
+            None => w.round_ties_even(),
+            Some(Cause::LayerTruncated) => w,
+            Some(_) => w.round(),
+        } as i32)
+    }
+}

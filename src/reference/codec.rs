@@ -1,0 +1,233 @@
+//! Whole texels: where a format's channels lie in memory, and how they become a kernel's colour.
+
+use std::array::from_fn;
+
+use super::channel::{Channel, Tap};
+use super::channel_order::{BorderAlpha, Slot, Source};
+use super::channel_type::{Encoding, Packing};
+use super::{Allowed, Cause, Class, Color, Format, Model, Note, Stored};
+
+/// The stored channels of a texel in memory order, then 0s.
+pub type Codes = [u32; 4];
+
+/// A channel, and its place in a texel: `shift` bits into the little-endian word at `byte`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field {
+    pub channel: Channel,
+    pub slot: Slot,
+    pub byte: usize,
+    pub shift: u32,
+}
+
+/// Packs and unpacks the texels of one format.
+#[derive(Clone, Debug)]
+pub struct Codec {
+    format: Format,
+    fields: Vec<Field>,
+    /// The size of a texel or, for a RAW type, of a group of them.
+    bytes: usize,
+    swizzle: [Source; 4],
+}
+
+impl Codec {
+    /// The codec for a legal `format`.
+    pub fn new(format: Format) -> Self {
+        let (count, packing) = (format.channels(), format.ty.packing());
+        let field = |index: usize| {
+            let slot = format.order.slots()[index];
+            let is_curved = format.order.is_srgb() && matches!(slot, Slot::Component(0..3));
+            let encoding = if is_curved { Encoding::Srgb } else { format.ty.encoding() };
+            let (byte, shift) = match packing {
+                Packing::Words { bytes, bits } => (index * usize::from(bytes), 8 * bytes - bits),
+                Packing::Packed { fields, .. } => (0, fields[index].0),
+                Packing::Raw { .. } => (0, 0),
+            };
+            let channel = Channel { encoding, bits: format.bits(index) };
+            Field { channel, slot, byte, shift: shift.into() }
+        };
+        let bytes = match packing {
+            Packing::Words { bytes, .. } => usize::from(bytes) * count,
+            Packing::Packed { bytes, .. } => bytes.into(),
+            Packing::Raw { .. } => format.ty.width_multiple() + 1,
+        };
+        Self {
+            format,
+            fields: (0..count).map(field).collect(),
+            bytes,
+            swizzle: format.order.swizzle(),
+        }
+    }
+
+    /// Whether the specification leaves the size of a texel open: drivers differ on whether an
+    /// `x` channel is stored, and on whether three channels are padded to four.
+    pub fn has_open_size(&self) -> bool {
+        let has_padding = self.fields.iter().any(|field| field.slot == Slot::Padding);
+        has_padding || !self.bytes.is_power_of_two() && self.format.ty.width_multiple() == 1
+    }
+
+    /// This codec for texels of the size that a device reports, if they can hold the format.
+    pub fn with_texel_size(mut self, bytes: usize) -> Option<Self> {
+        self.fields.retain(|field| field.slot != Slot::Padding || field.byte < bytes);
+        let fits = |field: &Field| {
+            8 * field.byte + field.shift as usize + usize::from(field.channel.bits) <= 8 * bytes
+        };
+        (bytes <= 16 && self.fields.iter().all(fits)).then_some(Self { bytes, ..self })
+    }
+
+    /// The format.
+    pub const fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The size of a row of `texels`.
+    #[inline]
+    pub fn bytes(&self, texels: usize) -> usize {
+        texels.div_ceil(self.format.ty.width_multiple()).saturating_mul(self.bytes)
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// For a RAW type, the byte with texel `index`'s top bits, the byte with its other bits, and
+    /// those bits' place and number.
+    fn raw_place(&self, index: usize) -> Option<(usize, usize, usize, usize)> {
+        let Packing::Raw { bits } = self.format.ty.packing() else { return None };
+        let (group, low_bits) = (self.bytes - 1, usize::from(bits) - 8);
+        let start = index / group * self.bytes;
+        Some((start + index % group, start + group, index % group * low_bits, low_bits))
+    }
+
+    /// The codes of texel `index` in tightly packed `bytes`.
+    #[inline(always)]
+    pub fn load(&self, bytes: &[u8], index: usize) -> Codes {
+        if let Some((top, rest, shift, low_bits)) = self.raw_place(index) {
+            let low = u32::from(bytes[rest]) >> shift & ((1 << low_bits) - 1);
+            return [u32::from(bytes[top]) << low_bits | low, 0, 0, 0];
+        }
+        let mut codes = [0; 4];
+        let texel = &bytes[index * self.bytes..];
+        for (code, field) in codes.iter_mut().zip(&self.fields) {
+            *code = word(&texel[field.byte..]) >> field.shift & field.channel.mask();
+        }
+        codes
+    }
+
+    /// Sets the codes of texel `index` in tightly packed `bytes`. Unused bits keep their values.
+    pub fn store(&self, bytes: &mut [u8], index: usize, codes: Codes) {
+        if let Some((top, rest, shift, low_bits)) = self.raw_place(index) {
+            let mask = ((1u8 << low_bits) - 1) << shift;
+            bytes[top] = (codes[0] >> low_bits) as u8;
+            bytes[rest] = bytes[rest] & !mask | (codes[0] << shift) as u8 & mask;
+            return;
+        }
+        let texel = &mut bytes[index * self.bytes..][..self.bytes];
+        for (code, field) in codes.into_iter().zip(&self.fields) {
+            let (place, mask) = (&mut texel[field.byte..], field.channel.mask() << field.shift);
+            let merged = word(place) & !mask | code << field.shift & mask;
+            place.iter_mut().zip(merged.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+        }
+    }
+
+    /// Where each of a kernel's components comes from on the modelled device.
+    pub(crate) fn sources(&self, model: &Model) -> [Source; 4] {
+        let mut sources = self.swizzle;
+        // The 1 beside a depth is this library's, not the device's.
+        if model.has(Cause::DefaultChannel)
+            && sources[3] == Source::One
+            && !self.format.order.is_depth()
+        {
+            sources[3] = Source::Zero;
+        }
+        if model.has(Cause::SwappedChannels) {
+            sources.swap(0, 2);
+        }
+        sources
+    }
+
+    /// The exact 0 or 1 of the format's class.
+    pub(crate) fn constant(&self, one: bool) -> Allowed {
+        match self.format.class() {
+            Class::Float => Allowed::Range(one.into(), one.into()),
+            Class::Int | Class::Uint => Allowed::Bits(one.into()),
+        }
+    }
+
+    /// What an unfiltered read of a texel with these `codes` may return.
+    pub fn read(&self, codes: Codes, model: &Model) -> [Allowed; 4] {
+        self.sources(model).map(|source| match source {
+            Source::Stored(index) => self.fields[index].channel.read(codes[index], model),
+            _ => self.constant(source == Source::One),
+        })
+    }
+
+    /// What a texel with these `codes` brings to a linear filter.
+    pub(crate) fn taps(&self, codes: Codes, model: &Model) -> [Tap; 4] {
+        self.sources(model).map(|source| match source {
+            Source::Stored(index) => self.fields[index].channel.tap(codes[index], model),
+            _ => Tap::constant((source == Source::One).into(), model),
+        })
+    }
+
+    /// Whether the border's alpha is 1, for each reading of the specification, the surest first.
+    pub(crate) fn border_alphas(&self, model: &Model) -> &'static [(bool, Option<Note>)] {
+        let flipped = model.has(Cause::BorderColor);
+        match (self.format.order.border_alpha(), flipped) {
+            (BorderAlpha::Zero, false) | (BorderAlpha::One, true) => &[(false, None)],
+            (BorderAlpha::One, false) | (BorderAlpha::Zero, true) => &[(true, None)],
+            (BorderAlpha::Disputed, _) => &[(false, None), (true, Some(Note::OpaqueBorder))],
+            (BorderAlpha::Unlisted, _) => &[(true, None), (false, None)],
+        }
+    }
+
+    /// What each stored channel may hold after a write whose components may be any of `color`.
+    pub(crate) fn write_any(
+        &self,
+        mut color: [Allowed; 4],
+        model: &Model,
+    ) -> impl Iterator<Item = Stored> {
+        if model.has(Cause::SwappedChannels) {
+            color.swap(0, 2);
+        }
+        self.fields.iter().map(move |Field { channel, slot, .. }| match *slot {
+            Slot::Component(component) => channel.write_any(color[component], model),
+            Slot::Opaque => channel.moved(channel.mask(), 0),
+            Slot::Padding => channel.anything(),
+        })
+    }
+
+    /// What each stored channel may hold after a write of `color`.
+    pub fn write(&self, color: Color, model: &Model) -> Vec<Stored> {
+        self.write_any(color.map(Allowed::Bits), model).collect()
+    }
+
+    /// The codes that the specification prefers for `color`.
+    pub fn pack(&self, color: Color) -> Codes {
+        let stored = self.write(color, &Model::default());
+        from_fn(|index| stored.get(index).map_or(0, Stored::preferred))
+    }
+
+    /// What each stored channel may hold after `codes` were moved, or left alone, and now `found`.
+    pub(crate) fn moved(&self, codes: Codes, found: Codes) -> impl Iterator<Item = Stored> {
+        self.fields.iter().enumerate().map(move |(index, field)| match field.slot {
+            Slot::Component(_) => field.channel.moved(codes[index], found[index]),
+            Slot::Opaque | Slot::Padding => field.channel.anything(),
+        })
+    }
+
+    /// The codes as a plan writes them: `[7, -8]`.
+    pub(crate) fn show(&self, codes: Codes) -> String {
+        let shown: Vec<_> =
+            self.fields.iter().zip(codes).map(|(field, code)| field.channel.show(code)).collect();
+        format!("[{}]", shown.join(", "))
+    }
+}
+
+/// The little-endian word at the start of `bytes`, with 0s for what lies past their end.
+#[inline(always)]
+fn word(bytes: &[u8]) -> u32 {
+    match bytes.first_chunk() {
+        Some(chunk) => u32::from_le_bytes(*chunk),
+        None => bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)),
+    }
+}

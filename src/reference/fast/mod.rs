@@ -1,0 +1,35 @@
+//! The fast paths. Each accepts the common right answers, many at a time, and leaves the rest
+//! to the exact path as *doubts*. It accepts nothing that the exact path rejects or notes.
+
+mod read;
+mod table;
+mod write;
+
+pub use read::Lookups;
+
+/// How many samples pass through each stage together, so that the stages' data stays in cache.
+const CHUNK: usize = 256;
+
+/// The instruction set that the fast paths use. Results do not depend on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Vectors(fearless_simd::Level);
+
+impl Vectors {
+    /// The widest that this processor has.
+    pub fn best() -> Self {
+        Self(fearless_simd::Level::new())
+    }
+
+    /// Each that this processor has, with its name, narrowest first.
+    pub fn available() -> Vec<(&'static str, Self)> {
+        use fearless_simd::Level;
+        let mut levels = vec![("baseline", Some(Level::baseline()))];
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        levels.extend([
+            ("sse4.2", Level::new().as_sse4_2().map(Level::Sse4_2)),
+            ("avx2", Level::new().as_avx2().map(Level::Avx2)),
+            ("avx512", Level::new().as_avx512().map(Level::Avx512)),
+        ]);
+        levels.into_iter().filter_map(|(name, level)| Some((name, Self(level?)))).collect()
+    }
+}

@@ -1,0 +1,250 @@
+//! The exact path of a read: every result that a sampler may give for one coordinate.
+
+use std::array::from_fn;
+
+use super::address::{AxisRule, BORDER, LayerRule};
+use super::channel::Tap;
+use super::float::srgb_decode;
+use super::{Accepted, Allowed, Candidate, Cause, Class, Filter, Image, Model, Note, Sampler};
+
+/// Where a kernel reads, in coordinate order with the layer last. Unused parts are ignored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Coordinate {
+    /// Texel indices, under an unnormalized nearest sampler or none.
+    Int([i32; 3]),
+    /// Positions, which the sampler may take as normalized.
+    Float([f32; 3]),
+}
+
+/// An image seen through a sampler, on a modelled device.
+#[derive(Clone, Copy, Debug)]
+pub struct Reader<'a> {
+    pub(crate) image: &'a Image,
+    pub(crate) sampler: Sampler,
+    pub(crate) model: Model,
+}
+
+/// The texels that one result is made of.
+#[derive(Clone, Debug)]
+struct Footprint {
+    /// The level, position and weight of each. A position with a [`BORDER`] part is the border.
+    texels: Vec<(u32, [u32; 3], f64)>,
+    /// How far the weights may be off in all; none if there is no blending.
+    weight_error: Option<f64>,
+}
+
+/// One way in which an axis may be sampled: texel indices with their weights.
+type AxisTaps = Vec<(u32, f64)>;
+
+impl<'a> Reader<'a> {
+    /// Integer formats, and reads without a sampler, take a nearest sampler.
+    pub fn new(image: &'a Image, mut sampler: Sampler, model: Model) -> Self {
+        if model.has(Cause::NearestForLinear) {
+            sampler.filter = Filter::Nearest;
+        }
+        Self { image, sampler, model }
+    }
+
+    /// Every result of a read at `coordinate` and level of detail `lod`, which is 0 without mips.
+    pub fn accepted(&self, coordinate: Coordinate, lod: f32) -> Accepted {
+        let mut candidates = Vec::new();
+        for levels in self.level_choices(lod) {
+            for footprint in self.footprints(&levels, coordinate) {
+                let alphas = self.image.codec().border_alphas(&self.model);
+                let has_border = footprint.texels.iter().any(|(_, at, _)| at.contains(&BORDER));
+                for &(opaque, note) in if has_border { alphas } else { &[(false, None::<Note>)] } {
+                    let candidate =
+                        Candidate { components: self.components(&footprint, opaque), note };
+                    if !candidates.contains(&candidate) {
+                        candidates.push(candidate);
+                    }
+                }
+            }
+        }
+        Accepted(candidates)
+    }
+
+    /// The error of one weight.
+    fn weight_step(&self) -> f64 {
+        (-f64::from(self.model.limits.linear_weight_bits)).exp2()
+    }
+
+    /// How far a coordinate may be off under a linear filter, in texels.
+    fn drift(&self, rule: AxisRule) -> f64 {
+        let fraction = (-f64::from(self.model.limits.coord_bits)).exp2();
+        if rule.normalized { fraction * f64::from(rule.length) } else { 0.0 }
+    }
+
+    /// How far the weights of a linear filter may be off in all at `level`.
+    pub(crate) fn filter_error(&self, level: u32) -> f64 {
+        self.axis_rules(level).map(|rule| self.weight_step() + self.drift(rule)).sum()
+    }
+
+    pub(crate) fn axis_rules(&self, level: u32) -> impl Iterator<Item = AxisRule> {
+        let shape = self.image.shape(level);
+        let lengths = shape.size.into_iter().take(shape.image.filtered_axes());
+        lengths.map(|length| AxisRule::new(length, &self.sampler, &self.model))
+    }
+
+    pub(crate) fn layer_rule(&self) -> Option<LayerRule> {
+        let layers = self.image.shape(0).along(super::Axis::Layers)?;
+        Some(LayerRule::new(layers, &self.sampler, &self.model))
+    }
+
+    /// The sets of levels, with their weights, that `lod` may select.
+    pub(crate) fn level_choices(&self, lod: f32) -> Vec<AxisTaps> {
+        let [lowest, highest] = self.sampler.lod_clamp;
+        let lod = if self.model.has(Cause::LodIgnored) { 0.0 } else { lod };
+        let lod =
+            f64::from(lod.min(highest).max(lowest)).clamp(0.0, f64::from(self.image.levels() - 1));
+        let (below, fraction) = (lod as u32, lod.fract());
+        let alone = |level: u32| vec![(level, 1.0)];
+        match self.sampler.mip_filter {
+            Filter::Linear if fraction > 0.0 => {
+                vec![vec![(below, 1.0 - fraction), (below + 1, fraction)]]
+            }
+            _ if fraction > 0.0 && (fraction - 0.5).abs() <= self.weight_step() => {
+                vec![alone(below), alone(below + 1)]
+            }
+            _ => vec![alone(lod.round() as u32)],
+        }
+    }
+
+    fn footprints(&self, levels: &[(u32, f64)], coordinate: Coordinate) -> Vec<Footprint> {
+        let blend_error = (levels.len() > 1).then(|| self.weight_step());
+        let mut footprints = vec![Footprint { texels: Vec::new(), weight_error: blend_error }];
+        for &(level, weight) in levels {
+            let options = self.texel_choices(level, weight, coordinate);
+            let extend = |so_far: &Footprint, texels: &Vec<_>| Footprint {
+                texels: [so_far.texels.as_slice(), texels].concat(),
+                weight_error: match self.sampler.filter {
+                    Filter::Linear => {
+                        Some(so_far.weight_error.unwrap_or(0.0) + weight * self.filter_error(level))
+                    }
+                    Filter::Nearest => so_far.weight_error,
+                },
+            };
+            footprints = product(&footprints, &options, extend);
+        }
+        footprints
+    }
+
+    /// The sets of weighted texels that one level may contribute.
+    fn texel_choices(
+        &self,
+        level: u32,
+        weight: f64,
+        coordinate: Coordinate,
+    ) -> Vec<Vec<(u32, [u32; 3], f64)>> {
+        let mut axes: Vec<Vec<AxisTaps>> = self
+            .axis_rules(level)
+            .enumerate()
+            .map(|(axis, rule)| match coordinate {
+                Coordinate::Int(indices) => vec![vec![(rule.resolve(indices[axis]), 1.0)]],
+                Coordinate::Float(parts) => self.axis_choices(rule, parts[axis]),
+            })
+            .collect();
+        if let Some(rule) = self.layer_rule() {
+            let layer = match coordinate {
+                Coordinate::Int(indices) => rule.resolve(indices[axes.len()]),
+                Coordinate::Float(parts) => rule.nearest(parts[axes.len()]),
+            };
+            axes.push(vec![vec![(layer, 1.0)]]);
+        }
+        let mut choices = vec![vec![(level, [0; 3], weight)]];
+        for (axis, options) in axes.iter().enumerate() {
+            choices = product(&choices, options, |texels, taps| {
+                product(texels, taps, |&(level, mut at, weight), &(index, share)| {
+                    at[axis] = index;
+                    (level, at, weight * share)
+                })
+            });
+        }
+        choices
+    }
+
+    /// The ways in which one axis may be sampled at `s`, the formula's first. Only a normalized
+    /// coordinate may be off, which matters where that takes it to other texels.
+    fn axis_choices(&self, rule: AxisRule, s: f32) -> Vec<AxisTaps> {
+        let slack = match self.sampler.filter {
+            Filter::Nearest if rule.normalized => self.model.limits.nearest_texels,
+            Filter::Nearest => 0.0,
+            Filter::Linear => self.drift(rule),
+        };
+        let mut choices: Vec<AxisTaps> = Vec::new();
+        for shift in [0.0, -slack, slack] {
+            let u = rule.position(s) + shift as f32;
+            let taps = match self.sampler.filter {
+                Filter::Nearest => vec![(rule.nearest(u), 1.0)],
+                Filter::Linear => {
+                    let ([first, second], weight) = rule.linear(u);
+                    vec![(first, 1.0 - f64::from(weight)), (second, weight.into())]
+                }
+            };
+            if !choices.iter().any(|known| known.iter().zip(&taps).all(|(a, b)| a.0 == b.0)) {
+                choices.push(taps);
+            }
+        }
+        choices
+    }
+
+    /// What each component may be, given whether the border's alpha is 1.
+    fn components(&self, footprint: &Footprint, opaque_border: bool) -> [Allowed; 4] {
+        let codec = self.image.codec();
+        let codes = |level, at: [u32; 3]| {
+            (!at.contains(&BORDER)).then(|| self.image.codes(level, at.map(|i| i as usize)))
+        };
+        let border = [false, false, false, opaque_border];
+        let Some(weight_error) =
+            footprint.weight_error.filter(|_| codec.format().class() == Class::Float)
+        else {
+            let (level, at, _) = footprint.texels[0];
+            return codes(level, at).map_or(border.map(|one| codec.constant(one)), |codes| {
+                codec.read(codes, &self.model)
+            });
+        };
+
+        let decodes_late =
+            codec.format().order.is_srgb() && self.model.has(Cause::FilteredBeforeDecoding);
+        let causes = self.model.causes;
+        let model = self.model.wrong_by(if decodes_late {
+            causes.with(Cause::SrgbNotDecoded)
+        } else {
+            causes
+        });
+        let border = border.map(|one| Tap::constant(one.into(), &model));
+        let taps: Vec<_> = footprint
+            .texels
+            .iter()
+            .map(|&(level, at, weight)| {
+                (codes(level, at).map_or(border, |codes| codec.taps(codes, &model)), weight)
+            })
+            .collect();
+        from_fn(|component| {
+            let ends =
+                blend(taps.iter().map(|(taps, weight)| (taps[component], *weight)), weight_error);
+            let [low, high] =
+                if decodes_late && component < 3 { ends.map(srgb_decode) } else { ends };
+            Allowed::between(low, high)
+        })
+    }
+}
+
+/// The bounds of a weighted sum on hardware whose weights may be off by `weight_error` in all.
+fn blend(taps: impl Iterator<Item = (Tap, f64)>, weight_error: f64) -> [f64; 2] {
+    let (mut sum, mut slack, mut lowest, mut highest) = (0.0, 0.0_f64, f64::MAX, f64::MIN);
+    for (tap, weight) in taps {
+        sum += tap.value * weight;
+        slack = slack.max(tap.slack);
+        lowest = lowest.min(tap.value);
+        highest = highest.max(tap.value);
+    }
+    let error = weight_error * (highest - lowest) + slack;
+    [sum - error, sum + error]
+}
+
+/// Combines each of `left` with each of `right`.
+fn product<L, R, T>(left: &[L], right: &[R], combine: impl Fn(&L, &R) -> T) -> Vec<T> {
+    let combine = &combine;
+    left.iter().flat_map(|a| right.iter().map(move |b| combine(a, b))).collect()
+}
