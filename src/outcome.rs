@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::device::ErrorCode;
 use crate::reference::{Class, Region};
 
 words! {
@@ -103,6 +104,38 @@ pub struct Evidence {
     /// The source of the last kernel that the case ran or tried to build.
     pub kernel: Option<String>,
     pub witness: Option<Witness>,
+    pub probe: Option<Probe>,
+}
+
+/// How to see a failure again without the reference: replay the case's commands, then look.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    /// How many of the commands to replay.
+    pub commands: usize,
+    pub sign: Sign,
+}
+
+/// What a correct driver shows after the replay.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sign {
+    /// The last command succeeds.
+    Succeeds,
+    /// The last command returns one of these errors.
+    Fails(Vec<ErrorCode>),
+    /// The `parts` at `offset` in a host block match one of the candidates. A candidate gives, for
+    /// each part, inclusive runs of bit patterns.
+    Holds { block: usize, offset: usize, parts: Vec<Part>, candidates: Vec<Vec<Vec<[u64; 2]>>> },
+    /// The 64-bit word at `offset` in a host block is no larger than the next.
+    Ascends { block: usize, offset: usize },
+}
+
+/// A little-endian field of bits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub first_bit: usize,
+    pub bits: u8,
+    /// How to print it.
+    pub class: Class,
 }
 
 /// Up to 16 by 16 samples around a failure's example, row by row.

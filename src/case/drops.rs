@@ -23,12 +23,14 @@ pub struct DropRule {
     pub is_about_formats: bool,
     pub text: &'static str,
     pub broken: Broken,
+    /// Says how a case breaks it, where the text leaves that open.
+    pub instance: Option<fn(&Case) -> String>,
 }
 
 type Broken = fn(&Point, &Case) -> bool;
 
 const fn never(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
-    DropRule { at, keys, refused_by_driver: false, is_about_formats: false, text, broken }
+    DropRule { at, keys, refused_by_driver: false, is_about_formats: false, text, broken, instance: None }
 }
 
 const fn illegal(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
@@ -42,6 +44,12 @@ const fn no_format(
     broken: Broken,
 ) -> DropRule {
     DropRule { is_about_formats: true, ..illegal(at, keys, text, broken) }
+}
+
+impl DropRule {
+    const fn telling(self, instance: fn(&Case) -> String) -> Self {
+        Self { instance: Some(instance), ..self }
+    }
 }
 
 /// The test's own `exclude`, which the walk tries.
@@ -60,7 +68,7 @@ pub static RULES: &[DropRule] = &[
 
     // [API: Creating Image Objects] [API: Setting Kernel Arguments]
     illegal(Axis::MemFlags, &["mem_flags"], "the memory flags contradict each other",
-        |_, case| flags_contradict(case)),
+        |_, case| case.mem_flags.contradict()),
     illegal(Axis::MemFlags, &["mem_flags"], "transfer and map cannot use host_no_access",
         |_, case| matches!(case.op, Op::Transfer | Op::Map) && case.mem_flags.has(MemFlag::HostNoAccess)),
     never(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
@@ -117,6 +125,8 @@ pub static RULES: &[DropRule] = &[
         |_, case| is_out_of_range(case.size)),
     illegal(Axis::Size, &["mips"], "the size cannot have that many mip levels",
         |_, case| has_mips(case) && !fit::has_level_count(case, largest(case))),
+    never(Axis::Level, &["level"], "a kernel cannot use a mip level that the image does not have",
+        |_, case| matches!(case.op, Op::Read | Op::Write | Op::Convert) && has_mips(case) && !fit::has_level(case, largest(case))),
     illegal(Axis::Level, &["level"], "the image does not have that mip level",
         |_, case| has_mips(case) && !fit::has_level(case, largest(case))),
     never(Axis::Region, &["region"], "the region needs one part for each axis of the image type",
@@ -147,7 +157,8 @@ pub static RULES: &[DropRule] = &[
     never(Axis::Image, &["at"], "`at` needs one component for each axis of the image type",
         |point, case| point.pins.at.as_ref().is_some_and(|at| at.ends.len() != case.image.axes().len())),
     never(Axis::Access, &["texels"], "a value of `texels` does not fit the format",
-        |point, case| !point.pins.texels_fit(case.format.like)),
+        |_, case| fit::misfit_texel(case).is_some())
+        .telling(|case| format!("{} cannot store {}; it holds codes, unless it is HALF_FLOAT or FLOAT", case.format.like, fit::misfit_texel(case).unwrap_or_default())),
     never(Axis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
         |point, case| !fit::colors_fit(&point.pins.values.colors, case.format.like)),
     never(Axis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
@@ -159,7 +170,8 @@ pub static RULES: &[DropRule] = &[
     never(Axis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
         |point, case| !point.pins.values.texels.is_empty() && fit::channel_values(case).is_none()),
     never(Axis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
-        |point, case| matches!(point.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case))),
+        |point, case| matches!(point.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case)))
+        .telling(|case| format!("it has {}, and {} of {} needs {}", case.pinned.texels.len(), largest(case), case.format.like, fit::channel_values(case).unwrap_or_default())),
     never(Axis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
         |point, case| point.pins.at.as_ref().is_some_and(|at| at.overflows(case))),
     never(Axis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
@@ -187,17 +199,6 @@ fn any_image(case: &Case, like: impl Fn(ImageType, Format) -> bool) -> bool {
 
 fn has_mips(case: &Case) -> bool {
     case.mips != Mips::None
-}
-
-fn flags_contradict(case: &Case) -> bool {
-    use MemFlag::*;
-    let rivals: [&[MemFlag]; _] = [
-        &[UseHostPtr, CopyHostPtr],
-        &[UseHostPtr, AllocHostPtr],
-        &[ReadOnly, WriteOnly, ReadWrite],
-        &[HostReadOnly, HostWriteOnly, HostNoAccess],
-    ];
-    rivals.iter().any(|flags| flags.iter().filter(|&&flag| case.mem_flags.has(flag)).count() > 1)
 }
 
 fn flag_forbids_kernel(case: &Case) -> bool {

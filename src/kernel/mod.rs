@@ -1,31 +1,62 @@
 //! Kernel source, from minijinja templates.
 
+mod environment;
+mod queries;
+mod variables;
+
+use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+pub use environment::TemplateError;
+pub use queries::KernelQuery;
+
 use crate::case::Case;
 use crate::device::Device;
+use crate::plan::value::{Access, Mips};
+use variables::Variables;
 
-/// One program, as it goes to the driver.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// One program, as it goes to the driver. Its kernel is named [`KERNEL_NAME`].
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Source {
     pub text: String,
     pub options: String,
 }
 
-/// A template that cannot be rendered. It prints with its file, line and text.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct TemplateError(String);
+pub const KERNEL_NAME: &str = "test";
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "<{} lines, options {:?}>", self.text.lines().count(), self.options)
+    }
+}
 
 /// Equal for cases that use the same program, so that they can be scheduled together.
-pub fn key(_case: &Case) -> u64 {
-    0
+pub fn key(case: &Case) -> u64 {
+    let program =
+        Variables::of(case).map(|variables| (variables, &case.template, &case.build_options));
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(program)
 }
 
 /// The case's program, if it has one. Without a device, it is for OpenCL C 3.0.
-pub fn source(_case: &Case, _device: Option<&Device>) -> Result<Option<Source>, TemplateError> {
-    Ok(None)
+pub fn source(case: &Case, device: Option<&Device>) -> Result<Option<Source>, TemplateError> {
+    let Some(variables) = Variables::of(case) else { return Ok(None) };
+    let (text, _) = environment::render(case, &variables)?;
+
+    // Without `-cl-std`, a program is built as OpenCL C 1.x, which has neither of these.
+    let needs_newer = case.access == Access::ReadWrite || case.mips != Mips::None;
+    let standard = match device.map_or([3, 0], |device| device.language) {
+        [major @ (2..), minor] if needs_newer && !case.build_options.contains("-cl-std") => {
+            format!("-cl-std=CL{major}.{minor} ")
+        }
+        _ => String::new(),
+    };
+    Ok(Some(Source { text, options: (standard + &case.build_options).trim_end().into() }))
 }
 
 /// The text of the case's own template and of every file that it loads, for the run's digest.
-pub fn own_files(_case: &Case) -> Result<Vec<String>, TemplateError> {
-    Ok(Vec::new())
+pub fn own_files(case: &Case) -> Result<Vec<String>, TemplateError> {
+    match Variables::of(case).filter(|_| case.template.is_some()) {
+        Some(variables) => Ok(environment::render(case, &variables)?.1),
+        None => Ok(Vec::new()),
+    }
 }

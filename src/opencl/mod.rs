@@ -1,40 +1,35 @@
 //! The only user of OpenCL: finds devices, and carries out the operations' commands.
 
-use crate::case::Case;
-use crate::device::Device;
-use crate::ops::Setting;
-use crate::outcome::{Evidence, Observation, Outcome};
+mod enqueue;
+mod lane;
+mod memory;
+mod probe;
+mod questions;
+mod session;
+
+pub use lane::Lane;
+pub use probe::devices;
+pub use session::Session;
+
+use opencl3::error_codes::ClError;
+
+use crate::device::ErrorCode;
+use crate::ops::command::DriverError;
 
 /// Why OpenCL cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unusable(String);
 
-/// Every device of every platform.
-pub fn devices() -> Result<Vec<Device>, Unusable> {
-    Ok(Vec::new())
-}
-
-/// A context and its programs, shared by a worker's threads.
-pub struct Session(());
-
-impl Session {
-    /// With `trace`, each OpenCL call is logged to standard error before it is made.
-    pub fn open(_setting: Setting, _trace: bool) -> Result<Self, Unusable> {
-        Ok(Self(()))
-    }
-
-    /// A queue and scratch memory for one thread.
-    pub fn lane(&self) -> Result<Lane<'_>, Unusable> {
-        Ok(Lane(self))
+impl From<DriverError> for Unusable {
+    fn from(error: DriverError) -> Self {
+        Self(format!("{} returned {}", error.call, error.code))
     }
 }
 
-pub struct Lane<'a>(&'a Session);
+type Called<T> = Result<T, DriverError>;
 
-impl Lane<'_> {
-    /// Runs and judges a case. A failure comes with evidence.
-    pub fn run(&mut self, _case: &Case) -> (Observation, Option<Evidence>) {
-        (Observation::bare(Outcome::Skip, "no executor"), None)
-    }
+/// Names the call that an error came from.
+fn named<T>(call: &'static str, result: Result<T, impl Into<ClError>>) -> Called<T> {
+    result.map_err(|code| DriverError { call, code: ErrorCode(code.into().0), log: None })
 }

@@ -1,9 +1,39 @@
-//! The operations: each turns a case into commands and checks.
+//! The operations. Each turns a case into commands, and checks what they leave in host memory.
+
+mod bench;
+mod build_log;
+mod check;
+pub mod command;
+mod convert;
+mod coordinates;
+mod copy;
+mod destination;
+mod fill;
+mod formats;
+mod host;
+mod illegal;
+mod map;
+mod query;
+mod read;
+mod shapes;
+mod support;
+mod target;
+mod transfer;
+mod write;
+
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub use shapes::memory;
+pub use support::skip_reason;
+
 use crate::case::Case;
 use crate::device::Device;
+use crate::outcome::{Evidence, Observation, Outcome};
+use crate::plan::value::Op;
+use bench::{Bench, Step};
+use command::{Command, Executor};
 
 /// With a case's ID, this decides its sizes and data.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,12 +44,57 @@ pub struct Setting {
     pub max_memory: u64,
 }
 
-/// Why the device cannot run the case, if it cannot.
-pub fn skip_reason(_case: &Case, _setting: &Setting) -> Option<String> {
-    None
+/// Runs and judges a case. A failure comes with evidence.
+pub fn run(
+    case: &Case,
+    setting: &Setting,
+    executor: &mut dyn Executor,
+) -> (Observation, Option<Evidence>) {
+    if let Some(reason) = skip_reason(case, setting) {
+        return (Observation::bare(Outcome::Skip, reason), None);
+    }
+    let start = Instant::now();
+    let mut bench = Bench::new(case, setting, executor);
+    let ending = repeat(&mut bench);
+    let (observation, evidence) = bench.conclude(ending);
+    (Observation { seconds: start.elapsed().as_secs_f64(), ..observation }, evidence)
 }
 
-/// The most bytes that the case holds at once, a CPU driver's copy of its images included.
-pub fn memory(_case: &Case, _setting: &Setting) -> u64 {
-    0
+/// Sends a case's commands without judging anything. They are those that [`run`] sends, since no
+/// command depends on a result.
+pub fn replay(case: &Case, setting: &Setting, executor: &mut dyn Executor) {
+    let mut bench = Bench::new(case, setting, executor);
+    bench.judge.is_idle = true;
+    // The executor ends a replay early by returning an error.
+    repeat(&mut bench).ok();
+}
+
+fn repeat(bench: &mut Bench) -> Step {
+    let case = bench.case;
+    bench.send(Command::Begin { profile: case.profile })?;
+    for _ in 0..case.repeat {
+        if case.expect_error.is_empty() { operate(bench) } else { illegal::run(bench) }?;
+    }
+    Ok(())
+}
+
+fn operate(bench: &mut Bench) -> Step {
+    let each_image = match bench.case.op {
+        Op::Read => read::run,
+        Op::Write => write::run,
+        Op::Convert => convert::run,
+        Op::Transfer => transfer::run,
+        Op::Copy => copy::run,
+        Op::Fill => fill::run,
+        Op::Map => map::run,
+        Op::Query => query::run,
+        Op::Create => target::create_only,
+        Op::Formats => return formats::run(bench),
+    };
+    for turn in bench.turns() {
+        bench.judge.begin(&turn);
+        each_image(bench, &turn)?;
+        bench.settle()?;
+    }
+    Ok(())
 }

@@ -80,6 +80,18 @@ impl MemFlags {
         MemFlag::ALL.iter().copied().filter(move |&flag| self.has(flag))
     }
 
+    /// Whether no memory object may have all of these.
+    pub fn contradict(self) -> bool {
+        use MemFlag::*;
+        let rivals: [&[MemFlag]; _] = [
+            &[UseHostPtr, CopyHostPtr],
+            &[UseHostPtr, AllocHostPtr],
+            &[ReadOnly, WriteOnly, ReadWrite],
+            &[HostReadOnly, HostWriteOnly, HostNoAccess],
+        ];
+        rivals.iter().any(|flags| flags.iter().filter(|&&flag| self.has(flag)).count() > 1)
+    }
+
     /// Whether the first texels arrive by a host pointer.
     pub const fn take_pointer(self) -> bool {
         self.has(MemFlag::UseHostPtr) || self.has(MemFlag::CopyHostPtr)

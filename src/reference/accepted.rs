@@ -123,6 +123,12 @@ impl Candidate {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Accepted(pub(crate) Vec<Candidate>);
 
+impl From<Candidate> for Accepted {
+    fn from(candidate: Candidate) -> Self {
+        Self(vec![candidate])
+    }
+}
+
 impl Accepted {
     /// One candidate must explain all four components: red from one texel with green from its
     /// neighbour is a driver bug.

@@ -47,6 +47,8 @@ words! {
         NoSaturation,
         /// A texel that was written keeps its old value.
         NotWritten,
+        /// Host bytes around or between the rows of a transfer change.
+        PaddingChanged,
         /// A query gives the wrong width, height, depth or layer count.
         SizeQuery,
         /// A query gives the wrong order, type or element size.

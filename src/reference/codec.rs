@@ -98,6 +98,25 @@ impl Codec {
         Some((start + index % group, start + group, index % group * low_bits, low_bits))
     }
 
+    /// The first byte of texel `index` and, from there, each channel's first bit, width and kind
+    /// of number. Of a RAW texel, only the top bits have one place.
+    pub(crate) fn places(&self, index: usize) -> (usize, Vec<(usize, u8, Class)>) {
+        if let Some((top, ..)) = self.raw_place(index) {
+            return (top, vec![(0, 8, Class::Uint)]);
+        }
+        let place = |Field { channel, byte, shift, .. }: &Field| {
+            let class = if channel.is_float() {
+                Class::Float
+            } else if channel.is_signed() {
+                Class::Int
+            } else {
+                Class::Uint
+            };
+            (8 * byte + *shift as usize, channel.bits, class)
+        };
+        (index * self.bytes, self.fields.iter().map(place).collect())
+    }
+
     /// The codes of texel `index` in tightly packed `bytes`.
     #[inline(always)]
     pub fn load(&self, bytes: &[u8], index: usize) -> Codes {

@@ -22,7 +22,7 @@
 mod accepted;
 mod address;
 mod cause;
-mod channel;
+pub(crate) mod channel;
 mod channel_order;
 mod channel_type;
 mod codec;

@@ -2,6 +2,7 @@
 
 words! {
     /// Disputed behaviour: accepted and counted, and a failure only in a pedantic run.
+    #[derive(strum::EnumMessage)]
     #[non_exhaustive]
     pub enum Note {
         /// Writing exactly -1.0 to an SNORM channel stored the most negative code.
@@ -20,5 +21,12 @@ words! {
         LargerPitch,
         /// A device limit is below the specification's table, but not the Khronos CTS's.
         LowLimit,
+    }
+}
+
+impl Note {
+    /// What the driver did, in words.
+    pub fn meaning(self) -> &'static str {
+        strum::EnumMessage::get_documentation(&self).unwrap_or_default()
     }
 }

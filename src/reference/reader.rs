@@ -91,6 +91,15 @@ impl<'a> Reader<'a> {
         Some(LayerRule::new(layers, &self.sampler, &self.model))
     }
 
+    /// The layer that `coordinate` selects, if the image has layers.
+    pub(crate) fn layer(&self, coordinate: Coordinate) -> Option<u32> {
+        let (rule, axis) = (self.layer_rule()?, self.image.shape(0).image.filtered_axes());
+        Some(match coordinate {
+            Coordinate::Int(indices) => rule.resolve(indices[axis]),
+            Coordinate::Float(parts) => rule.nearest(parts[axis]),
+        })
+    }
+
     /// The sets of levels, with their weights, that `lod` may select.
     pub(crate) fn level_choices(&self, lod: f32) -> Vec<AxisTaps> {
         let [lowest, highest] = self.sampler.lod_clamp;
@@ -144,13 +153,7 @@ impl<'a> Reader<'a> {
                 Coordinate::Float(parts) => self.axis_choices(rule, parts[axis]),
             })
             .collect();
-        if let Some(rule) = self.layer_rule() {
-            let layer = match coordinate {
-                Coordinate::Int(indices) => rule.resolve(indices[axes.len()]),
-                Coordinate::Float(parts) => rule.nearest(parts[axes.len()]),
-            };
-            axes.push(vec![vec![(layer, 1.0)]]);
-        }
+        axes.extend(self.layer(coordinate).map(|layer| vec![vec![(layer, 1.0)]]));
         let mut choices = vec![vec![(level, [0; 3], weight)]];
         for (axis, options) in axes.iter().enumerate() {
             choices = product(&choices, options, |texels, taps| {

@@ -16,6 +16,18 @@ words! {
     }
 }
 
+impl Usage {
+    /// The `cl_mem_flags` that ask for this usage's formats.
+    pub(crate) const fn flags(self) -> u64 {
+        match self {
+            Self::ReadWrite => 1,
+            Self::WriteOnly => 2,
+            Self::ReadOnly => 4,
+            Self::KernelReadAndWrite => 1 << 12,
+        }
+    }
+}
+
 /// The editions of OpenCL whose required formats differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,0 +1,171 @@
+//! Finds and renders templates, within limits.
+
+use std::error::Error as _;
+use std::io::{self, Read};
+use std::path::{Component, Path};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::{fs, iter};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
+
+use super::variables::{Variables, format_names};
+use crate::bundled;
+use crate::case::Case;
+use crate::plan::value::{Folder, OwnTemplate};
+
+/// How many instructions one rendering may run.
+const MOST_STEPS: u64 = 1_000_000;
+/// The size of a template's file, and of its output.
+const MOST_BYTES: usize = 1 << 20;
+
+/// A template that cannot be rendered. It prints with its file, line and text.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct TemplateError(String);
+
+static BUNDLED: LazyLock<Environment> =
+    LazyLock::new(|| environment(|name| Ok(bundled_text(name))));
+
+/// The kernel's source, and the text of each file that came from the plan's folder.
+pub fn render(case: &Case, variables: &Variables) -> Result<(String, Vec<String>), TemplateError> {
+    let Some(own) = &case.template else {
+        let text = render_in(&BUNDLED, &format!("{}.cl.j2", variables.op), variables);
+        return Ok((text.map_err(|error| describe(&error, None))?, Vec::new()));
+    };
+    // The test's template may share its name with the bundled one that it extends.
+    let entry = format!("./{}", own.name.trim_start_matches("./"));
+    let loaded = Arc::new(Mutex::new(Vec::new()));
+    let (folder, log) = (own.folder.clone(), Arc::clone(&loaded));
+    let environment = environment(move |name| {
+        if let Some(text) = bundled_text(name) {
+            return Ok(Some(text));
+        }
+        let text = own_text(&folder, name).map_err(|error| {
+            Error::new(ErrorKind::InvalidOperation, format!("cannot read {name}: {error}"))
+        })?;
+        log.lock().expect("no panic holds the lock").push(text.clone());
+        Ok(Some(text))
+    });
+    let text =
+        render_in(&environment, &entry, variables).map_err(|error| describe(&error, Some(own)))?;
+    let files = loaded.lock().expect("no panic holds the lock").clone();
+    Ok((text, files))
+}
+
+fn environment(
+    loader: impl Fn(&str) -> Result<Option<String>, Error> + Send + Sync + 'static,
+) -> Environment<'static> {
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax.expect("the delimiters are the default ones"));
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_fuel(Some(MOST_STEPS));
+    environment.set_debug(true);
+    environment.set_loader(loader);
+    // minijinja's `True` is not C.
+    environment.set_formatter(|output, state, value| match value.kind() {
+        minijinja::value::ValueKind::Bool => Ok(write!(output, "{}", value.is_true())?),
+        _ => minijinja::escape_formatter(output, state, value),
+    });
+    let [orders, types] = format_names();
+    environment.add_global("orders", Value::from(Serde(orders)));
+    environment.add_global("types", Value::from(Serde(types)));
+    environment
+}
+
+fn render_in(
+    environment: &Environment,
+    name: &str,
+    variables: &Variables,
+) -> Result<String, Error> {
+    let mut output = Limited(Vec::new());
+    environment.get_template(name)?.render_captured_to(Serde(variables), &mut output)?;
+    match String::from_utf8_lossy(&output.0) {
+        text if text.contains('\0') => {
+            Err(Error::new(ErrorKind::InvalidOperation, format!("{name} holds a NUL")))
+        }
+        text => Ok(text.into_owned()),
+    }
+}
+
+struct Limited(Vec<u8>);
+
+impl io::Write for Limited {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MOST_BYTES {
+            return Err(io::Error::other("a kernel's source may be at most 1 MiB"));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn bundled_text(name: &str) -> Option<String> {
+    let mut files = bundled::TEMPLATES.files().chain(bundled::KERNELS.files());
+    files.find(|file| file.path().as_os_str() == name)?.contents_utf8().map(str::to_owned)
+}
+
+/// Reads a file in the plan's folder or below it. A link may not lead out.
+fn own_text(folder: &Folder, name: &str) -> io::Result<String> {
+    let outside = || {
+        io::Error::other("a template reads only files in its plan's folder, and the bundled ones")
+    };
+    let path: &Path = name.trim_start_matches("./").as_ref();
+    if !path.components().all(|part| matches!(part, Component::Normal(_))) {
+        return Err(outside());
+    }
+    match folder {
+        Folder::Bundled(folder) => {
+            let text =
+                bundled::PLANS.get_file(folder.join(path)).and_then(|file| file.contents_utf8());
+            Ok(text.ok_or(io::ErrorKind::NotFound)?.to_owned())
+        }
+        Folder::Disk(folder) => {
+            let path = folder.join(path).canonicalize()?;
+            if !path.starts_with(folder.canonicalize()?) || !path.is_file() {
+                return Err(outside());
+            }
+            let text = io::read_to_string(fs::File::open(path)?.take(MOST_BYTES as u64 + 1))?;
+            if text.len() > MOST_BYTES {
+                return Err(io::Error::other("a template may be at most 1 MiB"));
+            }
+            Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        }
+    }
+}
+
+/// Shows the innermost error that has a place, since a failed include or block only wraps it.
+fn describe(error: &Error, own: Option<&OwnTemplate>) -> TemplateError {
+    let chain = iter::successors(Some(error), |&error| error.source()?.downcast_ref::<Error>());
+    let error = chain.filter(|error| error.line().is_some()).last().unwrap_or(error);
+    let details = [error.detail().map(str::to_owned), error.source().map(ToString::to_string)];
+    let title = match error.kind() {
+        ErrorKind::OutOfFuel => format!("a template may take at most {MOST_STEPS} steps"),
+        kind => details
+            .into_iter()
+            .flatten()
+            .fold(kind.to_string(), |title, detail| format!("{title}: {detail}")),
+    };
+    let name = error.name().or(own.map(|own| own.name.as_str())).unwrap_or_default();
+    let path = match own.map(|own| &own.folder) {
+        Some(Folder::Disk(folder)) if bundled_text(name).is_none() => {
+            folder.join(name.trim_start_matches("./"))
+        }
+        _ => name.into(),
+    };
+    let path = path.to_string_lossy();
+    let (Some(source), Some(range)) = (error.template_source(), error.range()) else {
+        let line = error.line().map(|line| format!(":{line}")).unwrap_or_default();
+        return TemplateError(format!("error: {title}\n --> {path}{line}"));
+    };
+    let snippet =
+        Snippet::source(source).path(&*path).annotation(AnnotationKind::Primary.span(range));
+    TemplateError(Renderer::plain().render(&[Level::ERROR.primary_title(title).element(snippet)]))
+}

@@ -1,0 +1,192 @@
+//! Finds the devices, and asks each what it can do.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ptr;
+
+use cl3::memory::{cl_image_desc, cl_image_format};
+use opencl3::context::Context;
+use opencl3::device::{self as cl, Device as ClDevice};
+use opencl3::error_codes::{
+    CL_INVALID_VALUE, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED,
+};
+use opencl3::memory::{self, CL_MEM_READ_ONLY};
+use opencl3::platform::{Platform, get_platforms};
+
+use super::{Called, Unusable, named};
+use crate::device::{Device, DeviceLimits, DeviceType, FormatCodes};
+use crate::reference::{Codec, ImageType, Usage};
+
+pub fn platforms() -> Result<Vec<Platform>, Unusable> {
+    match get_platforms() {
+        Err(error) if error.0 == DLOPEN_RUNTIME_LOAD_FAILED => {
+            Err(Unusable("no OpenCL loader is installed".into()))
+        }
+        Err(error) if error.0 == CL_PLATFORM_NOT_FOUND_KHR => Ok(Vec::new()),
+        result => Ok(named("clGetPlatformIDs", result)?),
+    }
+}
+
+/// Every device of every platform. One that cannot answer is listed without images.
+pub fn devices() -> Result<Vec<Device>, Unusable> {
+    let mut devices = Vec::new();
+    for (platform_index, platform) in platforms()?.into_iter().enumerate() {
+        let default = platform.get_devices(cl::CL_DEVICE_TYPE_DEFAULT).unwrap_or_default();
+        for (device_index, id) in
+            platform.get_devices(cl::CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().enumerate()
+        {
+            let mut device = describe(
+                platform,
+                ClDevice::new(id),
+                [platform_index, device_index],
+                default.contains(&id),
+            );
+            device.image_support =
+                device.image_support && list_formats(&mut device, ClDevice::new(id)).is_ok();
+            devices.push(device);
+        }
+    }
+    Ok(devices)
+}
+
+/// The `[major, minor]` in "OpenCL 3.0 …" or "OpenCL C 1.2 …".
+fn version(text: &str) -> [u32; 2] {
+    let parse = |word: &str| {
+        word.split_once('.')
+            .and_then(|(major, minor)| Some([major.parse().ok()?, minor.parse().ok()?]))
+    };
+    text.split_whitespace().find_map(parse).unwrap_or_default()
+}
+
+/// A query that a device is too old for counts as 0, or as empty.
+fn describe(
+    platform: Platform,
+    device: ClDevice,
+    [platform_index, device_index]: [usize; 2],
+    is_default: bool,
+) -> Device {
+    let api = version(&device.version().unwrap_or_default());
+    let mut language = version(&device.opencl_c_version().unwrap_or_default());
+    let mut extensions: Vec<_> =
+        device.extensions().unwrap_or_default().split_whitespace().map(str::to_owned).collect();
+    if api[0] >= 3 {
+        let all = device.opencl_c_all_versions().unwrap_or_default();
+        language = all
+            .iter()
+            .map(|one| [one.version >> 22, one.version >> 12 & 0x3FF])
+            .fold(language, Ord::max);
+        for feature in device.opencl_c_features().unwrap_or_default() {
+            let name = std::ffi::CStr::from_bytes_until_nul(bytemuck::cast_slice(&feature.name))
+                .unwrap_or_default();
+            extensions.push(name.to_string_lossy().into_owned());
+        }
+    }
+    let has_buffer_images =
+        api[0] >= 2 || extensions.iter().any(|name| name == "cl_khr_image2d_from_buffer");
+    let count = |result: opencl3::Result<u32>| result.unwrap_or(0) as usize;
+    let items = device.max_work_item_sizes().unwrap_or_default();
+    let limits = DeviceLimits {
+        image2d: [device.image2d_max_width(), device.image2d_max_height()]
+            .map(Result::unwrap_or_default),
+        image3d: [
+            device.image3d_max_width(),
+            device.image3d_max_height(),
+            device.image3d_max_depth(),
+        ]
+        .map(Result::unwrap_or_default),
+        layers: device.image_max_array_size().unwrap_or(0),
+        buffer_pixels: device.image_max_buffer_size().unwrap_or(0),
+        pitch_alignment: if has_buffer_images { count(device.image_pitch_alignment()) } else { 0 },
+        base_address_alignment: if has_buffer_images {
+            count(device.image_base_address_alignment())
+        } else {
+            0
+        },
+        read_images: count(device.max_read_image_args()),
+        write_images: count(device.max_write_image_args()),
+        read_write_images: if api[0] >= 2 { count(device.max_read_write_image_args()) } else { 0 },
+        samplers: count(device.max_device_samples()),
+        work_group: device.max_work_group_size().unwrap_or(1),
+        work_items: std::array::from_fn(|axis| items.get(axis).copied().unwrap_or(1)),
+        allocation: device.max_mem_alloc_size().unwrap_or(0),
+        memory: device.global_mem_size().unwrap_or(0),
+    };
+    let kinds = [
+        (cl::CL_DEVICE_TYPE_CPU, DeviceType::Cpu),
+        (cl::CL_DEVICE_TYPE_GPU, DeviceType::Gpu),
+        (cl::CL_DEVICE_TYPE_ACCELERATOR, DeviceType::Accelerator),
+    ];
+    let bits = device.dev_type().unwrap_or(0);
+    Device {
+        platform: platform.name().unwrap_or_default(),
+        name: device.name().unwrap_or_default().trim().into(),
+        driver: device.driver_version().unwrap_or_default(),
+        platform_index,
+        device_index,
+        device_type: kinds
+            .into_iter()
+            .find(|(bit, _)| bits & bit != 0)
+            .map_or(DeviceType::Custom, |(_, kind)| kind),
+        is_default,
+        profile: device.profile().unwrap_or_default(),
+        version: api,
+        language,
+        extensions,
+        image_support: device.image_support().unwrap_or(false),
+        little_endian: device.endian_little().unwrap_or(true),
+        limits,
+        formats: BTreeMap::new(),
+        element_sizes: Vec::new(),
+    }
+}
+
+fn list_formats(device: &mut Device, handle: ClDevice) -> Called<()> {
+    let context = super::session::context(handle)?;
+    for &image in ImageType::ALL {
+        for &usage in Usage::ALL {
+            if device.supports(image, usage) {
+                device
+                    .formats
+                    .entry(image)
+                    .or_default()
+                    .insert(usage, formats(&context, image, usage)?);
+            }
+        }
+    }
+    let listed: BTreeSet<_> =
+        device.formats(ImageType::D2, Usage::ReadOnly).iter().copied().collect();
+    let is_open = |codes: &FormatCodes| {
+        codes.named().is_some_and(|format| format.is_legal() && Codec::new(format).has_open_size())
+    };
+    device.element_sizes = listed
+        .into_iter()
+        .filter(is_open)
+        .filter_map(|codes| Some((codes, element_size(&context, codes)?)))
+        .collect();
+    Ok(())
+}
+
+pub fn formats(context: &Context, image: ImageType, usage: Usage) -> Called<Vec<FormatCodes>> {
+    let listed = match context.get_supported_image_formats(usage.flags(), image.code()) {
+        // That is how opencl3 reports an empty list.
+        Err(error) if error.0 == CL_INVALID_VALUE => Vec::new(),
+        result => named("clGetSupportedImageFormats", result)?,
+    };
+    let codes = listed
+        .iter()
+        .map(|format| FormatCodes(format.image_channel_order, format.image_channel_data_type));
+    Ok(codes.collect::<BTreeSet<_>>().into_iter().collect())
+}
+
+fn element_size(context: &Context, FormatCodes(order, ty): FormatCodes) -> Option<usize> {
+    let format = cl_image_format { image_channel_order: order, image_channel_data_type: ty };
+    let description = cl_image_desc {
+        image_height: 1,
+        image_width: 1,
+        ..super::lane::blank_description(ImageType::D2)
+    };
+    // SAFETY: both structures outlive the call, and there is no host pointer.
+    let image = unsafe {
+        memory::Image::create(context, CL_MEM_READ_ONLY, &format, &description, ptr::null_mut())
+    };
+    image.and_then(|image| image.element_size()).ok()
+}

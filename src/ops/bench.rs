@@ -1,0 +1,259 @@
+//! What every operation works with: the case, its random numbers, the executor and the judge.
+
+use std::array::from_fn;
+use std::mem::take;
+use std::rc::Rc;
+
+use super::Setting;
+use super::check::{Judge, timestamps};
+use super::command::{
+    Argument, Block, Command, Direction, DriverError, Executor, Object, Pointer, Question, Rows,
+    TIMESTAMPS, Work,
+};
+use super::shapes::{self, Turn};
+use crate::case::Case;
+use crate::kernel::{self, Source, TemplateError};
+use crate::outcome::{Evidence, Observation};
+use crate::plan::value::{LocalSize, Size};
+use crate::reference::{Floats, Random, Region};
+
+/// What a result buffer holds until a kernel writes it, so that a kernel that did nothing fails.
+pub const POISON: u32 = 0xDEAD_BEEF;
+
+/// Why an operation ends early.
+#[derive(Debug)]
+pub enum Stop {
+    Driver(DriverError),
+    Template(TemplateError),
+    /// The judge has seen enough.
+    Judged,
+}
+
+pub type Step<T = ()> = Result<T, Stop>;
+
+pub struct Bench<'a> {
+    pub case: &'a Case,
+    pub setting: &'a Setting,
+    pub random: Random,
+    pub executor: &'a mut dyn Executor,
+    pub judge: Judge<'a>,
+    /// Where the next image's ramp starts.
+    pub ramp: usize,
+    source: Option<Rc<Source>>,
+    names: usize,
+    /// Whether a queued command may still use host memory.
+    is_busy: bool,
+    /// Blocks to free once it does not.
+    retired: Vec<Block>,
+    /// The calls whose timestamps are not yet judged.
+    events: Vec<&'static str>,
+    limited: Option<String>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(case: &'a Case, setting: &'a Setting, executor: &'a mut dyn Executor) -> Self {
+        Self {
+            case,
+            setting,
+            random: Random::new(setting.seed, &case.id),
+            executor,
+            judge: Judge::new(case, &setting.device),
+            ramp: 0,
+            source: None,
+            names: 0,
+            is_busy: false,
+            retired: Vec::new(),
+            events: Vec::new(),
+            limited: None,
+        }
+    }
+
+    pub fn conclude(self, ending: Step) -> (Observation, Option<Evidence>) {
+        let (observation, evidence) = self.judge.conclude(ending, self.source.as_deref());
+        (Observation { limited: self.limited, ..observation }, evidence)
+    }
+
+    /// The images of one repetition.
+    pub fn turns(&mut self) -> Vec<Turn> {
+        let turns = shapes::turns(self.case, self.setting, &mut self.random);
+        let (axes, limits) =
+            (self.case.image.axes(), self.setting.device.max_size(self.case.image));
+        for (position, axis) in axes.iter().enumerate().filter(|_| self.case.size == Size::Max) {
+            let reached =
+                turns.iter().fold(0, |longest, turn| turn.shape.size[position].max(longest));
+            if reached < limits[position] {
+                self.limited =
+                    Some(format!("memory allows a {axis} of {reached}, not {}", limits[position]));
+            }
+        }
+        turns
+    }
+
+    /// The floats that a kernel may be given. Some build options let it assume finite ones.
+    pub fn floats(&self) -> Floats {
+        let assumes_finite = ["-cl-finite-math-only", "-cl-fast-relaxed-math"];
+        let is_finite =
+            assumes_finite.iter().any(|option| self.case.build_options.contains(option));
+        if is_finite { Floats::Finite } else { Floats::Any }
+    }
+
+    pub fn send(&mut self, command: Command) -> Step {
+        self.judge.commands += 1;
+        self.executor.execute(&command).map_err(Stop::Driver)
+    }
+
+    pub fn enqueue(&mut self, work: Work) -> Step {
+        self.is_busy |= matches!(
+            work,
+            Work::TransferImage { blocking: false, .. }
+                | Work::TransferBuffer { blocking: false, .. }
+        );
+        self.send(Command::Enqueue(work))?;
+        if self.case.profile {
+            self.events.extend(work.calls());
+        }
+        Ok(())
+    }
+
+    /// A name for an object that is about to be created.
+    pub fn object(&mut self) -> Object {
+        self.names += 1;
+        Object(self.names)
+    }
+
+    pub fn block(&mut self, bytes: usize) -> Step<Block> {
+        self.names += 1;
+        let block = Block(self.names);
+        self.send(Command::Allocate { block, bytes })?;
+        Ok(block)
+    }
+
+    /// Frees a block once no queued command can use it.
+    pub fn retire(&mut self, block: Block) -> Step {
+        /// Past this many, waiting is better than holding the memory.
+        const MOST_RETIRED: usize = 3;
+        self.retired.push(block);
+        if !self.is_busy || self.retired.len() > MOST_RETIRED { self.wait() } else { Ok(()) }
+    }
+
+    /// Makes host memory safe to look at. After blocking commands it does nothing, so that one
+    /// which returned too early is caught.
+    pub fn wait(&mut self) -> Step {
+        if take(&mut self.is_busy) {
+            self.send(Command::Finish)?;
+        }
+        take(&mut self.retired).into_iter().try_for_each(|block| self.send(Command::Free(block)))
+    }
+
+    /// Waits, and judges the timestamps of the commands so far.
+    pub fn settle(&mut self) -> Step {
+        self.is_busy |= !self.events.is_empty();
+        self.wait()?;
+        let events = take(&mut self.events);
+        if events.is_empty() {
+            return Ok(());
+        }
+        let block = self.block(8 * TIMESTAMPS.len() * events.len())?;
+        self.send(Command::Timestamps(block))?;
+        self.judge.assess(&timestamps(&events, block, self.executor.bytes(block)))?;
+        self.retire(block)
+    }
+
+    /// Asks each question, and returns the block of answers.
+    pub fn ask(&mut self, questions: &[Question]) -> Step<Block> {
+        let block = self.block(8 * questions.len())?;
+        for (index, &question) in questions.iter().enumerate() {
+            self.send(Command::Ask { question, answer: Pointer { block, offset: 8 * index } })?;
+        }
+        Ok(block)
+    }
+
+    pub fn scratch(&mut self, bytes: usize) -> Step<Object> {
+        let buffer = self.object();
+        self.send(Command::CreateScratch { buffer, bytes })?;
+        Ok(buffer)
+    }
+
+    /// A scratch buffer that holds `bytes`.
+    pub fn input(&mut self, bytes: &[u8]) -> Step<Object> {
+        let (buffer, block) = (self.scratch(bytes.len())?, self.block(bytes.len())?);
+        let host = Pointer { block, offset: 0 };
+        self.send(Command::Put { at: host, rows: Rows::single(bytes.len()), bytes })?;
+        self.move_buffer(Direction::In, buffer, 0, bytes.len(), host)?;
+        self.retire(block)?;
+        Ok(buffer)
+    }
+
+    /// A scratch buffer of poison, for a kernel's results.
+    pub fn output(&mut self, bytes: usize) -> Step<Object> {
+        let buffer = self.scratch(bytes)?;
+        self.enqueue(Work::FillBuffer { buffer, bytes, word: POISON })?;
+        Ok(buffer)
+    }
+
+    /// Reads the start of a scratch buffer, waits for it, and releases it.
+    pub fn collect(&mut self, buffer: Object, bytes: usize) -> Step<Block> {
+        let block = self.block(bytes)?;
+        self.move_buffer(Direction::Out, buffer, 0, bytes, Pointer { block, offset: 0 })?;
+        self.wait()?;
+        self.send(Command::Release(buffer))?;
+        Ok(block)
+    }
+
+    pub fn move_buffer(
+        &mut self,
+        direction: Direction,
+        buffer: Object,
+        offset: usize,
+        bytes: usize,
+        host: Pointer,
+    ) -> Step {
+        self.enqueue(Work::TransferBuffer {
+            direction,
+            buffer,
+            offset,
+            bytes,
+            host,
+            blocking: self.case.blocking,
+        })
+    }
+
+    /// Runs the case's kernel once for each cell of `grid`. Its arguments are `objects`, the
+    /// grid's size, and `rest`.
+    pub fn launch(&mut self, objects: &[Object], grid: Region, rest: &[Argument]) -> Step {
+        if self.source.is_none() {
+            self.source = kernel::source(self.case, Some(&self.setting.device))
+                .map_err(Stop::Template)?
+                .map(Rc::new);
+        }
+        let source = self.source.clone().expect("an operation that launches has a kernel");
+        let limits = &self.setting.device.limits;
+        let local = match self.case.local_size {
+            LocalSize::Fixed => Some([64.min(limits.work_group).min(limits.work_items[0]), 1, 1]),
+            LocalSize::Driver => None,
+            LocalSize::Exact(local) => Some(local),
+        };
+        let global =
+            from_fn(|axis| grid.size[axis].next_multiple_of(local.map_or(1, |local| local[axis])));
+        let [x, y, z] = grid.size;
+        let size = Argument::Ints([x, y, z, grid.texels()].map(|length| length as i32));
+        let arguments: Vec<_> = objects
+            .iter()
+            .map(|&object| Argument::Object(object))
+            .chain([size])
+            .chain(rest.iter().copied())
+            .collect();
+        self.enqueue(Work::Launch {
+            source: &source,
+            arguments: &arguments,
+            offset: grid.origin,
+            global,
+            local,
+        })
+    }
+}
+
+/// A grid of `count` work-items in a row.
+pub const fn flat_grid(count: usize) -> Region {
+    Region { origin: [0; 3], size: [count, 1, 1] }
+}

@@ -1,0 +1,77 @@
+//! Finds why samples are wrong, by replaying the reference under hypotheses.
+
+use std::ops::Range;
+
+use super::Check;
+use crate::reference::{Cause, Causes, Judgement, Model};
+
+/// How many new causes one wrong sample may take to explain.
+const MOST_AT_ONCE: usize = 3;
+
+/// The samples around a wrong one, on which hypotheses are tried.
+pub struct Diagnosis<'a> {
+    check: &'a dyn Check,
+    model: Model,
+    sample: usize,
+    window: Range<usize>,
+}
+
+impl<'a> Diagnosis<'a> {
+    pub fn new(check: &'a dyn Check, model: Model, sample: usize) -> Self {
+        let window = sample.saturating_sub(256)..check.samples().min(sample + 1024);
+        Self { check, model, sample, window }
+    }
+
+    fn rejects(&self, causes: Causes, index: usize) -> bool {
+        self.check.judge(index, &self.model.wrong_by(causes)) == Judgement::Rejected
+    }
+
+    fn wrong(&self, causes: Causes) -> impl Iterator<Item = usize> {
+        self.window.clone().filter(move |&index| self.rejects(causes, index))
+    }
+
+    /// The model's causes with as few more as explain the sample, `known` ones by preference.
+    /// Failing a set that explains the whole window, it is the one that leaves least unexplained.
+    pub fn causes(&self, known: Causes) -> Option<Causes> {
+        let mut suspects = self.check.suspects();
+        suspects.retain(|&cause| !self.model.has(cause));
+        let is_known =
+            |causes: &Causes| causes.iter().all(|cause| known.has(cause) || self.model.has(cause));
+        let mut hypotheses = Vec::new();
+        extend(self.model.causes, &suspects, MOST_AT_ONCE, &mut hypotheses);
+        hypotheses.retain(|&causes| !self.rejects(causes, self.sample));
+        hypotheses.sort_by_key(|causes| (!is_known(causes), causes.iter().count()));
+
+        hypotheses.iter().copied().find(|&causes| self.wrong(causes).next().is_none()).or_else(
+            || {
+                let before = self.wrong(self.model.causes).count();
+                let fewest = hypotheses.first()?.iter().count();
+                let smallest = hypotheses.iter().filter(|causes| causes.iter().count() <= fewest);
+                let (left, &best) = smallest
+                    .map(|causes| (self.wrong(*causes).count(), causes))
+                    .min_by_key(|&(left, _)| left)?;
+                // A new cause must explain more than chance would.
+                (left < before && (is_known(&best) || before - left > (before / 8).max(3)))
+                    .then_some(best)
+            },
+        )
+    }
+
+    /// A sample that `causes` explain only with `cause`; one that needs no other, if there is one.
+    pub fn instance(&self, causes: Causes, cause: Cause) -> usize {
+        let others = causes.iter().filter(|&other| other != cause).collect();
+        let alone = Causes::default().with(cause);
+        let mut needing =
+            self.wrong(others).filter(|&index| !self.rejects(causes, index)).peekable();
+        let first = needing.peek().copied();
+        needing.find(|&index| !self.rejects(alone, index)).or(first).unwrap_or(self.sample)
+    }
+}
+
+/// Collects `base` with each choice of up to `room` of the `suspects`.
+fn extend(base: Causes, suspects: &[Cause], room: usize, sets: &mut Vec<Causes>) {
+    for (position, &cause) in suspects.iter().enumerate().filter(|_| room > 0) {
+        sets.push(base.with(cause));
+        extend(base.with(cause), &suspects[position + 1..], room - 1, sets);
+    }
+}

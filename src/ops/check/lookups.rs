@@ -1,0 +1,238 @@
+//! What a kernel read.
+
+use std::array::from_fn;
+
+use half::f16;
+
+use super::{Check, Mismatch, Rule, is_telling, picture, tuple};
+use crate::ops::bench::POISON;
+use crate::ops::command::Block;
+use crate::outcome::{Cell, Part, Sign};
+use crate::plan::value::Number;
+use crate::reference::{
+    Accepted, Allowed, Candidate, Cause, ChannelType, Class, Color, Coordinate, Filter, Image,
+    Judgement, Lookups, Model, Reader, Region, Sampler, Vectors,
+};
+
+const EXACT: Rule = Rule::must(
+    "A read returns the addressed texel, converted [C: Addressing and Filter Modes] [C: Conversion Rules]",
+);
+const NEAREST: Rule = Rule::envelope(
+    "A normalized nearest read returns a texel within nearest_texels of its coordinate [C: Addressing and Filter Modes]",
+);
+const LINEAR: Rule = Rule::envelope(
+    "A linear read blends its taps within linear_weight_bits, coord_bits and linear_codes [C: Addressing and Filter Modes]",
+);
+const EXPECTED: Rule = Rule::must("The read returns what the plan's `expect` gives");
+
+/// The results of one launch.
+pub struct Reads<'a> {
+    /// Lookup `i` reads image `i` modulo their number.
+    pub images: &'a [&'a Image],
+    pub sampler: Sampler,
+    pub lookups: Lookups<'a>,
+    pub lod: f32,
+    pub level: u32,
+    /// The texels that the lookups start from, pass after pass.
+    pub tile: Region,
+    pub expected: &'a [[Number; 4]],
+    pub block: Block,
+    pub results: &'a [Color],
+}
+
+impl Reads<'_> {
+    fn reader(&self, index: usize, model: &Model) -> Reader<'_> {
+        Reader::new(self.images[index % self.images.len()], self.sampler, *model)
+    }
+
+    fn class(&self) -> Class {
+        self.images[0].codec().format().class()
+    }
+
+    fn reference(&self, index: usize, model: &Model) -> Accepted {
+        self.reader(index, model).accepted(self.lookups.coordinate(index), self.lod)
+    }
+
+    fn accepted(&self, index: usize, model: &Model) -> Accepted {
+        let reference = self.reference(index, model);
+        let Some(expected) = self.expected.get(index) else { return reference };
+        let conforming = self.reference(index, &model.wrong_by(Default::default()));
+        let components =
+            from_fn(|i| self.around(expected[i].0, conforming.candidates()[0].components[i]));
+        let pinned = Accepted::from(Candidate { components, note: None });
+        // A cause bends the reference, so it can only explain a plan that agrees with that.
+        let agrees = pinned.judge(conforming.preferred()) == Judgement::Accepted;
+        if agrees && reference != conforming { reference } else { pinned }
+    }
+
+    /// `value`, with as much room as the reference gives its own.
+    fn around(&self, value: f64, reference: Allowed) -> Allowed {
+        let is_half = self.images[0].codec().format().ty == ChannelType::HalfFloat;
+        let bits = self
+            .class()
+            .bits(if is_half { f16::from_f32(value as f32).to_f64() } else { value })
+            .unwrap_or(POISON);
+        match reference {
+            _ if value.is_nan() => Allowed::AnyNan,
+            Allowed::Range(low, high)
+                if reference.judge((value as f32).to_bits()) == Judgement::Rejected =>
+            {
+                let room = (high - low) / 2.0;
+                Allowed::Range(value as f32 - room, value as f32 + room)
+            }
+            Allowed::Range(..) => reference,
+            Allowed::Flushable(own, _) if own == bits => reference,
+            _ => Allowed::Bits(bits),
+        }
+    }
+
+    fn at(&self, index: usize) -> Vec<f64> {
+        let parts = match self.lookups.coordinate(index) {
+            Coordinate::Int(parts) => parts.map(f64::from),
+            Coordinate::Float(parts) => parts.map(f64::from),
+        };
+        parts[..self.images[0].shape(0).image.axes().len()].to_vec()
+    }
+}
+
+impl Check for Reads<'_> {
+    fn samples(&self) -> usize {
+        self.results.len()
+    }
+
+    fn judge(&self, index: usize, model: &Model) -> Judgement {
+        self.accepted(index, model).judge(self.results[index])
+    }
+
+    fn doubts(&self, model: &Model) -> Vec<usize> {
+        if !self.expected.is_empty() {
+            return (0..self.samples()).collect();
+        }
+        let count = self.images.len();
+        let of_image = |image: usize| {
+            let doubts =
+                self.reader(image, model).doubts(self.lookups, self.results, Vectors::best());
+            doubts.into_iter().filter(move |index| index % count == image)
+        };
+        let mut doubts: Vec<_> = (0..count).flat_map(of_image).collect();
+        doubts.sort_unstable();
+        doubts
+    }
+
+    fn suspects(&self) -> Vec<Cause> {
+        use Cause::*;
+        vec![
+            DefaultChannel,
+            LayerRounding,
+            LayerTruncated,
+            LayerNormalized,
+            BorderColor,
+            BorderAsEdge,
+            SwappedChannels,
+            NearestForLinear,
+            HalfTexelShift,
+            SrgbNotDecoded,
+            FilteredBeforeDecoding,
+            NoSignExtension,
+            SnormNotClamped,
+            CoordinateTruncated,
+            MirrorAsRepeat,
+            LodIgnored,
+        ]
+    }
+
+    fn describe(&self, index: usize, model: &Model) -> Mismatch {
+        let (class, accepted) = (self.class(), self.accepted(index, model));
+        let is_integer = matches!(self.lookups.coordinate(index), Coordinate::Int(_));
+        let show =
+            |part: &f64| if is_integer { part.to_string() } else { format!("{:?}", *part as f32) };
+        let lod = if self.images[0].levels() > 1 {
+            format!(", lod {:?}", self.lod)
+        } else {
+            String::new()
+        };
+        let pass = index - index % self.tile.texels();
+        let cell = |place: usize| Cell {
+            expected: self.accepted(pass + place, model).preferred(),
+            actual: self.results[pass + place],
+            bad: self.judge(pass + place, model) == Judgement::Rejected,
+        };
+        let runs =
+            |allowed: &Allowed| allowed.runs().into_iter().map(|run| run.map(u64::from)).collect();
+        Mismatch {
+            coordinate: tuple(self.at(index).iter().map(show)) + &lod,
+            got: match self.results[index] {
+                [POISON, POISON, POISON, POISON] => "nothing (the kernel stored no result)".into(),
+                color => tuple(color.map(|bits| class.show(bits))),
+            },
+            accepted: accepted
+                .candidates()
+                .iter()
+                .map(|one| tuple(one.components.map(|allowed| allowed.show(class))))
+                .collect(),
+            rule: match self.sampler {
+                _ if !self.expected.is_empty() => EXPECTED,
+                Sampler { filter: Filter::Linear, .. }
+                | Sampler { mip_filter: Filter::Linear, .. } => LINEAR,
+                Sampler { normalized: true, .. } => NEAREST,
+                _ => EXACT,
+            },
+            level: self.level,
+            at: self.at(index),
+            color: None,
+            picture: Some(picture(self.tile, index - pass, class, cell)),
+            sign: Sign::Holds {
+                block: self.block.0,
+                offset: size_of::<Color>() * index,
+                parts: (0..4)
+                    .map(|component| Part { first_bit: 32 * component, bits: 32, class })
+                    .collect(),
+                candidates: accepted
+                    .candidates()
+                    .iter()
+                    .map(|one| one.components.iter().map(runs).collect())
+                    .collect(),
+            },
+        }
+    }
+
+    fn explain(&self, index: usize, cause: Cause, model: &Model) -> String {
+        let layer = |model: &Model| {
+            self.reader(index, model).layer(self.lookups.coordinate(index)).unwrap_or(0)
+        };
+        let (given, taken) = (self.at(index).last().map_or(0.0, |&part| part as f32), layer(model));
+        match cause {
+            Cause::DefaultChannel => "alpha is 0, should be 1".into(),
+            Cause::LayerRounding
+                if model.has(Cause::LayerNormalized) && self.sampler.normalized =>
+            {
+                cause.meaning().into()
+            }
+            Cause::LayerRounding => {
+                format!("layer {given:?} was rounded to {taken}; ties go to even")
+            }
+            Cause::LayerTruncated => {
+                format!("layer {given:?} was truncated to {taken}; it rounds to the nearest")
+            }
+            Cause::LayerNormalized => {
+                format!("layer {given:?} was scaled to {taken}; a layer is never normalized")
+            }
+            _ => cause.meaning().into(),
+        }
+    }
+
+    fn misplaced(&self, index: usize, model: &Model) -> Option<String> {
+        let image = self.images[index % self.images.len()];
+        let shape = image.shape(0);
+        if !is_telling(8 * image.codec().bytes(1), shape.texels()) || !self.expected.is_empty() {
+            return None;
+        }
+        let mut places = image.find(self.results[index], model);
+        let (level, position) = places.next().filter(|_| places.next().is_none())?;
+        let level = if image.levels() > 1 { format!(" of level {level}") } else { String::new() };
+        Some(format!(
+            "the value is that of texel {}{level}",
+            tuple(&position[..shape.image.axes().len()])
+        ))
+    }
+}

@@ -1,0 +1,101 @@
+//! Checks: what came back from the device, held against the reference.
+
+mod answers;
+mod diagnosis;
+mod judge;
+mod lookups;
+mod texels;
+
+pub use answers::{Answer, Answers, timestamps};
+pub use judge::Judge;
+pub use lookups::Reads;
+pub use texels::{Texels, Writes};
+
+use crate::outcome::{Cell, Picture, RuleClass, Sign};
+use crate::reference::{Cause, Class, Color, Judgement, Model, Region, Shape};
+
+/// A rule in our words, with its section of the specification.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule(&'static str, RuleClass);
+
+impl Rule {
+    pub const fn must(text: &'static str) -> Self {
+        Self(text, RuleClass::Must)
+    }
+
+    pub const fn envelope(text: &'static str) -> Self {
+        Self(text, RuleClass::Envelope)
+    }
+}
+
+/// A batch of samples that the reference can judge on any model of a device.
+pub trait Check {
+    fn samples(&self) -> usize;
+
+    /// The exact path.
+    fn judge(&self, index: usize, model: &Model) -> Judgement;
+
+    /// The samples that the fast path does not accept, in order.
+    fn doubts(&self, _model: &Model) -> Vec<usize> {
+        (0..self.samples()).collect()
+    }
+
+    /// The causes that could change a judgement here.
+    fn suspects(&self) -> Vec<Cause>;
+
+    fn describe(&self, index: usize, model: &Model) -> Mismatch;
+
+    /// How `cause`, which `model` has, made this sample wrong.
+    fn explain(&self, _index: usize, cause: Cause, _model: &Model) -> String {
+        cause.meaning().into()
+    }
+
+    /// Says where the sample's value belongs, if it is clearly another texel's.
+    fn misplaced(&self, _index: usize, _model: &Model) -> Option<String> {
+        None
+    }
+}
+
+/// One wrong sample.
+pub struct Mismatch {
+    pub coordinate: String,
+    pub got: String,
+    pub accepted: Vec<String>,
+    pub rule: Rule,
+    pub level: u32,
+    pub at: Vec<f64>,
+    pub color: Option<Color>,
+    pub picture: Option<Picture>,
+    pub sign: Sign,
+}
+
+fn tuple<T: ToString>(parts: impl IntoIterator<Item = T>) -> String {
+    let parts: Vec<_> = parts.into_iter().map(|part| part.to_string()).collect();
+    format!("({})", parts.join(", "))
+}
+
+/// Pictures the samples around `index` in its slice of `region`.
+fn picture(region: Region, index: usize, class: Class, cell: impl Fn(usize) -> Cell) -> Picture {
+    const SIDE: usize = 16;
+    let shape = Shape::new(crate::reference::ImageType::D3, region.size);
+    let centre = shape.position(index);
+    let size = [region.size[0].min(SIDE), region.size[1].min(SIDE), 1];
+    let origin = std::array::from_fn(|i| {
+        centre[i].saturating_sub(size[i] / 2).min(region.size[i] - size[i])
+    });
+    let window = Region { origin, size };
+    Picture {
+        width: size[0],
+        origin: region.position(shape.index(origin)),
+        class,
+        cells: (0..window.texels())
+            .map(|place| cell(shape.index(window.position(place))))
+            .collect(),
+    }
+}
+
+/// Whether a match of a texel's `bits` somewhere among `texels` is unlikely to be chance.
+fn is_telling(bits: usize, texels: usize) -> bool {
+    const MOST_SEARCHED: usize = 1 << 20;
+    texels <= MOST_SEARCHED && bits >= texels.ilog2() as usize + 6
+}

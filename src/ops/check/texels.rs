@@ -1,0 +1,174 @@
+//! What an image holds: texels that were written, and texels that were moved or left alone.
+
+use std::iter::zip;
+
+use super::{Check, Mismatch, Rule, is_telling, picture, tuple};
+use crate::ops::host::Host;
+use crate::outcome::{Cell, Part, Sign};
+use crate::reference::{
+    Allowed, Cause, Causes, Class, Codec, Codes, Color, Judgement, Model, Region, Shape, Stored,
+    Vectors,
+};
+
+const KEPT: Rule = Rule::must(
+    "Texels move unchanged, and no other texel changes [API: Reading, Writing and Copying Image Objects]",
+);
+
+/// The colours that a command turned into texels, one for each texel of the region.
+#[derive(Clone, Copy)]
+pub struct Writes<'a> {
+    pub colors: &'a [Color],
+    /// Whether each was written at all.
+    pub is_written: &'a [bool],
+    /// For a colour that the device itself computed, all that it may have been.
+    pub inputs: Option<&'a dyn Fn(usize, &Model) -> [Allowed; 4]>,
+    pub rule: Rule,
+}
+
+/// A region of one level, as it came back. All bytes are tightly packed.
+pub struct Texels<'a> {
+    pub codec: &'a Codec,
+    pub shape: Shape,
+    pub level: u32,
+    pub region: Region,
+    pub before: &'a [u8],
+    pub found: &'a [u8],
+    pub host: Host,
+    pub writes: Option<Writes<'a>>,
+}
+
+impl Texels<'_> {
+    fn write_of(&self, index: usize) -> Option<Writes<'_>> {
+        self.writes.filter(|writes| writes.is_written[index])
+    }
+
+    fn codes(&self, index: usize) -> [Codes; 2] {
+        [self.before, self.found].map(|bytes| self.codec.load(bytes, index))
+    }
+
+    fn stored(&self, index: usize, model: &Model) -> Vec<Stored> {
+        let [before, found] = self.codes(index);
+        match self.write_of(index) {
+            Some(Writes { inputs: Some(inputs), .. }) => {
+                self.codec.write_any(inputs(index, model), model).collect()
+            }
+            Some(writes) => self.codec.write(writes.colors[index], model),
+            None => self.codec.moved(before, found).collect(),
+        }
+    }
+
+    fn position(&self, index: usize) -> Vec<usize> {
+        self.region.position(index)[..self.shape.image.axes().len()].to_vec()
+    }
+
+    /// The texels that are not as they were.
+    fn changed(&self) -> impl Iterator<Item = usize> {
+        const RUN: usize = 64;
+        let bytes = self.codec.bytes(RUN);
+        let runs = zip(self.before.chunks(bytes), self.found.chunks(bytes)).enumerate();
+        let differing = runs.filter(|(_, (before, found))| before != found);
+        differing.flat_map(|(run, _)| run * RUN..self.samples().min((run + 1) * RUN))
+    }
+}
+
+impl Check for Texels<'_> {
+    fn samples(&self) -> usize {
+        self.region.texels()
+    }
+
+    fn judge(&self, index: usize, model: &Model) -> Judgement {
+        let [before, found] = self.codes(index);
+        if before == found && (self.write_of(index).is_none() || model.has(Cause::NotWritten)) {
+            return Judgement::Accepted;
+        }
+        Judgement::all(
+            zip(self.stored(index, model), found).map(|(stored, code)| stored.judge(code)),
+        )
+    }
+
+    fn doubts(&self, model: &Model) -> Vec<usize> {
+        let Some(writes) = self.writes else { return self.changed().collect() };
+        if writes.inputs.is_some() && model.causes != Causes::default() {
+            return (0..self.samples()).collect();
+        }
+        let mut doubts = self.codec.doubts(writes.colors, self.found, model, Vectors::best());
+        doubts.retain(|&index| writes.is_written[index]);
+        doubts.extend(self.changed().filter(|&index| !writes.is_written[index]));
+        doubts.sort();
+        doubts
+    }
+
+    fn suspects(&self) -> Vec<Cause> {
+        use Cause::*;
+        let of_writes = [NotWritten, RoundingMode, NoSaturation, SwappedChannels, SrgbNotEncoded];
+        let of_reads = [DefaultChannel, SrgbNotDecoded, NoSignExtension, SnormNotClamped];
+        match self.writes {
+            None => Vec::new(),
+            Some(Writes { inputs: None, .. }) => of_writes.into(),
+            Some(_) => [of_writes.as_slice(), &of_reads].concat(),
+        }
+    }
+
+    fn describe(&self, index: usize, model: &Model) -> Mismatch {
+        let (class, stored) = (self.codec.format().class(), self.stored(index, model));
+        let color = self.write_of(index).map(|writes| writes.colors[index]);
+        let from =
+            color.map(|color| format!(" from {}", tuple(color.map(|bits| class.show(bits)))));
+        let as_read = |codes| self.codec.read(codes, &Model::default()).map(Allowed::preferred);
+        let cell = |index: usize| {
+            let stored = self.stored(index, model);
+            Cell {
+                expected: as_read(std::array::from_fn(|channel| {
+                    stored.get(channel).map_or(0, Stored::preferred)
+                })),
+                actual: as_read(self.codes(index)[1]),
+                bad: self.judge(index, model) == Judgement::Rejected,
+            }
+        };
+        let (first_byte, places) = self.codec.places(index);
+        let part = |(first_bit, bits, class): (usize, u8, Class)| Part { first_bit, bits, class };
+        // Of a RAW texel, the first byte holds only the top bits.
+        let runs = |(stored, &(_, bits, _)): (&Stored, &(usize, u8, Class))| {
+            let dropped = if self.codec.format().ty.width_multiple() > 1 {
+                self.codec.format().bits(0) - bits
+            } else {
+                0
+            };
+            stored
+                .runs()
+                .into_iter()
+                .map(|run| run.map(|code| u64::from(code >> dropped)))
+                .collect()
+        };
+        Mismatch {
+            coordinate: tuple(self.position(index)),
+            got: self.codec.show(self.codes(index)[1]) + &from.unwrap_or_default(),
+            accepted: vec![format!(
+                "[{}]",
+                stored.iter().map(Stored::show).collect::<Vec<_>>().join(", ")
+            )],
+            rule: self.write_of(index).map_or(KEPT, |writes| writes.rule),
+            level: self.level,
+            at: self.position(index).into_iter().map(|part| part as f64).collect(),
+            color,
+            picture: Some(picture(self.region, index, class, cell)),
+            sign: Sign::Holds {
+                block: self.host.block().0,
+                offset: self.host.offset_of(first_byte),
+                candidates: vec![zip(&stored, &places).map(runs).collect()],
+                parts: places.into_iter().map(part).collect(),
+            },
+        }
+    }
+
+    fn misplaced(&self, index: usize, _: &Model) -> Option<String> {
+        if self.writes.is_some() || !is_telling(8 * self.codec.bytes(1), self.samples()) {
+            return None;
+        }
+        let [_, found] = self.codes(index);
+        let mut places =
+            (0..self.samples()).filter(|&other| self.codec.load(self.before, other) == found);
+        let other = places.next().filter(|_| places.next().is_none())?;
+        Some(format!("the value belongs at {}", tuple(self.position(other))))
+    }
+}

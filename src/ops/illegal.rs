@@ -1,0 +1,178 @@
+//! Cases with `expect_error`. Illegal values reach the driver, which must refuse them.
+//!
+//! The reference cannot model an illegal image or region, so these cases make only the calls that
+//! matter, with host memory that is large enough even if the driver goes ahead.
+
+use super::bench::{Bench, Step, Stop};
+use super::check::Rule;
+use super::command::{Command, Direction, MapMode, Object, Work};
+use super::destination;
+use super::host::{Host, Layout};
+use super::shapes::{self, Turn};
+use super::target::{Recipe, host_may, spot};
+use crate::case::Case;
+use crate::device::ErrorCode;
+use crate::outcome::Sign;
+use crate::plan::value::{Level, Mips, Op, Pitch, Regions};
+use crate::reference::{Cause, Region, Shape};
+
+const REFUSED: Rule =
+    Rule::must("An illegal call returns the error that the plan's `expect_error` gives");
+
+/// Whether the case is about a format that the device need not list.
+pub fn expects_format_error(case: &Case) -> bool {
+    let errors =
+        ["image_format_not_supported", "invalid_image_format_descriptor"].map(ErrorCode::named);
+    case.expect_error.iter().any(|&error| errors.contains(&Some(error)))
+}
+
+pub fn run(bench: &mut Bench) -> Step {
+    let case = bench.case;
+    let shape = shapes::shapes(case, bench.setting, case.image, case.size, &mut bench.random)[0];
+    let levels = match case.mips {
+        Mips::None => 1,
+        Mips::Count(count) => count,
+        Mips::Full | Mips::Random => shape.full_levels(),
+    };
+    let turn = Turn { shape, levels, index: 0, count: 1 };
+    bench.judge.begin(&turn);
+    let recipe = Recipe::of(bench, &turn);
+    if case.op == Op::Create || !is_creatable(bench, &recipe) {
+        return refused(bench, |bench| create(bench, &recipe, true).map(drop));
+    }
+    if !matches!(case.op, Op::Transfer | Op::Copy | Op::Fill | Op::Map) {
+        return refused(bench, super::operate);
+    }
+
+    let image = create(bench, &recipe, false)?;
+    let level = match case.level {
+        Level::Number(level) => level,
+        Level::Each | Level::Last => levels - 1,
+    };
+    let region =
+        if let Regions::Exact(region) = case.region { region } else { shape.level(level).whole() };
+    let (at, size) = (spot(image, case.image, level, region.origin), region.size);
+    let layout = Layout::new(
+        Shape { size, ..shape },
+        &recipe.codec(bench),
+        case.pitch,
+        1,
+        &mut bench.random,
+    );
+    let host = blank(bench, layout)?;
+    // Where the flags forbid one direction, only that one must fail.
+    let mut directions = vec![Direction::In, Direction::Out];
+    if directions.iter().any(|&direction| !host_may(bench, direction)) {
+        directions.retain(|&direction| !host_may(bench, direction));
+    }
+    let works: Vec<_> = match (case.op, destination::recipe(bench, &turn)) {
+        (Op::Fill, _) => vec![Work::FillImage { at, size, color: [0; 4] }],
+        (Op::Copy, Some(to)) => {
+            // Only a copy within one image can overlap.
+            let is_within = case
+                .expect_error
+                .iter()
+                .any(|&error| Some(error) == ErrorCode::named("mem_copy_overlap"));
+            let other = if is_within { image } else { create(bench, &to, false)? };
+            let origin = destination::origin(bench).unwrap_or(region.origin);
+            vec![Work::CopyImage { from: at, to: spot(other, to.shape.image, level, origin), size }]
+        }
+        (Op::Copy, None) => {
+            let buffer = bench.scratch(host.block_bytes())?;
+            [Direction::Out, Direction::In]
+                .map(|direction| Work::CopyBuffer { direction, at, size, buffer, offset: 0 })
+                .into()
+        }
+        (Op::Map, _) => {
+            let (answers, rows) = (bench.block(24)?, super::command::Rows::single(0));
+            let mode =
+                |direction| if direction == Direction::In { MapMode::Write } else { MapMode::Read };
+            let map = |direction| Work::Map {
+                at,
+                size,
+                mode: mode(direction),
+                blocking: true,
+                rows,
+                host: host.start,
+                base: None,
+                answers,
+            };
+            directions.into_iter().map(map).collect()
+        }
+        _ => {
+            let transfer = |direction| Work::TransferImage {
+                direction,
+                at,
+                size,
+                pitches: layout.given,
+                host: host.start,
+                blocking: true,
+            };
+            directions.into_iter().map(transfer).collect()
+        }
+    };
+    works.into_iter().try_for_each(|work| refused(bench, |bench| bench.enqueue(work)))?;
+    bench.send(Command::Finish)
+}
+
+/// Whether the image is legal, so that an error must come from the operation.
+fn is_creatable(bench: &Bench, recipe: &Recipe) -> bool {
+    let (case, device, shape) = (bench.case, &bench.setting.device, recipe.shape);
+    let has_bad_pitch =
+        matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && case.op != Op::Transfer;
+    let forbids_mips = case.mem_flags.take_pointer()
+        || shape.image.is_buffer()
+        || recipe.levels > shape.full_levels();
+    Region::fits(shape.whole(), device.max_size(shape.image))
+        && device.formats(shape.image, recipe.usage).contains(&recipe.format.codes)
+        && !has_bad_pitch
+        && !(recipe.levels > 1 && forbids_mips)
+        && !case.mem_flags.contradict()
+}
+
+/// Host memory for a layout, unless that is absurdly large; a guard page then ends it.
+fn blank(bench: &mut Bench, mut layout: Layout) -> Step<Host> {
+    let most = (bench.setting.max_memory / 4) as usize;
+    if layout.bytes() > most {
+        layout.rows = super::command::Rows::single(most);
+    }
+    Host::blank(bench, layout, 4096)
+}
+
+/// Creates an image without filling it. Only if `is_tested` does the case's pitch go to the driver.
+fn create(bench: &mut Bench, recipe: &Recipe, is_tested: bool) -> Step<Object> {
+    let layout = match is_tested {
+        true => recipe.layout(bench),
+        false => recipe.layout_with(bench, Pitch::Tight),
+    };
+    let host = bench.case.mem_flags.take_pointer().then(|| blank(bench, layout)).transpose()?;
+    Ok(recipe.create(bench, &layout, layout.given, host.map(|host| host.start))?.0)
+}
+
+/// Judges an attempt that must end in one of the expected errors.
+fn refused(bench: &mut Bench, attempt: impl FnOnce(&mut Bench) -> Step) -> Step {
+    let (case, op) = (bench.case, bench.case.op);
+    let (call, cause, got) = match attempt(bench) {
+        Err(Stop::Driver(error)) if case.expect_error.contains(&error.code) => {
+            bench.judge.samples += 1;
+            return Ok(());
+        }
+        Err(Stop::Driver(error)) => {
+            (error.call.into(), error.code.to_string(), error.code.to_string())
+        }
+        Ok(()) if bench.judge.is_idle => return Ok(()),
+        Ok(()) => (format!("the {op}"), Cause::NoError.name().into(), "success".into()),
+        Err(stop) => return Err(stop),
+    };
+    let (call, accepted): (String, _) =
+        (call, case.expect_error.iter().map(ToString::to_string).collect());
+    bench.judge.wrong_status(
+        &call,
+        cause,
+        got,
+        accepted,
+        REFUSED,
+        Sign::Fails(case.expect_error.clone()),
+    );
+    Err(Stop::Judged)
+}

@@ -1,0 +1,88 @@
+//! `map`: regions are read and written through a mapping, with the pitches that it reports.
+
+use super::bench::{Bench, Step};
+use super::check::{Answer, Answers, Rule};
+use super::command::{Direction, MapMode, Work};
+use super::host::{Host, has_slices};
+use super::shapes::{self, Turn};
+use super::target::{Target, host_may};
+use super::transfer::new_texels;
+use crate::plan::value::Pitch;
+use crate::reference::{Cause, Floats, ImageType, Region};
+
+const LAYOUT: Rule = Rule::must(
+    "A map reports pitches that hold its region, and lies in the host's memory if the image uses it [API: Mapping Image Objects]",
+);
+
+pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
+    let case = bench.case;
+    let mut target = Target::source(bench, turn, case.data, Floats::Any)?;
+    let most = shapes::tile_texels(bench.setting, target.image.codec());
+    let mut modes = [MapMode::Write, MapMode::WriteInvalidate].into_iter().cycle().skip(turn.index);
+    for level in turn.tested_levels(case) {
+        for (region, mode) in turn
+            .regions(case, turn.shape.level(level), &mut bench.random)
+            .into_iter()
+            .zip(&mut modes)
+        {
+            (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
+            for tile in region.tiles(most) {
+                let layout = target.transfer_layout(bench, tile, Pitch::Tight);
+                if host_may(bench, Direction::Out) {
+                    let host = Host::blank(bench, layout, 1)?;
+                    map(bench, &target, level, tile, MapMode::Read, &host)?;
+                    target.verify(bench, level, tile, host, None)?;
+                }
+                if host_may(bench, Direction::In) {
+                    let bytes = new_texels(bench, &target, level, tile)?;
+                    let host = Host::holding(bench, layout, 1, &bytes)?;
+                    map(bench, &target, level, tile, mode, &host)?;
+                    bench.retire(host.block())?;
+                    target.image.insert(level, tile, &bytes);
+                }
+            }
+            target.verify_all(bench)?;
+        }
+    }
+    target.release(bench)
+}
+
+fn map(
+    bench: &mut Bench,
+    target: &Target,
+    level: u32,
+    region: Region,
+    mode: MapMode,
+    host: &Host,
+) -> Step {
+    let (rows, answers) = (host.layout.rows, bench.block(24)?);
+    let (at, base) = (target.spot(level, region.origin), target.host.map(|host| host.start));
+    bench.enqueue(Work::Map {
+        at,
+        size: region.size,
+        mode,
+        blocking: bench.case.blocking,
+        rows,
+        host: host.start,
+        base,
+        answers,
+    })?;
+    bench.judge.samples += region.texels() as u64;
+
+    let image = target.image.shape(0).image;
+    let at_least =
+        |is_needed: bool, bytes: usize| if is_needed { bytes as u64 } else { 0 }..=u64::MAX;
+    let has_rows = image.axes().len() > 1 && image != ImageType::D1Array;
+    let slice =
+        if has_slices(image) { at_least(true, rows.length * rows.counts[0]) } else { 0..=0 };
+    let inside = target.host.map_or(u64::MAX, |host| (host.layout.bytes() - rows.length) as u64);
+    let expected = [
+        ("the mapped row pitch", at_least(has_rows, rows.length)),
+        ("the mapped slice pitch", slice),
+        ("the mapping's offset in the host's memory", 0..=inside),
+    ];
+    let expected =
+        expected.map(|(what, accepted)| Answer::within(what, accepted, Cause::MapLayout, LAYOUT));
+    bench.judge.assess(&Answers::packed(answers, bench.executor.bytes(answers), 8, expected))?;
+    bench.retire(answers)
+}

@@ -1,0 +1,238 @@
+//! The sizes, levels and regions that a case visits, and the memory that they take.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use super::Setting;
+use crate::case::Case;
+use crate::device::Device;
+use crate::plan::value::{
+    Data, Destination, Length, Level, Mips, Op, Pitch, Regions, Size, TestFormat,
+};
+use crate::reference::{Codec, ImageType, Random, Region, Shape, Sizes};
+
+/// The most lookups or writes in one launch.
+pub const BATCH: usize = 1 << 17;
+
+/// Kernels address texels with an `int`.
+const MOST_TEXELS: usize = i32::MAX as usize;
+
+/// One of the images that a case visits in turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    pub shape: Shape,
+    pub levels: u32,
+    pub index: usize,
+    /// How many turns the case has.
+    pub count: usize,
+}
+
+impl Turn {
+    /// The levels to test.
+    pub fn tested_levels(&self, case: &Case) -> Range<u32> {
+        match case.level {
+            Level::Each => 0..self.levels,
+            Level::Last => self.levels - 1..self.levels,
+            Level::Number(level) => level..level + 1,
+        }
+    }
+
+    /// The regions of one level to test. A case with many or large images has fewer in each.
+    pub fn regions(&self, case: &Case, shape: Shape, random: &mut Random) -> Vec<Region> {
+        let parts =
+            if self.count * self.levels as usize > 8 || shape.texels() > BATCH { 1 } else { 6 };
+        let unit = case.format.like.ty.width_multiple();
+        match case.region {
+            Regions::Whole => vec![shape.whole()],
+            Regions::Exact(region) => Vec::from_iter(region.fits(shape.size).then_some(region)),
+            Regions::Random => {
+                let parts = (0..parts).map(|_| random_region(shape.size, unit, random));
+                [shape.whole()].into_iter().chain(parts).collect()
+            }
+        }
+    }
+}
+
+/// A part of an image of `size`, with x in steps of `unit`. It often reaches an edge, or is thin.
+pub fn random_region(size: [usize; 3], unit: usize, random: &mut Random) -> Region {
+    let spans: [_; 3] = from_fn(|axis| {
+        let unit = if axis == 0 { unit } else { 1 };
+        let length = size[axis] / unit;
+        let origin = random.within(0..=length - 1);
+        let most = length - origin;
+        let some = random.within(1..=most);
+        [origin, random.pick(&[1, most, some, some])].map(|part| part * unit)
+    });
+    Region { origin: spans.map(|span| span[0]), size: spans.map(|span| span[1]) }
+}
+
+/// The codec for a format as the device stores it.
+pub fn codec(format: TestFormat, device: &Device) -> Codec {
+    let codec = Codec::new(format.like);
+    let reported = device.element_sizes.iter().find(|(codes, _)| *codes == format.codes);
+    reported.and_then(|&(_, bytes)| codec.clone().with_texel_size(bytes)).unwrap_or(codec)
+}
+
+/// How many times over a case holds each texel: in the reference, in a CPU driver, and in the
+/// memory that it lends the driver, for each of its images.
+fn copies(case: &Case) -> u64 {
+    let images = case.images + usize::from(case.to.is_some());
+    let with_mips = if case.mips == Mips::None { 1 } else { 2 };
+    (images * with_mips * (2 + usize::from(case.mem_flags.take_pointer()))) as u64
+}
+
+/// The size of the case's larger kind of texel.
+fn texel_bytes(case: &Case, device: &Device) -> usize {
+    let other = match case.to {
+        Some(Destination::Image { format, .. }) => format,
+        _ => case.format,
+    };
+    codec(case.format, device).bytes(1).max(codec(other, device).bytes(1))
+}
+
+/// The most texels in one image. Half of `--max-memory` is left for the workers themselves.
+pub fn most_texels(case: &Case, setting: &Setting) -> usize {
+    let limits = &setting.device.limits;
+    let bytes =
+        (setting.max_memory.min(limits.memory) / 2 / copies(case)).min(limits.allocation / 2);
+    (usize::try_from(bytes).unwrap_or(usize::MAX) / texel_bytes(case, &setting.device))
+        .min(MOST_TEXELS)
+}
+
+/// The most texels that one host command moves: a power of two.
+pub fn tile_texels(setting: &Setting, codec: &Codec) -> usize {
+    let bytes = (setting.max_memory / 64).clamp(1 << 20, 64 << 20) as usize;
+    1 << (bytes / codec.bytes(1)).ilog2()
+}
+
+/// The texels that an image of this shape takes in host memory, with the case's padding.
+pub fn padded_texels(case: &Case, shape: Shape) -> usize {
+    let Pitch::Extra { row, slice } = case.pitch else { return shape.texels() };
+    let [width, rows, slices] = shape.size;
+    let rows = if shape.image == ImageType::D1Array {
+        rows.saturating_mul(slice.saturating_add(1))
+    } else {
+        rows.saturating_add(slice)
+    };
+    Shape { size: [width.saturating_add(row), rows, slices], ..shape }.texels()
+}
+
+/// The shape that a pinned size comes to on a device.
+pub fn exact(image: ImageType, lengths: [Length; 3], device: &Device) -> Shape {
+    let limits = device.max_size(image);
+    Shape::new(
+        image,
+        from_fn(|axis| match lengths[axis] {
+            Length::Fixed(length) => length,
+            Length::Max => limits[axis],
+            Length::MaxMinusOne => limits[axis].saturating_sub(1),
+            Length::MaxPlusOne => limits[axis].saturating_add(1),
+        }),
+    )
+}
+
+/// The shapes that `size` stands for.
+pub fn shapes(
+    case: &Case,
+    setting: &Setting,
+    image: ImageType,
+    size: Size,
+    random: &mut Random,
+) -> Vec<Shape> {
+    let limits = setting.device.max_size(image);
+    let sizes = Sizes::new(image, limits, most_texels(case, setting));
+    let codec = codec(case.format, &setting.device);
+    let mut shapes = match size {
+        Size::Exact(lengths) => return vec![exact(image, lengths, &setting.device)],
+        Size::Random if case.data == Data::Ramp && case.op == Op::Write => {
+            sizes.holding(codec.color_ramp_length())
+        }
+        Size::Random if case.data == Data::Ramp => sizes.holding(codec.ramp_length()),
+        Size::Random => sizes.random(random),
+        Size::Small => sizes.small(),
+        Size::Edges => sizes.edges(random),
+        Size::Max => sizes.max(random),
+    };
+    for shape in &mut shapes {
+        // Random sizes grow to hold what the case pins.
+        if size == Size::Random {
+            let needed = needed_size(case);
+            shape.size = from_fn(|axis| shape.size[axis].max(needed[axis]).min(limits[axis]));
+        }
+        let unit = case.format.like.ty.width_multiple();
+        shape.size[0] = (shape.size[0] / unit).max(1) * unit;
+    }
+    shapes
+}
+
+fn fewest_levels(case: &Case) -> u32 {
+    match (case.mips, case.level) {
+        (Mips::Count(count), _) => count,
+        (_, Level::Number(level)) => level.saturating_add(1),
+        _ => 1,
+    }
+}
+
+/// The smallest size that has the case's levels and region.
+fn needed_size(case: &Case) -> [usize; 3] {
+    let mut size = [1; 3];
+    if let Regions::Exact(region) = case.region {
+        size = from_fn(|axis| region.origin[axis].saturating_add(region.size[axis]));
+    }
+    if let Level::Number(level @ ..31) = case.level {
+        size[..case.image.filtered_axes()]
+            .iter_mut()
+            .for_each(|length| *length = length.saturating_mul(1 << level));
+    }
+    size[0] = size[0].max(1 << (fewest_levels(case).clamp(1, 31) - 1));
+    size
+}
+
+/// The images of one repetition of a case. Sizes that lack the levels which it pins are left out.
+pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
+    let fewest = fewest_levels(case);
+    let mut shapes = shapes(case, setting, case.image, case.size, random);
+    shapes.retain(|shape| {
+        shape.full_levels() >= fewest && padded_texels(case, *shape) <= most_texels(case, setting)
+    });
+    let count = shapes.len();
+    let turn = |(index, shape): (usize, Shape)| {
+        let full = shape.full_levels();
+        let levels = match case.mips {
+            Mips::None => 1,
+            Mips::Full => full,
+            Mips::Count(count) => count,
+            Mips::Random => random.within(fewest.max(2).min(full) as usize..=full as usize) as u32,
+        };
+        Turn { shape, levels, index, count }
+    };
+    shapes.into_iter().enumerate().map(turn).collect()
+}
+
+/// The most bytes that the case holds at once, a CPU driver's copy of its images included.
+pub fn memory(case: &Case, setting: &Setting) -> u64 {
+    /// What sizes that are not pinned or at a limit come to at most.
+    const USUAL_TEXELS: usize = 1 << 18;
+    /// A launch's coordinates and colours, on the host and on the device.
+    const LAUNCH_BYTES: u64 = 96 * BATCH as u64;
+
+    let to = match case.to {
+        Some(Destination::Image { image, size: Some(size), .. }) => Some((image, size)),
+        _ => None,
+    };
+    let texels = |(image, size)| match size {
+        Size::Exact(lengths) => padded_texels(case, exact(image, lengths, &setting.device)),
+        Size::Max => setting
+            .device
+            .max_size(image)
+            .into_iter()
+            .fold(1, usize::max)
+            .saturating_mul(if image.axes().len() > 1 { 25 } else { 1 }),
+        _ => USUAL_TEXELS,
+    };
+    let texels = to.into_iter().chain([(case.image, case.size)]).map(texels).fold(1, usize::max);
+    let texels = texels.min(most_texels(case, setting));
+    let tile = texels.min(tile_texels(setting, &codec(case.format, &setting.device)));
+    (texels as u64 * copies(case) + 4 * tile as u64) * texel_bytes(case, &setting.device) as u64
+        + LAUNCH_BYTES
+}

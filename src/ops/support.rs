@@ -1,0 +1,119 @@
+//! What a device lacks. A lack is a skip with its reason, never a pass.
+
+use super::{Setting, illegal, shapes};
+use crate::case::Case;
+use crate::device::Device;
+use crate::plan::value::{Access, Builtin, Destination, LocalSize, Mips, Op, Size, TestFormat};
+use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
+
+/// Why the device cannot run the case, if it cannot.
+pub fn skip_reason(case: &Case, setting: &Setting) -> Option<String> {
+    if case.skip.is_some() {
+        return case.skip.clone();
+    }
+    let device = &setting.device;
+    let destination = || match case.to? {
+        Destination::Image { image, format, size, .. } => {
+            lacks_image(case, device, image, format, case.destination_usage())
+                .or_else(|| lacks_room(case, setting, image, size?))
+        }
+        Destination::Buffer => None,
+    };
+    lacks_feature(case, device)
+        .or_else(|| lacks_image(case, device, case.image, case.format, case.usage()))
+        .or_else(|| lacks_room(case, setting, case.image, case.size))
+        .or_else(destination)
+}
+
+fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
+    let has_mips = case.mips != Mips::None;
+    let written = match (case.op, case.to) {
+        (Op::Write, _) => Some(case.format.like),
+        (Op::Convert, Some(Destination::Image { format, .. })) => Some(format.like),
+        _ => None,
+    };
+    let extensions = [
+        ("cl_khr_mipmap_image", has_mips),
+        ("cl_khr_mipmap_image_writes", has_mips && written.is_some()),
+        ("cl_khr_fp16", case.builtin == Builtin::Half),
+        ("cl_khr_srgb_image_writes", written.is_some_and(|format| format.order.is_srgb())),
+    ];
+    let needed = extensions.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name));
+    if let Some(name) =
+        needed.chain(case.requires.iter().map(String::as_str)).find(|name| !device.has(name))
+    {
+        return Some(format!("the device lacks {name}"));
+    }
+
+    let limits = &device.limits;
+    let most_images = match case.access {
+        Access::ReadOnly => limits.read_images,
+        Access::WriteOnly => limits.write_images,
+        Access::ReadWrite => limits.read_write_images,
+    };
+    let is_legal = case.expect_error.is_empty();
+    let is_group_too_large = matches!(case.local_size, LocalSize::Exact(local)
+        if local.into_iter().fold(1, usize::saturating_mul) > limits.work_group || (0..3).any(|i| local[i] > limits.work_items[i]));
+    let blends_floats = case.filter == Filter::Linear
+        && matches!(case.format.like.ty, ChannelType::HalfFloat | ChannelType::Float);
+    let lacks = [
+        (!device.image_support, "the device has no images"),
+        (device.version < [1, 2], "the device is older than OpenCL 1.2"),
+        (!device.little_endian, "the device is big-endian"),
+        (
+            is_legal && case.images > most_images.max(1),
+            "the device allows fewer images in a kernel",
+        ),
+        (is_legal && is_group_too_large, "the local size is past the device's limit"),
+        (
+            blends_floats && device.is_early_embedded(),
+            "the embedded profile before 2.0 cannot filter floats",
+        ),
+    ];
+    lacks.into_iter().find(|&(is_lacking, _)| is_lacking).map(|(_, reason)| reason.into())
+}
+
+fn lacks_image(
+    case: &Case,
+    device: &Device,
+    image: ImageType,
+    format: TestFormat,
+    usage: Usage,
+) -> Option<String> {
+    if !device.supports(image, Usage::ReadOnly) {
+        return Some(format!("the device has no {image} images"));
+    }
+    if !device.supports(image, usage) {
+        return Some(match usage {
+            Usage::KernelReadAndWrite if device.limits.read_write_images == 0 => {
+                "the device has no read_write images".into()
+            }
+            _ => format!("kernels cannot write {image} images on the device"),
+        });
+    }
+    let is_required = case.op == Op::Formats
+        && Usage::ALL.iter().any(|&usage| device.must_list(format.like, image, usage));
+    if is_required || illegal::expects_format_error(case) {
+        return None;
+    }
+    if !device.formats(image, usage).contains(&format.codes) {
+        return Some(format!("the device does not list the format for {usage} {image} images"));
+    }
+    if format.like.order == ChannelOrder::DepthStencil || format.like.ty == ChannelType::UnormInt24
+    {
+        return Some("the format exists only for OpenGL textures".into());
+    }
+    let (_, bytes) = device.element_sizes.iter().find(|(codes, _)| *codes == format.codes)?;
+    let fits = Codec::new(format.like).with_texel_size(*bytes).is_some();
+    (!fits).then(|| format!("the device's element size, {bytes}, cannot hold the format"))
+}
+
+fn lacks_room(case: &Case, setting: &Setting, image: ImageType, size: Size) -> Option<String> {
+    let Size::Exact(lengths) = size else { return None };
+    let shape = shapes::exact(image, lengths, &setting.device);
+    if !shape.whole().fits(setting.device.max_size(image)) {
+        return case.expect_error.is_empty().then(|| "the size is past the device's limit".into());
+    }
+    let is_too_large = shapes::padded_texels(case, shape) > shapes::most_texels(case, setting);
+    is_too_large.then(|| "the image does not fit --max-memory, or the device's memory".into())
+}

@@ -1,0 +1,105 @@
+//! `transfer`: the host writes regions and reads them back.
+//!
+//! A write and a read that are wrong in the same way cancel out, so each region also comes back
+//! through a buffer.
+
+use super::bench::{Bench, Step};
+use super::command::Direction;
+use super::host::{Host, Layout};
+use super::shapes::{self, Turn};
+use super::target::{self, Route, Target, host_may};
+use crate::plan::value::Pitch;
+use crate::reference::{Floats, ImageType, Note, Region};
+
+pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
+    let case = bench.case;
+    let mut target = Target::source(bench, turn, case.data, Floats::Any)?;
+    let most = shapes::tile_texels(bench.setting, target.image.codec());
+    for level in turn.tested_levels(case) {
+        for region in turn.regions(case, turn.shape.level(level), &mut bench.random) {
+            (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
+            for tile in region.tiles(most) {
+                round_trip(bench, &mut target, level, tile)?;
+            }
+            target.verify_all(bench)?;
+        }
+    }
+    target.release(bench)
+}
+
+/// New texels for a region: the ones that the test pins there, or its kind of data.
+pub fn new_texels(bench: &mut Bench, target: &Target, level: u32, region: Region) -> Step<Vec<u8>> {
+    let mut bytes = target.image.extract(level, region);
+    if bench.case.pinned.texels.is_empty() {
+        target::fill(bench, target.image.codec(), &mut bytes, bench.case.data, Floats::Any);
+    } else {
+        // The image holds them already, so a write that did nothing would pass.
+        target.copy_in(
+            bench,
+            level,
+            region,
+            &bytes.iter().map(|byte| !byte).collect::<Vec<_>>(),
+        )?;
+    }
+    Ok(bytes)
+}
+
+fn layout(bench: &mut Bench, target: &Target, region: Region) -> Layout {
+    let layout = target.transfer_layout(bench, region, bench.case.pitch);
+    bench.judge.witness.pitch = Some(layout.extra);
+    if bench.case.pitch == Pitch::Padded && bench.random.coin() {
+        layout.skewed(bench.random.within(1..=3))
+    } else {
+        layout
+    }
+}
+
+/// The other reading of a 1D array's layout, if it differs: layers one row pitch apart.
+fn disputed(target: &Target, layout: Layout) -> Option<Layout> {
+    let [row, slice] = layout.rows.pitches;
+    let differs = target.image.shape(0).image == ImageType::D1Array
+        && row != slice
+        && layout.rows.counts[1] > 1;
+    differs.then(|| layout.without_slice_pitch())
+}
+
+fn round_trip(bench: &mut Bench, target: &mut Target, level: u32, region: Region) -> Step {
+    let mut written = None;
+    if host_may(bench, Direction::In) {
+        let (layout, bytes) =
+            (layout(bench, target, region), new_texels(bench, target, level, region)?);
+        target.write(bench, level, region, layout, &bytes)?;
+        target.image.insert(level, region, &bytes);
+        written = Some((layout, bytes));
+    }
+    let copied = target.fetch(bench, level, region, Route::Buffer)?;
+    let route = host_may(bench, Direction::Out).then(|| Route::Read(layout(bench, target, region)));
+    let read = route.map(|route| target.fetch(bench, level, region, route)).transpose()?;
+    bench.wait()?;
+
+    if let Some((layout, bytes)) = written
+        && let Some(other) = disputed(target, layout)
+    {
+        let taken = Host::reread(layout, other, &bytes);
+        if taken != bytes && *copied.gather(bench.executor.bytes(copied.block())) == taken {
+            bench.judge.note(Note::SlicePitchIgnored, 1);
+            target.image.insert(level, region, &taken);
+        }
+    }
+    bench.judge.samples += region.texels() as u64;
+    target.verify(bench, level, region, copied, None)?;
+
+    let Some(mut read) = read else { return Ok(()) };
+    if let Some(layout) = disputed(target, read.layout) {
+        let (other, contents) = (Host { layout, ..read }, bench.executor.bytes(read.block()));
+        let fits = |host: &Host| {
+            *host.gather(contents) == target.image.extract(level, region)
+                && host.first_stray(contents).is_none()
+        };
+        if fits(&other) && !fits(&read) {
+            bench.judge.note(Note::SlicePitchIgnored, 1);
+            read = other;
+        }
+    }
+    target.verify(bench, level, region, read, None)
+}
