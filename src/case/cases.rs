@@ -157,10 +157,13 @@ impl Cases {
 
     /// What each selected test expands to and drops, in all shards.
     pub fn census(&self) -> impl Iterator<Item = (&ResolvedTest, Census)> {
-        self.tests().map(|(test, sweep)| {
+        let mut allowance = bounds::CASES;
+        self.tests().map(move |(test, sweep)| {
             let mut walk = self.walk(sweep);
             walk.counts_drops = true;
-            (test, Census::take(walk, u64::MAX, u64::MAX))
+            let census = Census::take(walk, u64::MAX, allowance);
+            allowance = allowance.saturating_sub(census.dead_ends);
+            (test, census)
         })
     }
 

@@ -24,6 +24,8 @@ pub struct Drops {
     pub count: u64,
     /// How many axes had been chosen.
     depth: usize,
+    /// The first of them, in words.
+    instance: Option<String>,
 }
 
 impl Drops {
@@ -33,31 +35,37 @@ impl Drops {
 }
 
 impl Census {
-    /// Walks to the end, or until there are `cases` cases or `dead_ends` dead ends.
+    /// Walks to the end, or until there are `cases` cases or `dead_ends` dead ends. A walk that
+    /// counts drops goes on past those, but from there counts one for each branch that it cuts.
     pub(super) fn take(mut walk: Walk, cases: u64, dead_ends: u64) -> Self {
         let mut census = Self::default();
-        while census.cases < cases
-            && census.dead_ends < dead_ends
-            && let Some(stop) = walk.next()
-        {
+        while census.cases < cases {
+            if census.dead_ends >= dead_ends && !census.is_partial {
+                census.is_partial = true;
+                if !std::mem::take(&mut walk.counts_drops) {
+                    break;
+                }
+            }
+            let Some(stop) = walk.next() else { break };
             match stop {
                 Stop::Case => census.cases += 1,
                 Stop::Unwanted => census.dead_ends += 1,
-                Stop::Dropped { rule, depth, of_all } => census.note(rule, depth, !of_all),
-            }
-            if walk.counts_drops && census.dead_ends >= bounds::CASES {
-                (walk.counts_drops, census.is_partial) = (false, true);
+                Stop::Dropped { rule, depth, of_all } => census.note(rule, depth, !of_all, &walk),
             }
         }
         census.drops.sort_by_key(|drops| Reverse(drops.count));
         census
     }
 
-    fn note(&mut self, rule: &'static DropRule, depth: usize, counts: bool) {
+    fn note(&mut self, rule: &'static DropRule, depth: usize, counts: bool, walk: &Walk) {
         self.dead_ends += 1;
         match self.drops.iter_mut().find(|drops| std::ptr::eq(drops.rule, rule)) {
             Some(drops) => drops.count += u64::from(counts),
-            None => self.drops.push(Drops { rule, count: counts.into(), depth }),
+            None => {
+                let instance =
+                    rule.instance.filter(|_| !walk.counts_drops).map(|tell| tell(&walk.point.case));
+                self.drops.push(Drops { rule, count: counts.into(), depth, instance });
+            }
         }
     }
 
@@ -67,12 +75,13 @@ impl Census {
         self.drops.retain(|drops| only_formats || drops.count > 0);
         let is_format_rule = |drops: &Drops| drops.rule.keys[0] == "type";
         self.drops.sort_by_key(|drops| (Reverse(drops.depth), is_format_rule(drops)));
-        let Some((Drops { rule, .. }, others)) = self.drops.split_first() else {
+        let Some((Drops { rule, instance, .. }, others)) = self.drops.split_first() else {
             return test.site.problem(format!("the test `{}` has no cases", test.id));
         };
         let site = rule.keys.iter().find_map(|key| test.test.sites.get(key)).unwrap_or(&test.site);
         let mut problem =
             site.problem(format!("the test `{}` has no cases: {}", test.id, rule.text));
+        problem = instance.iter().fold(problem, Problems::help);
         for other in others.iter().filter(|_| !only_formats) {
             problem = problem.help(format!("other combinations drop out: {}", other.rule.text));
         }

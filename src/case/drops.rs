@@ -30,7 +30,15 @@ pub struct DropRule {
 type Broken = fn(&Point, &Case) -> bool;
 
 const fn never(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
-    DropRule { at, keys, refused_by_driver: false, is_about_formats: false, text, broken, instance: None }
+    DropRule {
+        at,
+        keys,
+        refused_by_driver: false,
+        is_about_formats: false,
+        text,
+        broken,
+        instance: None,
+    }
 }
 
 const fn illegal(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
@@ -139,9 +147,9 @@ pub static RULES: &[DropRule] = &[
         |_, case| matches!(case.to, Some(Destination::Image { size: Some(size), .. }) if is_out_of_range(size))),
     illegal(Axis::ToSize, &["to"], "the destination cannot have the source's mip levels",
         |_, case| has_mips(case) && largest_destination(case).is_some_and(|to| !fit::has_level_count(case, to) || !fit::has_level(case, to))),
-    never(Axis::ToOrigin, &["to"], "an origin is for copy, and needs one part for each axis of the destination",
+    never(Axis::ToOrigin, &["to"], "the destination's origin needs one part for each axis of its image type",
         |point, case| matches!(point.chosen.on(Axis::ToOrigin).value, Value::Origin(_, parts)
-            if case.op != Op::Copy || case.to_image().is_some_and(|(image, _)| parts != image.axes().len()))),
+            if case.to_image().is_some_and(|(image, _)| parts != image.axes().len()))),
     illegal(Axis::ToOrigin, &["to", "region"], "the region is outside the destination",
         |_, case| fit::destination_region(case).is_some_and(|region| largest_destination(case).is_some_and(|to| !fit::holds_region(case, to, region)))),
     illegal(Axis::ToOrigin, &["region", "size", "to"], "RAW widths and x origins must be whole groups of pixels",

@@ -47,11 +47,15 @@ impl Pins {
             values: Arc::new(values),
         }
     }
+}
 
-    pub fn texels_fit(&self, format: Format) -> bool {
-        let channels = (0..format.channels()).cycle();
-        channels.zip(&self.values.texels).all(|(channel, n)| format.code(channel, n.0).is_some())
-    }
+/// The first value of `texels` that its channel cannot store.
+pub fn misfit_texel(case: &Case) -> Option<f64> {
+    let format = case.format.like;
+    let mut values = case.pinned.texels.iter().zip((0..format.channels()).cycle());
+    values
+        .find(|&(value, channel)| format.code(channel, value.0).is_none())
+        .map(|(value, _)| value.0)
 }
 
 pub fn colors_fit(colors: &[[Number; 4]], format: Format) -> bool {
@@ -176,13 +180,10 @@ pub fn region(case: &Case) -> Option<Region> {
     if let Regions::Exact(region) = case.region { Some(region) } else { None }
 }
 
-/// What a copy is sure to write, if the plan pins its region or its origin.
+/// What is sure to be written in the destination, if the plan pins its region or its origin.
 pub fn destination_region(case: &Case) -> Option<Region> {
-    let Destination::Image { image, origin, .. } = case.to? else { return None };
-    let follow = |region: Region| {
-        std::array::from_fn(|axis| if axis < image.axes().len() { region.origin[axis] } else { 0 })
-    };
-    let origin = origin.or(region(case).map(follow))?;
+    let Destination::Image { origin, .. } = case.to? else { return None };
+    let origin = origin.or(region(case).map(|region| region.origin))?;
     Some(Region { origin, size: region(case).map_or([1; 3], |region| region.size) })
 }
 

@@ -9,6 +9,8 @@ mod model;
 mod point;
 mod selection;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod to_plan;
 mod walk;
 

@@ -25,23 +25,38 @@ pub struct Sweep {
 pub struct Lists {
     /// Empty for an axis that is not set.
     by_axis: [Vec<Choice>; Axis::ALL.len()],
-    /// The sizes again, as they apply to each image type.
+    /// The sizes, as they apply to each image type.
     sizes: [Vec<Choice>; ImageType::ALL.len()],
 }
 
 impl Lists {
-    fn new(axes: &BTreeMap<Axis, Vec<Choice>>, size: Axis, formats: &Formats) -> Self {
-        let by_axis: [_; _] = std::array::from_fn(|position| {
+    /// `size` is the axis of its sizes, and `images` are the image types that they may meet.
+    fn new(
+        axes: &BTreeMap<Axis, Vec<Choice>>,
+        size: Axis,
+        images: &[Choice],
+        formats: &Formats,
+    ) -> Self {
+        let by_axis = std::array::from_fn(|position| {
             let axis = Axis::ALL[position];
             let choices = axes.get(&axis).map_or(&[][..], Vec::as_slice);
             match axis {
                 Axis::To => choices.to_vec(),
+                Axis::Size | Axis::ToSize => Vec::new(),
                 _ if axis.is_format() => formats.expand(axis, choices),
                 _ => unique(choices.iter().cloned()),
             }
         });
         let sizes = std::array::from_fn(|image| {
-            unique(by_axis[size as usize].iter().map(|size| size.fitted(ImageType::ALL[image])))
+            let image = ImageType::ALL[image];
+            let is_met = images.iter().any(|choice| choice.value == Value::Image(image));
+            unique(
+                axes.get(&size)
+                    .filter(|_| is_met)
+                    .into_iter()
+                    .flatten()
+                    .map(|size| size.fitted(image)),
+            )
         });
         Self { by_axis, sizes }
     }
@@ -64,13 +79,16 @@ impl Sweep {
         for axis in [Axis::Order, Axis::Type] {
             test.axes.entry(axis).or_insert_with(|| vec![Value::All.into()]);
         }
-        test.axes.entry(Axis::To).or_insert_with(|| Axis::To.row().named[..1].to_vec());
+        for axis in [Axis::Image, Axis::To] {
+            test.axes.entry(axis).or_insert_with(|| axis.row().named[..1].to_vec());
+        }
         for name in &mut test.requires {
             let mut own = device.iter().flat_map(|device| &device.extensions);
             *name = own.find(|own| own.eq_ignore_ascii_case(name)).unwrap_or(name).clone();
         }
 
         let formats = Formats::new(&resolved.aliases, device);
+        let images = &test.axes[&Axis::Image];
         let targets = test.axes[&Axis::To].iter().map(|to| {
             let mut parts = match &to.value {
                 Value::To(Target::Image(parts)) => parts.clone(),
@@ -78,12 +96,12 @@ impl Sweep {
             };
             let replaced = test.axes.range(Axis::ToImage..);
             parts.extend(replaced.map(|(axis, choices)| (*axis, choices.clone())));
-            Lists::new(&parts, Axis::ToSize, &formats)
+            Lists::new(&parts, Axis::ToSize, parts.get(&Axis::ToImage).unwrap_or(images), &formats)
         });
         Self {
             id: resolved.id.clone(),
             rules: resolved.rules.clone(),
-            source: Lists::new(&test.axes, Axis::Size, &formats),
+            source: Lists::new(&test.axes, Axis::Size, images, &formats),
             targets: targets.collect(),
             pins: test.ops().map(|op| (op, Pins::new(&test.pinned, op))).collect(),
             test,

@@ -137,8 +137,8 @@ fn keys(case: &Case) -> impl Iterator<Item = (&'static str, Toml)> {
     let row = |numbers: &[Number]| Vec::from_iter(numbers.iter().map(|&own| number(own)));
     let (pinned, tolerance) = (&case.pinned, Tolerance::table(&case.limits));
     let error = |code: &ErrorCode| match code.to_string() {
-        name if name.starts_with("error_") => Toml::from(code.0),
-        name => name.into(),
+        name if ErrorCode::named(&name).is_some() => name.into(),
+        _ => Toml::from(code.0),
     };
     let keys = [
         (Key::Texels, list(pinned.texels.chunks(case.format.like.channels()).map(row))),

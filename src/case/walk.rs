@@ -123,6 +123,9 @@ impl<'a> Walk<'a> {
             return Some(Stop::Unwanted);
         }
         self.dropped = self.dropped.filter(|&(_, since)| since < depth);
+        if let Some((rule, depth)) = self.dropped.filter(|_| !self.counts_drops) {
+            return Some(Stop::Dropped { rule, depth, of_all: false });
+        }
 
         let Point { sweep, case, chosen, .. } = &self.point;
         let of_all = match axis {

@@ -23,7 +23,7 @@ pub struct SelectionArgs {
     #[arg(long, value_name = "AXIS=V[,V]")]
     pub set: Vec<String>,
     /// Keeps the cases whose ID matches; * crosses dots
-    #[arg(long = "case", value_name = "GLOB")]
+    #[arg(long = "case", value_name = "GLOB", allow_hyphen_values = true)]
     pub cases: Vec<String>,
     /// Keeps the cases that have one of these values
     #[arg(long = "where", value_name = "AXIS=V[,V]")]

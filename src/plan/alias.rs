@@ -4,7 +4,7 @@ use super::axis::Axis;
 use super::choice::{Choice, Constant, Value};
 use super::node::{Entry, Node};
 use super::problem::{Parsed, Problems};
-use super::spelling;
+use super::{bounds, spelling};
 
 /// Where two have one name, the first counts.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,10 @@ impl Aliases {
     pub(super) fn read(node: &Node, problems: &mut Problems) -> Self {
         let mut aliases = Self::default();
         for entry in problems.keep(node.entries()).unwrap_or_default() {
+            if aliases.0.len() == bounds::TABLES {
+                problems.add(entry.site.problem(format!("more than {} aliases", bounds::TABLES)));
+                break;
+            }
             let alias = problems.keep(aliases.read_one(entry));
             aliases.0.extend(alias);
         }

@@ -11,7 +11,7 @@ use super::value::{
     Access, Builtin, Coords, Data, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags, Mips, Op,
     Pitch, Regions, SamplerSource, Size,
 };
-use super::{forms, size, spelling};
+use super::{bounds, forms, size, spelling};
 use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, ImageType};
 
 words! {
@@ -147,11 +147,14 @@ impl Axis {
         if self == Self::ToOrigin && forms::is_point(node) {
             return self.read_one(node, aliases);
         }
+        if self == Self::To && node.items().len() > bounds::TABLES {
+            return Err(node.site.problem(format!("more than {} destinations", bounds::TABLES)));
+        }
         // Tables multiply, so the bound holds for each step and not only for the sum.
         let mut count = 0;
         let sweeps = node.some(|item| {
             forms::within_bound(node, count)?;
-            self.read_one(item, aliases).inspect(|choices| count += choices.len())
+            self.read_one(item, aliases).inspect(|choices| count += Choice::weight(choices))
         })?;
         forms::within_bound(node, count).map(|()| sweeps.concat())
     }

@@ -8,6 +8,10 @@ pub const INCLUDE_DEPTH: usize = 16;
 pub const TESTS: usize = 10_000;
 /// The values of one axis, or the numbers of one pinned key.
 pub const VALUES: usize = 100_000;
+/// The values of all tests' axes and pinned keys together.
+pub const ALL_VALUES: usize = 1_000_000;
+/// The aliases of one file, and the values of one `to`.
+pub const TABLES: usize = 256;
 /// Along one axis of an image.
 pub const LENGTH: usize = u32::MAX as usize;
 /// In an image of a pinned size.

@@ -159,6 +159,15 @@ impl From<Value> for Choice {
 }
 
 impl Choice {
+    /// How many values `choices` hold, with those in tables of `to`.
+    pub(super) fn weight(choices: &[Self]) -> usize {
+        let weights = choices.iter().map(|choice| match &choice.value {
+            Value::To(Target::Image(parts)) => 1 + parts.values().map(Vec::len).sum::<usize>(),
+            _ => 1,
+        });
+        weights.sum()
+    }
+
     /// A size as it applies to `image`. Anything else, and a size that does not suit it, stays.
     pub fn fitted(&self, image: ImageType) -> Self {
         let size = match &self.value {

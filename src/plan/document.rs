@@ -97,10 +97,15 @@ impl Document {
             fields.read("defaults", problems, |node| base.lay(node, &context).map(|()| node));
         let base_is_sound = defaults.is_some() == fields.get("defaults").is_some();
 
-        let mut tests: Vec<Entry> = Vec::new();
+        let (mut tests, mut values) = (Vec::<Entry>::new(), 0);
         for entry in fields.read("test", problems, test_entries).unwrap_or_default() {
-            let test = problems.keep(read_test(entry, base.clone(), &context, needs_op));
-            match test.filter(|_| base_is_sound) {
+            let mut test = base.clone();
+            let sound = problems.keep(read_test(entry, &mut test, &context, needs_op));
+            if problems.keep(test.weigh(&entry.site, &mut values)).is_none() {
+                tests.clear();
+                break;
+            }
+            match sound.filter(|_| base_is_sound) {
                 Some(test) if tests.iter().any(|earlier| earlier.name == test.name) => {
                     problems.add(test.site.problem(format!("two tests are named `{}`", test.name)));
                 }
@@ -138,7 +143,7 @@ fn test_entries(node: &Node) -> Parsed<&[Entry]> {
     }
 }
 
-fn read_test(entry: &Entry, mut test: Test, context: &Context, needs_op: bool) -> Parsed<Entry> {
+fn read_test(entry: &Entry, test: &mut Test, context: &Context, needs_op: bool) -> Parsed<Entry> {
     entry.value.entries()?;
     let mut problems = Problems::default();
     let name = problems.keep(name(&entry.name, &entry.value)).unwrap_or_default();

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::alias::Aliases;
 use super::document::{Document, top_level};
 use super::node::Entry;
-use super::problem::{Problems, Site};
+use super::problem::{Parsed, Problems, Site};
 use super::rule::Rule;
 use super::suite::{Member, Suite};
 use super::test::{Test, check_keys_apply};
@@ -131,10 +131,15 @@ impl Suite {
                 resolved.rules.extend(used.then(|| rule.clone()));
             }
         }
+        let mut values = 0;
         for (group, rules) in groups.iter().zip(rules) {
             let overlays =
                 applied.iter().filter(|(position, overlay)| group.takes(*position, overlay));
-            resolved.add(self, group, &Vec::from_iter(overlays.copied()), &rules);
+            let added =
+                resolved.add(self, group, &Vec::from_iter(overlays.copied()), &rules, &mut values);
+            if problems.keep(added).is_none() {
+                return Resolved::default();
+            }
         }
         for &(position, overlay) in &applied {
             resolved.check_overrides(position, overlay, &groups, problems);
@@ -171,7 +176,8 @@ impl Resolved {
         group: &Group,
         overlays: &[(usize, &Member)],
         rules: &[usize],
-    ) {
+        values: &mut usize,
+    ) -> Parsed<()> {
         let plan = group.document;
         let later = overlays.iter().filter(|(position, _)| Some(*position) > group.added_by);
         let layers = Vec::from_iter([plan].into_iter().chain(later.map(|(_, own)| &own.document)));
@@ -190,6 +196,7 @@ impl Resolved {
                 let own = layer.tests.iter().find(|own| own.name == entry.name);
                 own.into_iter().for_each(|own| drop(test.lay(&own.value, &layer.context)));
             }
+            test.weigh(&entry.site, values)?;
             let id = format!("{}.{}", plan.name, entry.name);
             self.descriptions.extend(test.description.clone().map(|text| (id.clone(), text)));
             let (site, aliases, rules) = (entry.site.clone(), aliases.clone(), rules.to_vec());
@@ -197,6 +204,7 @@ impl Resolved {
         }
         self.descriptions.extend(plan.description.clone().map(|text| (plan.name.clone(), text)));
         self.plans.push(plan.name.clone());
+        Ok(())
     }
 
     /// Refuses an override's key that applies to none of the tests that it changes.

@@ -113,6 +113,20 @@ impl Test {
         Ok(())
     }
 
+    /// Adds the values that it holds to the `total` of all tests, and refuses too many.
+    pub(super) fn weigh(&self, site: &Site, total: &mut usize) -> Parsed<()> {
+        let Pinned { texels, at, colors, expect } = &self.pinned;
+        let excluded = self.exclude.iter().flatten().map(|condition| &condition.choices);
+        let lists = self.axes.values().chain(excluded).map(|choices| Choice::weight(choices));
+        *total += lists.sum::<usize>() + texels.len() + at.len() + colors.len() + expect.len();
+        match *total <= bounds::ALL_VALUES {
+            true => Ok(()),
+            false => {
+                Err(site.problem(format!("the tests hold more than {} values", bounds::ALL_VALUES)))
+            }
+        }
+    }
+
     pub fn ops(&self) -> impl Iterator<Item = Op> {
         let choices = self.axes.get(&Axis::Op).into_iter().flatten();
         choices.filter_map(|choice| if let Value::Op(op) = choice.value { Some(op) } else { None })

@@ -1,4 +1,6 @@
 //! Tests of the `cltest` command, against real drivers. One binary, since each costs a link.
 
+mod plans;
 mod reports;
+mod running;
 mod support;
