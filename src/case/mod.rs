@@ -6,6 +6,7 @@ mod census;
 mod drops;
 mod fit;
 mod model;
+mod order;
 mod point;
 mod selection;
 mod sweep;

@@ -5,6 +5,7 @@ use std::iter::Enumerate;
 use std::slice;
 
 use super::drops::{self, DropRule};
+use super::order::Order;
 use super::point::{ANY_FORMAT, Point};
 use super::selection::Selection;
 use super::sweep::Sweep;
@@ -12,46 +13,6 @@ use crate::device::{Device, FormatCodes};
 use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{Axis, Choice, Condition, Constant, Key, Value};
 use crate::reference::{ImageType, Usage};
-
-/// Each axis comes after those that it follows or is checked against, and those that no rule
-/// looks at come last.
-const ORDER: [Axis; Axis::ALL.len()] = {
-    use Axis::*;
-    [
-        Op,
-        Image,
-        Order,
-        Type,
-        MemFlags,
-        Access,
-        To,
-        ToImage,
-        ToOrder,
-        ToType,
-        Builtin,
-        Mips,
-        Sampler,
-        Filter,
-        Addressing,
-        Coords,
-        MipFilter,
-        Lod,
-        LodClamp,
-        Pitch,
-        Size,
-        Level,
-        Region,
-        ToSize,
-        ToOrigin,
-        Jitter,
-        Data,
-        Profile,
-        Blocking,
-        Images,
-        BuildOptions,
-        LocalSize,
-    ]
-};
 
 /// Where the walk came to a stop.
 pub enum Stop {
@@ -71,11 +32,12 @@ pub struct Walk<'a> {
     pub point: Point<'a>,
     device: Option<&'a Device>,
     selection: Option<&'a Selection>,
+    order: Order,
     /// The candidates left on each axis so far.
     pending: Vec<Enumerate<slice::Iter<'a, Choice>>>,
     /// The exclusions and the `--where` conditions that can be decided at each depth.
-    excluded: [Vec<&'a [Condition]>; ORDER.len()],
-    required: [Vec<&'a Condition>; ORDER.len()],
+    excluded: [Vec<&'a [Condition]>; Axis::ALL.len()],
+    required: [Vec<&'a Condition>; Axis::ALL.len()],
     /// Whether to go on after a drop, and stop once for each case that it costs.
     pub counts_drops: bool,
     dropped: Option<(&'static DropRule, usize)>,
@@ -90,10 +52,11 @@ impl<'a> Walk<'a> {
     ) -> Self {
         let point = Point::new(sweep);
         let mut walk = Self {
-            pending: vec![point.candidates(ORDER[0]).iter().enumerate()],
+            pending: vec![point.candidates(Axis::Op).iter().enumerate()],
             point,
             device,
             selection,
+            order: Order::of(sweep),
             excluded: Default::default(),
             required: Default::default(),
             counts_drops: false,
@@ -101,10 +64,10 @@ impl<'a> Walk<'a> {
             id: String::new(),
         };
         for exclusion in &sweep.test.exclude {
-            walk.excluded[depth_of(exclusion)].push(exclusion);
+            walk.excluded[walk.order.depth_of(exclusion)].push(exclusion);
         }
         for condition in selection.iter().flat_map(|selection| &selection.conditions) {
-            walk.required[depth_of(slice::from_ref(condition))].push(condition);
+            walk.required[walk.order.depth_of(slice::from_ref(condition))].push(condition);
         }
         walk
     }
@@ -116,7 +79,7 @@ impl<'a> Walk<'a> {
 
     /// Why the walk turns back after its choice at `depth`, if it does.
     fn refusal(&mut self, depth: usize) -> Option<Stop> {
-        let axis = ORDER[depth];
+        let axis = self.order.0[depth];
         let wanted =
             self.required[depth].iter().all(|condition| condition.holds(&self.point.chosen));
         if !wanted || !self.is_listed(axis) || !self.is_selected(depth) || self.is_duplicate(axis) {
@@ -203,11 +166,11 @@ impl<'a> Walk<'a> {
         let Some(globs) = self.selection.and_then(|selection| selection.cases.as_ref()) else {
             return true;
         };
-        if ORDER[depth] == Axis::Type {
+        if self.order.0[depth] == Axis::Type {
             self.point.write_stem(&mut self.id);
             return globs.may_match(&self.id);
         }
-        depth + 1 < ORDER.len() || {
+        depth + 1 < self.order.0.len() || {
             self.point.write_id(&mut self.id);
             globs.matches(&self.id)
         }
@@ -243,11 +206,11 @@ impl Iterator for Walk<'_> {
                 self.pending.pop();
                 continue;
             };
-            self.point.choose(ORDER[depth], choice, position);
+            self.point.choose(self.order.0[depth], choice, position);
             if let Some(stop) = self.refusal(depth) {
                 return Some(stop);
             }
-            match (ORDER.get(depth + 1), self.dropped) {
+            match (self.order.0.get(depth + 1), self.dropped) {
                 (Some(&next), _) => {
                     self.pending.push(self.point.candidates(next).iter().enumerate())
                 }
@@ -258,12 +221,6 @@ impl Iterator for Walk<'_> {
             }
         }
     }
-}
-
-/// The depth at which all of `conditions` can be decided.
-fn depth_of(conditions: &[Condition]) -> usize {
-    let needed = |&axis: &Axis| conditions.iter().flat_map(Condition::axes).any(|own| own == axis);
-    ORDER.iter().rposition(needed).unwrap_or(0)
 }
 
 /// Whether `all` includes `format`: for `formats`, if the device must list it.

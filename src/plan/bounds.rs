@@ -26,4 +26,4 @@ pub const TIMEOUT_SECONDS: f64 = 604_800.0;
 /// In a run, all shards together.
 pub const CASES: u64 = 5_000_000;
 /// Combinations that are tried and left out while a run's cases are counted.
-pub const DEAD_ENDS: u64 = 20_000_000;
+pub const DEAD_ENDS: u64 = 10_000_000;

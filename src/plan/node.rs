@@ -114,7 +114,7 @@ impl Node {
     }
 
     /// The item whose word this is. `what` names such words in a message.
-    pub fn word<'a, T>(&self, what: &str, items: Vec<(&'a str, T)>) -> Parsed<T> {
+    pub fn word<T>(&self, what: &str, items: Vec<(&str, T)>) -> Parsed<T> {
         let (text, words) = (self.text()?, Vec::from_iter(items.iter().map(|(word, _)| *word)));
         spelling::find(text, items).ok_or_else(|| spelling::unknown(&self.site, what, text, &words))
     }
@@ -182,7 +182,14 @@ fn syntax(site: &Site, errors: &[toml::de::Error]) -> Problems {
     for error in errors {
         let site = site.part(error.span().unwrap_or_default());
         if lines.insert(site.line()) {
-            problems.add(site.problem(error.message()));
+            let problem = site.problem(error.message());
+            problems.add(match site.text().chars().find(|c| !c.is_ascii()) {
+                Some(odd) => problem.help(format!(
+                    "`{odd}` is U+{:04X}; outside a string, TOML takes only plain spaces, quotes and letters",
+                    u32::from(odd)
+                )),
+                None => problem,
+            });
         }
     }
     problems

@@ -59,7 +59,8 @@ impl Place {
                 let folder = glob::Pattern::escape(&self.folder().to_string_lossy());
                 let pattern = Path::new(&folder).join(pattern);
                 let paths = glob::glob_with(&pattern.to_string_lossy(), options).map_err(bad)?;
-                let paths = paths.take(bounds::FILES + 1).collect::<Result<Vec<_>, _>>();
+                let files = paths.filter(|path| !path.as_ref().is_ok_and(|path| !path.is_file()));
+                let paths = files.take(bounds::FILES + 1).collect::<Result<Vec<_>, _>>();
                 paths
                     .map_err(|error| node.site.problem(error))?
                     .into_iter()
@@ -73,7 +74,7 @@ impl Place {
                 paths.map(|path| Self::Bundled(path.to_owned())).collect()
             }
         };
-        found.retain(|place| place.exists() && place.identity() != self.identity());
+        found.retain(|place| place.identity() != self.identity());
         Ok(found)
     }
 

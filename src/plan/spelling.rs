@@ -38,16 +38,20 @@ pub fn unknown(site: &Site, what: &str, text: &str, words: &[&str]) -> Problems 
     let typed = normalize(&shorten(text));
     let bare = PREFIXES.iter().filter_map(|prefix| typed.strip_prefix(prefix));
     let bare = bare.min_by_key(|rest| rest.len()).unwrap_or(&typed);
-    let likeness =
-        |word| strsim::normalized_damerau_levenshtein(bare, word) + strsim::jaro(bare, word);
+    let distance = |word: &str| {
+        let unlike =
+            2.0 - strsim::normalized_damerau_levenshtein(bare, word) - strsim::jaro(bare, word);
+        ((unlike * 100.0).round() as u32, word.len().abs_diff(bare.len()))
+    };
     let problem = site.problem(format!("unknown {what} `{}`", shorten(text)));
-    match words.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if words.len() <= 12 => {
-            problem.help(format!("did you mean `{nearest}`? The choices are {}", words.join(", ")))
-        }
-        Some(nearest) => problem.help(format!("did you mean `{nearest}`?")),
-        None => problem,
-    }
+    let Some(nearest) = words.iter().min_by_key(|word| distance(word)) else { return problem };
+    let choices = words.join(", ");
+    // Of a few words, one that is nothing like the text would only mislead.
+    problem.help(match (words.len(), distance(nearest).0) {
+        (13.., _) => format!("did you mean `{nearest}`?"),
+        (_, ..115) => format!("did you mean `{nearest}`? The choices are {choices}"),
+        _ => format!("the choices are {choices}"),
+    })
 }
 
 /// As much of a user's text as a message needs.

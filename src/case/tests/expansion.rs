@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::{cases, ids, load, plan, planned};
-use crate::case::{Case, Shard, to_plan};
+use crate::case::{Case, Cases, Selection, Shard, to_plan};
 use crate::plan::value::{Coords, Destination, SamplerSource};
 use crate::reference::{Addressing, Format};
 
@@ -166,6 +166,27 @@ fn an_alias_is_in_all_and_survives_being_written_as_a_plan() {
 
     let again = load(&to_plan(&case, "t"), &[], &[]).unwrap().iter().next().unwrap().case;
     assert_eq!(Case { id: case.id.clone(), ..again }, case);
+}
+
+#[test]
+fn a_listed_format_that_cannot_be_judged_is_a_skip_with_its_value() {
+    let listed = [[0x10B5, 0x10D2], [0x10C1, 0x10DE], [0x4F10, 0x10D2]];
+    let device = serde_json::json!({
+        "platform": "", "name": "", "driver": "", "platform_index": 0, "device_index": 0,
+        "device_type": "gpu", "is_default": true, "profile": "FULL_PROFILE", "version": [3, 0],
+        "language": [3, 0], "extensions": [], "image_support": true, "little_endian": true,
+        "limits": [[1, 1], [1, 1, 1], 1, 1, 0, 0, 1, 1, 1, 1, 1, [1, 1, 1], 1, 1],
+        "formats": { "2d": { "read_only": listed } }, "element_sizes": [],
+    });
+    let suite = load("test.t.op = 'copy'", &[], &[]).unwrap().suite;
+    let device = serde_json::from_value(device).unwrap();
+    let cases = Cases::new(suite, Some(&device), Selection::default()).unwrap();
+    let skips = Vec::from_iter(cases.iter().map(|planned| planned.case.skip.unwrap_or_default()));
+    let illegal = "the device lists srgba float, which is not a legal format";
+    assert_eq!(
+        skips,
+        ["", illegal, "order 0x4F10 with type 0x10D2 has no name; [alias] gives one"]
+    );
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn check(text: &str) -> String {
 
 #[test]
 fn bad_syntax() {
-    assert_snapshot!(check("[test.t]\nop = read\nsize = \"7x3\n[test.t]\n"));
+    assert_snapshot!(check("[test.t]\nop = read\nsize = \"7x3\n[test.t]\na\u{a0}= 1\nb = “2d”\n"));
 }
 
 #[test]

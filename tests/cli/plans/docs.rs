@@ -22,7 +22,10 @@ fn file_name(text: &str) -> Option<&str> {
 #[test]
 fn every_example_loads_and_every_plan_among_them_passes_on_intel() {
     let mut plans = 0;
-    for page in files_in(&repo("docs"), ".md").into_iter().chain(Some(repo("README.md")).filter(|page| page.exists())) {
+    for page in files_in(&repo("docs"), ".md")
+        .into_iter()
+        .chain(Some(repo("README.md")).filter(|page| page.exists()))
+    {
         let (page, folder) = (fs::read_to_string(page).unwrap(), Folder::with(&[]));
         for (_, text) in blocks(&page) {
             file_name(text).into_iter().for_each(|name| folder.write(name, text));

@@ -1,0 +1,35 @@
+//! The order in which a walk chooses the axes.
+
+use super::sweep::Sweep;
+use crate::plan::{Axis, Condition};
+
+/// Each comes after those that it follows or is checked against.
+#[rustfmt::skip]
+const LINKED: &[Axis] = {
+    use Axis::*;
+    &[
+        Image, Order, Type, MemFlags, Access, To, ToImage, ToOrder, ToType, Builtin, Mips, Sampler,
+        Filter, Addressing, Coords, MipFilter, Lod, LodClamp, Pitch, Size, Level, Region, ToSize,
+        ToOrigin, Jitter,
+    ]
+};
+
+pub struct Order(pub Vec<Axis>);
+
+impl Order {
+    /// The axes that depend on `op` alone and that no rule looks at come last if they are swept,
+    /// so that they multiply no dead end. Otherwise they come first, and are chosen only once.
+    pub fn of(sweep: &Sweep) -> Self {
+        let free = Axis::ALL.iter().copied().filter(|axis| !LINKED.contains(axis));
+        let is_swept = |axis: &Axis| sweep.test.axes.get(axis).is_some_and(|set| set.len() > 1);
+        let (last, first): (Vec<_>, Vec<_>) =
+            free.partition(|axis| *axis != Axis::Op && is_swept(axis));
+        Self([&first, LINKED, &last].concat())
+    }
+
+    /// The depth at which all of `conditions` can be decided.
+    pub fn depth_of(&self, conditions: &[Condition]) -> usize {
+        let axes = Vec::from_iter(conditions.iter().flat_map(Condition::axes));
+        self.0.iter().rposition(|axis| axes.contains(axis)).unwrap_or(0)
+    }
+}
