@@ -139,5 +139,6 @@ fn result_lines(observation: &Observation) -> String {
         Outcome::Timeout => "Timeout",
     };
     let text = observation.reason.clone().unwrap_or(format!("{} samples", observation.samples));
-    format!("{details}  {status} ({})\n", printable(&text))
+    // deqp-runner starts a case at these words wherever they stand, even in a driver's log.
+    format!("{details}  {status} ({})\n", printable(&text)).replace("Test case '", "Test case: '")
 }

@@ -128,14 +128,8 @@ impl Args {
 
     /// Checks that there is something to run and that its templates render, and describes it.
     fn header(&self, cases: &Cases, device: &Device) -> Result<RunRecord, Refusal> {
-        // The shards of a run must agree on its digest, so each looks at every case.
-        let unsharded = SelectionArgs { shard: None, ..self.selection.clone() };
-        let unsharded = self.selection.shard.map(|_| unsharded.load()?.cases(Some(device)));
-        let unsharded = unsharded.transpose()?;
-        let mut selected = 0;
-        let all = unsharded.as_ref().unwrap_or(cases).iter().inspect(|_| selected += 1);
-        let templates = header::own_templates(all.map(|planned| planned.case), device)?;
-        if selected == 0 {
+        let templates = header::own_templates(cases, device)?;
+        if cases.count_unsharded() == 0 {
             let message = format!("no case ran: none is selected on {}", title(device));
             return Err(Status::NothingRan.because(message));
         }
@@ -149,7 +143,7 @@ impl Args {
             plans: suite.plans.clone(),
             overlays: suite.overlays.clone(),
             unmatched_overlays: suite.unmatched_overlays.clone(),
-            cases: if unsharded.is_some() { cases.count() } else { selected },
+            cases: cases.count(),
             shard: self.selection.shard.map(|shard| [shard.index, shard.count]),
             selection: self.selection.selection(),
             max_memory: self.execution.max_memory,

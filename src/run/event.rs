@@ -6,15 +6,6 @@ use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
 /// Begins the reason of a result that a bug of ours caused.
 pub const OWN_FAULT: &str = "a bug in cltest, not in the driver";
 
-/// The errors after which a context may fail every later call, as GPUs do after a fault.
-const LOST_CONTEXT: [&str; 5] = [
-    "device_not_available",
-    "error_9999",
-    "exec_status_error_for_events_in_wait_list",
-    "invalid_command_queue",
-    "out_of_resources",
-];
-
 pub enum Event<J> {
     Finished(Ran<J>),
     /// A worker was lost. It died, and all that it had in flight is `blamed`; or those cases hung
@@ -32,15 +23,10 @@ pub struct Ran<J> {
     pub job: J,
     pub observation: Observation,
     pub evidence: Option<RawEvidence>,
+    /// Whether it crashed, hung, or failed and left its context unusable.
+    pub is_fatal: bool,
     /// Unless it passed, the last cases that its worker finished before it.
     pub preceded_by: Vec<String>,
-}
-
-/// Whether the result ends its worker.
-pub fn is_fatal(observation: &Observation) -> bool {
-    let mut causes = observation.failure.iter().flat_map(|failure| &failure.causes);
-    matches!(observation.outcome, Outcome::Crash | Outcome::Timeout)
-        || causes.any(|cause| LOST_CONTEXT.contains(&cause.as_str()))
 }
 
 pub fn is_own_fault(observation: &Observation) -> bool {

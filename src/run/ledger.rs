@@ -37,6 +37,8 @@ pub struct Doubt {
     pub blamed: Vec<CaseRecord>,
     /// The cases to run again: the blamed, and any that were in flight beside them.
     pub suspects: Vec<Planned>,
+    /// Whether a worker was lost over it.
+    pub is_fatal: bool,
 }
 
 pub struct Ledger<'a> {
@@ -77,8 +79,9 @@ impl Ledger<'_> {
         ended: Vec<Ran<Planned>>,
         bystanders: Vec<Planned>,
     ) -> Result<Vec<Planned>, WriteError> {
+        let is_fatal = ended.iter().any(|ran| ran.is_fatal);
         let (mut blamed, mut suspects) = (Vec::new(), Vec::new());
-        for Ran { job, observation, evidence, preceded_by } in ended {
+        for Ran { job, observation, evidence, preceded_by, .. } in ended {
             let record = CaseRecord { preceded_by, ..self.record(&job, observation) };
             if let Some(evidence) = evidence {
                 self.writer.illustrate(&record, &evidence)?;
@@ -92,7 +95,7 @@ impl Ledger<'_> {
         }
         self.writer.hold(&blamed)?;
         suspects.extend(bystanders);
-        self.doubts.push(Doubt { blamed, suspects });
+        self.doubts.push(Doubt { blamed, suspects, is_fatal });
         self.show();
         Ok(Vec::new())
     }

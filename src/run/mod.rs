@@ -48,6 +48,5 @@ pub enum RunError {
 
 /// The result of a case that a rule or the device does not allow.
 fn skipped(case: &Case, setting: &Setting) -> Option<Observation> {
-    let reason = case.skip.clone().or_else(|| ops::skip_reason(case, setting))?;
-    Some(Observation::bare(Outcome::Skip, reason))
+    ops::skip_reason(case, setting).map(|reason| Observation::bare(Outcome::Skip, reason))
 }

@@ -37,9 +37,18 @@ pub enum Reply {
     Unusable(String),
     /// Sent before the case's first OpenCL call.
     Started(Ticket),
-    Finished(Ticket, Box<Observation>, Option<RawEvidence>),
+    Finished(Box<Finished>),
     /// cltest's own code panicked, with this message.
     Panicked(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finished {
+    pub ticket: Ticket,
+    pub observation: Observation,
+    pub evidence: Option<RawEvidence>,
+    /// False if the context would fail later cases, as a GPU's does after a fault in a kernel.
+    pub is_sound: bool,
 }
 
 pub fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {

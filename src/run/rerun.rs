@@ -1,10 +1,9 @@
 //! Runs unexpected failures again, in fresh workers.
 
 use std::collections::HashMap;
-use std::mem;
 
 use super::RunError;
-use super::event::{Event, Ran, is_fatal};
+use super::event::{Event, Ran};
 use super::ledger::{Doubt, Ledger};
 use super::pool::{Mode, Pool};
 use crate::case::Planned;
@@ -17,10 +16,10 @@ pub fn settle_doubts(pool: &mut Pool<Planned>, ledger: &mut Ledger) -> Result<()
         let count = ledger.doubts.len();
         let failures = if count == 1 { "failure" } else { "failures" };
         ledger.progress.say(&format!("running {count} unexpected {failures} again"));
-        // What did not end its worker is cheap to run together; a worker each would build it all anew.
-        let troublesome = round(pool, ledger, Mode::Together, |doubt| !took_worker(doubt))?;
+        // Wrong results share workers, since a worker each would build every kernel anew.
+        let troublesome = round(pool, ledger, Mode::Together, |doubt| !doubt.is_fatal)?;
         round(pool, ledger, Mode::Alone, |doubt| {
-            took_worker(doubt) || troublesome.contains(&doubt.blamed[0].id)
+            doubt.is_fatal || troublesome.contains(&doubt.blamed[0].id)
         })?;
     }
     Ok(ledger.writer.release()?)
@@ -28,22 +27,11 @@ pub fn settle_doubts(pool: &mut Pool<Planned>, ledger: &mut Ledger) -> Result<()
 
 /// For a run that stops early: settles, as not rerun, the failures that no rerun could clear.
 pub fn settle_certain(ledger: &mut Ledger) -> Result<(), WriteError> {
-    let (certain, open) = mem::take(&mut ledger.doubts).into_iter().partition(Doubt::is_certain);
-    ledger.doubts = open;
-    for record in Vec::into_iter(certain).flat_map(|doubt: Doubt| doubt.blamed) {
+    let certain: Vec<_> = ledger.doubts.extract_if(.., |doubt| doubt.suspects.len() == 1).collect();
+    for record in certain.into_iter().flat_map(|doubt| doubt.blamed) {
         ledger.settle(record)?;
     }
     if ledger.doubts.is_empty() { ledger.writer.release() } else { Ok(()) }
-}
-
-impl Doubt {
-    fn is_certain(&self) -> bool {
-        self.suspects.len() == 1
-    }
-}
-
-fn took_worker(doubt: &Doubt) -> bool {
-    doubt.blamed.iter().any(|record| is_fatal(&record.observation))
 }
 
 /// Reruns the chosen doubts. Returns the IDs of cases that stay in doubt, since a worker was lost
@@ -91,7 +79,7 @@ fn round(
 /// results. Otherwise every blamed case keeps its first result.
 fn decide(ledger: &mut Ledger, doubt: Doubt, reruns: Vec<Ran<Planned>>) -> Result<(), WriteError> {
     let (culprits, others): (Vec<_>, Vec<_>) =
-        reruns.into_iter().partition(|ran| took_worker(&doubt) && is_fatal(&ran.observation));
+        reruns.into_iter().partition(|ran| doubt.is_fatal && ran.is_fatal);
     let mut standing = if culprits.is_empty() { doubt.blamed } else { Vec::new() };
 
     // The culprits settle last: if the run is killed in between, they are the ones left blamed.

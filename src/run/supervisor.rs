@@ -9,6 +9,7 @@ use super::pool::{Mode, Pool};
 use super::{RunError, rerun};
 use crate::case::{Case, Cases, Planned};
 use crate::journal::Earlier;
+use crate::outcome::Outcome;
 
 /// How many cases are expanded ahead. The more there are, the better they group by kernel.
 const WINDOW: usize = 16_384;
@@ -55,7 +56,8 @@ impl Supervisor<'_> {
         let mut positions = HashMap::new();
         for (position, group) in earlier.unconfirmed.iter().enumerate() {
             positions.extend(group.iter().map(|record| (&record.id, position)));
-            self.ledger.doubts.push(Doubt { blamed: group.clone(), suspects: Vec::new() });
+            let is_fatal = group.iter().any(|record| record.observation.outcome != Outcome::Fail);
+            self.ledger.doubts.push(Doubt { blamed: group.clone(), suspects: vec![], is_fatal });
         }
         if !positions.is_empty() {
             for planned in all {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::platform::{self, Channel};
-use super::protocol::{self, Reply, Request};
+use super::protocol::{self, Finished, Reply, Request};
 use crate::opencl::{self, Session, Unusable};
 
 /// The hidden subcommand that makes `cltest` a worker.
@@ -78,7 +78,8 @@ fn run_cases(
         let (observation, evidence) = lane.run(&case);
         let evidence = evidence.and_then(|it| serde_json::value::to_raw_value(&it).ok());
         platform::flush_driver_output();
-        replies.send(&Reply::Finished(ticket, Box::new(observation), evidence));
+        let finished = Finished { ticket, observation, evidence, is_sound: lane.is_sound() };
+        replies.send(&Reply::Finished(Box::new(finished)));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::case::Case;
 use crate::outcome::{Observation, Outcome};
 use crate::run::event::{self, Event, OWN_FAULT, Ran};
 use crate::run::process::{self, Heard};
-use crate::run::protocol::{RawEvidence, Reply, Ticket};
+use crate::run::protocol::{Finished, Reply};
 use crate::run::shift::{Given, Shift};
 use crate::run::{RunError, printable};
 
@@ -42,12 +42,10 @@ impl<J: Borrow<Case>> Pool<J> {
                     None => garbled("an unknown case".to_owned()),
                 }
             }
-            Heard::Reply(Reply::Finished(ticket, observation, evidence)) => {
-                match self.finish(position, ticket, *observation, evidence) {
-                    Some(event) => return Ok(Some(event)),
-                    None => garbled("an unknown case".to_owned()),
-                }
-            }
+            Heard::Reply(Reply::Finished(finished)) => match self.finish(position, *finished) {
+                Some(event) => return Ok(Some(event)),
+                None => garbled("an unknown case".to_owned()),
+            },
             Heard::Reply(Reply::Devices(_)) => garbled("a list of devices".to_owned()),
             Heard::Reply(Reply::Unusable(why)) => Loss::Unusable(why),
             Heard::Reply(Reply::Panicked(panic)) => Loss::Broke(format!("{OWN_FAULT}: {panic}")),
@@ -57,13 +55,8 @@ impl<J: Borrow<Case>> Pool<J> {
         self.lose(position, loss).map(Some)
     }
 
-    fn finish(
-        &mut self,
-        position: usize,
-        ticket: Ticket,
-        observation: Observation,
-        evidence: Option<RawEvidence>,
-    ) -> Option<Event<J>> {
+    fn finish(&mut self, position: usize, finished: Finished) -> Option<Event<J>> {
+        let Finished { ticket, observation, evidence, is_sound } = finished;
         let shift = &mut self.shifts[position];
         let Given { entry, has_to_build, .. } =
             shift.finish(ticket, observation.seconds, self.now)?;
@@ -74,16 +67,18 @@ impl<J: Borrow<Case>> Pool<J> {
         let passed = observation.outcome == Outcome::Pass;
         let preceded_by = if passed { Vec::new() } else { shift.history.clone().into() };
         shift.remember(entry.job.borrow());
-        let ran = Ran { job: entry.job, observation, evidence, preceded_by };
+        let is_fatal = !is_sound && !passed;
+        let ran = Ran { job: entry.job, observation, evidence, is_fatal, preceded_by };
 
-        let is_fatal = event::is_fatal(&ran.observation);
-        if is_fatal || self.mode == Mode::Alone {
+        if !is_sound {
             let shift = self.remove(position);
             self.launcher.dismiss(shift.worker);
             let bystanders = self.requeue_unstarted(shift.given).map(|it| it.entry.job).collect();
-            if is_fatal {
-                return Some(Event::Incident { blamed: vec![ran], bystanders });
-            }
+            return Some(Event::Incident { blamed: vec![ran], bystanders });
+        }
+        if self.mode == Mode::Alone {
+            let shift = self.remove(position);
+            self.launcher.dismiss(shift.worker);
         }
         Some(Event::Finished(ran))
     }
@@ -142,7 +137,7 @@ impl<J: Borrow<Case>> Pool<J> {
             observation.seconds = given.started.map_or(0.0, |started| self.now - started);
             observation.log = Some(output.clone()).filter(|output| !output.is_empty());
             let (job, preceded_by) = (given.entry.job, shift.history.clone().into());
-            blamed.push(Ran { job, observation, evidence: None, preceded_by });
+            blamed.push(Ran { job, observation, evidence: None, is_fatal: true, preceded_by });
         }
         Ok(Event::Incident { blamed, bystanders })
     }

@@ -1,0 +1,100 @@
+//! Finding and choosing a device.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::workspace::{TRANSFERS, Workspace};
+use crate::support::{Finish, cltest, cltest_on, with_driver};
+
+/// A workspace whose `vendors` folder holds Intel's runtime and PoCL.
+fn two_drivers() -> Workspace {
+    let workspace = Workspace::new(TRANSFERS);
+    fs::create_dir(workspace.path("vendors")).unwrap();
+    for driver in ["intel", "pocl"] {
+        let mut copy = with_driver(driver, "sh");
+        copy.args(["-c", r#"cp "$OCL_ICD_VENDORS"/*.icd vendors"#]);
+        workspace.here(copy, "").exits(0);
+    }
+    workspace
+}
+
+fn on_both(workspace: &Workspace, arguments: &str) -> Command {
+    let mut command = workspace.here(cltest(), arguments);
+    command.env("OCL_ICD_VENDORS", workspace.path("vendors"));
+    command
+}
+
+fn listed(mut command: Command) -> Vec<Value> {
+    serde_json::from_str(&command.exits(0).stdout).unwrap()
+}
+
+#[test]
+fn without_a_driver_or_a_loader_a_run_says_how_to_get_one() {
+    let workspace = Workspace::new(TRANSFERS);
+    insta::assert_snapshot!(workspace.here(cltest(), "run plan.toml").exits(3).stderr);
+    assert!(!workspace.path("cltest-results").exists());
+
+    // An empty file that is found first stands for a missing library.
+    ["libOpenCL.so", "libOpenCL.so.1"].iter().for_each(|name| workspace.write(name, ""));
+    let mut command = workspace.cltest("devices");
+    let refusal = command.env("LD_LIBRARY_PATH", workspace.path("")).exits(3).stderr;
+    insta::assert_snapshot!("no_loader", refusal);
+}
+
+#[test]
+fn a_device_is_chosen_by_index_or_name() {
+    let workspace = two_drivers();
+    let all = listed(on_both(&workspace, "devices --json"));
+    assert_eq!(all.len(), 2);
+    assert_eq!(listed(on_both(&workspace, "devices --json --device 1"))[0]["name"], all[1]["name"]);
+
+    on_both(&workspace, "run plan.toml --out out --where type=float --device PORTABLE").exits(0);
+    assert!(workspace.read("out/results.jsonl").contains("Portable Computing Language"));
+
+    let refusals = [("2", 3, "no device fits --device \"2\""), ("t", 2, "fits several devices")];
+    for (device, status, message) in refusals {
+        let refusal = on_both(&workspace, &format!("devices --device {device}")).exits(status);
+        assert!(refusal.stderr.contains(message) && refusal.stderr.contains("\n  1: "));
+    }
+}
+
+#[test]
+fn the_variables_of_the_khronos_cts_choose_a_device() {
+    let workspace = two_drivers();
+    let mut command = on_both(&workspace, "devices");
+    command.env("CL_PLATFORM_INDEX", "1").env("CL_DEVICE_INDEX", "0");
+    let list = command.env("CL_DEVICE_TYPE", "CL_DEVICE_TYPE_CPU").exits(0).stdout;
+    assert!(list.lines().any(|it| it.starts_with("1: ") && it.ends_with("[default]")), "{list}");
+
+    let refusal = workspace.run("").env("CL_DEVICE_TYPE", "gpu").exits(3).stderr;
+    assert!(refusal.starts_with("error: no device fits CL_DEVICE_TYPE=gpu"), "{refusal}");
+    insta::assert_snapshot!(
+        workspace.run("").env("CL_DEVICE_INDEX", "first").exits(2).stderr,
+        @r#"error: CL_DEVICE_INDEX is "first", but must be a number"#
+    );
+}
+
+#[test]
+fn a_saved_device_lists_the_same_cases_without_its_driver() {
+    let workspace = Workspace::new("[test.t]\nop = 'read'");
+    let saved = workspace.cltest("devices --json").exits(0).stdout;
+    workspace.write("saved.json", &format!("\u{feff}{}", saved.replace('\n', "\r\n")));
+    let cases = workspace.here(cltest(), "list plan.toml --device saved.json").exits(0).stdout;
+    assert!(cases.contains(".srgba."), "{cases}");
+    assert_eq!(cases, workspace.cltest("list plan.toml --device 0").exits(0).stdout);
+
+    workspace.write("saved.json", "[]");
+    insta::assert_snapshot!(
+        workspace.here(cltest(), "list plan.toml --device saved.json").exits(2).stderr,
+        @"error: no device in saved.json: the list is empty; save one with `cltest devices --json --device N`"
+    );
+}
+
+#[test]
+fn formats_are_listed_by_order() {
+    let list = cltest_on("intel").args(["devices", "--formats"]).exits(0).stdout;
+    let mut lines = list.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+    assert!(lines.any(|words| words == ["srgba", "unorm_int8"]), "{list}");
+}
