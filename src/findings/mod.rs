@@ -9,10 +9,10 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub use scope::{Clause, Scope, TEST};
-pub use separate::Separator;
+pub use scope::{Clause, Scope, TEST, test_of};
+pub use separate::{Cover, Separator};
 pub use symptom::{Symptom, is_fully_explained};
-pub use table::{Table, test_of};
+pub use table::Table;
 
 use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::Outcome;
@@ -81,31 +81,50 @@ impl<'a> Survey<'a> {
     /// What separates the finding's cases from the passing ones.
     pub fn scope(&self, finding: &Finding) -> Scope {
         // A skimmed journal keeps the axes of only some passes.
-        let has_axes = |case: &CaseRecord| !case.axes.is_empty();
-        // Where other faults fail most cases, too few pass to bound this one. The cases that
-        // those faults explain in full are as good a witness, unless they blur the picture.
-        let mut unaffected = self.rows(|case| has_axes(case) && is_fully_explained(case));
+        let mut unaffected = self.rows(|case| !case.axes.is_empty() && is_fully_explained(case));
         unaffected.retain(|row| finding.rows.binary_search(row).is_err());
-        Separator::new(self.table(), &unaffected).exact(&finding.rows, 1).unwrap_or_else(|| {
-            let passing =
-                self.rows(|case| has_axes(case) && case.observation.outcome == Outcome::Pass);
-            self.tell_apart(&finding.rows, &passing)
-        })
+        let (passing, explained): (Vec<_>, Vec<_>) = unaffected
+            .into_iter()
+            .partition(|&row| self.cases[row].observation.outcome == Outcome::Pass);
+
+        // Where other faults fail most cases, too few pass to bound this one. The cases that
+        // those faults explain in full help, unless they blur the picture.
+        let sharp = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
+        let cover = sharp.cover(&finding.rows, READABLE_CLAUSES);
+        if cover.rest.is_empty() {
+            return self.scope_of(cover, &passing);
+        }
+        self.tell_apart(&finding.rows, &passing)
     }
 
     /// What separates `rows` from `others`: exactly if that is short, else roughly.
     pub fn tell_apart(&self, rows: &[usize], others: &[usize]) -> Scope {
-        let separator = Separator::new(self.table(), others);
-        separator.exact(rows, READABLE_CLAUSES).unwrap_or_else(|| {
-            let (clause, exceptions) = separator.around(rows);
-            Scope { clauses: vec![clause], exceptions }
-        })
+        let exact = Separator::new(self.table(), others);
+        let mut cover = exact.cover(rows, READABLE_CLAUSES);
+        if !cover.rest.is_empty() {
+            let rough = Separator { unwanted: &[], avoided: others, ..exact };
+            cover = rough.cover(rows, READABLE_CLAUSES);
+        }
+        if cover.rest.len() > rows.len() / 5 {
+            cover = Cover { parts: vec![(exact.around(rows), Vec::new())], rest: Vec::new() };
+        }
+        self.scope_of(cover, others)
+    }
+
+    fn scope_of(&self, cover: Cover, others: &[usize]) -> Scope {
+        let clauses: Vec<_> = cover.parts.into_iter().map(|(clause, _)| clause).collect();
+        let is_held = |&&row: &&usize| clauses.iter().any(|clause| clause.holds(self.cases[row]));
+        let exceptions = others.iter().filter(is_held).count();
+        Scope { clauses, exceptions, strays: cover.rest.len() }
     }
 }
 
-/// Least for the case that makes the best example: one cause, repeatable, few axes set.
+/// Least for the case that makes the best example: one cause, repeatable, few axes set, and
+/// values that are short to read.
 pub fn obscurity(case: &CaseRecord) -> impl Ord + use<> {
-    (Symptom::of(case).len(), case.reproduced == Some(false), case.id.matches('.').count())
+    let values = case.observation.failure.iter().flat_map(|it| it.accepted.iter().chain([&it.got]));
+    let length: usize = values.map(String::len).sum();
+    (Symptom::of(case).len(), case.reproduced == Some(false), case.id.matches('.').count(), length)
 }
 
 /// The rules that match `case`.

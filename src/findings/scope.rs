@@ -4,11 +4,18 @@ use std::fmt;
 
 use indicatif::HumanCount;
 
+use crate::journal::CaseRecord;
+
 /// Stands beside the axes for a case's `PLAN.TEST`.
 pub const TEST: &str = "test";
 
 /// The most values that a condition prints.
 const LISTED: usize = 8;
+
+/// The `PLAN.TEST` that a case ID starts with.
+pub fn test_of(id: &str) -> &str {
+    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
+}
 
 /// The cases whose `axis` has one of `values`.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +36,8 @@ pub struct Scope {
     pub clauses: Vec<Clause>,
     /// How many cases it holds that it was meant to leave out.
     pub exceptions: usize,
+    /// How many cases it leaves out that it was meant to hold.
+    pub strays: usize,
 }
 
 impl Condition {
@@ -65,6 +74,15 @@ impl fmt::Display for Condition {
     }
 }
 
+impl Clause {
+    pub fn holds(&self, case: &CaseRecord) -> bool {
+        self.0.iter().all(|Condition { axis, values, .. }| match axis.as_str() {
+            TEST => values.iter().any(|test| test == test_of(&case.id)),
+            _ => case.axes.get(axis).is_some_and(|value| values.contains(value)),
+        })
+    }
+}
+
 impl fmt::Display for Clause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let conditions: Vec<_> = self.0.iter().map(Condition::to_string).collect();
@@ -79,17 +97,12 @@ impl fmt::Display for Clause {
 impl Scope {
     /// A line for each clause, in words.
     pub fn lines(&self) -> Vec<String> {
-        let cases = if self.exceptions == 1 { "case" } else { "cases" };
-        let lines = self.clauses.iter().enumerate().map(|(index, clause)| match index {
-            0 if self.exceptions > 0 => {
-                format!(
-                    "{clause} (though not in {} such {cases})",
-                    HumanCount(self.exceptions as u64)
-                )
-            }
-            0 => clause.to_string(),
-            _ => format!("or {clause}"),
+        let clauses = self.clauses.iter().enumerate();
+        let clauses = clauses.map(|(at, it)| format!("{}{it}", if at == 0 { "" } else { "or " }));
+        let caveats = [("but not in", self.exceptions, "such"), ("and in", self.strays, "other")];
+        let caveats = caveats.into_iter().filter(|&(_, n, _)| n > 0).map(|(lead, n, kind)| {
+            format!("{lead} {} {kind} case{}", HumanCount(n as u64), if n == 1 { "" } else { "s" })
         });
-        lines.collect()
+        clauses.chain(caveats).collect()
     }
 }

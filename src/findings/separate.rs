@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::scope::{Clause, Scope};
+use super::scope::Clause;
 use super::table::{Sieve, Table, all_admit, clause, present};
 
 /// Describes sets of rows so as to leave the `unwanted` ones out.
@@ -13,6 +13,10 @@ use super::table::{Sieve, Table, all_admit, clause, present};
 pub struct Separator<'t> {
     pub table: &'t Table<'t>,
     pub unwanted: &'t [usize],
+    /// Rows to leave out too, though a clause may hold them as a minority.
+    pub avoided: &'t [usize],
+    /// A clause must hold more than this many wanted rows for each avoided one.
+    pub odds: usize,
     /// Axes that a clause names even where it could do without.
     pub named: &'t [&'t str],
 }
@@ -27,20 +31,12 @@ pub struct Cover {
 
 impl<'t> Separator<'t> {
     pub fn new(table: &'t Table<'t>, unwanted: &'t [usize]) -> Self {
-        Self { table, unwanted, named: &[] }
+        Self { table, unwanted, avoided: &[], odds: 1, named: &[] }
     }
 
-    /// Exactly `rows`, if `most` clauses can hold them.
-    pub fn exact(&self, rows: &[usize], most: usize) -> Option<Scope> {
-        let Cover { parts, rest } = self.cover(rows, most);
-        let clauses = parts.into_iter().map(|(clause, _)| clause).collect();
-        rest.is_empty().then_some(Scope { clauses, exceptions: 0 })
-    }
-
-    /// One clause that holds all of `rows`, and how many unwanted ones it cannot help holding.
-    pub fn around(&self, rows: &[usize]) -> (Clause, usize) {
-        let sieves = self.simplify(self.table.hull(rows));
-        (clause(&sieves), self.unwanted.iter().filter(|&&row| all_admit(&sieves, row)).count())
+    /// One clause that holds all of `rows`, and as few others as one clause can.
+    pub fn around(&self, rows: &[usize]) -> Clause {
+        clause(&self.simplify(self.table.hull(rows)))
     }
 
     /// As many of `rows` as `most` clauses hold.
@@ -67,13 +63,18 @@ impl<'t> Separator<'t> {
     /// The hull of a large part of `rows`, and whether it is free of unwanted rows. If not, no
     /// condition tells that part from them.
     fn narrow(&self, rows: &[usize]) -> (Vec<Sieve<'t>>, bool) {
-        let (mut rows, mut intruders) = (rows.to_vec(), self.unwanted.to_vec());
+        let [mut rows, mut unwanted, mut avoided] =
+            [rows, self.unwanted, self.avoided].map(<[usize]>::to_vec);
         loop {
             let hull = self.table.hull(&rows);
-            intruders.retain(|&row| all_admit(&hull, row));
-            match self.best_split(&rows, &intruders) {
+            unwanted.retain(|&row| all_admit(&hull, row));
+            avoided.retain(|&row| all_admit(&hull, row));
+            if unwanted.is_empty() && avoided.len() * self.odds < rows.len() {
+                return (hull, true);
+            }
+            match self.best_split(&rows, &[&unwanted[..], &avoided].concat()) {
                 Some(sieve) => rows.retain(|&row| sieve.admits(row)),
-                None => return (hull, intruders.is_empty()),
+                None => return (hull, unwanted.is_empty()),
             }
         }
     }
@@ -100,12 +101,13 @@ impl<'t> Separator<'t> {
         best.1
     }
 
-    /// The cheapest of `sieves` that stop every unwanted row that all of them stop.
+    /// The cheapest of `sieves` that stop every unwanted or avoided row that all of them stop.
     fn simplify(&self, sieves: Vec<Sieve<'t>>) -> Vec<Sieve<'t>> {
         let set_of = |member: &dyn Fn(&Sieve) -> bool| -> u64 {
             sieves.iter().enumerate().map(|(bit, sieve)| u64::from(member(sieve)) << bit).sum()
         };
-        let stoppers = self.unwanted.iter().map(|&row| set_of(&|sieve| !sieve.admits(row)));
+        let others = self.unwanted.iter().chain(self.avoided);
+        let stoppers = others.map(|&row| set_of(&|sieve| !sieve.admits(row)));
         let mut needs = Vec::from_iter(BTreeSet::from_iter(stoppers.filter(|&set| set != 0)));
         needs.sort_by_key(|set| set.count_ones());
 
@@ -122,9 +124,12 @@ impl<'t> Separator<'t> {
         for index in 0..sieves.len() {
             let mut sieve = sieves.remove(index);
             let column = sieve.column;
-            let [good, bad] = [rows, self.unwanted]
+            let [good, bad, poor] = [rows, self.unwanted, self.avoided]
                 .map(|rows| column.counts(rows.iter().filter(|&&row| all_admit(&sieves, row))));
-            let harmless = present(&good).filter(|&code| column.sieve([code]).total(&bad) == 0);
+            let harmless = present(&good).filter(|&code| {
+                let added = column.sieve([code]);
+                added.total(&bad) == 0 && added.total(&poor) * self.odds < added.total(&good)
+            });
             harmless.for_each(|code| sieve.admit(code));
             sieves.insert(index, sieve);
         }
@@ -161,7 +166,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::findings::TEST;
     use crate::journal::CaseRecord;
 
     const FLAGS: [&str; 3] = ["none", "copy_host_ptr", "alloc_host_ptr-copy_host_ptr"];
@@ -180,30 +184,20 @@ mod tests {
         serde_json::from_value(record).unwrap()
     }
 
-    /// As an overlay's rule matches.
-    fn holds(clause: &Clause, case: &CaseRecord) -> bool {
-        clause.0.iter().all(|condition| {
-            condition.values.iter().any(|value| match condition.axis.as_str() {
-                TEST => case.id.starts_with(value),
-                "mem_flags" => case.axes["mem_flags"].contains(value),
-                axis => case.axes.get(axis) == Some(value),
-            })
-        })
-    }
-
     proptest! {
         #[test]
         fn a_cover_accounts_for_every_wanted_row_and_holds_no_unwanted_one(
-            sides in prop::collection::vec(0..3, 72),
+            sides in prop::collection::vec(0..4, 72),
         ) {
             let cases: Vec<_> = (0..sides.len()).map(case).collect();
             let table = Table::new(&Vec::from_iter(&cases));
-            let [wanted, unwanted] =
-                [0, 1].map(|side| Vec::from_iter((0..sides.len()).filter(|&row| sides[row] == side)));
-            let Cover { parts, mut rest } = Separator::new(&table, &unwanted).cover(&wanted, 8);
+            let [wanted, unwanted, avoided] =
+                [0, 1, 2].map(|side| Vec::from_iter((0..sides.len()).filter(|&row| sides[row] == side)));
+            let separator = Separator { avoided: &avoided, ..Separator::new(&table, &unwanted) };
+            let Cover { parts, mut rest } = separator.cover(&wanted, 8);
             for (clause, rows) in parts {
-                prop_assert!(!rows.is_empty() && rows.iter().all(|&row| holds(&clause, &cases[row])));
-                prop_assert!(!unwanted.iter().any(|&row| holds(&clause, &cases[row])));
+                prop_assert!(!rows.is_empty() && rows.iter().all(|&row| clause.holds(&cases[row])));
+                prop_assert!(!unwanted.iter().any(|&row| clause.holds(&cases[row])));
                 rest.extend(rows);
             }
             rest.sort();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::{Clause, Condition, TEST};
+use super::scope::{Clause, Condition, TEST, test_of};
 use crate::journal::CaseRecord;
 use crate::plan::Axis;
 
@@ -27,11 +27,6 @@ pub(super) struct Sieve<'t> {
     pub column: &'t Column<'t>,
     /// By code.
     pub admitted: Vec<bool>,
-}
-
-/// The `PLAN.TEST` that a case ID starts with.
-pub fn test_of(id: &str) -> &str {
-    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
 }
 
 impl<'a> Table<'a> {

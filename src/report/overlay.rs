@@ -10,7 +10,9 @@ use toml::Value;
 use super::merge::Run;
 use super::wording::{Page, count, is_hidden, reason, tally, visible};
 use super::{ReportError, cases_of_one_device};
-use crate::findings::{Clause, READABLE_CLAUSES, Separator, Survey, Symptom, TEST, rules_of};
+use crate::findings::{
+    Clause, Cover, READABLE_CLAUSES, Separator, Survey, Symptom, TEST, rules_of,
+};
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
 use crate::plan::{Expect, nameable_causes};
@@ -88,12 +90,13 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
         },
         page: heading(runs),
     };
+    // Blanket rules come first, as they decide which failures are left to their causes.
+    for expect in [Expect::Fail, Expect::Flaky, Expect::Crash, Expect::Timeout] {
+        writer.accept_blindly(expect);
+    }
     for finding in writer.survey.findings(|_, _| true) {
         let rows = finding.rows.iter().copied().filter(|&row| writer.needs[row] == Need::Causes);
         writer.accept_cause(finding.symptom, &rows.collect::<Vec<_>>());
-    }
-    for expect in [Expect::Fail, Expect::Flaky, Expect::Crash, Expect::Timeout] {
-        writer.accept_blindly(expect);
     }
     Ok(writer.page.finish())
 }
@@ -130,7 +133,7 @@ impl Writer<'_> {
     }
 
     fn separator<'s>(&'s self, unwanted: &'s [usize]) -> Separator<'s> {
-        Separator { table: self.survey.table(), unwanted, named: self.named }
+        Separator { named: self.named, ..Separator::new(self.survey.table(), unwanted) }
     }
 
     fn accept_cause(&mut self, symptom: Symptom, rows: &[usize]) {
@@ -142,10 +145,10 @@ impl Writer<'_> {
         if !cover.rest.is_empty() {
             cover = self.separator(&barred).cover(rows, MOST_RULES);
             for (clause, rows) in &mut cover.parts {
-                *clause = self.separator(&unwanted).around(rows).0;
+                *clause = self.separator(&unwanted).around(rows);
             }
         }
-        for (target, rows) in targets(cover.parts, cover.rest) {
+        for (target, rows) in targets(cover) {
             let reason = symptom.meaning(self.survey.cases[rows[0]]);
             self.rule(&target, &rows, Expect::Fail, Some(symptom.cause), reason);
         }
@@ -153,13 +156,20 @@ impl Writer<'_> {
 
     fn accept_blindly(&mut self, expect: Expect) {
         let rows = self.rows(|need| need == Need::Blanket(expect));
-        let unwanted = self.rows(|need| need != Need::Nothing && need != Need::Blanket(expect));
-        let cover = self.separator(&unwanted).cover(&rows, MOST_RULES);
-        // A rule for a case or two says nothing general.
-        let (general, narrow): (Vec<_>, Vec<_>) =
-            cover.parts.into_iter().partition(|(_, rows)| rows.len() > 2);
-        let rest = narrow.into_iter().flat_map(|(_, rows)| rows).chain(cover.rest);
-        for (target, rows) in targets(general, rest.collect()) {
+        // A fault that has no name is seldom seen in every case that it affects. Taking in the few
+        // that show only named ones saves many narrow rules.
+        let is_avoided = |need| expect == Expect::Fail && need == Need::Causes;
+        let avoided = self.rows(is_avoided);
+        let unwanted = self.rows(|need| {
+            need != Need::Nothing && need != Need::Blanket(expect) && !is_avoided(need)
+        });
+        let separator = Separator { avoided: &avoided, odds: 3, ..self.separator(&unwanted) };
+        let targets = targets(separator.cover(&rows, MOST_RULES));
+        for (target, rows) in targets {
+            if let Target::Clause(clause) = &target {
+                let taken = avoided.iter().filter(|&&row| clause.holds(self.survey.cases[row]));
+                taken.for_each(|&row| self.needs[row] = Need::Blanket(expect));
+            }
             let reason = shared_reason(rows.iter().map(|&row| self.survey.cases[row]));
             self.rule(&target, &rows, expect, None, &reason);
         }
@@ -202,9 +212,19 @@ impl Writer<'_> {
     }
 }
 
-fn targets(parts: Vec<(Clause, Vec<usize>)>, rest: Vec<usize>) -> Vec<(Target, Vec<usize>)> {
-    let general = parts.into_iter().map(|(clause, rows)| (Target::Clause(clause), rows));
-    general.chain((!rest.is_empty()).then_some((Target::Listed, rest))).collect()
+/// A clause that adds only a sliver follows chance, not a fault, and is not worth a rule.
+fn targets(Cover { parts, mut rest }: Cover) -> Vec<(Target, Vec<usize>)> {
+    let total = rest.len() + parts.iter().map(|(_, rows)| rows.len()).sum::<usize>();
+    let mut targets = Vec::new();
+    for (clause, rows) in parts {
+        if targets.is_empty() || rows.len() > (total / 20).max(2) {
+            targets.push((Target::Clause(clause), rows));
+        } else {
+            rest.extend(rows);
+        }
+    }
+    targets.extend((!rest.is_empty()).then_some((Target::Listed, rest)));
+    targets
 }
 
 /// What most of the cases say of themselves.

@@ -89,24 +89,22 @@ pub fn describe(page: &mut Page, survey: &Survey, finding: &Finding) {
 /// The finding's example, in a line or two.
 pub fn example(finding: &Finding) -> Vec<String> {
     let case = finding.example;
-    let mut lines = Vec::from_iter(finding.symptom.instance(case).map(str::to_owned));
-    match case.observation.failure.as_deref().filter(|failure| !failure.got.is_empty()) {
-        Some(failure) => {
-            let mut line = match place(failure).as_str() {
-                "" => format!("got {}", failure.got),
-                place => format!("at {place}: got {}", failure.got),
-            };
-            for (index, value) in failure.accepted.iter().take(ACCEPTED).enumerate() {
-                line += &format!("{} {value}", if index == 0 { ", accepted" } else { " or" });
-            }
-            if failure.accepted.len() > ACCEPTED {
-                line += &format!(" or {} more", failure.accepted.len() - ACCEPTED);
-            }
-            lines.push(line);
-        }
-        None if lines.is_empty() => lines.push(reason(case).to_owned()),
-        None => {}
-    }
-    lines.retain(|line| line != finding.symptom.meaning(case));
-    lines
+    let failure = case.observation.failure.as_deref().filter(|failure| !failure.got.is_empty());
+    let values = failure.map(|failure| {
+        let mut accepted = Vec::from_iter(failure.accepted.iter().take(ACCEPTED).cloned());
+        accepted.extend((failure.accepted.len() > ACCEPTED).then(|| "others".to_owned()));
+        let parts = [
+            ("at", place(failure)),
+            ("got", failure.got.clone()),
+            ("accepted", accepted.join(" or ")),
+        ];
+        let parts = parts.iter().filter(|(_, text)| !text.is_empty());
+        Vec::from_iter(parts.map(|(label, text)| format!("{label} {text}"))).join(", ")
+    });
+    let words = finding.symptom.instance(case).or(values.is_none().then(|| reason(case)));
+    let is_news = |words: &&str| {
+        words.trim_end_matches('.') != finding.symptom.meaning(case)
+            && !failure.is_some_and(|failure| words.starts_with(&format!("got {}", failure.got)))
+    };
+    words.filter(is_news).map(str::to_owned).into_iter().chain(values).collect()
 }

@@ -61,9 +61,9 @@ fn a_rerun_with_the_overlay_of_a_faulty_driver_is_as_expected() {
         op = ["read", "write"]
         image = "1d_array"
         order = ["r", "rgba"]
-        type = ["half_float", "unorm_int8"]
+        type = ["half_float", "signed_int32"]
         size = "9x5"
-        coords = ["float", "normalized"]
+        coords = ["int", "normalized"]
     "#;
     let overlay = round_trip(|| cltest_on("pocl"), plan);
     assert!(overlay.contains(r#"cause = "default_channel""#), "{overlay}");

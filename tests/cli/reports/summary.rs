@@ -9,7 +9,8 @@ use crate::support::Finish;
 fn scopes(results: &Results) -> Vec<String> {
     let summary = summary_of(results, 1);
     let lines = summary.lines().map(str::trim);
-    let scopes = lines.filter(|line| line.starts_with("where") || line.starts_with("or "));
+    let scopes =
+        lines.filter(|line| ["where", "or ", "but ", "and "].iter().any(|it| line.starts_with(it)));
     scopes.map(|line| line.trim_start_matches("where").trim().to_owned()).collect()
 }
 
@@ -46,7 +47,7 @@ fn a_scattered_fault_gets_one_clause_that_owns_up_to_its_exceptions() {
         .failing("order=rg type=half_float filter=linear coords=float", "border_color")
         .failing("order=rgba type=unorm_int8 filter=linear coords=float", "border_color")
         .failing("order=bgra type=float filter=linear coords=normalized", "border_color");
-    assert_eq!(scopes(&results), ["filter linear (though not in 20 such cases)"]);
+    assert_eq!(scopes(&results), ["filter linear", "but not in 20 such cases"]);
 }
 
 #[test]
