@@ -103,12 +103,15 @@ impl<'a> Bench<'a> {
     }
 
     pub fn enqueue(&mut self, work: Work) -> Step {
-        self.is_busy |= matches!(
-            work,
-            Work::TransferImage { blocking: false, .. }
-                | Work::TransferBuffer { blocking: false, .. }
-        );
         self.send(Command::Enqueue(work))?;
+        // The queue is in order, so a blocking read also ends all that came before it.
+        match work {
+            Work::TransferImage { direction, blocking, .. }
+            | Work::TransferBuffer { direction, blocking, .. } => {
+                self.is_busy = !blocking || self.is_busy && direction == Direction::In;
+            }
+            _ => {}
+        }
         if self.case.profile {
             self.events.extend(work.calls());
         }
@@ -179,7 +182,14 @@ impl<'a> Bench<'a> {
         let (buffer, block) = (self.scratch(bytes.len())?, self.block(bytes.len())?);
         let host = Pointer { block, offset: 0 };
         self.send(Command::Put { at: host, rows: Rows::single(bytes.len()), bytes })?;
-        self.move_buffer(Direction::In, buffer, 0, bytes.len(), host)?;
+        self.enqueue(Work::TransferBuffer {
+            direction: Direction::In,
+            buffer,
+            offset: 0,
+            bytes: bytes.len(),
+            host,
+            blocking: false,
+        })?;
         self.retire(block)?;
         Ok(buffer)
     }

@@ -6,7 +6,7 @@
 use std::array::from_fn;
 
 use super::bench::{Bench, Step};
-use super::check::{Rule, Writes};
+use super::check::{Change, Rule, Writes};
 use super::command::{Argument, Command};
 use super::coordinates::Walk;
 use super::destination;
@@ -74,7 +74,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
                 inputs: Some(&inputs),
                 rule: CONVERT,
             };
-            target.inspect(bench, level, tile, Route::Plain, Some(writes))?;
+            target.inspect(bench, level, tile, Route::Plain, Change::Writes(writes))?;
         }
     }
     source.release(bench)?;

@@ -3,7 +3,8 @@
 use std::array::from_fn;
 
 use super::bench::{Bench, Step};
-use super::command::Work;
+use super::check::Change;
+use super::command::{Spot, Work};
 use super::destination;
 use super::shapes::{self, Turn, random_region};
 use super::target::{Route, Target};
@@ -79,12 +80,7 @@ fn place(
     Some((region, Region { origin, size: region.size }))
 }
 
-fn copy(
-    bench: &mut Bench,
-    source: &Target,
-    (level, from): (u32, Region),
-    to: super::command::Spot,
-) -> Step {
+fn copy(bench: &mut Bench, source: &Target, (level, from): (u32, Region), to: Spot) -> Step {
     (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(from));
     bench.judge.samples += from.texels() as u64;
     bench.enqueue(Work::CopyImage { from: source.spot(level, from.origin), to, size: from.size })
@@ -132,7 +128,7 @@ fn through_buffer(bench: &mut Bench, turn: &Turn, target: &mut Target) -> Step {
             (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
             for tile in region.tiles(most) {
                 bench.judge.samples += 2 * tile.texels() as u64;
-                target.inspect(bench, level, tile, Route::Buffer, None)?;
+                target.inspect(bench, level, tile, Route::Buffer, Change::None)?;
                 let bytes = new_texels(bench, target, level, tile)?;
                 target.copy_in(bench, level, tile, &bytes)?;
                 target.image.insert(level, tile, &bytes);

@@ -1,7 +1,7 @@
 //! `fill`: a region takes one colour, and nothing else changes.
 
 use super::bench::{Bench, Step};
-use super::check::{Rule, Writes};
+use super::check::{Change, Rule, Writes};
 use super::command::Work;
 use super::shapes::{BATCH, Turn};
 use super::target::{Route, Target};
@@ -62,13 +62,10 @@ fn fill(bench: &mut Bench, target: &mut Target, level: u32, region: Region, colo
             let is_written: Vec<_> =
                 tile.rows().filter(|_| other == level).flat_map(is_filled).collect();
             let colors = vec![color; is_written.len()];
-            let writes = (other == level).then_some(Writes {
-                colors: &colors,
-                is_written: &is_written,
-                inputs: None,
-                rule: FILL,
-            });
-            target.inspect(bench, other, tile, Route::Plain, writes)?;
+            let writes =
+                Writes { colors: &colors, is_written: &is_written, inputs: None, rule: FILL };
+            let change = if other == level { Change::Writes(writes) } else { Change::None };
+            target.inspect(bench, other, tile, Route::Plain, change)?;
         }
     }
     Ok(())

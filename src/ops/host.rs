@@ -64,12 +64,14 @@ impl Layout {
         Self { rows: Rows { length, counts, pitches: [row, slice] }, given, extra }
     }
 
-    /// Rows a few bytes further apart. Only a transfer may have pitches that are no multiple.
-    pub fn skewed(mut self, bytes: usize) -> Self {
+    /// Rows, and slices that have a pitch, a few bytes further apart. Only a transfer may have
+    /// pitches that are no multiples.
+    pub fn skewed(mut self, [row_skew, slice_skew]: [usize; 2]) -> Self {
         let [row, slice] = self.rows.pitches;
-        let slice = slice / row * (row + bytes) + if self.given[1] == 0 { 0 } else { bytes };
-        self.rows.pitches = [row + bytes, slice];
-        self.given = [row + bytes, if self.given[1] == 0 { 0 } else { slice }];
+        let tells_slice = self.given[1] > 0;
+        let slice = slice / row * (row + row_skew) + if tells_slice { slice_skew } else { 0 };
+        self.rows.pitches = [row + row_skew, slice];
+        self.given = [row + row_skew, if tells_slice { slice } else { 0 }];
         self
     }
 

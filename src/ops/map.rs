@@ -1,8 +1,8 @@
 //! `map`: regions are read and written through a mapping, with the pitches that it reports.
 
 use super::bench::{Bench, Step};
-use super::check::{Answer, Answers, Rule};
-use super::command::{Direction, MapMode, Work};
+use super::check::{Answer, Answers, Change, Rule};
+use super::command::{Direction, MapMode};
 use super::host::{Host, has_slices};
 use super::shapes::{self, Turn};
 use super::target::{Target, host_may};
@@ -31,7 +31,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
                 if host_may(bench, Direction::Out) {
                     let host = Host::blank(bench, layout, 1)?;
                     map(bench, &target, level, tile, MapMode::Read, &host)?;
-                    target.verify(bench, level, tile, host, None)?;
+                    target.verify(bench, level, tile, host, Change::None)?;
                 }
                 if host_may(bench, Direction::In) {
                     let bytes = new_texels(bench, &target, level, tile)?;
@@ -55,18 +55,7 @@ fn map(
     mode: MapMode,
     host: &Host,
 ) -> Step {
-    let (rows, answers) = (host.layout.rows, bench.block(24)?);
-    let (at, base) = (target.spot(level, region.origin), target.host.map(|host| host.start));
-    bench.enqueue(Work::Map {
-        at,
-        size: region.size,
-        mode,
-        blocking: bench.case.blocking,
-        rows,
-        host: host.start,
-        base,
-        answers,
-    })?;
+    let (rows, answers) = (host.layout.rows, target.map(bench, level, region, mode, host)?);
     bench.judge.samples += region.texels() as u64;
 
     let image = target.image.shape(0).image;

@@ -25,8 +25,9 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub use illegal::expects_format_error;
 pub use shapes::memory;
-pub use support::skip_reason;
+pub use support::{extensions, skip_reason};
 
 use crate::case::Case;
 use crate::device::Device;

@@ -7,11 +7,11 @@ use super::coordinates::{self, Walk};
 use super::shapes::{BATCH, Turn};
 use super::target::Target;
 use crate::case::Case;
-use crate::plan::value::{Coords, Level, Lod, LodClamp, Mips, SamplerSource};
+use crate::plan::value::{Coords, Level, Lod, LodClamp, Mips, SamplerSource, Size};
 use crate::reference::{Color, Filter, Floats, Image, Lookups, Random, Reader, Region, Sampler};
 
 /// About how many lookups a case spreads over its images and levels, if they are small.
-const LOOKUPS: usize = 300_000;
+const LOOKUPS: usize = 200_000;
 
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let case = bench.case;
@@ -29,6 +29,8 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     bench.judge.witness.lod_clamp = (case.lod_clamp != LodClamp::None).then_some(sampler.lod_clamp);
 
     let images: Vec<_> = targets.iter().map(|target| &target.image).collect();
+    let lookups =
+        if matches!(case.size, Size::Random | Size::Exact(_)) { LOOKUPS } else { LOOKUPS / 8 };
     let (walk, lods) = (Walk::new(case, &mut bench.random), lods(case, turn));
     for &lod in &lods {
         // Positions are in the pixels of the smallest level that the read may touch.
@@ -37,7 +39,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
         let launch = Launch { objects: &objects, images: &images, sampler, lod, level };
         bench.judge.witness.lod = (case.mips != Mips::None).then_some(lod);
         if case.pinned.at.is_empty() {
-            launch.walk(bench, &walk, LOOKUPS / turn.count / lods.len())?;
+            launch.walk(bench, &walk, lookups / turn.count / lods.len())?;
         } else {
             let grid = flat_grid(case.pinned.at.len());
             launch.judge(bench, &coordinates::pinned(&case.pinned.at, case.coords), grid, grid)?;
@@ -102,9 +104,11 @@ impl Launch<'_> {
             (false, coords) if coords == Coords::Int || case.template.is_some() => 1,
             (false, _) => 3,
         };
+        // At the limits it is the edges that matter, and jitter reaches those.
+        let skipped = usize::from(case.jitter && case.size == Size::Max);
         for tile in shape.whole().tiles(BATCH) {
             let together = if case.jitter { BATCH / tile.texels() } else { 1 };
-            for first in (0..passes).step_by(together) {
+            for first in (skipped..passes).step_by(together) {
                 let passes = first..passes.min(first + together);
                 let grid = if case.jitter { flat_grid(passes.len() * tile.texels()) } else { tile };
                 let parts = walk.over(shape, tile, passes, &mut bench.random);

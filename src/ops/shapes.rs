@@ -227,7 +227,7 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
             .max_size(image)
             .into_iter()
             .fold(1, usize::max)
-            .saturating_mul(if image.axes().len() > 1 { 25 } else { 1 }),
+            .saturating_mul(if image.axes().len() > 1 { 9 } else { 1 }),
         _ => USUAL_TEXELS,
     };
     let texels = to.into_iter().chain([(case.image, case.size)]).map(texels).fold(1, usize::max);

@@ -25,7 +25,8 @@ pub fn skip_reason(case: &Case, setting: &Setting) -> Option<String> {
         .or_else(destination)
 }
 
-fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
+/// The extensions that the case needs.
+pub fn extensions(case: &Case) -> impl Iterator<Item = &str> {
     let has_mips = case.mips != Mips::None;
     let written = match (case.op, case.to) {
         (Op::Write, _) => Some(case.format.like),
@@ -39,9 +40,11 @@ fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
         ("cl_khr_srgb_image_writes", written.is_some_and(|format| format.order.is_srgb())),
     ];
     let needed = extensions.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name));
-    if let Some(name) =
-        needed.chain(case.requires.iter().map(String::as_str)).find(|name| !device.has(name))
-    {
+    needed.chain(case.requires.iter().map(String::as_str))
+}
+
+fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
+    if let Some(name) = extensions(case).find(|name| !device.has(name)) {
         return Some(format!("the device lacks {name}"));
     }
 

@@ -7,7 +7,9 @@ use std::array::from_fn;
 pub use fetch::Route;
 
 use super::bench::{Bench, Step};
-use super::command::{Command, Direction, ImageSpec, Object, Pointer, Rows, Spot, Work};
+use super::command::{
+    Block, Command, Direction, ImageSpec, MapMode, Object, Pointer, Rows, Spot, Work,
+};
 use super::host::{Host, Layout, least_alignment};
 use super::shapes::{self, Turn};
 use crate::plan::value::{Data, MemFlag, MemFlags, Pitch, TestFormat};
@@ -172,6 +174,9 @@ impl Target {
             Some(_) => {}
             None => target.upload(bench)?,
         }
+        if host.is_some() {
+            target.verify_slices(bench)?;
+        }
         Ok(target)
     }
 
@@ -266,6 +271,29 @@ impl Target {
             host: host.start,
             blocking: bench.case.blocking,
         })
+    }
+
+    /// Maps a region, and copies it to or from `host`. Returns the block with the map's answers.
+    pub fn map(
+        &self,
+        bench: &mut Bench,
+        level: u32,
+        region: Region,
+        mode: MapMode,
+        host: &Host,
+    ) -> Step<Block> {
+        let answers = bench.block(24)?;
+        bench.enqueue(Work::Map {
+            at: self.spot(level, region.origin),
+            size: region.size,
+            mode,
+            blocking: bench.case.blocking,
+            rows: host.layout.rows,
+            host: host.start,
+            base: self.host.map(|host| host.start),
+            answers,
+        })?;
+        Ok(answers)
     }
 
     /// Writes tightly packed `bytes` by way of a buffer.

@@ -1,9 +1,10 @@
 //! `transfer`: the host writes regions and reads them back.
 //!
 //! A write and a read that are wrong in the same way cancel out, so each region also comes back
-//! through a buffer.
+//! through a mapping.
 
 use super::bench::{Bench, Step};
+use super::check::Change;
 use super::command::Direction;
 use super::host::{Host, Layout};
 use super::shapes::{self, Turn};
@@ -19,9 +20,21 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
         for region in turn.regions(case, turn.shape.level(level), &mut bench.random) {
             (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
             for tile in region.tiles(most) {
-                round_trip(bench, &mut target, level, tile)?;
+                round_trip(bench, &mut target, level, tile, 0)?;
             }
             target.verify_all(bench)?;
+        }
+    }
+    // Some drivers refuse slices that are not whole rows apart, which ends a case; so that is last.
+    if case.pitch == Pitch::Padded && turn.index + 1 == turn.count {
+        let level = turn.tested_levels(case).start;
+        if let Some(tile) = turn
+            .regions(case, turn.shape.level(level), &mut bench.random)
+            .first()
+            .and_then(|region| region.tiles(most).next())
+        {
+            (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(tile));
+            round_trip(bench, &mut target, level, tile, 1)?;
         }
     }
     target.release(bench)
@@ -44,13 +57,13 @@ pub fn new_texels(bench: &mut Bench, target: &Target, level: u32, region: Region
     Ok(bytes)
 }
 
-fn layout(bench: &mut Bench, target: &Target, region: Region) -> Layout {
+/// A layout for one transfer. A padded one's pitches need not be whole pixels.
+fn layout(bench: &mut Bench, target: &Target, region: Region, slice_skew: usize) -> Layout {
     let layout = target.transfer_layout(bench, region, bench.case.pitch);
     bench.judge.witness.pitch = Some(layout.extra);
-    if bench.case.pitch == Pitch::Padded && bench.random.coin() {
-        layout.skewed(bench.random.within(1..=3))
-    } else {
-        layout
+    match bench.case.pitch {
+        Pitch::Padded => layout.skewed([bench.random.pick(&[0, 0, 1, 3]), slice_skew]),
+        _ => layout,
     }
 }
 
@@ -63,17 +76,24 @@ fn disputed(target: &Target, layout: Layout) -> Option<Layout> {
     differs.then(|| layout.without_slice_pitch())
 }
 
-fn round_trip(bench: &mut Bench, target: &mut Target, level: u32, region: Region) -> Step {
+fn round_trip(
+    bench: &mut Bench,
+    target: &mut Target,
+    level: u32,
+    region: Region,
+    slice_skew: usize,
+) -> Step {
     let mut written = None;
     if host_may(bench, Direction::In) {
         let (layout, bytes) =
-            (layout(bench, target, region), new_texels(bench, target, level, region)?);
+            (layout(bench, target, region, slice_skew), new_texels(bench, target, level, region)?);
         target.write(bench, level, region, layout, &bytes)?;
         target.image.insert(level, region, &bytes);
         written = Some((layout, bytes));
     }
-    let copied = target.fetch(bench, level, region, Route::Buffer)?;
-    let route = host_may(bench, Direction::Out).then(|| Route::Read(layout(bench, target, region)));
+    let mapped = target.fetch(bench, level, region, Route::Map)?;
+    let route = host_may(bench, Direction::Out)
+        .then(|| Route::Read(layout(bench, target, region, slice_skew)));
     let read = route.map(|route| target.fetch(bench, level, region, route)).transpose()?;
     bench.wait()?;
 
@@ -81,13 +101,13 @@ fn round_trip(bench: &mut Bench, target: &mut Target, level: u32, region: Region
         && let Some(other) = disputed(target, layout)
     {
         let taken = Host::reread(layout, other, &bytes);
-        if taken != bytes && *copied.gather(bench.executor.bytes(copied.block())) == taken {
+        if taken != bytes && *mapped.gather(bench.executor.bytes(mapped.block())) == taken {
             bench.judge.note(Note::SlicePitchIgnored, 1);
             target.image.insert(level, region, &taken);
         }
     }
     bench.judge.samples += region.texels() as u64;
-    target.verify(bench, level, region, copied, None)?;
+    target.verify(bench, level, region, mapped, Change::None)?;
 
     let Some(mut read) = read else { return Ok(()) };
     if let Some(layout) = disputed(target, read.layout) {
@@ -101,5 +121,5 @@ fn round_trip(bench: &mut Bench, target: &mut Target, level: u32, region: Region
             read = other;
         }
     }
-    target.verify(bench, level, region, read, None)
+    target.verify(bench, level, region, read, Change::None)
 }

@@ -7,7 +7,7 @@ use std::array::from_fn;
 use half::f16;
 
 use super::bench::{Bench, Step, flat_grid};
-use super::check::{Rule, Writes};
+use super::check::{Change, Rule, Writes};
 use super::command::{Argument, Command};
 use super::shapes::{BATCH, Turn};
 use super::target::{Route, Target};
@@ -190,6 +190,6 @@ impl Plan {
         };
         let inputs = (bench.case.builtin == Builtin::Half).then_some(&as_halves as _);
         let writes = Writes { colors: &colors, is_written: &is_written, inputs, rule: WRITE };
-        target.inspect(bench, self.level, self.tile, Route::Plain, Some(writes))
+        target.inspect(bench, self.level, self.tile, Route::Plain, Change::Writes(writes))
     }
 }

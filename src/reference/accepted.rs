@@ -39,6 +39,9 @@ pub enum Allowed {
     Range(f32, f32),
     /// The bits of a subnormal, or zero, which earns the note.
     Flushable(u32, Option<Note>),
+    /// A range of values that are subnormal as halves, or zero, which earns
+    /// [`Note::SubnormalHalfFlushed`].
+    FlushableRange(f32, f32),
     /// Any NaN.
     AnyNan,
 }
@@ -60,7 +63,12 @@ impl Allowed {
             Self::Flushable(_, Some(note)) if float == 0.0 => Judgement::Noted(note),
             Self::Flushable(own, _) => Judgement::of(bits == own || float == 0.0),
             Self::Bits(own) => Judgement::of(bits == own),
-            Self::Range(low, high) => Judgement::of((low..=high).contains(&float)),
+            Self::FlushableRange(..) if float == 0.0 => {
+                Judgement::Noted(Note::SubnormalHalfFlushed)
+            }
+            Self::Range(low, high) | Self::FlushableRange(low, high) => {
+                Judgement::of((low..=high).contains(&float))
+            }
             Self::AnyNan => Judgement::of(float.is_nan()),
         }
     }
@@ -69,7 +77,9 @@ impl Allowed {
     pub fn preferred(self) -> u32 {
         match self {
             Self::Bits(bits) | Self::Flushable(bits, _) => bits,
-            Self::Range(low, high) => low.midpoint(high).to_bits(),
+            Self::Range(low, high) | Self::FlushableRange(low, high) => {
+                low.midpoint(high).to_bits()
+            }
             Self::AnyNan => f32::NAN.to_bits(),
         }
     }
@@ -80,6 +90,9 @@ impl Allowed {
         match self {
             Self::Bits(bits) => vec![[bits; 2]],
             Self::Flushable(bits, _) => vec![[bits; 2], [0; 2], [SIGN; 2]],
+            Self::FlushableRange(low, high) => {
+                [Self::Range(low, high).runs(), Self::Range(0.0, 0.0).runs()].concat()
+            }
             Self::AnyNan => vec![[0x7F80_0001, !SIGN], [0xFF80_0001, u32::MAX]],
             Self::Range(low, high) => {
                 let run =
@@ -97,6 +110,7 @@ impl Allowed {
             Self::Range(low, high) if low == high => format!("{low:?}"),
             Self::Range(low, high) => format!("{low:?}..{high:?}"),
             Self::Flushable(bits, _) => format!("{} or 0.0", class.show(bits)),
+            Self::FlushableRange(low, high) => format!("{low:?}..{high:?} or 0.0"),
             Self::AnyNan => "NaN".into(),
         }
     }
@@ -141,7 +155,7 @@ impl Accepted {
         &self.0
     }
 
-    /// The result that the specification's formulas give.
+    /// The middle of the first candidate: to within rounding, what the formulas give.
     pub fn preferred(&self) -> Color {
         self.0[0].components.map(Allowed::preferred)
     }

@@ -45,8 +45,16 @@ words! {
         RoundingMode,
         /// A write wraps where it should saturate.
         NoSaturation,
+        /// A write does not saturate a colour whose scaled value is too large for an `int`.
+        HugeNotSaturated,
+        /// A write turns infinity into the largest finite half.
+        InfinityLost,
+        /// A normalized write is off by up to a whole code.
+        WritePrecision,
         /// A texel that was written keeps its old value.
         NotWritten,
+        /// An image made from host memory ignores that memory's slice pitch.
+        HostSlicePitch,
         /// Host bytes around or between the rows of a transfer change.
         PaddingChanged,
         /// A query gives the wrong width, height, depth or layer count.

@@ -117,9 +117,12 @@ impl Channel {
             _ => {
                 let ulps = if model.embedded { 2.0 } else { 1.5 };
                 let error = ulps * if model.half_reads { half_ulp(value) } else { ulp(value) };
-                // A half that would be subnormal may be flushed.
-                let near = if model.half_reads && tiny(HALF_MIN) { 0.0 } else { value };
-                Allowed::between((value - error).min(near), (value + error).max(near))
+                match Allowed::between(value - error, value + error) {
+                    Allowed::Range(low, high) if model.half_reads && tiny(HALF_MIN) => {
+                        Allowed::FlushableRange(low, high)
+                    }
+                    range => range,
+                }
             }
         }
     }
@@ -135,6 +138,10 @@ impl Channel {
                 (self.value(if code == 255 { 254 } else { code + 1 }, model) - value).abs()
             }
             Encoding::Fixed14 => 1.0 / 16384.0,
+            // The lowest code lies a step below -1, and hardware may clamp only after filtering.
+            Encoding::Snorm if self.ordinal(code) == self.range()[0] => {
+                2.0 / self.range()[1] as f64
+            }
             _ => 1.0 / self.range()[1] as f64,
         };
         Tap::with_step(value, step, model)

@@ -38,7 +38,7 @@ words! {
 
 impl Class {
     /// The bits that a kernel holds for `number`, if it is a value of this class.
-    pub fn bits(self, number: f64) -> Option<u32> {
+    pub(crate) fn bits(self, number: f64) -> Option<u32> {
         match self {
             Self::Float => Some((number as f32).to_bits()),
             Self::Int => (f64::from(number as i32) == number).then_some(number as i32 as u32),
@@ -47,7 +47,7 @@ impl Class {
     }
 
     /// The number that a kernel's `bits` stand for.
-    pub fn number(self, bits: u32) -> f64 {
+    pub(crate) fn number(self, bits: u32) -> f64 {
         match self {
             Self::Float => f32::from_bits(bits).into(),
             Self::Int => (bits as i32).into(),

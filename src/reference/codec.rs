@@ -30,11 +30,11 @@ pub struct Codec {
 }
 
 impl Codec {
-    /// The codec for a legal `format`.
+    /// The codec for `format`. Of an illegal one, only the size means anything.
     pub fn new(format: Format) -> Self {
         let (count, packing) = (format.channels(), format.ty.packing());
         let field = |index: usize| {
-            let slot = format.order.slots()[index];
+            let slot = format.order.slots().get(index).copied().unwrap_or(Slot::Padding);
             let is_curved = format.order.is_srgb() && matches!(slot, Slot::Component(0..3));
             let encoding = if is_curved { Encoding::Srgb } else { format.ty.encoding() };
             let (byte, shift) = match packing {
@@ -54,7 +54,10 @@ impl Codec {
             format,
             fields: (0..count).map(field).collect(),
             bytes,
-            swizzle: format.order.swizzle(),
+            swizzle: format.order.swizzle().map(|source| match source {
+                Source::Stored(index) if index >= count => Source::Zero,
+                source => source,
+            }),
         }
     }
 
@@ -65,8 +68,11 @@ impl Codec {
         has_padding || !self.bytes.is_power_of_two() && self.format.ty.width_multiple() == 1
     }
 
-    /// This codec for texels of the size that a device reports, if they can hold the format.
+    /// This codec for texels of the size that a device reports, if the format may have it.
     pub fn with_texel_size(mut self, bytes: usize) -> Option<Self> {
+        if !self.has_open_size() {
+            return (bytes == self.bytes).then_some(self);
+        }
         self.fields.retain(|field| field.slot != Slot::Padding || field.byte < bytes);
         let fits = |field: &Field| {
             8 * field.byte + field.shift as usize + usize::from(field.channel.bits) <= 8 * bytes

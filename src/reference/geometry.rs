@@ -61,12 +61,12 @@ impl ImageType {
     }
 
     /// Whether the texels live in a buffer object.
-    pub const fn is_buffer(self) -> bool {
+    pub(crate) const fn is_buffer(self) -> bool {
         matches!(self, Self::D1Buffer | Self::D2Buffer)
     }
 
     /// Whether depth formats exist for this type.
-    pub const fn allows_depth(self) -> bool {
+    pub(crate) const fn allows_depth(self) -> bool {
         matches!(self, Self::D2 | Self::D2Array)
     }
 }
@@ -87,7 +87,7 @@ impl Shape {
     }
 
     /// The length along `axis`, if the image type has it.
-    pub fn along(self, axis: Axis) -> Option<usize> {
+    pub(crate) fn along(self, axis: Axis) -> Option<usize> {
         let position = self.image.axes().iter().position(|&own| own == axis);
         position.map(|position| self.size[position])
     }
@@ -157,14 +157,8 @@ impl Region {
     }
 
     /// Whether the texel at `position` is inside.
-    pub fn contains(self, position: [usize; 3]) -> bool {
+    pub(crate) fn contains(self, position: [usize; 3]) -> bool {
         (0..3).all(|i| position[i].wrapping_sub(self.origin[i]) < self.size[i])
-    }
-
-    /// Whether the regions share a texel.
-    pub fn overlaps(self, other: Self) -> bool {
-        let before = |a: Self, b: Self, i: usize| a.origin[i] + a.size[i] <= b.origin[i];
-        !(0..3).any(|i| before(self, other, i) || before(other, self, i))
     }
 
     /// The place in the image of the region's texel `index`, counting with x fastest.

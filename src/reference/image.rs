@@ -15,13 +15,17 @@ pub struct Image {
 }
 
 impl Image {
-    /// An image of zero bytes. `levels` counts the base level.
+    /// An image of zero bytes. `levels` counts the base level. The width of each level must be
+    /// a multiple of its type's [`width_multiple`](super::ChannelType::width_multiple).
+    ///
+    /// Panics if the size is past the address space.
     pub fn new(codec: Codec, shape: Shape, levels: u32) -> Self {
         let mut offsets = vec![0];
-        let mut end = 0;
+        let mut end = 0_usize;
         for level in 0..levels.max(1) {
             let [width, rows, slices] = shape.level(level).size;
-            end += codec.bytes(width) * rows * slices;
+            end =
+                end.saturating_add(codec.bytes(width).saturating_mul(rows).saturating_mul(slices));
             offsets.push(end);
         }
         Self { codec, shape, offsets, bytes: vec![0; end] }

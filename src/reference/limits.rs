@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 words! {
     /// How a float may become a half.
+    #[non_exhaustive]
     pub enum HalfRounding {
         /// Either of the others, value by value.
         Any,

@@ -20,7 +20,7 @@ pub struct Model {
 impl Model {
     /// This model with `causes` in place of its own.
     #[must_use]
-    pub fn wrong_by(self, causes: Causes) -> Self {
+    pub(crate) fn wrong_by(self, causes: Causes) -> Self {
         Self { causes, ..self }
     }
 

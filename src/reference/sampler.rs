@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 words! {
     /// How texels, or mip levels, are combined.
+    #[non_exhaustive]
     pub enum Filter {
         /// The closest one.
         Nearest,
@@ -14,6 +15,7 @@ words! {
 
 words! {
     /// What a coordinate outside the image selects.
+    #[non_exhaustive]
     pub enum Addressing {
         /// The closest texel.
         ClampToEdge,

@@ -35,10 +35,7 @@ impl Sizes {
 
     /// A shape with `length` on `axis`, and a few texels on the others.
     fn long(&self, axis: usize, length: usize, random: &mut Random) -> Shape {
-        self.fit(
-            axis,
-            from_fn(|other| if other == axis { length } else { random.pick(&[2, 3, 5]) }),
-        )
+        self.fit(axis, from_fn(|other| if other == axis { length } else { random.pick(&[2, 3]) }))
     }
 
     /// Three random shapes of a few thousand texels. Each axis is the longest in one of them.

@@ -121,6 +121,9 @@ impl Channel {
             Allowed::Range(low, high) => {
                 hull(if low == 0.0 { -0.0 } else { low }, if high == 0.0 { 0.0 } else { high })
             }
+            Allowed::FlushableRange(low, high) => {
+                Stored { other: Some(hull(-0.0, 0.0).span), ..hull(low, high) }
+            }
             Allowed::Flushable(..) => Stored { other: Some(hull(-0.0, 0.0).span), ..preferred },
             Allowed::Bits(_) | Allowed::AnyNan => preferred,
         }
@@ -157,6 +160,7 @@ impl Channel {
 
     fn write_half(self, x: f32, model: &Model) -> Stored {
         let codes = match model.limits.half_rounding {
+            _ if x.is_infinite() && model.has(Cause::InfinityLost) => [half_rte(x) - 1; 2],
             _ if model.has(Cause::RoundingMode) => [half_rtz(x); 2],
             HalfRounding::Any => [half_rte(x), half_rtz(x)],
             HalfRounding::Rte => [half_rte(x); 2],
@@ -185,7 +189,10 @@ impl Channel {
             let near = Stored { span: [wrapped - 1, wrapped + 1], ..self.only(wrapped) };
             return if scaled.abs() < f64::from(1 << 22) { near } else { self.anything() };
         }
-        let error = model.limits.write_codes;
+        if scaled.abs() >= f64::from(i32::MAX) && model.has(Cause::HugeNotSaturated) {
+            return self.anything();
+        }
+        let error = if model.has(Cause::WritePrecision) { 1.0 } else { model.limits.write_codes };
         let (preferred, bounds) = match model.has(Cause::RoundingMode) {
             // The hundredth is for the rounding of the device's own product.
             true => (target.trunc(), [(target - 0.01).trunc(), (target + 0.01).trunc()]),

@@ -11,6 +11,7 @@ pub(crate) const PLAIN_PERIOD: usize = 61;
 
 /// Which floating-point values test data may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Floats {
     /// Any bits.
     Any,
@@ -74,7 +75,7 @@ impl Codec {
     }
 
     /// Fills `bytes` with a short run of ordinary texels, over and over.
-    pub fn fill_plain(&self, bytes: &mut [u8], random: &mut Random) {
+    pub(crate) fn fill_plain(&self, bytes: &mut [u8], random: &mut Random) {
         let mut run = vec![0; self.bytes(1) * PLAIN_PERIOD];
         self.fill_noise(&mut run, Floats::Finite, random);
         for chunk in bytes.chunks_mut(run.len()) {

@@ -14,6 +14,9 @@ const PLAUSIBLE: Rule = Rule::envelope(
     "Timestamps are not all zero, and at most 30 s apart [API: Profiling Operations on Memory Objects and Kernels]",
 );
 
+/// The most nanoseconds from one timestamp to the next.
+const LONGEST: u64 = 30_000_000_000;
+
 /// One number, and what it may be.
 #[derive(Clone, Debug)]
 pub struct Answer {
@@ -26,7 +29,7 @@ pub struct Answer {
     /// The cause of any wrong value.
     pub cause: Cause,
     pub rule: Rule,
-    /// Whether `accepted` starts at the 64-bit word before.
+    /// Whether `accepted` depends on the 64-bit word before.
     pub follows: bool,
 }
 
@@ -99,7 +102,6 @@ fn number(bytes: &[u8]) -> u64 {
 
 /// The timestamps of the events of these `calls`.
 pub fn timestamps<'a>(calls: &[&str], block: Block, contents: &'a [u8]) -> Answers<'a> {
-    const LONGEST: u64 = 30_000_000_000;
     let mut answers = Vec::new();
     for (event, call) in calls.iter().enumerate() {
         for (stamp, name) in TIMESTAMPS.into_iter().enumerate().skip(1) {
@@ -112,7 +114,10 @@ pub fn timestamps<'a>(calls: &[&str], block: Block, contents: &'a [u8]) -> Answe
             answers.push(Answer { follows: true, ..answer(previous..=u64::MAX, ORDER) });
             answers.push(match name {
                 "COMPLETE" => answer(1..=u64::MAX, PLAUSIBLE),
-                _ => answer(0..=previous.saturating_add(LONGEST), PLAUSIBLE),
+                _ => {
+                    let soon = answer(0..=previous.saturating_add(LONGEST), PLAUSIBLE);
+                    Answer { follows: true, ..soon }
+                }
             });
         }
     }
@@ -150,6 +155,7 @@ impl Check for Answers<'_> {
             offset: answer.offset,
             parts: vec![Part { first_bit: 0, bits: 8 * answer.bytes as u8, class: Class::Uint }],
             candidates: vec![vec![ranges.map(|range| [*range.start(), *range.end()]).collect()]],
+            found: vec![self.got(index)],
         };
         Mismatch {
             coordinate: answer.what.clone(),
@@ -161,7 +167,7 @@ impl Check for Answers<'_> {
             color: None,
             picture: None,
             sign: if answer.follows {
-                Sign::Ascends { block, offset: answer.offset - 8 }
+                Sign::Ascends { block, offset: answer.offset - 8, most: LONGEST }
             } else {
                 holds()
             },

@@ -82,6 +82,9 @@ impl Reads<'_> {
             }
             Allowed::Range(..) => reference,
             Allowed::Flushable(own, _) if own == bits => reference,
+            Allowed::FlushableRange(..) if reference.judge(bits) == Judgement::Accepted => {
+                reference
+            }
             _ => Allowed::Bits(bits),
         }
     }
@@ -184,6 +187,7 @@ impl Check for Reads<'_> {
             sign: Sign::Holds {
                 block: self.block.0,
                 offset: size_of::<Color>() * index,
+                found: self.results[index].map(u64::from).into(),
                 parts: (0..4)
                     .map(|component| Part { first_bit: 32 * component, bits: 32, class })
                     .collect(),

@@ -9,7 +9,7 @@ mod texels;
 pub use answers::{Answer, Answers, timestamps};
 pub use judge::Judge;
 pub use lookups::Reads;
-pub use texels::{Texels, Writes};
+pub use texels::{Change, Mistake, Texels, Writes};
 
 use crate::outcome::{Cell, Picture, RuleClass, Sign};
 use crate::reference::{Cause, Class, Color, Judgement, Model, Region, Shape};

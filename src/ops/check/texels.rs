@@ -25,6 +25,22 @@ pub struct Writes<'a> {
     pub rule: Rule,
 }
 
+/// What the whole region holds if the driver is wrong in one way.
+#[derive(Clone, Copy)]
+pub struct Mistake<'a> {
+    pub cause: Cause,
+    pub bytes: &'a [u8],
+}
+
+/// How a region may differ from the reference's copy of it.
+#[derive(Clone, Copy)]
+pub enum Change<'a> {
+    None,
+    Writes(Writes<'a>),
+    /// Not at all, but this would explain it.
+    Mistake(Mistake<'a>),
+}
+
 /// A region of one level, as it came back. All bytes are tightly packed.
 pub struct Texels<'a> {
     pub codec: &'a Codec,
@@ -34,12 +50,15 @@ pub struct Texels<'a> {
     pub before: &'a [u8],
     pub found: &'a [u8],
     pub host: Host,
-    pub writes: Option<Writes<'a>>,
+    pub change: Change<'a>,
 }
 
 impl Texels<'_> {
     fn write_of(&self, index: usize) -> Option<Writes<'_>> {
-        self.writes.filter(|writes| writes.is_written[index])
+        match self.change {
+            Change::Writes(writes) if writes.is_written[index] => Some(writes),
+            _ => None,
+        }
     }
 
     fn codes(&self, index: usize) -> [Codes; 2] {
@@ -61,12 +80,12 @@ impl Texels<'_> {
         self.region.position(index)[..self.shape.image.axes().len()].to_vec()
     }
 
-    /// The texels that are not as they were.
-    fn changed(&self) -> impl Iterator<Item = usize> {
+    /// The texels near which something other than `expected` was found.
+    fn differing(&self, expected: &[u8]) -> impl Iterator<Item = usize> {
         const RUN: usize = 64;
         let bytes = self.codec.bytes(RUN);
-        let runs = zip(self.before.chunks(bytes), self.found.chunks(bytes)).enumerate();
-        let differing = runs.filter(|(_, (before, found))| before != found);
+        let runs = zip(expected.chunks(bytes), self.found.chunks(bytes)).enumerate();
+        let differing = runs.filter(|(_, (expected, found))| expected != found);
         differing.flat_map(|(run, _)| run * RUN..self.samples().min((run + 1) * RUN))
     }
 }
@@ -78,6 +97,11 @@ impl Check for Texels<'_> {
 
     fn judge(&self, index: usize, model: &Model) -> Judgement {
         let [before, found] = self.codes(index);
+        if let Change::Mistake(mistake) = self.change
+            && model.has(mistake.cause)
+        {
+            return Judgement::of(found == self.codec.load(mistake.bytes, index));
+        }
         if before == found && (self.write_of(index).is_none() || model.has(Cause::NotWritten)) {
             return Judgement::Accepted;
         }
@@ -87,25 +111,41 @@ impl Check for Texels<'_> {
     }
 
     fn doubts(&self, model: &Model) -> Vec<usize> {
-        let Some(writes) = self.writes else { return self.changed().collect() };
+        let writes = match self.change {
+            Change::Writes(writes) => writes,
+            Change::Mistake(mistake) if model.has(mistake.cause) => {
+                return self.differing(mistake.bytes).collect();
+            }
+            _ => return self.differing(self.before).collect(),
+        };
         if writes.inputs.is_some() && model.causes != Causes::default() {
             return (0..self.samples()).collect();
         }
         let mut doubts = self.codec.doubts(writes.colors, self.found, model, Vectors::best());
         doubts.retain(|&index| writes.is_written[index]);
-        doubts.extend(self.changed().filter(|&index| !writes.is_written[index]));
+        doubts.extend(self.differing(self.before).filter(|&index| !writes.is_written[index]));
         doubts.sort();
         doubts
     }
 
     fn suspects(&self) -> Vec<Cause> {
         use Cause::*;
-        let of_writes = [NotWritten, RoundingMode, NoSaturation, SwappedChannels, SrgbNotEncoded];
+        let of_writes = [
+            NotWritten,
+            RoundingMode,
+            NoSaturation,
+            HugeNotSaturated,
+            InfinityLost,
+            WritePrecision,
+            SwappedChannels,
+            SrgbNotEncoded,
+        ];
         let of_reads = [DefaultChannel, SrgbNotDecoded, NoSignExtension, SnormNotClamped];
-        match self.writes {
-            None => Vec::new(),
-            Some(Writes { inputs: None, .. }) => of_writes.into(),
-            Some(_) => [of_writes.as_slice(), &of_reads].concat(),
+        match self.change {
+            Change::None => Vec::new(),
+            Change::Mistake(mistake) => vec![mistake.cause],
+            Change::Writes(Writes { inputs: None, .. }) => of_writes.into(),
+            Change::Writes(_) => [of_writes.as_slice(), &of_reads].concat(),
         }
     }
 
@@ -155,6 +195,7 @@ impl Check for Texels<'_> {
             sign: Sign::Holds {
                 block: self.host.block().0,
                 offset: self.host.offset_of(first_byte),
+                found: self.codes(index)[1].map(u64::from).into(),
                 candidates: vec![zip(&stored, &places).map(runs).collect()],
                 parts: places.into_iter().map(part).collect(),
             },
@@ -162,7 +203,9 @@ impl Check for Texels<'_> {
     }
 
     fn misplaced(&self, index: usize, _: &Model) -> Option<String> {
-        if self.writes.is_some() || !is_telling(8 * self.codec.bytes(1), self.samples()) {
+        if matches!(self.change, Change::Writes(_))
+            || !is_telling(8 * self.codec.bytes(1), self.samples())
+        {
             return None;
         }
         let [_, found] = self.codes(index);

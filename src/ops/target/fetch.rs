@@ -2,12 +2,12 @@
 
 use super::{Target, host_may};
 use crate::ops::bench::{Bench, Step};
-use crate::ops::check::{Texels, Writes};
-use crate::ops::command::{Command, Direction, Pointer, Work};
+use crate::ops::check::{Change, Mistake, Texels};
+use crate::ops::command::{Command, Direction, MapMode, Pointer, Work};
 use crate::ops::host::{Host, Layout, least_alignment};
 use crate::ops::shapes;
 use crate::plan::value::Pitch;
-use crate::reference::Region;
+use crate::reference::{Cause, Region};
 
 /// A way from an image to host memory.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,8 @@ pub enum Route {
     Read(Layout),
     /// A copy into a buffer, which is then read.
     Buffer,
+    /// A mapping, if the host may read the image; else [`Route::Buffer`].
+    Map,
 }
 
 impl Target {
@@ -28,7 +30,12 @@ impl Target {
         let layout = match route {
             Route::Read(layout) => layout,
             Route::Plain if host_may(bench, Direction::Out) => tight,
-            Route::Plain | Route::Buffer => {
+            Route::Map if host_may(bench, Direction::Out) => {
+                let host = Host::blank(bench, tight, 1)?;
+                let answers = self.map(bench, level, region, MapMode::Read, &host)?;
+                return bench.retire(answers).map(|()| host);
+            }
+            Route::Plain | Route::Map | Route::Buffer => {
                 // The buffer is the block's twin, so the canaries show a copy that strays in it.
                 let host = Host::blank(bench, tight, self.image.codec().bytes(1))?;
                 let (start, bytes) = (Pointer { offset: 0, ..host.start }, host.block_bytes());
@@ -51,15 +58,15 @@ impl Target {
         Ok(host)
     }
 
-    /// Judges a fetched `region`: its texels are the reference's, but for `writes`. The reference
-    /// then takes on what those stored.
+    /// Judges a fetched `region`: its texels are the reference's, but for `change`. The reference
+    /// then takes on what changed.
     pub fn verify(
         &mut self,
         bench: &mut Bench,
         level: u32,
         region: Region,
         host: Host,
-        writes: Option<Writes>,
+        change: Change,
     ) -> Step {
         bench.wait()?;
         let found = host.gather(bench.executor.bytes(host.block()));
@@ -74,9 +81,9 @@ impl Target {
             before: &before,
             found: &found,
             host,
-            writes,
+            change,
         })?;
-        if writes.is_some() {
+        if !matches!(change, Change::None) {
             self.image.insert(level, region, &found);
         }
         host.check_canaries(bench)?;
@@ -90,17 +97,32 @@ impl Target {
         level: u32,
         region: Region,
         route: Route,
-        writes: Option<Writes>,
+        change: Change,
     ) -> Step {
         let host = self.fetch(bench, level, region, route)?;
-        self.verify(bench, level, region, host, writes)
+        self.verify(bench, level, region, host, change)
     }
 
     /// Judges every texel of every level against the reference's copy.
     pub fn verify_all(&mut self, bench: &mut Bench) -> Step {
-        self.tiles(bench)
-            .into_iter()
-            .try_for_each(|(level, tile)| self.inspect(bench, level, tile, Route::Plain, None))
+        self.tiles(bench).into_iter().try_for_each(|(level, tile)| {
+            self.inspect(bench, level, tile, Route::Plain, Change::None)
+        })
+    }
+
+    /// Judges an image that was just made from host memory with gaps between its slices. Drivers
+    /// that ignore those are common, and would otherwise fail every later check unexplained.
+    pub(super) fn verify_slices(&mut self, bench: &mut Bench) -> Step {
+        let whole = self.image.shape(0).whole();
+        if self.layout.given[1] == 0
+            || whole.texels() > shapes::tile_texels(bench.setting, self.image.codec())
+        {
+            return Ok(());
+        }
+        let bytes =
+            Host::reread(self.layout, self.layout.without_slice_pitch(), self.image.bytes(0));
+        let mistake = Mistake { cause: Cause::HostSlicePitch, bytes: &bytes };
+        self.inspect(bench, 0, whole, Route::Plain, Change::Mistake(mistake))
     }
 
     /// Judges the buffer under a small image, padding included, by reading the buffer itself.
@@ -115,6 +137,6 @@ impl Target {
         };
         let host = Host::blank(bench, self.layout, 1)?;
         bench.move_buffer(Direction::Out, buffer, 0, self.layout.bytes(), host.start)?;
-        self.verify(bench, 0, whole, host, None)
+        self.verify(bench, 0, whole, host, Change::None)
     }
 }

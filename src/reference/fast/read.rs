@@ -51,8 +51,10 @@ impl Reader<'_> {
             !lookups.is_integer && self.image.codec().format().class() == Class::Float;
         let has_fast_path =
             !is_linear || blends_floats && !self.model.has(Cause::FilteredBeforeDecoding);
+        // The fast path counts texels in 32 bits.
+        let is_countable = self.image.shape(0).texels() < BORDER as usize;
         match self.level_choices(lookups.lod)[0][..] {
-            [(level, _)] if has_fast_path => {
+            [(level, _)] if has_fast_path && is_countable => {
                 let rules: Vec<_> = self.axis_rules(level).collect();
                 let taps = results.len() << if is_linear { rules.len() } else { 0 };
                 let screen = Screen {
