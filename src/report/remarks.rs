@@ -1,5 +1,6 @@
 //! What a run has to say besides its findings, for the summary and the page alike.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use indicatif::HumanCount;
@@ -182,24 +183,40 @@ impl Run<'_> {
         }
     }
 
-    /// Why the overlays expect a known finding, with the bugs that they link to.
-    pub fn excuses(&self, finding: &Finding) -> BTreeSet<String> {
-        let mut excuses = BTreeSet::new();
-        for case in finding.rows.iter().map(|&row| self.cases[row]) {
+    /// Why the overlays expect a known finding, with the rows that each reason is for.
+    pub fn excuses(&self, finding: &Finding) -> BTreeMap<String, Vec<usize>> {
+        let mut excuses = BTreeMap::<_, Vec<_>>::new();
+        for &row in &finding.rows {
+            let case = self.cases[row];
             let rules = || rules_of(case, &self.header.rules);
-            let mut own: Vec<_> = rules()
-                .filter(|rule| rule.causes.iter().any(|cause| cause == finding.symptom.cause))
-                .map(|rule| &rule.reason)
-                .collect();
-            if own.is_empty() {
-                own.extend(&case.known);
+            let naming =
+                rules().find(|rule| rule.causes.iter().any(|it| it == finding.symptom.cause));
+            if let Some(reason) = naming.map(|rule| &rule.reason).or(case.known.first()) {
+                let rule = rules().find(|rule| rule.reason == *reason);
+                let bug = rule.and_then(|rule| rule.bug.as_ref());
+                let excuse = bug.map_or(reason.clone(), |bug| format!("{reason} ({bug})"));
+                excuses.entry(excuse).or_default().push(row);
             }
-            excuses.extend(own.into_iter().map(|reason| {
-                let bug =
-                    rules().find(|rule| rule.reason == *reason).and_then(|it| it.bug.as_ref());
-                bug.map_or(reason.clone(), |bug| format!("{reason} ({bug})"))
-            }));
         }
         excuses
+    }
+
+    /// A line for each reason that the overlays give, with its cause if it has just one.
+    pub fn known(&self, findings: &[Finding]) -> Remark {
+        let mut groups = BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new();
+        for finding in findings {
+            for (excuse, rows) in self.excuses(finding) {
+                let (all_rows, causes) = groups.entry(excuse).or_default();
+                all_rows.extend(rows);
+                causes.push(finding.symptom.cause);
+            }
+        }
+        let lines = groups.into_iter().map(|(excuse, (rows, causes))| match causes.as_slice() {
+            [cause] if !excuse.starts_with(cause) => (format!("{cause}: {excuse}"), rows.len()),
+            _ => (excuse, rows.len()),
+        });
+        let mut lines: Vec<_> = lines.collect();
+        lines.sort_by_key(|&(_, cases)| Reverse(cases));
+        whole("Known", lines.into_iter().map(counted))
     }
 }

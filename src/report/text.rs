@@ -53,14 +53,10 @@ fn summarize(page: &mut Page, run: &Run, room: Room) {
         .iter()
         .skip(room.findings)
         .map(|finding| format!("{} ({})", finding.symptom, count(finding.rows.len(), "case")));
-    let known = known.iter().map(|finding| {
-        let excuses = Vec::from_iter(run.excuses(finding)).join("; ");
-        format!("{}: {}: {excuses}", count(finding.rows.len(), "case"), finding.symptom)
-    });
     page.gap();
     let mut asides = vec![
         Remark { label: "Also", lines: unshown.collect(), can_shorten: true },
-        Remark { label: "Known", lines: known.collect(), can_shorten: false },
+        run.known(&known),
     ];
     asides.extend(run.asides());
     remarks(page, asides, room);

@@ -3,7 +3,7 @@
 
 mod data;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
@@ -38,7 +38,7 @@ struct FindingView<'a> {
     count: String,
     scope: Vec<String>,
     example: Vec<String>,
-    excuses: BTreeSet<String>,
+    excuses: Vec<String>,
     rerun: Option<&'a str>,
 }
 
@@ -63,7 +63,7 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
             count: count(finding.rows.len(), "case"),
             scope: survey.scope(finding).lines(),
             example: example(finding),
-            excuses: if is_new { BTreeSet::new() } else { run.excuses(finding) },
+            excuses: if is_new { Vec::new() } else { run.excuses(finding).into_keys().collect() },
             rerun: finding.example.rerun.as_deref(),
         });
         views.push(RunView {
