@@ -6,6 +6,15 @@ use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
 /// Begins the reason of a result that a bug of ours caused.
 pub const OWN_FAULT: &str = "a bug in cltest, not in the driver";
 
+/// The errors after which a context may fail every later call, even if its queue still answers.
+const LOST_CONTEXT: [&str; 5] = [
+    "device_not_available",
+    "error_9999",
+    "exec_status_error_for_events_in_wait_list",
+    "invalid_command_queue",
+    "out_of_resources",
+];
+
 pub enum Event<J> {
     Finished(Ran<J>),
     /// A worker was lost. It died, and all that it had in flight is `blamed`; or those cases hung
@@ -29,6 +38,11 @@ pub struct Ran<J> {
     pub preceded_by: Vec<String>,
 }
 
+pub fn may_have_lost_context(observation: &Observation) -> bool {
+    let mut causes = observation.failure.iter().flat_map(|failure| &failure.causes);
+    causes.any(|cause| LOST_CONTEXT.contains(&cause.as_str()))
+}
+
 pub fn is_own_fault(observation: &Observation) -> bool {
     observation.reason.as_ref().is_some_and(|reason| reason.starts_with(OWN_FAULT))
 }
@@ -46,6 +60,18 @@ pub fn vetted(observation: Observation) -> Observation {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::device::ErrorCode;
+
+    #[test]
+    fn only_some_errors_end_a_worker() {
+        let ends_worker = |code| {
+            let causes = vec![ErrorCode(code).to_string()];
+            let failure = Some(Box::new(Failure { causes, ..Failure::default() }));
+            may_have_lost_context(&Observation { failure, ..Observation::bare(Outcome::Fail, "") })
+        };
+        assert!([-2, -5, -14, -36, -9999].into_iter().all(ends_worker));
+        assert!(![-4, -11, -30].into_iter().any(ends_worker));
+    }
 
     #[test]
     fn a_pass_that_judged_nothing_is_a_failure_of_ours() {

@@ -67,6 +67,7 @@ impl<J: Borrow<Case>> Pool<J> {
         let passed = observation.outcome == Outcome::Pass;
         let preceded_by = if passed { Vec::new() } else { shift.history.clone().into() };
         shift.remember(entry.job.borrow());
+        let is_sound = is_sound && !event::may_have_lost_context(&observation);
         let is_fatal = !is_sound && !passed;
         let ran = Ran { job: entry.job, observation, evidence, is_fatal, preceded_by };
 

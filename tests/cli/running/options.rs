@@ -85,6 +85,18 @@ fn a_kernel_is_built_once_for_all_of_its_cases() {
 }
 
 #[test]
+fn no_case_starts_beside_one_that_fills_the_memory_cap() {
+    let test = "op = 'create'\norder = 'RGBA'\ntype";
+    let plan =
+        format!("[test.a]\ntimeout = 0.5\n{test} = 'signed_int16'\n[test.b]\n{test} = 'float'");
+    let workspace = Workspace::new(&plan);
+    workspace.write("known.toml", "[[rule]]\ncases = '*.a.*'\nexpect = 'timeout'\nreason = 'r'");
+    workspace.run_with("hang", "--overlay known.toml --jobs 2 --max-memory 2MiB").exits(0);
+    let journal = workspace.read("out/results.jsonl");
+    assert!(journal.find("plan.a.create").unwrap() < journal.find("plan.b.create").unwrap());
+}
+
+#[test]
 fn fail_fast_stops_at_the_first_regression_and_can_be_resumed() {
     let workspace = Workspace::new(&format!("{WRONG}profile = [true, false]"));
     let finished = workspace.run("--fail-fast").exits(1);
