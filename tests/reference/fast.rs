@@ -1,0 +1,151 @@
+//! The fast paths accept nothing that the exact ones do not, and most of what is right.
+
+use std::cell::Cell;
+use std::iter::zip;
+
+use proptest::prelude::any;
+use proptest::sample::select;
+
+use crate::strategies::{ends, for_each_format, models, pick, scenes};
+use crate::support::*;
+
+/// The doubts, which must be the same with every instruction set.
+fn doubts(find: impl Fn(Vectors) -> Vec<usize>) -> Vec<usize> {
+    let doubts = find(Vectors::best());
+    assert!(doubts.is_sorted_by(|a, b| a < b));
+    for (name, vectors) in Vectors::available() {
+        assert_eq!(find(vectors), doubts, "{name}");
+    }
+    doubts
+}
+
+fn undoubted(count: usize, doubts: &[usize]) -> impl Iterator<Item = usize> {
+    (0..count).filter(|index| doubts.binary_search(index).is_err())
+}
+
+/// The preferred result, with one component at or just past a bound, or oddly changed.
+fn near_miss(accepted: &Accepted, random: &mut Random) -> Color {
+    let candidate = pick(random, accepted.candidates());
+    let (mut color, component) = (accepted.preferred(), pick(random, &[0, 1, 2, 3]));
+    let [[low, high], [below, above]] = ends(candidate.components[component]);
+    let own = color[component];
+    let odd = pick(random, &[own, own ^ SIGN, 0, SIGN, 0x7FC0_0000, 0x7F80_0000]);
+    color[component] = pick(random, &[low, high, below, above, below, above, odd]);
+    color
+}
+
+#[test]
+fn a_read_that_is_not_doubted_is_accepted() {
+    let checked = Cell::new(0);
+    for_each_format(16, (scenes(), models(3)), |codec, (scene, model)| {
+        let (image, mut random) = (scene.image(codec), scene.random());
+        let (reader, parts) = (scene.reader(&image, model), scene.parts(&image));
+        let lookups = scene.lookups(&parts);
+        let read = |reader: Reader, index| reader.accepted(lookups.coordinate(index), scene.lod);
+        // A fast path that forgot a cause or a limit would accept a default device's results.
+        let forgetful = scene.reader(&image, Model::default());
+        let results = Vec::from_iter((0..scene.count).map(|index| {
+            let source = if index % 4 == 3 { forgetful } else { reader };
+            near_miss(&read(source, index), &mut random)
+        }));
+        let doubts = doubts(|vectors| reader.doubts(lookups, &results, vectors));
+        for index in undoubted(scene.count, &doubts) {
+            let (accepted, result) = (read(reader, index), results[index]);
+            assert_eq!(accepted.judge(result), Judgement::Accepted, "{result:X?} {accepted:?}");
+            checked.set(checked.get() + 1);
+        }
+    });
+    assert!(checked.get() > 50_000, "only {checked:?} results were not doubted");
+}
+
+#[test]
+fn right_reads_at_one_level_are_seldom_doubted() {
+    for_each_format(3, scenes(), |codec, mut scene| {
+        (scene.lod, scene.count) = (scene.lod.round(), 100);
+        let image = scene.image(codec);
+        let (reader, parts) = (scene.reader(&image, Model::default()), scene.parts(&image));
+        let lookups = scene.lookups(&parts);
+        let preferred = |index| reader.accepted(lookups.coordinate(index), scene.lod).preferred();
+        let results = Vec::from_iter((0..scene.count).map(preferred));
+        let mut doubts = reader.doubts(lookups, &results, Vectors::best());
+        // The fast path expects a NaN to keep its sign and payload, which the preferred one lacks.
+        doubts.retain(|&index| !results[index].contains(&f32::NAN.to_bits()));
+        assert!(doubts.len() <= 10, "{doubts:?}");
+    });
+}
+
+/// The image is never filled, so it takes next to no memory.
+#[test]
+fn a_texel_index_that_wrapped_at_32_bits_is_doubted() {
+    let shape = Shape::new(ImageType::D3, [2048, 2048, 1025]);
+    let mut image = Image::new(codec(O::R, T::UnsignedInt8), shape, 1);
+    image.set_codes(0, [0, 0, 1024], [7; 4]);
+    let sampler = Sampler::new(false, Addressing::None, Filter::Nearest);
+    let reader = Reader::new(&image, sampler, Model::default());
+    let lookups = Lookups::new(&[0, 0, 1024], 3, true, 0.0);
+    assert_eq!(reader.doubts(lookups, &[[0, 0, 0, 1]], Vectors::best()), [0]);
+}
+
+fn pack_all(codec: &Codec, texels: &[Codes]) -> Vec<u8> {
+    let mut bytes = vec![0xA5; codec.bytes(texels.len())];
+    zip(0.., texels).for_each(|(index, &codes)| codec.store(&mut bytes, index, codes));
+    bytes
+}
+
+/// Random and special colours, and ones within a few floats of where a second code becomes right.
+fn hard_colors(codec: &Codec, count: usize, model: &Model, random: &mut Random) -> Vec<Color> {
+    let mut colors = codec.random_colors(count, Floats::Any, random);
+    let is_normalized = codec.format().ty.name().contains("norm");
+    let is_signed = codec.format().ty.name().contains("snorm");
+    for color in colors.iter_mut().step_by(2) {
+        *color = codec.ramp_color(random.bits() as usize % codec.color_ramp_length());
+        if is_normalized && random.bits() % 4 != 0 {
+            let largest = masks(codec)[0] >> u32::from(is_signed);
+            let code = (random.bits() % u64::from(largest)) as f64;
+            let error = model.limits.write_codes;
+            let x = (code + pick(random, &[error, 1.0 - error])) / f64::from(largest);
+            let x = if codec.format().order.is_srgb() { srgb_decode(x) } else { x };
+            *color =
+                [(x as f32).to_bits().wrapping_add_signed(pick(random, &[-2, -1, 0, 1, 2])); 4];
+        }
+    }
+    colors
+}
+
+#[test]
+fn a_write_that_is_not_doubted_is_accepted() {
+    let checked = Cell::new(0);
+    let inputs = (any::<u64>(), models(3), select(&[4_usize, 300]));
+    for_each_format(10, inputs, |codec, (seed, model, count)| {
+        let (mut random, masks) = (Random::new(seed, ""), masks(codec));
+        let colors = hard_colors(codec, count, &model, &mut random);
+        let texels = Vec::from_iter(colors.iter().map(|&color| {
+            let (mut codes, channel) = (codec.pack(color), random.bits() as usize % masks.len());
+            let (own, sign) = (codes[channel], masks[channel] / 2 + 1);
+            let near = [own, own.wrapping_sub(1), own.wrapping_add(1), own ^ sign, 0, sign];
+            codes[channel] = pick(&mut random, &near) & masks[channel];
+            codes
+        }));
+        let bytes = pack_all(codec, &texels);
+        let doubts = doubts(|vectors| codec.doubts(&colors, &bytes, &model, vectors));
+        for index in undoubted(count, &doubts) {
+            let (color, codes) = (colors[index], texels[index]);
+            let judgement = judge_write(codec, color, codes, &model);
+            assert_eq!(judgement, Judgement::Accepted, "{codes:X?} from {color:X?}");
+            checked.set(checked.get() + 1);
+        }
+    });
+    assert!(checked.get() > 30_000, "only {checked:?} texels were not doubted");
+}
+
+#[test]
+fn right_writes_are_mostly_not_doubted() {
+    let is_rare = |ty| matches!(ty, T::UnormInt24 | T::Sfixed14Apple);
+    for format in Format::all().filter(|format| !format.order.is_srgb() && !is_rare(format.ty)) {
+        let codec = Codec::new(format);
+        let colors = codec.random_colors(400, Floats::Any, &mut Random::new(0, ""));
+        let bytes = pack_all(&codec, &Vec::from_iter(colors.iter().map(|&c| codec.pack(c))));
+        let doubts = codec.doubts(&colors, &bytes, &Model::default(), Vectors::best());
+        assert!(doubts.len() < 160, "{format}: {}", doubts.len());
+    }
+}
