@@ -40,15 +40,30 @@ pub struct Scope {
     pub strays: usize,
 }
 
+/// Whether a condition that names `named` also admits `value`. Wherever cases are matched, memory
+/// flags admit every value that includes them.
+pub(super) fn admits(axis: &str, named: &str, value: &str) -> bool {
+    let has = |flag| value.split('-').any(|own| own == flag);
+    named == value || (axis == "mem_flags" && named.split('-').all(has))
+}
+
 impl Condition {
+    /// The values that it must name to admit them all.
+    pub fn named(&self) -> Vec<String> {
+        let is_implied = |value: &String| {
+            self.values.iter().any(|other| other != value && admits(&self.axis, other, value))
+        };
+        self.values.iter().filter(|value| !is_implied(value)).cloned().collect()
+    }
+
     /// Whether it is shorter to name the values that it leaves out.
     fn is_negated(&self) -> bool {
-        self.values.len() > 3 && self.others.len() < self.values.len()
+        self.named().len() > self.others.len().max(3)
     }
 
     /// How much it asks of a reader. Axes say more about a fault than a test's name does.
     pub(super) fn cost(&self) -> usize {
-        let named = if self.is_negated() { self.others.len() + 2 } else { self.values.len() };
+        let named = if self.is_negated() { self.others.len() + 2 } else { self.named().len() };
         named + if self.axis == TEST { 8 } else { 1 }
     }
 }
@@ -69,7 +84,7 @@ impl fmt::Display for Condition {
         match (self.is_negated(), self.others.is_empty()) {
             (true, true) => write!(f, "any {}", self.axis),
             (true, false) => write!(f, "any {} but {}", self.axis, either(&self.others)),
-            (false, _) => write!(f, "{} {}", self.axis, either(&self.values)),
+            (false, _) => write!(f, "{} {}", self.axis, either(&self.named())),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::{Clause, Condition, TEST, test_of};
+use super::scope::{Clause, Condition, TEST, admits, test_of};
 use crate::journal::CaseRecord;
 use crate::plan::Axis;
 
@@ -86,14 +86,10 @@ impl Column<'_> {
 }
 
 impl Sieve<'_> {
-    /// As wherever cases are matched, memory flags also admit every value that includes them.
     pub fn admit(&mut self, code: usize) {
-        self.admitted[code] = true;
-        if self.column.axis == "mem_flags" {
-            let flags = self.column.values[code].split('-');
-            for (admitted, value) in self.admitted.iter_mut().zip(&self.column.values) {
-                *admitted |= flags.clone().all(|flag| value.split('-').any(|own| own == flag));
-            }
+        let Column { axis, values, .. } = self.column;
+        for (admitted, value) in self.admitted.iter_mut().zip(values).skip(ABSENT + 1) {
+            *admitted |= admits(axis, values[code], value);
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use indicatif::HumanCount;
+
 use super::wording::count;
 use crate::journal::{CaseRecord, Journal, RunRecord};
 use crate::outcome::Outcome;
@@ -164,6 +166,7 @@ fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
 fn shortfall(journal: &Journal) -> Option<String> {
     let (done, planned) = (journal.cases.len(), journal.run.cases as usize);
     let what = journal.run.shard.map_or("the run".to_owned(), |[k, n]| format!("shard {k}/{n}"));
-    (journal.end.is_none() || done < planned)
-        .then(|| format!("{what} stopped after {done} of {}", count(planned, "case")))
+    (journal.end.is_none() || done < planned).then(|| {
+        format!("{what} stopped after {} of {}", HumanCount(done as u64), count(planned, "case"))
+    })
 }

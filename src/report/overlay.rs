@@ -192,7 +192,7 @@ impl Writer<'_> {
                 let (tests, axes): (Vec<_>, Vec<_>) =
                     conditions.iter().partition(|it| it.axis == TEST);
                 let axes =
-                    axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.values)));
+                    axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.named())));
                 page.line(format!("where = {{ {} }}", Vec::from_iter(axes).join(", ")));
                 tests.iter().flat_map(|it| &it.values).map(|test| literal(test) + ".*").collect()
             }

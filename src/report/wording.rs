@@ -62,7 +62,8 @@ pub fn place(failure: &Failure) -> String {
     let mut place = match (failure.coordinate.as_str(), failure.size.as_str()) {
         (coordinate, "") => coordinate.to_owned(),
         ("", size) => format!("size {size}"),
-        (coordinate, size) => format!("{coordinate} of {size}"),
+        (coordinate, size) if coordinate.starts_with('(') => format!("{coordinate} of {size}"),
+        (call, size) => format!("{call} (size {size})"),
     };
     if failure.level > 0 {
         place += &format!(", level {}", failure.level);

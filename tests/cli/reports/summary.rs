@@ -33,6 +33,20 @@ fn a_finding_names_only_the_axes_that_separate_it() {
 }
 
 #[test]
+fn a_memory_flag_stands_for_every_value_that_includes_it() {
+    let mut results = Results::sweep().failing("order=r,rg", "border_color");
+    for case in &mut results.cases {
+        let flags = match case["axes"]["order"].take().as_str() {
+            Some("r") => "copy_host_ptr",
+            Some("rg") => "alloc_host_ptr-copy_host_ptr",
+            _ => "alloc_host_ptr",
+        };
+        case["axes"] = json!({"mem_flags": flags});
+    }
+    assert_eq!(scopes(&results), ["mem_flags copy_host_ptr"]);
+}
+
+#[test]
 fn a_fault_in_two_corners_takes_two_clauses() {
     let results = Results::sweep()
         .failing("order=r type=float", "border_color")
