@@ -19,7 +19,7 @@ use crate::device::FormatCodes;
 use crate::kernel::Source;
 use crate::ops;
 use crate::ops::command::{Block, Command, Executor, ImageSpec, Object, Pointer};
-use crate::outcome::{Evidence, Observation};
+use crate::outcome::{Evidence, Observation, Outcome};
 use crate::reference::{ImageType, Sampler};
 
 /// Larger scratch buffers are released, not kept.
@@ -69,6 +69,8 @@ impl<'a> Lane<'a> {
     /// Runs and judges a case. A failure comes with evidence.
     pub fn run(&mut self, case: &Case) -> (Observation, Option<Evidence>) {
         let result = ops::run(case, &self.session.setting, self);
+        // A driver that went ahead with an illegal call may have overrun its own memory.
+        self.is_sound &= case.expect_error.is_empty() || result.0.outcome != Outcome::Fail;
         // A case that stopped early leaves commands queued, and objects and memory in use.
         if !self.objects.is_empty() || !self.blocks.is_empty() {
             self.is_sound &= self.execute(&Command::Finish).is_ok();

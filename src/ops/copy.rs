@@ -3,14 +3,14 @@
 use std::array::from_fn;
 
 use super::bench::{Bench, Step};
-use super::check::Change;
+use super::check::{Change, Mistake};
 use super::command::{Spot, Work};
 use super::destination;
 use super::shapes::{self, Turn, random_region};
 use super::target::{Route, Target};
 use super::transfer::new_texels;
 use crate::plan::value::{Destination, Regions};
-use crate::reference::{Axis, Floats, Region, Shape};
+use crate::reference::{Axis, Cause, Floats, Region, Shape};
 
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let case = bench.case;
@@ -42,8 +42,9 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     }
     source.verify_all(bench)?;
     let is_plain = matches!(case.to, Some(Destination::Image { image, size: None, origin: None, .. }) if image == case.image);
-    if is_plain && case.region == Regions::Random {
-        within(bench, turn, &mut source)?;
+    // Some drivers refuse such copies, which ends a case; so they come last.
+    if is_plain && case.region == Regions::Random && turn.index + 1 == turn.count {
+        (0..case.image.axes().len()).try_for_each(|axis| within(bench, turn, &mut source, axis))?;
     }
     source.release(bench)?;
     target.release(bench)
@@ -100,11 +101,10 @@ fn mirror(
     }
 }
 
-/// Copies between two halves of one level, which touch but do not overlap.
-fn within(bench: &mut Bench, turn: &Turn, target: &mut Target) -> Step {
+/// Copies between two parts of one level that touch along `axis`, but do not overlap.
+fn within(bench: &mut Bench, turn: &Turn, target: &mut Target, axis: usize) -> Step {
     let unit = bench.case.format.like.ty.width_multiple();
     let level = turn.tested_levels(bench.case).start;
-    let axis = bench.random.within(0..=bench.case.image.axes().len() - 1);
     let mut half = turn.shape.level(level).size;
     half[axis] = if axis == 0 { half[0] / unit / 2 * unit } else { half[axis] / 2 };
     if half[axis] == 0
@@ -118,6 +118,14 @@ fn within(bench: &mut Bench, turn: &Turn, target: &mut Target) -> Step {
     bench.judge.witness.to = None;
     copy(bench, target, (level, from), target.spot(level, to.origin))?;
     target.image.insert(level, to, &target.image.extract(level, from));
+    let mistake = Mistake { cause: Cause::CopyWithinImage, bytes: None };
+    target.inspect(
+        bench,
+        level,
+        turn.shape.level(level).whole(),
+        Route::Plain,
+        Change::Mistake(mistake),
+    )?;
     target.verify_all(bench)
 }
 

@@ -39,6 +39,8 @@ words! {
         CoordinateTruncated,
         /// Mirrored repeat acts as repeat.
         MirrorAsRepeat,
+        /// Every texel reads as one and the same value.
+        ConstantTexel,
         /// A read ignores its level of detail.
         LodIgnored,
         /// A write truncates where it should round.
@@ -49,12 +51,14 @@ words! {
         HugeNotSaturated,
         /// A write turns infinity into the largest finite half.
         InfinityLost,
-        /// A normalized write is off by up to a whole code.
+        /// A write to a normalized type or to half is off by up to a whole code.
         WritePrecision,
         /// A texel that was written keeps its old value.
         NotWritten,
         /// An image made from host memory ignores that memory's slice pitch.
         HostSlicePitch,
+        /// A copy within one image moves the wrong texels.
+        CopyWithinImage,
         /// Host bytes around or between the rows of a transfer change.
         PaddingChanged,
         /// A query gives the wrong width, height, depth or layer count.

@@ -87,11 +87,13 @@ impl Channel {
         let number = if unsigned { code.into() } else { self.number(code) };
         let fraction = number / self.range()[1] as f64;
         match self.encoding {
+            Encoding::Signed | Encoding::Unsigned => number,
+            _ if model.has(Cause::ConstantTexel) => model.constant.into(),
             Encoding::Srgb if !model.has(Cause::SrgbNotDecoded) => srgb_decode(fraction),
             Encoding::Snorm if !model.has(Cause::SnormNotClamped) => fraction.max(-1.0),
             Encoding::Unorm | Encoding::Snorm | Encoding::Srgb => fraction,
             Encoding::Fixed14 => number / 16384.0 - 1.0,
-            Encoding::Signed | Encoding::Unsigned | Encoding::Half | Encoding::Float => number,
+            Encoding::Half | Encoding::Float => number,
         }
     }
 
@@ -103,11 +105,12 @@ impl Channel {
         match self.encoding {
             Encoding::Signed | Encoding::Unsigned => Allowed::Bits(value as i64 as u32),
             _ if value.is_nan() => Allowed::AnyNan,
-            Encoding::Float if tiny(f32::MIN_POSITIVE.into()) => Allowed::Flushable(code, None),
+            Encoding::Float if tiny(f32::MIN_POSITIVE.into()) => Allowed::Flushable(bits, None),
             Encoding::Half if tiny(HALF_MIN) => {
                 Allowed::Flushable(bits, Some(Note::SubnormalHalfFlushed))
             }
             Encoding::Half | Encoding::Float => Allowed::Bits(bits),
+            _ if model.has(Cause::ConstantTexel) => Allowed::Bits(bits),
             _ if value == 0.0 || value.abs() == 1.0 => Allowed::between(value, value),
             Encoding::Srgb if !model.has(Cause::SrgbNotDecoded) => {
                 let narrowing = if model.half_reads { half_ulp(value) } else { 0.0 };

@@ -15,6 +15,8 @@ pub struct Model {
     pub embedded: bool,
     /// Whether colours pass through `read_imageh`. They are still shown as `f32`.
     pub half_reads: bool,
+    /// What every stored channel reads as under [`Cause::ConstantTexel`].
+    pub constant: f32,
 }
 
 impl Model {

@@ -11,6 +11,8 @@ type Span = [i64; 2];
 /// The two zeros of a floating-point channel.
 const ZEROS: Span = [-1, 0];
 
+const HALF_INFINITY: i64 = 0x7C00;
+
 /// The codes that one stored channel may hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stored {
@@ -89,7 +91,7 @@ impl Channel {
     /// The NaNs of a floating-point channel, positive and negative.
     const fn nans(self) -> [Span; 2] {
         let (infinity, last) =
-            if self.bits == 16 { (0x7C00, 0x7FFF) } else { (0x7F80_0000, 0x7FFF_FFFF) };
+            if self.bits == 16 { (HALF_INFINITY, 0x7FFF) } else { (0x7F80_0000, 0x7FFF_FFFF) };
         [[infinity + 1, last], [-1 - last, -2 - infinity]]
     }
 
@@ -168,7 +170,10 @@ impl Channel {
         };
         let [a, b] = codes.map(|code| self.ordinal(code.into()));
         let underflows = x != 0.0 && codes[1] & 0x7C00 == 0;
-        Stored { span: [a.min(b), a.max(b)], other: underflows.then_some(ZEROS), ..self.only(a) }
+        let error = i64::from(x.is_finite() && model.has(Cause::WritePrecision));
+        let span =
+            [(a.min(b) - error).max(-1 - HALF_INFINITY), (a.max(b) + error).min(HALF_INFINITY)];
+        Stored { span, other: underflows.then_some(ZEROS), ..self.only(a) }
     }
 
     /// The code that `x` would have if codes were not whole.
@@ -193,13 +198,14 @@ impl Channel {
             return self.anything();
         }
         let error = if model.has(Cause::WritePrecision) { 1.0 } else { model.limits.write_codes };
-        let (preferred, bounds) = match model.has(Cause::RoundingMode) {
-            // The hundredth is for the rounding of the device's own product.
-            true => (target.trunc(), [(target - 0.01).trunc(), (target + 0.01).trunc()]),
-            false => {
-                (target.round_ties_even(), [(target - error).ceil(), (target + error).floor()])
-            }
-        };
+        let (preferred, bounds) =
+            match model.has(Cause::RoundingMode) && !model.has(Cause::WritePrecision) {
+                // The hundredth is for the rounding of the device's own product.
+                true => (target.trunc(), [(target - 0.01).trunc(), (target + 0.01).trunc()]),
+                false => {
+                    (target.round_ties_even(), [(target - error).ceil(), (target + error).floor()])
+                }
+            };
         let mut span = bounds.map(|bound| (bound as i64).clamp(lowest, highest));
         let mut disputed = (!x.is_finite()).then_some((Note::NonFiniteWrite, [lowest, highest]));
         // The two lowest SNORM codes both mean -1.

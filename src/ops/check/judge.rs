@@ -19,12 +19,21 @@ use crate::outcome::{
     WRONG_TEXEL, Witness,
 };
 use crate::plan::value::{Builtin, Op};
-use crate::reference::{Causes, Edition, Judgement, Model, Note};
+use crate::reference::{Cause, Causes, Edition, Judgement, Model, Note};
 
 /// Counting wrong samples stops here.
 const MOST_COUNTED: u64 = 1000;
 
 const LEGAL_CALL: Rule = Rule::must("A legal call succeeds");
+
+/// What makes one wrong sample a better example than another, from least to most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Interest {
+    Known,
+    New,
+    /// It ended the case.
+    Final,
+}
 
 pub struct Judge<'a> {
     case: &'a Case,
@@ -40,8 +49,7 @@ pub struct Judge<'a> {
     notes: BTreeMap<String, u64>,
     bad: u64,
     explanations: BTreeMap<String, String>,
-    /// With whether its cause is known. A new cause displaces a known one.
-    example: Option<(Failure, Evidence, bool)>,
+    example: Option<(Failure, Evidence, Interest)>,
 }
 
 impl<'a> Judge<'a> {
@@ -51,6 +59,7 @@ impl<'a> Judge<'a> {
             causes: Causes::default(),
             embedded: device.edition() == Edition::Embedded,
             half_reads: case.builtin == Builtin::Half && case.op != Op::Write,
+            constant: 0.0,
         };
         Self {
             case,
@@ -70,6 +79,10 @@ impl<'a> Judge<'a> {
     /// The model of a conforming device.
     pub fn conforming(&self) -> Model {
         self.model.wrong_by(Causes::default())
+    }
+
+    pub const fn has_found(&self, cause: Cause) -> bool {
+        self.model.has(cause)
     }
 
     pub fn begin(&mut self, turn: &Turn) {
@@ -114,7 +127,7 @@ impl<'a> Judge<'a> {
                 let mismatch = check.describe(first, &self.model);
                 self.keep(
                     Mismatch { rule: Rule(mismatch.rule.0, RuleClass::Disputed), ..mismatch },
-                    true,
+                    Interest::Known,
                 );
             }
             self.note(note, count);
@@ -132,6 +145,9 @@ impl<'a> Judge<'a> {
 
     /// Records why `sample` is wrong. Returns whether the model now accepts it.
     fn explain(&mut self, check: &dyn Check, sample: usize) -> bool {
+        if !self.model.has(Cause::ConstantTexel) {
+            self.model.constant = check.constant().unwrap_or_default();
+        }
         let (known, conforming) = (self.case.known_causes, self.conforming());
         let diagnosis = Diagnosis::new(check, self.model, sample);
         let Some(causes) = diagnosis.causes(known) else {
@@ -147,7 +163,7 @@ impl<'a> Judge<'a> {
                 ),
             };
             self.explanations.insert(cause.into(), words);
-            self.keep(mismatch, false);
+            self.keep(mismatch, Interest::Final);
             return false;
         };
         let before = std::mem::replace(&mut self.model.causes, causes);
@@ -155,14 +171,15 @@ impl<'a> Judge<'a> {
             let instance = diagnosis.instance(causes, cause);
             self.explanations
                 .insert(cause.name().into(), check.explain(instance, cause, &self.model));
-            self.keep(check.describe(instance, &conforming), known.has(cause));
+            let interest = if known.has(cause) { Interest::Known } else { Interest::New };
+            self.keep(check.describe(instance, &conforming), interest);
         }
         true
     }
 
     /// Makes `mismatch` the failure's example, unless it has as good a one.
-    fn keep(&mut self, mismatch: Mismatch, is_known: bool) {
-        if self.example.as_ref().is_some_and(|&(_, _, was_known)| is_known || !was_known) {
+    fn keep(&mut self, mismatch: Mismatch, interest: Interest) {
+        if self.example.as_ref().is_some_and(|example| example.2 >= interest) {
             return;
         }
         let Mismatch {
@@ -191,7 +208,7 @@ impl<'a> Judge<'a> {
         self.example = Some((
             failure,
             Evidence { picture, kernel: None, witness: Some(witness), probe: Some(probe) },
-            is_known,
+            interest,
         ));
     }
 
@@ -220,7 +237,7 @@ impl<'a> Judge<'a> {
                 picture: None,
                 sign,
             },
-            false,
+            Interest::Final,
         );
     }
 
@@ -274,7 +291,7 @@ impl<'a> Judge<'a> {
             (
                 Failure { class: RuleClass::Disputed, ..Failure::default() },
                 Evidence::default(),
-                false,
+                Interest::Known,
             )
         });
         let reason = self.explanations.values().cloned().collect::<Vec<_>>().join("; ");

@@ -124,7 +124,7 @@ impl Check for Reads<'_> {
 
     fn suspects(&self) -> Vec<Cause> {
         use Cause::*;
-        vec![
+        let mut suspects = vec![
             DefaultChannel,
             LayerRounding,
             LayerTruncated,
@@ -141,7 +141,22 @@ impl Check for Reads<'_> {
             CoordinateTruncated,
             MirrorAsRepeat,
             LodIgnored,
-        ]
+        ];
+        suspects.extend(self.constant().map(|_| ConstantTexel));
+        suspects
+    }
+
+    fn constant(&self) -> Option<f32> {
+        /// Fewer could be chance, or the same texel.
+        const FEWEST: usize = 8;
+        let mut values: Vec<_> =
+            self.results.iter().take(1024).flatten().map(|&bits| f32::from_bits(bits)).collect();
+        // The border and the missing components give these.
+        values.retain(|&value| value != 0.0 && value != 1.0 && value.to_bits() != POISON);
+        values.sort_by(f32::total_cmp);
+        let commonest = values.chunk_by(|a, b| a == b).max_by_key(|run| run.len())?;
+        (commonest.len() >= FEWEST && self.images[0].shape(self.level).texels() >= FEWEST)
+            .then_some(commonest[0])
     }
 
     fn describe(&self, index: usize, model: &Model) -> Mismatch {
@@ -207,6 +222,7 @@ impl Check for Reads<'_> {
         let (given, taken) = (self.at(index).last().map_or(0.0, |&part| part as f32), layer(model));
         match cause {
             Cause::DefaultChannel => "alpha is 0, should be 1".into(),
+            Cause::ConstantTexel => format!("every texel reads as {:?}", model.constant),
             Cause::LayerRounding
                 if model.has(Cause::LayerNormalized) && self.sampler.normalized =>
             {

@@ -43,6 +43,11 @@ pub trait Check {
     /// The causes that could change a judgement here.
     fn suspects(&self) -> Vec<Cause>;
 
+    /// The value that [`Cause::ConstantTexel`] would have, if one stands out.
+    fn constant(&self) -> Option<f32> {
+        None
+    }
+
     fn describe(&self, index: usize, model: &Model) -> Mismatch;
 
     /// How `cause`, which `model` has, made this sample wrong.

@@ -29,7 +29,8 @@ pub struct Writes<'a> {
 #[derive(Clone, Copy)]
 pub struct Mistake<'a> {
     pub cause: Cause,
-    pub bytes: &'a [u8],
+    /// `None` if it may hold anything.
+    pub bytes: Option<&'a [u8]>,
 }
 
 /// How a region may differ from the reference's copy of it.
@@ -100,21 +101,29 @@ impl Check for Texels<'_> {
         if let Change::Mistake(mistake) = self.change
             && model.has(mistake.cause)
         {
-            return Judgement::of(found == self.codec.load(mistake.bytes, index));
+            return Judgement::of(
+                mistake.bytes.is_none_or(|bytes| found == self.codec.load(bytes, index)),
+            );
         }
         if before == found && (self.write_of(index).is_none() || model.has(Cause::NotWritten)) {
             return Judgement::Accepted;
         }
-        Judgement::all(
-            zip(self.stored(index, model), found).map(|(stored, code)| stored.judge(code)),
-        )
+        let judge = |(stored, code): (Stored, u32)| stored.judge(code);
+        match self.write_of(index) {
+            // The common case, which is worth not collecting.
+            Some(Writes { colors, inputs: None, .. }) => {
+                let stored = self.codec.write_any(colors[index].map(Allowed::Bits), model);
+                Judgement::all(zip(stored, found).map(judge))
+            }
+            _ => Judgement::all(zip(self.stored(index, model), found).map(judge)),
+        }
     }
 
     fn doubts(&self, model: &Model) -> Vec<usize> {
         let writes = match self.change {
             Change::Writes(writes) => writes,
             Change::Mistake(mistake) if model.has(mistake.cause) => {
-                return self.differing(mistake.bytes).collect();
+                return self.differing(mistake.bytes.unwrap_or(self.found)).collect();
             }
             _ => return self.differing(self.before).collect(),
         };
@@ -122,23 +131,26 @@ impl Check for Texels<'_> {
             return (0..self.samples()).collect();
         }
         let mut doubts = self.codec.doubts(writes.colors, self.found, model, Vectors::best());
-        doubts.retain(|&index| writes.is_written[index]);
-        doubts.extend(self.differing(self.before).filter(|&index| !writes.is_written[index]));
-        doubts.sort();
+        if writes.is_written.contains(&false) {
+            doubts.retain(|&index| writes.is_written[index]);
+            doubts.extend(self.codec.changes(self.before, self.found, writes.is_written));
+            doubts.sort();
+        }
         doubts
     }
 
     fn suspects(&self) -> Vec<Cause> {
         use Cause::*;
+        // Of two that explain the same texels the earlier is named, so the narrower come first.
         let of_writes = [
-            NotWritten,
-            RoundingMode,
-            NoSaturation,
             HugeNotSaturated,
             InfinityLost,
-            WritePrecision,
+            RoundingMode,
+            NoSaturation,
             SwappedChannels,
             SrgbNotEncoded,
+            WritePrecision,
+            NotWritten,
         ];
         let of_reads = [DefaultChannel, SrgbNotDecoded, NoSignExtension, SnormNotClamped];
         match self.change {

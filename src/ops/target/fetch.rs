@@ -1,7 +1,7 @@
 //! Brings a target's texels back to the host, and holds them against the reference's copy.
 
 use super::{Target, host_may};
-use crate::ops::bench::{Bench, Step};
+use crate::ops::bench::{Bench, Step, Stop};
 use crate::ops::check::{Change, Mistake, Texels};
 use crate::ops::command::{Command, Direction, MapMode, Pointer, Work};
 use crate::ops::host::{Host, Layout, least_alignment};
@@ -121,8 +121,10 @@ impl Target {
         }
         let bytes =
             Host::reread(self.layout, self.layout.without_slice_pitch(), self.image.bytes(0));
-        let mistake = Mistake { cause: Cause::HostSlicePitch, bytes: &bytes };
-        self.inspect(bench, 0, whole, Route::Plain, Change::Mistake(mistake))
+        let mistake = Mistake { cause: Cause::HostSlicePitch, bytes: Some(&bytes) };
+        self.inspect(bench, 0, whole, Route::Plain, Change::Mistake(mistake))?;
+        // The driver's other commands may heed the pitch or not, so nothing more can be judged.
+        if bench.judge.has_found(mistake.cause) { Err(Stop::Judged) } else { Ok(()) }
     }
 
     /// Judges the buffer under a small image, padding included, by reading the buffer itself.
