@@ -2,24 +2,29 @@
 
 use std::error::Error as _;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Component, Path};
-use std::sync::{Arc, LazyLock, Mutex};
-use std::{fs, iter};
+use std::sync::{Arc, LazyLock, Mutex, mpsc};
+use std::time::Duration;
+use std::{fs, iter, thread};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
+use super::unused;
 use super::variables::{Variables, format_names};
 use crate::bundled;
 use crate::case::Case;
 use crate::plan::value::{Folder, OwnTemplate};
 
-/// How many instructions one rendering may run.
+/// How many instructions one rendering may run. Each 64 bytes of data that it makes count as one.
 const MOST_STEPS: u64 = 1_000_000;
-/// The size of a template's file, and of its output.
+/// The size of a template's files together, and of its output.
 const MOST_BYTES: usize = 1 << 20;
+/// minijinja joins two lists in one step, however long they are, so there is a deadline too.
+const MOST_SECONDS: u64 = 5;
 
 /// A template that cannot be rendered. It prints with its file, line and text.
 #[derive(Debug, thiserror::Error)]
@@ -29,28 +34,54 @@ pub struct TemplateError(String);
 static BUNDLED: LazyLock<Environment> =
     LazyLock::new(|| environment(|name| Ok(bundled_text(name))));
 
-/// The kernel's source, and the text of each file that came from the plan's folder.
-pub fn render(case: &Case, variables: &Variables) -> Result<(String, Vec<String>), TemplateError> {
+/// The name and text of each file that came from the plan's folder.
+pub type OwnFiles = Vec<(String, String)>;
+
+/// The kernel's source, and the files that it was made from.
+pub fn render(case: &Case, variables: &Variables) -> Result<(String, OwnFiles), TemplateError> {
+    let context = Value::from(Serde(variables));
     let Some(own) = &case.template else {
-        let text = render_in(&BUNDLED, &format!("{}.cl.j2", variables.op), variables);
+        let text = render_in(&BUNDLED, &format!("{}.cl.j2", variables.op), context);
         return Ok((text.map_err(|error| describe(&error, None))?, Vec::new()));
     };
+    // A thread that is late ends with the process, which refuses the plan.
+    let ((sender, receiver), template) = (mpsc::channel(), own.clone());
+    thread::spawn(move || drop(sender.send(render_own(&template, context))));
+    receiver.recv_timeout(Duration::from_secs(MOST_SECONDS)).unwrap_or_else(|_| {
+        let path = path(&format!("./{}", own.name), Some(own));
+        Err(TemplateError(format!(
+            "error: a template may take at most {MOST_SECONDS} s\n --> {path}"
+        )))
+    })
+}
+
+fn render_own(own: &OwnTemplate, context: Value) -> Result<(String, OwnFiles), TemplateError> {
     // The test's template may share its name with the bundled one that it extends.
     let entry = format!("./{}", own.name.trim_start_matches("./"));
-    let loaded = Arc::new(Mutex::new(Vec::new()));
+    let loaded = Arc::new(Mutex::new(OwnFiles::new()));
     let (folder, log) = (own.folder.clone(), Arc::clone(&loaded));
     let environment = environment(move |name| {
         if let Some(text) = bundled_text(name) {
             return Ok(Some(text));
         }
-        let text = own_text(&folder, name).map_err(|error| {
+        let mut log = log.lock().expect("no panic holds the lock");
+        let room = MOST_BYTES.saturating_sub(log.iter().map(|(_, text)| text.len()).sum());
+        let text = own_text(&folder, name, room).map_err(|error| {
             Error::new(ErrorKind::InvalidOperation, format!("cannot read {name}: {error}"))
         })?;
-        log.lock().expect("no panic holds the lock").push(text.clone());
+        log.push((name.trim_start_matches("./").into(), text.clone()));
         Ok(Some(text))
     });
     let text =
-        render_in(&environment, &entry, variables).map_err(|error| describe(&error, Some(own)))?;
+        render_in(&environment, &entry, context).map_err(|error| describe(&error, Some(own)))?;
+    let own_files = environment.templates().filter(|(name, _)| bundled_text(name).is_none());
+    let dropped = own_files.filter_map(|(name, template)| {
+        let (title, range) = unused::first(&environment, &template)?;
+        Some((name, underlined(title, &path(name, Some(own)), template.source(), range)))
+    });
+    if let Some((_, error)) = dropped.min_by_key(|&(name, _)| name) {
+        return Err(error);
+    }
     let files = loaded.lock().expect("no panic holds the lock").clone();
     Ok((text, files))
 }
@@ -77,13 +108,9 @@ fn environment(
     environment
 }
 
-fn render_in(
-    environment: &Environment,
-    name: &str,
-    variables: &Variables,
-) -> Result<String, Error> {
+fn render_in(environment: &Environment, name: &str, context: Value) -> Result<String, Error> {
     let mut output = Limited(Vec::new());
-    environment.get_template(name)?.render_captured_to(Serde(variables), &mut output)?;
+    environment.get_template(name)?.render_captured_to(context, &mut output)?;
     match String::from_utf8_lossy(&output.0) {
         text if text.contains('\0') => {
             Err(Error::new(ErrorKind::InvalidOperation, format!("{name} holds a NUL")))
@@ -112,8 +139,8 @@ fn bundled_text(name: &str) -> Option<String> {
     files.find(|file| file.path().as_os_str() == name)?.contents_utf8().map(str::to_owned)
 }
 
-/// Reads a file in the plan's folder or below it. A link may not lead out.
-fn own_text(folder: &Folder, name: &str) -> io::Result<String> {
+/// Reads a file of up to `room` bytes in the plan's folder or below it. A link may not lead out.
+fn own_text(folder: &Folder, name: &str, room: usize) -> io::Result<String> {
     let outside = || {
         io::Error::other("a template reads only files in its plan's folder, and the bundled ones")
     };
@@ -132,11 +159,14 @@ fn own_text(folder: &Folder, name: &str) -> io::Result<String> {
             if !path.starts_with(folder.canonicalize()?) || !path.is_file() {
                 return Err(outside());
             }
-            let text = io::read_to_string(fs::File::open(path)?.take(MOST_BYTES as u64 + 1))?;
-            if text.len() > MOST_BYTES {
-                return Err(io::Error::other("a template may be at most 1 MiB"));
+            let mut bytes = Vec::new();
+            if fs::File::open(path)?.take(room as u64 + 1).read_to_end(&mut bytes)? > room {
+                return Err(io::Error::other("a template's files may be at most 1 MiB in all"));
             }
-            Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+            match encoding_rs::UTF_8.decode(&bytes) {
+                (text, _, false) => Ok(text.replace("\r\n", "\n")),
+                _ => Err(io::Error::other("it is not UTF-8 text")),
+            }
         }
     }
 }
@@ -147,25 +177,35 @@ fn describe(error: &Error, own: Option<&OwnTemplate>) -> TemplateError {
     let error = chain.filter(|error| error.line().is_some()).last().unwrap_or(error);
     let details = [error.detail().map(str::to_owned), error.source().map(ToString::to_string)];
     let title = match error.kind() {
-        ErrorKind::OutOfFuel => format!("a template may take at most {MOST_STEPS} steps"),
+        ErrorKind::OutOfFuel => format!(
+            "a template may take at most {MOST_STEPS} steps, and each 64 bytes of data that it makes are one"
+        ),
         kind => details
             .into_iter()
             .flatten()
             .fold(kind.to_string(), |title, detail| format!("{title}: {detail}")),
     };
     let name = error.name().or(own.map(|own| own.name.as_str())).unwrap_or_default();
-    let path = match own.map(|own| &own.folder) {
-        Some(Folder::Disk(folder)) if bundled_text(name).is_none() => {
-            folder.join(name.trim_start_matches("./"))
-        }
-        _ => name.into(),
-    };
-    let path = path.to_string_lossy();
+    let path = path(name, own);
     let (Some(source), Some(range)) = (error.template_source(), error.range()) else {
         let line = error.line().map(|line| format!(":{line}")).unwrap_or_default();
         return TemplateError(format!("error: {title}\n --> {path}{line}"));
     };
+    underlined(title, &path, source, range)
+}
+
+/// Where the template of this name is, for a message.
+fn path(name: &str, own: Option<&OwnTemplate>) -> String {
+    match own.map(|own| &own.folder) {
+        Some(Folder::Disk(folder)) if bundled_text(name).is_none() => {
+            folder.join(name.trim_start_matches("./")).display().to_string()
+        }
+        _ => name.into(),
+    }
+}
+
+fn underlined(title: String, path: &str, source: &str, range: Range<usize>) -> TemplateError {
     let snippet =
-        Snippet::source(source).path(&*path).annotation(AnnotationKind::Primary.span(range));
+        Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(range));
     TemplateError(Renderer::plain().render(&[Level::ERROR.primary_title(title).element(snippet)]))
 }

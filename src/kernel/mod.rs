@@ -2,6 +2,7 @@
 
 mod environment;
 mod queries;
+mod unused;
 mod variables;
 
 use std::fmt;
@@ -53,8 +54,8 @@ pub fn source(case: &Case, device: Option<&Device>) -> Result<Option<Source>, Te
     Ok(Some(Source { text, options: (standard + &case.build_options).trim_end().into() }))
 }
 
-/// The text of the case's own template and of every file that it loads, for the run's digest.
-pub fn own_files(case: &Case) -> Result<Vec<String>, TemplateError> {
+/// The case's own template and every file that it loads.
+pub fn own_files(case: &Case) -> Result<environment::OwnFiles, TemplateError> {
     match Variables::of(case).filter(|_| case.template.is_some()) {
         Some(variables) => Ok(environment::render(case, &variables)?.1),
         None => Ok(Vec::new()),

@@ -3,4 +3,6 @@
 mod plans;
 mod reports;
 mod running;
+mod shrink;
 mod support;
+mod templates;
