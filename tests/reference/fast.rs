@@ -100,7 +100,7 @@ fn hard_colors(codec: &Codec, count: usize, model: &Model, random: &mut Random) 
     let is_signed = codec.format().ty.name().contains("snorm");
     for color in colors.iter_mut().step_by(2) {
         *color = codec.ramp_color(random.bits() as usize % codec.color_ramp_length());
-        if is_normalized && random.bits() % 4 != 0 {
+        if is_normalized && !random.bits().is_multiple_of(4) {
             let largest = masks(codec)[0] >> u32::from(is_signed);
             let code = (random.bits() % u64::from(largest)) as f64;
             let error = model.limits.write_codes;

@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn a_mip_chain_halves_every_axis_but_the_layers() {
-    let rows: [(ImageType, [usize; 3], T, &[&str], &[usize]); _] = [
+    type Row<'a> = (ImageType, [usize; 3], T, &'a [&'a str], &'a [usize]);
+    let rows: [Row; _] = [
         (D2, [13, 5, 1], T::Float, &["13x5", "6x2", "3x1", "1x1"], &[260, 308, 320, 324]),
         (D1Array, [5, 7, 1], T::HalfFloat, &["5x7", "2x7", "1x7"], &[70, 98, 112]),
         (D3, [4, 2, 9], T::UnormInt8, &["4x2x9", "2x1x4", "1x1x2", "1x1x1"], &[72, 80, 82, 83]),
