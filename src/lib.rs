@@ -33,6 +33,8 @@ mod findings;
 
 mod run;
 
+mod shrink;
+
 mod report;
 
 mod cli;

@@ -124,9 +124,16 @@ pub enum Sign {
     Fails(Vec<ErrorCode>),
     /// The `parts` at `offset` in a host block match one of the candidates. A candidate gives, for
     /// each part, inclusive runs of bit patterns.
-    Holds { block: usize, offset: usize, parts: Vec<Part>, candidates: Vec<Vec<Vec<[u64; 2]>>> },
-    /// The 64-bit word at `offset` in a host block is no larger than the next.
-    Ascends { block: usize, offset: usize },
+    Holds {
+        block: usize,
+        offset: usize,
+        parts: Vec<Part>,
+        candidates: Vec<Vec<Vec<[u64; 2]>>>,
+        /// What the parts held on this driver.
+        found: Vec<u64>,
+    },
+    /// The 64-bit word at `offset` in a host block is followed by one that is up to `most` larger.
+    Ascends { block: usize, offset: usize, most: u64 },
 }
 
 /// A little-endian field of bits.

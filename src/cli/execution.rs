@@ -49,7 +49,7 @@ impl ExecutionArgs {
     }
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.trim().parse().ok().filter(|&s: &f64| s > 0.0 && s.is_finite());
     seconds.ok_or("give a number of seconds above 0, such as 30 or 0.5")
 }

@@ -64,7 +64,7 @@ impl Args {
 
 /// False if the file exists. A file that cannot be finished is removed, so that no later call
 /// keeps it.
-fn write_new(path: &Path, contents: &[u8]) -> io::Result<bool> {
+pub fn write_new(path: &Path, contents: &[u8]) -> io::Result<bool> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     match File::create_new(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),

@@ -15,6 +15,7 @@ mod report;
 mod run;
 mod schema;
 mod selection;
+mod shrink;
 mod status;
 
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ enum Command {
     Devices(devices::Args),
     Report(report::Args),
     Diff(diff::Args),
+    Shrink(shrink::Args),
     Deqp(deqp::Args),
     Init(init::Args),
     Schema(schema::Args),
@@ -67,6 +69,7 @@ impl Command {
             Self::Devices(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Diff(args) => args.run(),
+            Self::Shrink(args) => args.run(),
             Self::Deqp(args) => args.run(),
             Self::Init(args) => args.run(),
             Self::Schema(args) => args.run(),

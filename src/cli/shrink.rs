@@ -1,0 +1,196 @@
+//! `cltest shrink`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::device::{Opened, title};
+use super::execution::{ExecutionArgs, seconds};
+use super::init::write_new;
+use super::output;
+use super::selection::SelectionArgs;
+use super::status::{Ending, Refusal, Status};
+use crate::case::{Case, Cases};
+use crate::kernel;
+use crate::ops::Setting;
+use crate::outcome::{Observation, Outcome};
+use crate::plan::normalize;
+use crate::reference::Causes;
+use crate::run::{RunError, Runner, catch_signals, printable};
+use crate::shrink::{self, Fault, PLAN_FILE, Search, Trial, Workshop};
+
+const PROGRAM_FILE: &str = "repro.c";
+
+/// Reduces a failing case to a small plan and a standalone C program
+///
+/// It writes DIR/minimal.toml and DIR/repro.c. The program exits 1 while the bug is there, 0 on a
+/// correct driver and 2 if it cannot run.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Example:
+  cltest shrink builtin:1d_array --case 1d_array.sampled.read.1d_array.r.float --out bug
+  cc bug/repro.c -lOpenCL -o repro && ./repro")]
+pub struct Args {
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    execution: ExecutionArgs,
+    /// The folder to write to, which is made if need be
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The cause to keep, of a case with several [default: one that no overlay knows]
+    #[arg(long, value_name = "NAME")]
+    cause: Option<String>,
+    /// Stops searching after this long, and writes the smallest case so far
+    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = seconds)]
+    time_limit: f64,
+}
+
+impl Args {
+    pub fn run(self) -> Ending {
+        catch_signals();
+        let loaded = self.selection.load()?;
+        [PLAN_FILE, PROGRAM_FILE].iter().try_for_each(|name| self.require_room(name, None))?;
+        let Opened { device, launcher, name } = self.execution.device.open(false)?;
+        let planned = only_case(&loaded.cases(Some(&device))?)?;
+        let pedantic = planned.pedantic || self.execution.pedantic;
+        let mut case = Case { pedantic, known_causes: Causes::default(), ..planned.clone() };
+        let files = kernel::own_files(&case).map_err(|error| Status::BadInput.because(error))?;
+        files.iter().try_for_each(|(name, text)| self.require_room(name, Some(text)))?;
+
+        let (timeout, seed) = (self.execution.timeout, self.selection.seed);
+        let setting = self.execution.setting(device, seed);
+        let (observation, evidence) = Runner::new(launcher, setting.clone(), timeout).run(&case)?;
+        let fault = self.fault(&planned, &observation)?;
+        if fault == Fault::Hang {
+            case.timeout = case.timeout.or(Some(timeout));
+        }
+        fs::create_dir_all(&self.out).map_err(|error| unwritable(&self.out, &error))?;
+        output::note(&format!("shrinking {} while it shows {fault}", case.id));
+
+        let workshop = Workshop::new(&case.id, &fault, &files, &setting.device)
+            .map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
+        let plan = workshop.plan_of_origin(&case);
+        let first = Trial { plan, case, seed, observation, evidence: evidence.unwrap_or_default() };
+        let mut search = Search::new(first, fault, workshop, &setting, timeout);
+        let (trial, status) = self.search(&mut search)?;
+
+        let setting = Setting { seed: trial.seed, ..setting };
+        let has_template = trial.case.template.is_some();
+        files
+            .iter()
+            .filter(|_| has_template)
+            .try_for_each(|(name, text)| self.write(name, text))?;
+        self.write(PLAN_FILE, &(heading(&trial, &setting) + &trial.plan))?;
+        let program = shrink::program(&trial, &setting).map_err(|why| {
+            Status::Unusable.because(format!("wrote {PLAN_FILE}, but no {PROGRAM_FILE}: {why}"))
+        })?;
+        self.write(PROGRAM_FILE, &program)?;
+        output::print(&self.summary(&trial, search.runs, &name))?;
+        Ok(status)
+    }
+
+    fn search(&self, search: &mut Search) -> Result<(Trial, Status), Refusal> {
+        let limit = Duration::try_from_secs_f64(self.time_limit).unwrap_or(Duration::MAX);
+        let confirmed = search.reduce(limit).and_then(|is_finished| {
+            if !is_finished {
+                output::note("the time limit has passed; a larger --time-limit may shrink it more");
+            }
+            search.confirm()
+        });
+        match confirmed {
+            Ok(Some(trial)) => Ok((trial, Status::AsExpected)),
+            Ok(None) => Err(Status::NothingRan.because("the failure did not happen again")),
+            Err(RunError::Interrupted) => Ok((search.best().clone(), Status::Interrupted)),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The fault to keep, among those that the case showed.
+    fn fault(&self, case: &Case, observation: &Observation) -> Result<Fault, Refusal> {
+        let faults = Fault::all(observation);
+        let is_new = |fault: &&Fault| !fault.is_among(case.known_causes);
+        let Some(default) = faults.iter().find(is_new).or(faults.first()) else {
+            let reason = printable(observation.reason.as_deref().unwrap_or_default());
+            return Err(Status::NothingRan.because(match observation.outcome {
+                Outcome::Skip => format!("{} is skipped: {reason}", case.id),
+                _ => format!("{} passes on this device, so there is nothing to shrink", case.id),
+            }));
+        };
+        let names = Vec::from_iter(faults.iter().map(Fault::to_string)).join(", ");
+        match self.cause.as_deref().map(|name| Fault::named(&normalize(name))) {
+            Some(fault) if faults.contains(&fault) => Ok(fault),
+            Some(fault) => Err(Status::BadInput
+                .because(printable(&format!("the case does not show {fault}, only {names}")))),
+            None => {
+                if faults.len() > 1 {
+                    output::note(&format!("the case shows {names}; --cause picks one"));
+                }
+                Ok(default.clone())
+            }
+        }
+    }
+
+    /// Refuses a file that is there already, unless it holds `text`.
+    fn require_room(&self, name: &str, text: Option<&str>) -> Result<(), Refusal> {
+        let path = self.out.join(name);
+        let holds =
+            |text: &str| fs::read_to_string(&path).is_ok_and(|own| own.lines().eq(text.lines()));
+        let is_same = text.is_some_and(holds);
+        if path.symlink_metadata().is_err() || is_same {
+            return Ok(());
+        }
+        let path = printable(&path.to_string_lossy());
+        Err(Status::BadInput.because(format!("{path} exists; move it, or give another --out")))
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<(), Refusal> {
+        let path = self.out.join(name);
+        match write_new(&path, text.as_bytes()).map_err(|error| unwritable(&path, &error))? {
+            true => Ok(()),
+            false => self.require_room(name, Some(text)),
+        }
+    }
+
+    fn summary(&self, trial: &Trial, runs: usize, device: &str) -> String {
+        let path = |name| self.out.join(name).to_string_lossy().into_owned();
+        let line = |words: &[String]| {
+            printable(&shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+        };
+        let mut run = vec![path(PLAN_FILE)];
+        run.extend((trial.seed != 0).then(|| format!("--seed={}", trial.seed)));
+        run.extend(self.execution.again(device));
+        let test = trial.plan.split_once("\n\n").map_or("", |(_, test)| test);
+        format!(
+            "{}\n{test}\nShrunk in {runs} runs. To see it again:\n  cltest run {}\n  \
+             cc {} -lOpenCL -o repro && ./repro {}\n",
+            printable(trial.observation.reason.as_deref().unwrap_or_default()),
+            line(&run),
+            line(&[path(PROGRAM_FILE)]),
+            line(&[device.into()]),
+        )
+    }
+}
+
+fn only_case(cases: &Cases) -> Result<Case, Refusal> {
+    let mut selected = cases.iter().map(|planned| planned.case);
+    let case = selected.next().ok_or(Status::NothingRan.because("no case is selected"))?;
+    let Some(other) = selected.next() else { return Ok(case) };
+    Err(Status::BadInput.because(format!(
+        "{} cases are selected; choose one with --case, such as:\n  {}\n  {}",
+        cases.count(),
+        case.id,
+        other.id
+    )))
+}
+
+/// The comments at the top of the plan.
+fn heading(trial: &Trial, setting: &Setting) -> String {
+    let reason = printable(trial.observation.reason.as_deref().unwrap_or_default());
+    let seed = (trial.seed != 0).then(|| format!("# It needs --seed {}.\n", trial.seed));
+    format!("# {reason}\n# Seen on {}.\n{}", title(&setting.device), seed.unwrap_or_default())
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Refusal {
+    Status::Unusable.because(printable(&format!("cannot write {}: {error}", path.display())))
+}

@@ -1,0 +1,215 @@
+//! Makes texels, colours and coordinates plain.
+
+use std::array::from_fn;
+
+use super::crop::{self, Keep};
+use super::{Freedom, Moved, edited, exact, pin, pins};
+use crate::case::Case;
+use crate::ops::Setting;
+use crate::ops::command::Command;
+use crate::outcome::Sign;
+use crate::plan::value::{Coords, Data, Level, Mips, Number, Op};
+use crate::reference::{Class, Codec, Codes, Color, Shape};
+use crate::shrink::{Search, Trial, repro};
+
+/// The most texels that a plan is given by value.
+const MOST_LISTED: usize = 16;
+
+/// The case with plain data, unless its data are given or it may count on them.
+pub fn plainly(case: &Case) -> Case {
+    let is_free = Freedom::of(case) > Freedom::Queue && case.pinned.texels.is_empty();
+    Case { data: if is_free { Data::Plain } else { case.data }, ..case.clone() }
+}
+
+/// Plain data; failing that, a small image full of the one texel that went wrong.
+pub fn plain(search: &mut Search) -> Moved {
+    let case = search.best().case.clone();
+    if case.data == Data::Plain || search.attempt([plainly(&case)])? {
+        return Ok(());
+    }
+    if Freedom::of(&case) < Freedom::All || matches!(case.op, Op::Write | Op::Fill) {
+        return Ok(());
+    }
+    let mut candidates = Vec::new();
+    for texel in culprits(search.best()).map(|color| stored(&case, color)) {
+        let sizes = [1, 2, 4].map(|length| crop::cube(case.image, length));
+        candidates.extend(sizes.map(|size| filled(&case, size, &texel)));
+    }
+    let listed = case.pinned.texels.len();
+    candidates.retain(|candidate| listed == 0 || candidate.pinned.texels.len() < listed);
+    search.attempt(candidates).map(drop)
+}
+
+/// Pins a read's coordinate with the very texels around it, for a fault that shows only between
+/// certain neighbours.
+pub fn neighbours(search: &mut Search) -> Moved {
+    const MOST_SEARCHED: usize = 1 << 20;
+    let Trial { case, evidence, seed, .. } = search.best();
+    let (Some(witness), Some(probe)) = (&evidence.witness, &evidence.probe) else { return Ok(()) };
+    let (shape, codec) = (Shape::new(case.image, witness.size), Codec::new(case.format.like));
+    let is_open = case.op == Op::Read && case.pinned.texels.is_empty() && case.mips == Mips::None;
+    if !is_open
+        || case.pinned.at.len() == 1
+        || witness.at.is_empty()
+        || shape.texels() > MOST_SEARCHED
+    {
+        return Ok(());
+    }
+    let (setting, mut upload) = (Setting { seed: *seed, ..search.setting.clone() }, Vec::new());
+    repro::listen(case, &setting, probe.commands, |command| {
+        if let Command::Put { bytes, .. } = *command
+            && bytes.len() == codec.bytes(shape.texels())
+        {
+            upload = bytes.to_vec();
+        }
+    });
+    let whole = edited(case, |case| {
+        pin::coordinate(case, witness);
+        (case.size, case.data) = (exact(shape.size), beside_texels(case));
+        let texels = (0..codec.texels(&upload)).map(|index| codec.load(&upload, index));
+        pins(case).texels = texels.flat_map(|codes| numbers(&codec, codes)).collect();
+    });
+    search.attempt([crop::around(&whole, shape, &witness.at), whole]).map(drop)
+}
+
+/// Colours that went wrong.
+fn culprits(trial: &Trial) -> impl Iterator<Item = Color> {
+    let cells = trial.evidence.picture.iter().flat_map(|picture| &picture.cells);
+    let bad = cells.filter(|cell| cell.bad).map(|cell| cell.expected);
+    let expected = match trial.evidence.probe.as_ref().map(|probe| &probe.sign) {
+        Some(Sign::Holds { candidates, .. }) if trial.case.op == Op::Read => {
+            let lowest = |part: usize| Some(candidates.first()?.get(part)?.first()?[0] as u32);
+            Some(from_fn(|part| lowest(part).unwrap_or(0)))
+        }
+        _ => trial.witness().and_then(|witness| witness.color),
+    };
+    bad.take(2).chain(expected)
+}
+
+/// The texel that reads as `color`.
+fn stored(case: &Case, color: Color) -> Vec<Number> {
+    let codec = Codec::new(case.format.like);
+    numbers(&codec, codec.pack(color))
+}
+
+/// A texel as a plan writes it.
+fn numbers(codec: &Codec, codes: Codes) -> Vec<Number> {
+    let channels = codec.fields().iter().map(|field| field.channel);
+    let numbers = channels.zip(codes).map(|(channel, code)| match channel.is_float() {
+        true => crop::single(channel.number(code)),
+        false => Number(channel.number(code)),
+    });
+    numbers.collect()
+}
+
+fn filled(case: &Case, mut size: [usize; 3], texel: &[Number]) -> Case {
+    size[0] = size[0].next_multiple_of(case.format.like.ty.width_multiple());
+    edited(&crop::resized(case, size, 0, Keep::Start), |case| {
+        (case.size, case.data) = (exact(size), beside_texels(case));
+        if case.mips != Mips::None {
+            (case.mips, case.level) = (Mips::Full, Level::Each);
+        }
+        pins(case).texels = texel.repeat(texel_count(case));
+    })
+}
+
+fn texel_count(case: &Case) -> usize {
+    crop::levels(case).iter().map(|shape| shape.texels()).sum()
+}
+
+/// The data of a case with pinned texels: the default, unless it has a second image.
+fn beside_texels(case: &Case) -> Data {
+    if case.to.is_some() { Data::Plain } else { Data::Random }
+}
+
+/// Keeps one of the coordinates that the test lists, with its colour and its `expect`.
+pub fn single_out(search: &mut Search) -> Moved {
+    let case = &search.best().case;
+    let (Some(witness), 2.., None) =
+        (search.best().witness(), case.pinned.at.len(), &case.template)
+    else {
+        return Ok(());
+    };
+    let is_witness = |at: &Vec<Number>| {
+        at.iter().map(|part| part.0 as f32).eq(witness.at.iter().map(|&part| part as f32))
+    };
+    let candidate = case.pinned.at.iter().position(is_witness).map(|index| {
+        edited(case, |case| {
+            let pins = pins(case);
+            pins.at = vec![pins.at[index].clone()];
+            for colors in [&mut pins.colors, &mut pins.expect] {
+                *colors = Vec::from_iter(colors.iter().copied().cycle().nth(index));
+            }
+        })
+    });
+    search.attempt(candidate).map(drop)
+}
+
+/// Puts round numbers in the place of those that the fault does not need.
+pub fn tidy(search: &mut Search) -> Moved {
+    search.attempt(counting(&search.best().case))?;
+    for axis in 0..3 {
+        search.attempt(round_coordinates(&search.best().case, axis))?;
+    }
+    for component in 0..4 {
+        search.attempt(round_color(&search.best().case, component))?;
+    }
+    for index in 0..search.best().case.pinned.texels.len().min(4 * MOST_LISTED) {
+        let case = &search.best().case;
+        let zeroed = edited(case, |case| pins(case).texels[index] = Number(0.0));
+        let Number(now) = case.pinned.texels[index];
+        let is_round = now.fract() == 0.0 && (1.0..127.0).contains(&now);
+        search.attempt((!is_round).then_some(zeroed))?;
+    }
+    Ok(())
+}
+
+/// A small image that a kernel reads, with texels that count up: by ones, or else in strides.
+fn counting(case: &Case) -> Vec<Case> {
+    let (count, channels) = (texel_count(case), case.format.like.channels());
+    let is_read = matches!(case.op, Op::Read | Op::Convert) && case.images == 1;
+    if !is_read || !case.pinned.texels.is_empty() || !(1..=MOST_LISTED).contains(&count) {
+        return Vec::new();
+    }
+    let with_stride = |stride: usize| {
+        edited(case, |case| {
+            let values = (1..=count * channels).map(|step| Number((step * stride % 127) as f64));
+            (pins(case).texels, case.data) = (values.collect(), beside_texels(case));
+        })
+    };
+    [1, 53].map(with_stride).into()
+}
+
+/// Rounder values for one component of a lone coordinate, the roundest first.
+fn round_coordinates(case: &Case, axis: usize) -> Vec<Case> {
+    let [at] = &case.pinned.at[..] else { return Vec::new() };
+    let Some(&Number(now)) = at.get(axis) else { return Vec::new() };
+    let is_whole = case.op == Op::Write || case.coords == Coords::Int;
+    let centre = if is_whole || axis >= case.image.filtered_axes() { 0.0 } else { 0.5 };
+    let near = [centre, 0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.0];
+    let rounded = [1.0, 2.0, 4.0, 10.0, 100.0, 1000.0].map(|steps| (now * steps).round() / steps);
+    rounder(near.into_iter().chain(rounded), now, |value| {
+        edited(case, |case| pins(case).at[0][axis] = value)
+    })
+}
+
+/// The same for a lone colour.
+fn round_color(case: &Case, component: usize) -> Vec<Case> {
+    let [color] = &case.pinned.colors[..] else { return Vec::new() };
+    let Number(now) = color[component];
+    let steps =
+        if case.format.like.class() == Class::Float { &[1.0, 10.0, 1000.0][..] } else { &[] };
+    let rounded = steps.iter().map(|steps| (now * steps).round() / steps);
+    rounder([0.0, 1.0].into_iter().chain(rounded), now, |value| {
+        edited(case, |case| pins(case).colors[0][component] = value)
+    })
+}
+
+/// A case for each of the `values` that comes before `now`.
+fn rounder(
+    values: impl Iterator<Item = f64>,
+    now: f64,
+    with: impl Fn(Number) -> Case,
+) -> Vec<Case> {
+    values.take_while(|value| value.to_bits() != now.to_bits()).map(Number).map(with).collect()
+}

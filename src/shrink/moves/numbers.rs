@@ -1,0 +1,149 @@
+//! Brings sizes, origins, pitches and counts down as far as the fault allows.
+
+use super::crop::{self, Keep};
+use super::{Freedom, Moved, edited, pin, pins, shape};
+use crate::case::Case;
+use crate::plan::value::{Destination, Length, Level, Mips, Pitch, Regions, Size};
+use crate::shrink::Search;
+use crate::shrink::search::Halt;
+
+/// One of a case's numbers, on an axis.
+type Dial = fn(&mut Case, usize) -> Option<&mut usize>;
+
+/// Each with its least value.
+const DIALS: &[(usize, Dial)] = &[
+    (1, |case, axis| match &mut case.region {
+        Regions::Exact(region) => Some(&mut region.size[axis]),
+        _ => None,
+    }),
+    (0, |case, axis| match &mut case.region {
+        Regions::Exact(region) => Some(&mut region.origin[axis]),
+        _ => None,
+    }),
+    (0, |case, axis| match &mut case.to {
+        Some(Destination::Image { origin: Some(origin), .. }) => Some(&mut origin[axis]),
+        _ => None,
+    }),
+    (1, |case, axis| match &mut case.to {
+        Some(Destination::Image { size: Some(Size::Exact(lengths)), .. }) => {
+            if let Length::Fixed(length) = &mut lengths[axis] { Some(length) } else { None }
+        }
+        _ => None,
+    }),
+    (0, |case, axis| match &mut case.pitch {
+        Pitch::Extra { row, slice } => [row, slice].into_iter().nth(axis),
+        _ => None,
+    }),
+    (1, |case, axis| (axis == 0).then_some(&mut case.images)),
+];
+
+pub fn lower_all(search: &mut Search) -> Moved {
+    lower_levels(search)?;
+    lower_size(search)?;
+    for &(least, dial) in DIALS {
+        for axis in 0..3 {
+            let Some(&mut now) = dial(&mut search.best().case.clone(), axis) else { continue };
+            lower(least, now, |value| {
+                let set = |case: &mut Case| dial(case, axis).into_iter().for_each(|it| *it = value);
+                search.attempt([edited(&search.best().case, set)])
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn lower_levels(search: &mut Search) -> Moved {
+    if let Level::Number(now) = search.best().case.level {
+        lower(0, now as usize, |level| {
+            let level = Level::Number(level as u32);
+            search.attempt([Case { level, ..search.best().case.clone() }])
+        })?;
+    }
+    lower(2, crop::levels(&search.best().case).len(), |count| {
+        search.attempt([crop::with_mips(&search.best().case, Mips::Count(count as u32))])
+    })
+}
+
+pub fn lower_size(search: &mut Search) -> Moved {
+    let size = |search: &Search| shape(&search.best().case).map_or([1; 3], |shape| shape.size);
+    // All axes at once, which spares the runs on an image that is still long on the others.
+    for most in [1, 2, 4, 16] {
+        let smaller = size(search).map(|length| length.min(most));
+        if smaller == size(search) || resize(search, smaller)? {
+            break;
+        }
+    }
+    for axis in 0..3 {
+        lower(1, size(search)[axis], |length| {
+            let mut smaller = size(search);
+            smaller[axis] = length;
+            resize(search, smaller)
+        })?;
+    }
+    Ok(())
+}
+
+fn resize(search: &mut Search, size: [usize; 3]) -> Result<bool, Halt> {
+    let level = search.best().witness().map_or(0, |witness| witness.level);
+    let old = &search.best().case;
+    let [start, end] = [Keep::Start, Keep::End].map(|keep| crop::resized(old, size, level, keep));
+    let is_placed = !old.pinned.at.is_empty() || matches!(old.region, Regions::Exact(_));
+    let may_roam = is_placed && Freedom::of(old) == Freedom::All;
+    let roaming = edited(&start, |case| {
+        (case.jitter, case.region) = (search.first().case.jitter, Regions::Random);
+        pins(case).at.clear();
+        if let Some(Destination::Image { origin, .. }) = &mut case.to {
+            *origin = None;
+        }
+    });
+    if search.attempt([start, end])? {
+        return Ok(true);
+    }
+    // The fault may show at another place in the smaller image.
+    let found = if may_roam { search.probe(&roaming)? } else { None };
+    let mut placed = found.as_ref().map(pin::place).unwrap_or_default();
+    placed.retain(|case| !case.pinned.at.is_empty() || matches!(case.region, Regions::Exact(_)));
+    search.attempt(placed)
+}
+
+/// Looks for the lowest value from `least` that `holds`, given that `now` does. Faults gather at
+/// the smallest values and around powers of two, so those come before a bisection.
+fn lower(least: usize, now: usize, mut holds: impl FnMut(usize) -> Result<bool, Halt>) -> Moved {
+    let powers = (3..usize::BITS).flat_map(|power| [1 << power, (1 << power) + 1]);
+    let (mut low, mut high) = (least, now);
+    for value in (least..=5).chain(powers).take_while(|&value| value < now) {
+        if holds(value)? {
+            high = value;
+            break;
+        }
+        low = value + 1;
+    }
+    while low < high {
+        let middle = low.midpoint(high);
+        if holds(middle)? { high = middle } else { low = middle + 1 }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lowest(now: usize, holds: impl Fn(usize) -> bool) -> usize {
+        let mut best = now;
+        let ending = lower(1, now, |value| {
+            best = if holds(value) { value } else { best };
+            Ok(holds(value))
+        });
+        assert!(ending.is_ok());
+        best
+    }
+
+    #[test]
+    fn a_threshold_is_found_exactly_and_so_is_a_lone_power_of_two() {
+        for threshold in [1, 2, 6, 1000, 8193, 16384] {
+            assert_eq!(lowest(16384, |value| value >= threshold), threshold);
+        }
+        assert_eq!(lowest(16384, |value| value == 257), 257);
+    }
+}

@@ -1,0 +1,74 @@
+//! A temporary folder in which cases become plans, and plans become cases again.
+
+use std::path::Path;
+use std::{fs, io};
+
+use tempfile::TempDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Fault;
+use crate::case::{Case, Cases, Selection, check_tests, to_plan};
+use crate::device::Device;
+use crate::plan::{Problems, Request, Suite};
+
+pub const PLAN_FILE: &str = "minimal.toml";
+
+pub struct Workshop {
+    folder: TempDir,
+    device: Device,
+    /// The ID of the case that is being shrunk.
+    origin: String,
+    fault: Fault,
+}
+
+impl Workshop {
+    /// `files` are the names and texts of the test's own templates.
+    pub fn new(
+        origin: &str,
+        fault: &Fault,
+        files: &[(String, String)],
+        device: &Device,
+    ) -> io::Result<Self> {
+        let folder = TempDir::with_prefix("cltest-shrink-")?;
+        for (name, text) in files {
+            let path = folder.path().join(name);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, text)?;
+        }
+        Ok(Self { folder, device: device.clone(), origin: origin.into(), fault: fault.clone() })
+    }
+
+    /// The case as a plan. That has a name of its own, so its ID and data outlast a move to
+    /// another file.
+    pub fn plan(&self, case: &Case) -> String {
+        let name = format!("shrunk_{:06x}", xxh3_64(self.origin.as_bytes()) >> 40);
+        self.write(case, &name, &self.fault.to_string())
+    }
+
+    /// The first case as a plan under its first names, which give it the same data.
+    pub fn plan_of_origin(&self, case: &Case) -> String {
+        let mut names = self.origin.split('.');
+        self.write(case, names.next().unwrap_or_default(), names.next().unwrap_or_default())
+    }
+
+    fn write(&self, case: &Case, name: &str, test: &str) -> String {
+        let description = format!("Shrunk from {}", self.origin);
+        format!("name = \"{name}\"\ndescription = \"{description}\"\n\n{}", to_plan(case, test))
+    }
+
+    /// The one case of a plan; `None` if that is illegal or undefined.
+    pub fn load(&self, plan: &str) -> io::Result<Option<Case>> {
+        let path = self.folder.path().join(PLAN_FILE);
+        fs::write(&path, plan)?;
+        Ok(only_case(&path, &self.device))
+    }
+}
+
+fn only_case(path: &Path, device: &Device) -> Option<Case> {
+    let request = Request { plans: vec![path.to_string_lossy().into()], ..Request::default() };
+    let mut problems = Problems::default();
+    let suite = Suite::load(&request, &mut problems).resolve(Some(device), &mut problems);
+    check_tests(&suite, &mut problems);
+    let cases = Cases::new(problems.or(suite).ok()?, Some(device), Selection::default()).ok()?;
+    cases.iter().next().filter(|_| cases.count() == 1).map(|planned| planned.case)
+}
