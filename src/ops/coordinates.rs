@@ -10,7 +10,7 @@ use crate::plan::value::{Coords, Number};
 use crate::reference::{Addressing, Filter, Random, Region, Shape};
 
 /// How many texels a jittered coordinate may stray.
-const MOST_JITTER: usize = 10;
+const MOST_JITTER: u32 = 10;
 /// How many strays are drawn. Passes take them from different starts.
 const POOL: usize = 2048;
 
@@ -26,7 +26,7 @@ fn indices(tile: Region, axis: usize) -> Vec<i32> {
 
 /// The integer coordinates of the texels of `tile`.
 pub fn texels(tile: Region, axes: usize) -> Vec<u32> {
-    (0..axes).flat_map(|axis| indices(tile, axis)).map(i32::cast_unsigned).collect()
+    bytemuck::cast_vec(Vec::from_iter((0..axes).map(|axis| indices(tile, axis))).concat())
 }
 
 /// A test's `at`.
@@ -55,17 +55,16 @@ impl Walk {
     }
 
     pub fn new(case: &Case, random: &mut Random) -> Self {
-        let reach = if case.jitter { MOST_JITTER } else { 0 };
         let stray = |_| {
             let bits = random.bits();
-            let whole = ((bits >> 32) as usize % (2 * reach + 1)) as f32 - reach as f32;
+            let jitter = ((bits >> 32) as u32 % (2 * MOST_JITTER + 1)) as f32 - MOST_JITTER as f32;
+            let whole = if case.jitter { jitter } else { 0.0 };
             let nudge = if case.jitter { [-1, 0, 0, 1][bits as usize >> 2 & 3] } else { 0 };
-            match bits & 3 {
-                _ if case.coords == Coords::Int => (whole, 0),
-                0 => (whole, nudge),
-                1 => (whole + 0.5, nudge),
-                _ => (whole + (bits >> 8 & 0xFFFF) as f32 / 65536.0, 0),
+            if case.coords == Coords::Int {
+                return (whole, 0);
             }
+            let (kind, any) = (bits as usize & 3, (bits >> 8 & 0xFFFF) as f32 / 65536.0);
+            (whole + [0.0, 0.5, any, any][kind], [nudge, nudge, 0, 0][kind])
         };
         let (strays, nudges) = (0..2 * POOL).map(stray).unzip();
         let margin = if case.filter == Filter::Linear { 0.5 + 1.0 / 32.0 } else { 0.125 };

@@ -56,11 +56,7 @@ fn fill(bench: &mut Bench, target: &mut Target, level: u32, region: Region, colo
     bench.judge.samples += region.texels() as u64;
     for other in 0..target.image.levels() {
         for tile in target.image.shape(other).whole().tiles(BATCH) {
-            let is_filled = |[x, y, z]: [usize; 3]| {
-                (x..x + tile.size[0]).map(move |x| region.contains([x, y, z]))
-            };
-            let is_written: Vec<_> =
-                tile.rows().filter(|_| other == level).flat_map(is_filled).collect();
+            let is_written = if other == level { covered(tile, region) } else { Vec::new() };
             let colors = vec![color; is_written.len()];
             let writes =
                 Writes { colors: &colors, is_written: &is_written, inputs: None, rule: FILL };
@@ -69,4 +65,16 @@ fn fill(bench: &mut Bench, target: &mut Target, level: u32, region: Region, colo
         }
     }
     Ok(())
+}
+
+/// Whether `region` holds each texel of `tile`.
+fn covered(tile: Region, region: Region) -> Vec<bool> {
+    let ([left, ..], [width, ..]) = (region.origin, tile.size);
+    let ends = [left, left + region.size[0]];
+    let [first, end] = ends.map(|x| x.saturating_sub(tile.origin[0]).min(width));
+    let mut is_covered = vec![false; tile.texels()];
+    for (row, [_, y, z]) in is_covered.chunks_exact_mut(width).zip(tile.rows()) {
+        row[first..end].fill(region.contains([left, y, z]));
+    }
+    is_covered
 }

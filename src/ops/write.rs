@@ -104,8 +104,11 @@ impl Plan {
         let first = shape.index(self.tile.origin);
         let writes: Vec<(usize, usize)> = match &case.pinned.at[..] {
             _ if !turn.tested_levels(case).contains(&self.level) => Vec::new(),
+            [] if self.coverage == Coverage::Dense => {
+                (0..self.tile.texels()).map(|index| (index, first + index)).collect()
+            }
             [] => (0..self.tile.texels())
-                .filter(|_| self.coverage == Coverage::Dense || random.coin())
+                .filter(|_| random.coin())
                 .map(|index| (index, first + index))
                 .collect(),
             at => {
@@ -125,9 +128,7 @@ impl Plan {
             _ if !case.pinned.colors.is_empty() => {
                 writes.iter().map(|&(_, place)| pinned(place)).collect()
             }
-            Data::Ramp => {
-                (0..writes.len()).map(|step| codec.ramp_color(self.ramp + step)).collect()
-            }
+            Data::Ramp => (self.ramp..self.ramp + writes.len()).map(codec.color_ramp()).collect(),
             Data::Random => codec.random_colors(writes.len(), bench.floats(), &mut random),
             Data::Plain => codec
                 .plain_colors(PLAIN_PERIOD, &mut random)
@@ -154,8 +155,8 @@ impl Plan {
         let is_whole = self.coverage == Coverage::Dense && case.pinned.at.is_empty();
         if !is_whole {
             let planes = parts.chunks_exact(self.tile.texels());
-            parts =
-                planes.flat_map(|plane| batch.texels.iter().map(|&texel| plane[texel])).collect();
+            let chosen = |plane: &[u32]| Vec::from_iter(batch.texels.iter().map(|&i| plane[i]));
+            parts = Vec::from_iter(planes.map(chosen)).concat();
         }
         let inputs = [
             bench.input(bytemuck::cast_slice(&parts))?,

@@ -146,11 +146,21 @@ impl Codec {
             bytes[rest] = bytes[rest] & !mask | (codes[0] << shift) as u8 & mask;
             return;
         }
-        let texel = &mut bytes[index * self.bytes..][..self.bytes];
+        let (mut mask, mut bits) = (0, 0);
         for (code, field) in codes.into_iter().zip(&self.fields) {
-            let (place, mask) = (&mut texel[field.byte..], field.channel.mask() << field.shift);
-            let merged = word(place) & !mask | code << field.shift & mask;
-            place.iter_mut().zip(merged.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+            let first_bit = 8 * field.byte as u32 + field.shift;
+            mask |= u128::from(field.channel.mask()) << first_bit;
+            bits |= u128::from(code & field.channel.mask()) << first_bit;
+        }
+        let place = &mut bytes[index * self.bytes..];
+        match place.first_chunk_mut() {
+            Some(wide) => *wide = (u128::from_le_bytes(*wide) & !mask | bits).to_le_bytes(),
+            None => {
+                let merges = mask.to_le_bytes().into_iter().zip(bits.to_le_bytes());
+                for (byte, (mask, bits)) in place[..self.bytes].iter_mut().zip(merges) {
+                    *byte = *byte & !mask | bits;
+                }
+            }
         }
     }
 

@@ -53,14 +53,14 @@ impl Channel {
     }
 
     /// An input from 32 random `bits`: mostly within the channel's range, sometimes outside.
-    #[inline]
+    #[inline(always)]
     fn random_input(self, bits: u32) -> u32 {
         let unit = (bits >> 8) as f32 / (1 << 24) as f32;
         let spread = |low: f32, high: f32| (low + unit * (high - low)).to_bits();
         let with_exponent = |first: u32, count: u32| {
             bits & 0x807F_FFFF | (first + (bits >> 23 & 0xFF) % count) << 23
         };
-        let is_stray = bits % 7 == 0;
+        let is_stray = bits.is_multiple_of(7);
         match self.encoding {
             Encoding::Unorm | Encoding::Srgb => spread(-0.1, 1.1),
             Encoding::Snorm => spread(-1.1, 1.1),
@@ -75,6 +75,7 @@ impl Channel {
     }
 
     /// The input at `step` of a ramp, which visits each code and then the way to the next.
+    #[inline(always)]
     fn ramp_input(self, step: usize) -> u32 {
         let (code, phase) = (self.ramp_code(step / PHASES.len()), PHASES[step % PHASES.len()]);
         let scaled = self.ordinal(code) as f64 + phase;
@@ -121,8 +122,10 @@ impl Codec {
         let channels = self.component_channels();
         let mut colors = vec![[0; 4]; count];
         random.fill(bytemuck::cast_slice_mut(&mut colors));
-        for color in &mut colors {
-            *color = from_fn(|component| channels[component].random_input(color[component]));
+        for (component, channel) in channels.into_iter().enumerate() {
+            for color in &mut colors {
+                color[component] = channel.random_input(color[component]);
+            }
         }
         colors
     }
@@ -141,8 +144,13 @@ impl Codec {
 
     /// The colour at `step` of a ramp that is [`Codec::color_ramp_length`] long.
     pub fn ramp_color(&self, step: usize) -> Color {
+        self.color_ramp()(step)
+    }
+
+    /// [`Codec::ramp_color`], for many steps.
+    pub(crate) fn color_ramp(&self) -> impl Fn(usize) -> Color {
         let channels = self.component_channels();
-        from_fn(|component| channels[component].ramp_input(step + component * 0x1_0C85))
+        move |step| from_fn(|component| channels[component].ramp_input(step + component * 0x1_0C85))
     }
 
     /// How many colours take every channel through every code and rounding boundary.

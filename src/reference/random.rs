@@ -25,6 +25,7 @@ impl Random {
         self.0.fill_bytes(bytes);
     }
 
+    #[inline]
     pub(crate) fn within(&mut self, range: RangeInclusive<usize>) -> usize {
         let count = (range.end() - range.start()) as u128 + 1;
         range.start() + ((u128::from(self.bits()) * count) >> 64) as usize
@@ -34,6 +35,7 @@ impl Random {
         items[self.within(0..=items.len() - 1)]
     }
 
+    #[inline]
     pub(crate) fn coin(&mut self) -> bool {
         self.bits() & 1 == 0
     }

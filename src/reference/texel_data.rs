@@ -104,13 +104,18 @@ impl Codec {
     fn fill_noise(&self, bytes: &mut [u8], floats: Floats, random: &mut Random) {
         random.fill(bytes);
         let channel = self.fields()[0].channel;
-        if floats == Floats::Finite && channel.is_float() {
-            for word in bytes.chunks_exact_mut(usize::from(channel.bits / 8)) {
-                let code = word.iter().rfold(0, |code, &byte| code << 8 | u32::from(byte));
-                word.iter_mut()
-                    .zip(channel.tamed(code).to_le_bytes())
-                    .for_each(|(byte, new)| *byte = new);
+        match channel.encoding {
+            Encoding::Half if floats == Floats::Finite => {
+                for word in bytes.as_chunks_mut().0 {
+                    *word = (channel.tamed(u16::from_le_bytes(*word).into()) as u16).to_le_bytes();
+                }
             }
+            Encoding::Float if floats == Floats::Finite => {
+                for word in bytes.as_chunks_mut().0 {
+                    *word = channel.tamed(u32::from_le_bytes(*word)).to_le_bytes();
+                }
+            }
+            _ => {}
         }
     }
 

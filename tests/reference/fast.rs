@@ -75,6 +75,25 @@ fn right_reads_at_one_level_are_seldom_doubted() {
     });
 }
 
+#[test]
+fn a_normalized_nearest_read_is_doubted_only_past_a_tenth_of_a_texel() {
+    let shape = Shape::new(ImageType::D2, [2, 2, 1]);
+    let mut image = Image::new(codec(O::R, T::UnsignedInt8), shape, 1);
+    image.bytes_mut(0).copy_from_slice(&[1, 2, 3, 4]);
+    let doubted = |normalized: bool, at: [f32; 2], red: u32| {
+        let sampler = Sampler::new(normalized, Addressing::ClampToEdge, Filter::Nearest);
+        let parts = at.map(|part| if normalized { part / 2.0 } else { part }.to_bits());
+        let reader = Reader::new(&image, sampler, Model::default());
+        let lookups = Lookups::new(&parts, 2, false, 0.0);
+        doubts(|vectors| reader.doubts(lookups, &[[red, 0, 0, 1]], vectors)) == [0]
+    };
+    let each_texel = |normalized, at| [1, 2, 3, 4].map(|red| doubted(normalized, at, red));
+    assert_eq!(each_texel(true, [0.91, 1.09]), [false; 4]);
+    assert_eq!(each_texel(true, [0.89, 1.09]), [false, true, false, true]);
+    assert_eq!(each_texel(true, [0.91, 1.11]), [true, true, false, false]);
+    assert_eq!(each_texel(false, [0.99, 1.01]), [true, true, false, true]);
+}
+
 /// The image is never filled, so it takes next to no memory.
 #[test]
 fn a_texel_index_that_wrapped_at_32_bits_is_doubted() {

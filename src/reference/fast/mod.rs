@@ -1,6 +1,7 @@
 //! The fast paths. Each accepts the common right answers, many at a time, and leaves the rest
 //! to the exact path as *doubts*. It accepts nothing that the exact path rejects or notes.
 
+mod plane;
 mod read;
 mod table;
 mod write;
@@ -9,6 +10,9 @@ pub use read::Lookups;
 
 /// How many samples pass through each stage together, so that the stages' data stays in cache.
 const CHUNK: usize = 256;
+
+/// One word for each sample of a chunk.
+type Plane = [u32; CHUNK];
 
 /// The instruction set that the fast paths use. Results do not depend on it.
 #[derive(Clone, Copy, Debug)]

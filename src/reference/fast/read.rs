@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x4, u32x4};
 
 use super::table::Table;
-use super::{CHUNK, Vectors};
+use super::{CHUNK, Plane, Vectors};
 use crate::reference::address::{AxisRule, BORDER};
 use crate::reference::{Cause, Class, Color, Coordinate, Filter, Reader};
 
@@ -39,6 +39,12 @@ impl<'a> Lookups<'a> {
     fn chunk(&self, axis: usize, start: usize) -> &'a [u32] {
         &self.parts[axis * self.count..][start..self.count.min(start + CHUNK)]
     }
+
+    /// The parts of the lookups at `indices`.
+    fn parts_of(&self, indices: &[usize]) -> Vec<u32> {
+        let planes = self.parts.chunks_exact(self.count);
+        planes.flat_map(|plane| indices.iter().map(|&index| plane[index])).collect()
+    }
 }
 
 impl Reader<'_> {
@@ -57,49 +63,74 @@ impl Reader<'_> {
             [(level, _)] if has_fast_path && is_countable => {
                 let rules: Vec<_> = self.axis_rules(level).collect();
                 let taps = results.len() << if is_linear { rules.len() } else { 0 };
-                let screen = Screen {
-                    reader: self,
-                    level,
-                    rules,
-                    table: Table::new(self, level, taps),
-                    lookups,
-                };
-                dispatch!(vectors.0, simd => screen.doubts(simd, results))
+                let table = Table::new(self, level, taps);
+                let mut screen = Screen { reader: self, level, rules, table, vectors };
+                let doubts = screen.doubts(lookups, results, [0.0; 3]);
+                let may_be_off = self.sampler.normalized && !is_linear && !lookups.is_integer;
+                if may_be_off { screen.reconsider(lookups, results, doubts) } else { doubts }
             }
             _ => (0..results.len()).collect(),
         }
     }
 }
 
-/// A texel's index in its level for each lookup of a chunk. Sums saturate, so [`BORDER`] stays.
-type Indices = [u32; CHUNK];
-
 struct Screen<'a> {
     reader: &'a Reader<'a>,
     level: u32,
     rules: Vec<AxisRule>,
     table: Table<'a>,
-    lookups: Lookups<'a>,
+    vectors: Vectors,
 }
 
-/// The two taps of a linear filter on one axis, for each lookup of a chunk.
-struct Pairs {
-    indices: [Indices; 2],
-    weights: [f32; CHUNK],
+/// Up to [`CHUNK`] lookups from `start` on, and their results.
+#[derive(Clone, Copy)]
+struct Chunk<'a> {
+    lookups: Lookups<'a>,
+    start: usize,
+    results: &'a [Color],
+}
+
+impl Chunk<'_> {
+    fn parts(&self, axis: usize) -> &[u32] {
+        self.lookups.chunk(axis, self.start)
+    }
 }
 
 impl Screen<'_> {
-    #[inline(always)]
-    fn doubts<S: Simd>(&self, simd: S, results: &[Color]) -> Vec<usize> {
+    /// Under a nearest filter, each position is first moved by its axis's part of `shifts`.
+    fn doubts(&mut self, lookups: Lookups, results: &[Color], shifts: [f32; 3]) -> Vec<usize> {
         let mut doubts = Vec::new();
         for (start, results) in zip((0..).step_by(CHUNK), results.chunks(CHUNK)) {
-            let mut doubt = |index: usize| doubts.push(start + index);
-            match (self.reader.sampler.filter, self.rules.len()) {
-                (Filter::Nearest, _) => self.nearest(simd, start, results, &mut doubt),
-                (Filter::Linear, 1) => self.linear::<S, 1, 2>(simd, start, results, &mut doubt),
-                (Filter::Linear, 2) => self.linear::<S, 2, 4>(simd, start, results, &mut doubt),
-                (Filter::Linear, _) => self.linear::<S, 3, 8>(simd, start, results, &mut doubt),
+            let (chunk, doubts) = (Chunk { lookups, start, results }, &mut doubts);
+            dispatch!(self.vectors.0, simd => match (self.reader.sampler.filter, self.rules.len()) {
+                (Filter::Nearest, _) => self.nearest(simd, chunk, shifts, doubts),
+                (Filter::Linear, 1) => self.linear::<_, 1, 2>(simd, chunk, doubts),
+                (Filter::Linear, 2) => self.linear::<_, 2, 4>(simd, chunk, doubts),
+                (Filter::Linear, _) => self.linear::<_, 3, 8>(simd, chunk, doubts),
+            });
+        }
+        doubts
+    }
+
+    /// Drops the `doubts` that a normalized coordinate explains by being slightly off. On texture
+    /// hardware that is common, since so many coordinates lie on an edge between texels.
+    fn reconsider(
+        &mut self,
+        lookups: Lookups,
+        results: &[Color],
+        mut doubts: Vec<usize>,
+    ) -> Vec<usize> {
+        let slack = self.reader.model.limits.nearest_texels as f32;
+        for choice in 1..3_usize.pow(self.rules.len() as u32) {
+            if doubts.is_empty() {
+                break;
             }
+            let shifts = [1, 3, 9].map(|place| [0.0, -slack, slack][choice / place % 3]);
+            let parts = lookups.parts_of(&doubts);
+            let lookups = Lookups { parts: &parts, count: doubts.len(), ..lookups };
+            let results: Vec<_> = doubts.iter().map(|&index| results[index]).collect();
+            let left = self.doubts(lookups, &results, shifts);
+            doubts = left.into_iter().map(|place| doubts[place]).collect();
         }
         doubts
     }
@@ -111,12 +142,12 @@ impl Screen<'_> {
 
     /// The index of the first texel of each lookup's layer.
     #[inline(always)]
-    fn layers(&self, start: usize) -> Indices {
+    fn layers(&self, chunk: Chunk) -> Plane {
         let mut indices = [0; CHUNK];
         if let Some(rule) = self.reader.layer_rule() {
             let axis = self.rules.len();
-            let (parts, stride) = (self.lookups.chunk(axis, start), self.stride(axis));
-            match self.lookups.is_integer {
+            let (parts, stride) = (chunk.parts(axis), self.stride(axis));
+            match chunk.lookups.is_integer {
                 true => {
                     advance(&mut indices, parts, stride, |bits| rule.resolve(bits.cast_signed()))
                 }
@@ -130,75 +161,71 @@ impl Screen<'_> {
 
     #[inline(always)]
     fn nearest<S: Simd>(
-        &self,
+        &mut self,
         simd: S,
-        start: usize,
-        results: &[Color],
-        doubt: &mut impl FnMut(usize),
+        chunk: Chunk,
+        shifts: [f32; 3],
+        doubts: &mut Vec<usize>,
     ) {
-        let mut indices = self.layers(start);
+        let mut indices = [self.layers(chunk)];
         for (axis, &rule) in self.rules.iter().enumerate() {
-            let (parts, stride) = (self.lookups.chunk(axis, start), self.stride(axis));
-            match self.lookups.is_integer {
-                true => {
-                    advance(&mut indices, parts, stride, |bits| rule.resolve(bits.cast_signed()))
-                }
+            let ([indices], parts, stride) = (&mut indices, chunk.parts(axis), self.stride(axis));
+            match chunk.lookups.is_integer {
+                true => advance(indices, parts, stride, |bits| rule.resolve(bits.cast_signed())),
                 false => {
-                    let positions = positions(rule, parts);
-                    advance(&mut indices, &positions, stride, |u| rule.nearest(u));
+                    let (positions, shift) = (positions(rule, parts), shifts[axis]);
+                    advance(indices, &positions, stride, |u| rule.nearest(u + shift));
                 }
             }
         }
-        for (lookup, (&index, result)) in zip(&indices, results).enumerate() {
-            let [first, more] = self.table.entry(index);
-            let past_first = u32x4::from_slice(simd, result) - u32x4::from_slice(simd, &first);
-            if !past_first.simd_le(u32x4::from_slice(simd, &more)).all_true() {
-                doubt(lookup);
+        let entries = self.table.look_up(&mut indices, chunk.results.len());
+        for (lookup, (&index, result)) in zip(&indices[0], chunk.results).enumerate() {
+            let [first, more] = &entries[index as usize];
+            let past_first = u32x4::from_slice(simd, result) - u32x4::from_slice(simd, first);
+            if !past_first.simd_le(u32x4::from_slice(simd, more)).all_true() {
+                doubts.push(chunk.start + lookup);
             }
         }
     }
 
+    /// The texel index of each tap, whose number has a bit for each axis, and each axis's weights.
     #[inline(always)]
-    fn pairs(&self, axis: usize, start: usize) -> Pairs {
-        let (rule, stride) = (self.rules[axis], self.stride(axis));
-        let mut pairs = Pairs { indices: [[0; CHUNK]; 2], weights: [0.0; CHUNK] };
-        for (lookup, u) in positions(rule, self.lookups.chunk(axis, start)).into_iter().enumerate()
-        {
-            let ([first, second], weight) = rule.linear(u);
-            pairs.indices[0][lookup] = scale(first, stride);
-            pairs.indices[1][lookup] = scale(second, stride);
-            pairs.weights[lookup] = weight;
+    fn taps<const AXES: usize, const TAPS: usize>(
+        &self,
+        chunk: Chunk,
+    ) -> ([Plane; TAPS], [[f32; CHUNK]; AXES]) {
+        let (mut taps, mut weights) = ([self.layers(chunk); TAPS], [[0.0; CHUNK]; AXES]);
+        for (axis, weights) in weights.iter_mut().enumerate() {
+            let (rule, mut pairs) = (self.rules[axis], [[0; CHUNK]; 2]);
+            for (lookup, &u) in positions(rule, chunk.parts(axis)).iter().enumerate() {
+                ([pairs[0][lookup], pairs[1][lookup]], weights[lookup]) = rule.linear(u);
+            }
+            for (tap, indices) in taps.iter_mut().enumerate() {
+                advance(indices, &pairs[tap >> axis & 1], self.stride(axis), |texel| texel);
+            }
         }
-        pairs
+        (taps, weights)
     }
 
     #[inline(always)]
     fn linear<S: Simd, const AXES: usize, const TAPS: usize>(
-        &self,
+        &mut self,
         simd: S,
-        start: usize,
-        results: &[Color],
-        doubt: &mut impl FnMut(usize),
+        chunk: Chunk,
+        doubts: &mut Vec<usize>,
     ) {
         // This path computes in f32, so it gives up that much of the exact path's tolerance.
         const OWN_ERROR: f32 = 2.5 * f32::EPSILON;
         let weight_error = self.reader.filter_error(self.level) as f32 * 0.999 - OWN_ERROR;
         let floats = |bits: &Color| f32x4::from_slice(simd, bytemuck::cast_slice(bits));
 
-        let layers = self.layers(start);
-        let mut axes = [const { Pairs { indices: [[0; CHUNK]; 2], weights: [0.0; CHUNK] } }; AXES];
-        for (axis, pairs) in axes.iter_mut().enumerate() {
-            *pairs = self.pairs(axis, start);
-        }
-        for (lookup, (result, layer)) in zip(results, layers).enumerate() {
+        let (mut taps, weights) = self.taps::<AXES, TAPS>(chunk);
+        let entries = self.table.look_up(&mut taps, chunk.results.len());
+        for (lookup, result) in zip(0..CHUNK, chunk.results) {
             let zero = f32x4::splat(simd, 0.0);
             let (mut values, mut slack) = ([zero; TAPS], zero);
-            for (tap, value) in values.iter_mut().enumerate() {
-                let mut index = layer;
-                for (axis, pairs) in axes.iter().enumerate() {
-                    index = index.saturating_add(pairs.indices[tap >> axis & 1][lookup]);
-                }
-                let entry = self.table.entry(index);
+            for (value, indices) in zip(&mut values, &taps) {
+                let entry = &entries[indices[lookup] as usize];
                 *value = floats(&entry[0]);
                 slack = slack.max(floats(&entry[1]));
             }
@@ -206,17 +233,17 @@ impl Screen<'_> {
             for &value in &values[1..] {
                 (lowest, highest) = (lowest.min(value), highest.max(value));
             }
-            for (axis, pairs) in axes.iter().enumerate() {
+            for (axis, weights) in weights.iter().enumerate() {
                 for pair in 0..TAPS >> (axis + 1) {
                     let (first, second) = (values[2 * pair], values[2 * pair + 1]);
-                    values[pair] = first + (second - first) * pairs.weights[lookup];
+                    values[pair] = first + (second - first) * weights[lookup];
                 }
             }
             let (spread, largest) = (highest - lowest, highest.max(-lowest));
             let tolerance = (spread * weight_error + slack * 0.999 - largest * OWN_ERROR).max(zero);
             let is_close = (floats(result) - values[0]).abs().simd_le(tolerance);
             if !(is_close & spread.simd_le(f32::MAX)).all_true() {
-                doubt(lookup);
+                doubts.push(chunk.start + lookup);
             }
         }
     }
@@ -236,9 +263,10 @@ fn scale(texel: u32, stride: u32) -> u32 {
     if texel == BORDER { BORDER } else { texel.wrapping_mul(stride) }
 }
 
-/// Moves each index along one axis, to the texel that `select` picks for its part.
+/// Moves each index along one axis, to the texel that `select` picks for its part. Sums
+/// saturate, so [`BORDER`] stays.
 #[inline(always)]
-fn advance<T: Copy>(indices: &mut Indices, parts: &[T], stride: u32, select: impl Fn(T) -> u32) {
+fn advance<T: Copy>(indices: &mut Plane, parts: &[T], stride: u32, select: impl Fn(T) -> u32) {
     for (index, &part) in zip(indices, parts) {
         *index = index.saturating_add(scale(select(part), stride));
     }

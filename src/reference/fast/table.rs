@@ -1,12 +1,14 @@
 //! Texels, decoded once into the form that the fast read path compares with.
 
 use std::cell::RefCell;
+use std::iter::zip;
 use std::rc::Rc;
 
+use super::{CHUNK, Plane};
 use crate::reference::channel::{Channel, Tap};
 use crate::reference::channel_order::Source;
 use crate::reference::channel_type::Encoding;
-use crate::reference::{Allowed, Codec, Filter, Model, Reader};
+use crate::reference::{Allowed, Cause, Codec, Filter, Model, Reader};
 
 /// Two words for each of `(r, g, b, a)`. For a nearest filter they are the first accepted bit
 /// pattern and how many follow it; for a linear one, a [`Tap`] as two `f32`s.
@@ -15,26 +17,31 @@ pub type Entry = [[u32; 4]; 2];
 /// A level with more texels than this is decoded tap by tap.
 const MOST_TEXELS: usize = 1 << 18;
 
-/// The two words for every code of a channel.
+/// The two words for every code of a channel or, of a float, for every exponent.
 type CodeTable = Rc<[[u32; 2]]>;
 
+/// How one component's words are found. A number names the stored channel.
 enum Component {
     Constant([u32; 2]),
-    /// A stored channel that is narrow enough to tabulate.
-    Coded(usize, CodeTable),
-    Wide(usize, Channel),
+    /// Only the code itself is accepted.
+    Verbatim(usize),
+    /// A filtered float, which is its own value and whose slack follows from its exponent.
+    Float(usize, CodeTable),
+    Tabulated(usize, CodeTable),
+    Computed(usize, Channel),
 }
 
 /// One level of an image, as entries.
 pub struct Table<'a> {
     codec: &'a Codec,
     bytes: &'a [u8],
-    texels: usize,
+    texels: u32,
     filter: Filter,
     model: Model,
     components: [Component; 4],
     border: Entry,
-    /// Every texel and then the border, or nothing.
+    /// Whether `entries` holds every texel and then the border, not only the latest taps.
+    is_whole: bool,
     entries: Vec<Entry>,
 }
 
@@ -46,49 +53,97 @@ impl<'a> Table<'a> {
             Filter::Nearest => run(codec.constant(one)),
             Filter::Linear => tap(Tap::constant(one.into(), &model)),
         };
-        let components = codec.sources(&model).map(|source| match source {
-            Source::Stored(index) => match codec.fields()[index].channel {
-                channel if channel.bits <= 16 && taps >= 1 << channel.bits >> 6 => {
-                    Component::Coded(index, code_table(channel, filter, &model))
+        let stored = |index: usize| {
+            let channel = codec.fields()[index].channel;
+            let table = || code_table(channel, filter, &model);
+            match (channel.bits, filter) {
+                _ if channel.is_float() && model.has(Cause::ConstantTexel) => {
+                    Component::Constant(words(channel, 0, filter, &model))
                 }
-                channel => Component::Wide(index, channel),
-            },
+                (32, Filter::Nearest) => Component::Verbatim(index),
+                (32, Filter::Linear) if channel.is_float() => Component::Float(index, table()),
+                (bits @ ..=16, _) if taps >= 1 << bits >> 6 => Component::Tabulated(index, table()),
+                _ => Component::Computed(index, channel),
+            }
+        };
+        let components = codec.sources(&model).map(|source| match source {
+            Source::Stored(index) => stored(index),
             _ => Component::Constant(constant(source == Source::One)),
         });
         let (opaque, _) = codec.border_alphas(&model)[0];
-        let border = transpose([false, false, false, opaque].map(constant));
-        let (bytes, texels) = (reader.image.bytes(level), reader.image.shape(level).texels());
-        let mut table =
-            Self { codec, bytes, texels, filter, model, components, border, entries: Vec::new() };
-        if texels <= MOST_TEXELS.min(taps) {
-            table.entries = (0..=texels).map(|index| table.decode(index)).collect();
+        let texels = reader.image.shape(level).texels();
+        let mut table = Self {
+            codec,
+            bytes: reader.image.bytes(level),
+            texels: texels as u32,
+            filter,
+            model,
+            components,
+            border: transpose([false, false, false, opaque].map(constant)),
+            is_whole: texels <= MOST_TEXELS.min(taps),
+            entries: Vec::new(),
+        };
+        if table.is_whole {
+            table.entries.reserve_exact((texels + 1).next_multiple_of(CHUNK));
+            for start in (0..=table.texels).step_by(CHUNK) {
+                table.decode(&std::array::from_fn::<_, CHUNK, _>(|step| start + step as u32));
+            }
         }
         table
     }
 
-    /// The entry of texel `index`; past the last texel, of the border.
+    /// Turns the first `count` texel indices of each tap into places among the returned entries.
+    /// Past the last texel lies the border.
     #[inline(always)]
-    pub fn entry(&self, index: u32) -> Entry {
-        let index = self.texels.min(index as usize);
-        self.entries.get(index).copied().unwrap_or_else(|| self.decode(index))
+    pub fn look_up(&mut self, taps: &mut [Plane], count: usize) -> &[Entry] {
+        if self.is_whole {
+            taps.as_flattened_mut().iter_mut().for_each(|index| *index = self.texels.min(*index));
+        } else {
+            self.entries.clear();
+            for indices in taps {
+                let first = self.entries.len() as u32;
+                self.decode(&indices[..count]);
+                *indices = std::array::from_fn(|step| first + step as u32);
+            }
+        }
+        &self.entries
     }
 
-    fn decode(&self, index: usize) -> Entry {
-        if index == self.texels {
-            return self.border;
-        }
-        let codes = self.codec.load(self.bytes, index);
-        let mut entry = [[0; 4]; 2];
+    /// Appends the entries of up to a chunk of texels, component by component.
+    fn decode(&mut self, indices: &[u32]) {
+        let start = self.entries.len();
+        self.entries.resize(start + indices.len(), [[0; 4]; 2]);
+        let entries = &mut self.entries[start..];
+        let codes = |channel: usize| {
+            let inside = indices.iter().map(|&index| index.min(self.texels - 1) as usize);
+            self.codec.plane(self.bytes, channel, inside)
+        };
         for (lane, component) in self.components.iter().enumerate() {
-            [entry[0][lane], entry[1][lane]] = match *component {
-                Component::Constant(words) => words,
-                Component::Coded(channel, ref table) => table[codes[channel] as usize],
-                Component::Wide(index, channel) => {
-                    words(channel, codes[index], self.filter, &self.model)
+            match *component {
+                Component::Constant(words) => set(entries, lane, &[0; CHUNK], |_| words),
+                Component::Verbatim(index) => set(entries, lane, &codes(index), |code| [code, 0]),
+                Component::Float(index, ref table) => set(entries, lane, &codes(index), |code| {
+                    [code, table[(code >> 23 & 0xFF) as usize][1]]
+                }),
+                Component::Tabulated(index, ref table) => {
+                    set(entries, lane, &codes(index), |code| table[code as usize])
                 }
-            };
+                Component::Computed(index, channel) => set(entries, lane, &codes(index), |code| {
+                    words(channel, code, self.filter, &self.model)
+                }),
+            }
         }
-        entry
+        for (entry, _) in zip(entries, indices).filter(|&(_, &index)| index >= self.texels) {
+            *entry = self.border;
+        }
+    }
+}
+
+/// Gives one component of each entry the words for its code.
+#[inline(always)]
+fn set(entries: &mut [Entry], lane: usize, codes: &Plane, words: impl Fn(u32) -> [u32; 2]) {
+    for (entry, &code) in zip(entries, codes) {
+        [entry[0][lane], entry[1][lane]] = words(code);
     }
 }
 
@@ -96,10 +151,8 @@ fn transpose(components: [[u32; 2]; 4]) -> Entry {
     [components.map(|words| words[0]), components.map(|words| words[1])]
 }
 
-#[inline]
 fn words(channel: Channel, code: u32, filter: Filter, model: &Model) -> [u32; 2] {
     match filter {
-        Filter::Nearest if channel.bits == 32 => [code, 0],
         Filter::Nearest => match channel.read(code, model) {
             // Devices keep a half NaN's payload, and quiet it.
             Allowed::AnyNan if channel.encoding == Encoding::Half => {
@@ -127,10 +180,12 @@ fn code_table(channel: Channel, filter: Filter, model: &Model) -> CodeTable {
     thread_local!(static TABLES: RefCell<Vec<(Key, CodeTable)>> = const { RefCell::new(Vec::new()) });
 
     let key = (channel, filter, *model);
+    let of = |code| words(channel, code, filter, model);
     TABLES.with_borrow_mut(|tables| {
         let table = match tables.iter().position(|(own, _)| *own == key) {
             Some(position) => tables.remove(position).1,
-            None => (0..=channel.mask()).map(|code| words(channel, code, filter, model)).collect(),
+            None if channel.bits == 32 => (0..256).map(|exponent| of(exponent << 23)).collect(),
+            None => (0..=channel.mask()).map(of).collect(),
         };
         tables.insert(0, (key, Rc::clone(&table)));
         tables.truncate(KEPT);

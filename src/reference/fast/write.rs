@@ -1,14 +1,16 @@
 //! The fast path of a write: hold a chunk of stored codes against their inputs, channel by channel.
 
+use std::array::from_fn;
 use std::iter::zip;
+use std::sync::LazyLock;
 
 use fearless_simd::dispatch;
 
-use super::{CHUNK, Vectors};
+use super::{CHUNK, Plane, Vectors};
 use crate::reference::channel::Channel;
 use crate::reference::channel_order::Slot;
 use crate::reference::channel_type::Encoding;
-use crate::reference::{Cause, Codec, Color, HalfRounding, Model};
+use crate::reference::{Cause, Codec, Color, HalfRounding, Model, srgb_decode};
 
 impl Codec {
     /// The indices of the texels in tightly packed `bytes` that the fast path cannot accept as
@@ -27,18 +29,32 @@ impl Codec {
         dispatch!(vectors.0, _ => self.screen(colors, bytes, model))
     }
 
+    /// The indices of the texels that were not written, yet whose codes differ from `before`.
+    pub(crate) fn changes(&self, before: &[u8], found: &[u8], is_written: &[bool]) -> Vec<usize> {
+        let mut changes = Vec::new();
+        for (start, is_written) in zip((0..).step_by(CHUNK), is_written.chunks(CHUNK)) {
+            let span = self.bytes(start)..self.bytes(start + is_written.len());
+            if !is_written.contains(&false) || before[span.clone()] == found[span] {
+                continue;
+            }
+            let mut sure = [true; CHUNK];
+            for channel in 0..self.fields().len() {
+                let plane = |bytes| self.plane(bytes, channel, start..start + is_written.len());
+                keep(&plane(before), &plane(found), &mut sure, |before, found| before == found);
+            }
+            zip(&mut sure, is_written).for_each(|(sure, &is_written)| *sure |= is_written);
+            push_unsure(&mut changes, start, &sure[..is_written.len()]);
+        }
+        changes
+    }
+
     #[inline(always)]
     fn screen(&self, colors: &[Color], bytes: &[u8], model: &Model) -> Vec<usize> {
         let mut doubts = Vec::new();
-        let mut codes = [[0; CHUNK]; 4];
         for (start, colors) in zip((0..).step_by(CHUNK), colors.chunks(CHUNK)) {
-            for texel in 0..colors.len() {
-                for (plane, code) in zip(&mut codes, self.load(bytes, start + texel)) {
-                    plane[texel] = code;
-                }
-            }
             let mut sure = [true; CHUNK];
-            for (field, codes) in zip(self.fields(), &codes) {
+            for (index, field) in self.fields().iter().enumerate() {
+                let codes = &self.plane(bytes, index, start..start + colors.len());
                 let mut inputs = [0; CHUNK];
                 match field.slot {
                     Slot::Component(component) => {
@@ -52,14 +68,23 @@ impl Codec {
                     Slot::Padding => {}
                 }
             }
-            doubts
-                .extend((0..colors.len()).filter(|&texel| !sure[texel]).map(|texel| start + texel));
+            push_unsure(&mut doubts, start, &sure[..colors.len()]);
         }
         doubts
     }
 }
 
-type Plane = [u32; CHUNK];
+/// Appends the indices, from `start` on, that are not `sure`. It takes no branch, since where only
+/// some texels are written no branch could be predicted.
+#[inline(always)]
+fn push_unsure(indices: &mut Vec<usize>, start: usize, sure: &[bool]) {
+    let (mut unsure, mut count) = ([0; CHUNK], 0);
+    for (index, &sure) in zip(start.., sure) {
+        unsure[count] = index;
+        count += usize::from(!sure);
+    }
+    indices.extend_from_slice(&unsure[..count]);
+}
 
 #[inline(always)]
 fn keep(
@@ -113,6 +138,28 @@ fn screen_channel(
                 is_normal & (rte & (magnitude == nearest) | rtz & (magnitude == rebiased >> 13))
             });
         }
+        // The thousandth is for the rounding of the ends.
+        Encoding::Srgb
+            if !model.has(Cause::SrgbNotEncoded)
+                && model.limits.write_codes > SRGB_ERROR + 0.001 =>
+        {
+            let ends = &*SRGB_ENDS;
+            keep(inputs, codes, sure, |input, code| {
+                let ([low, high], x) = (ends[code as usize & 0xFF], f32::from_bits(input));
+                (low <= x) & (x <= high)
+            });
+        }
         Encoding::Srgb | Encoding::Fixed14 => sure.fill(false),
     }
 }
+
+/// How many codes off the fast path lets an sRGB write be: a little more than rounding needs.
+const SRGB_ERROR: f64 = 0.55;
+
+/// The least and the greatest input that each sRGB code is surely right for.
+static SRGB_ENDS: LazyLock<[[f32; 2]; 256]> = LazyLock::new(|| {
+    let end = |code: usize, side: f64| srgb_decode((code as f64 + side) / 255.0) as f32;
+    let mut ends = from_fn(|code| [end(code, -SRGB_ERROR), end(code, SRGB_ERROR)]);
+    (ends[0][0], ends[255][1]) = (-2.0, 2.0);
+    ends
+});
