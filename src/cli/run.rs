@@ -37,7 +37,7 @@ pub struct Args {
     /// How many cases run at once [default: the number of cores]
     #[arg(long, short, value_name = "N", value_parser = count())]
     jobs: Option<usize>,
-    /// How many processes share the jobs [default: one for each 512MiB of --max-memory]
+    /// How many processes share the jobs [default: one on a GPU, else one for each 512MiB of --max-memory]
     #[arg(long, value_name = "N", value_parser = count())]
     workers: Option<usize>,
     /// The folder for the results [default: a new one under cltest-results/]
@@ -80,7 +80,8 @@ impl Args {
 
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let jobs = self.jobs.unwrap_or_else(cores);
-        let capacity = Capacity::new(jobs, self.workers, self.execution.max_memory);
+        let workers = self.workers.or(Capacity::workers_for(device.device_type));
+        let capacity = Capacity::new(jobs, workers, self.execution.max_memory);
         let setting = self.execution.setting(device, self.selection.seed);
         let mut supervisor = Supervisor {
             pool: Pool::new(launcher, setting, capacity, self.execution.timeout),

@@ -12,10 +12,10 @@ use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 
-use super::memory::{Guarded, Pool};
+use super::memory::{Memory, Pool};
 use super::{Called, Session, named};
 use crate::case::Case;
-use crate::device::FormatCodes;
+use crate::device::{DeviceType, FormatCodes};
 use crate::kernel::Source;
 use crate::ops;
 use crate::ops::command::{Block, Command, Executor, ImageSpec, Object, Pointer};
@@ -43,7 +43,7 @@ pub struct Lane<'a> {
     pub(super) kernels: HashMap<Source, Kernel>,
     objects: HashMap<Object, (Kind, *mut c_void)>,
     scratch: Vec<(Kind, *mut c_void)>,
-    pub(super) blocks: HashMap<Block, Guarded>,
+    pub(super) blocks: HashMap<Block, Memory>,
     pool: Pool,
     is_sound: bool,
 }
@@ -72,7 +72,8 @@ impl<'a> Lane<'a> {
         // A driver that went ahead with an illegal call may have overrun its own memory.
         self.is_sound &= case.expect_error.is_empty() || result.0.outcome != Outcome::Fail;
         // A case that stopped early leaves commands queued, and objects and memory in use.
-        if !self.objects.is_empty() || !self.blocks.is_empty() {
+        if result.0.outcome == Outcome::Fail || !self.objects.is_empty() || !self.blocks.is_empty()
+        {
             self.is_sound &= self.execute(&Command::Finish).is_ok();
         }
         self.events.clear();
@@ -110,6 +111,17 @@ impl<'a> Lane<'a> {
 
     pub(super) fn block_mut(&mut self, block: Block) -> &mut [u8] {
         self.blocks.get_mut(&block).expect("operations use only their own blocks").bytes_mut()
+    }
+
+    fn allocate(&mut self, bytes: usize, is_staging: bool) -> Called<Memory> {
+        let (session, queue) = (self.session, self.queue());
+        if is_staging
+            && session.setting.device.device_type != DeviceType::Cpu
+            && let Some(pinned) = self.pool.take_pinned(bytes, session, queue)
+        {
+            return Ok(pinned);
+        }
+        named("allocating host memory", self.pool.take(bytes).map_err(|_| CL_OUT_OF_HOST_MEMORY))
     }
 
     fn create_buffer(
@@ -225,11 +237,8 @@ impl Executor for Lane<'_> {
                 }
                 self.is_profiling = profile;
             }
-            Command::Allocate { block, bytes } => {
-                let memory = named(
-                    "allocating host memory",
-                    self.pool.take(bytes).map_err(|_| CL_OUT_OF_HOST_MEMORY),
-                )?;
+            Command::Allocate { block, bytes, is_staging } => {
+                let memory = self.allocate(bytes, is_staging)?;
                 self.blocks.insert(block, memory);
             }
             Command::Paint { block, byte } => self.block_mut(block).fill(byte),

@@ -1,33 +1,60 @@
-//! Host memory between guard pages, so that a driver that strays far from a block crashes.
+//! Host memory. It lies between guard pages, so that a driver that strays far from a block crashes,
+//! unless it is the driver's own.
 
+use std::ffi::c_void;
+use std::ptr;
+
+use cl3::command_queue::enqueue_map_buffer;
+use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, create_buffer};
+use opencl3::event::Event;
 use region::{Allocation, Protection};
+
+use super::{Called, Session};
 
 /// Larger blocks go back to the system when they are freed.
 const LARGEST_KEPT: usize = 4 << 20;
 
-pub struct Guarded {
-    pages: Allocation,
+/// The size of every pinned block: that of one launch's colours.
+const PINNED_BYTES: usize = 2 << 20;
+
+enum Pages {
+    Guarded(Allocation),
+    /// A buffer that stays mapped for good. A GPU reaches it directly, whereas its driver copies
+    /// other memory for one thread at a time.
+    Pinned(*mut u8),
+}
+
+pub struct Memory {
+    pages: Pages,
     length: usize,
 }
 
-impl Guarded {
-    fn new(capacity: usize) -> region::Result<Self> {
+impl Memory {
+    fn guarded(capacity: usize) -> region::Result<Self> {
         let page = region::page::size();
         let pages = region::alloc(capacity + 2 * page, Protection::NONE)?;
         // SAFETY: the range lies inside the allocation, which nothing else refers to.
         unsafe {
             region::protect(pages.as_ptr::<u8>().add(page), capacity, Protection::READ_WRITE)
         }?;
-        Ok(Self { pages, length: 0 })
+        Ok(Self { pages: Pages::Guarded(pages), length: 0 })
     }
 
     fn capacity(&self) -> usize {
-        self.pages.len() - 2 * region::page::size()
+        match &self.pages {
+            Pages::Guarded(pages) => pages.len() - 2 * region::page::size(),
+            Pages::Pinned(_) => PINNED_BYTES,
+        }
     }
 
     /// The driver writes through this pointer.
     pub fn start(&self) -> *mut u8 {
-        self.pages.as_ptr::<u8>().wrapping_add(region::page::size()).cast_mut()
+        match &self.pages {
+            Pages::Guarded(pages) => {
+                pages.as_ptr::<u8>().wrapping_add(region::page::size()).cast_mut()
+            }
+            Pages::Pinned(start) => *start,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -43,23 +70,59 @@ impl Guarded {
 
 /// Blocks for reuse: fresh pages cost a fault each.
 #[derive(Default)]
-pub struct Pool(Vec<Guarded>);
+pub struct Pool {
+    guarded: Vec<Memory>,
+    pinned: Vec<*mut u8>,
+}
 
 impl Pool {
-    pub fn take(&mut self, length: usize) -> region::Result<Guarded> {
+    pub fn take(&mut self, length: usize) -> region::Result<Memory> {
         let rounded = if length <= LARGEST_KEPT { length.next_power_of_two() } else { length };
         let capacity = rounded.next_multiple_of(region::page::size());
-        let block = match self.0.iter().rposition(|block| block.capacity() == capacity) {
-            Some(position) => self.0.remove(position),
-            None => Guarded::new(capacity)?,
+        let block = match self.guarded.iter().rposition(|block| block.capacity() == capacity) {
+            Some(position) => self.guarded.remove(position),
+            None => Memory::guarded(capacity)?,
         };
-        Ok(Guarded { length, ..block })
+        Ok(Memory { length, ..block })
     }
 
-    pub fn give(&mut self, block: Guarded) {
-        self.0.push(block);
-        while self.0.iter().map(Guarded::capacity).sum::<usize>() > 3 * LARGEST_KEPT {
-            self.0.remove(0);
+    /// A pinned block, if `length` fits one and the driver has one to give.
+    pub fn take_pinned(
+        &mut self,
+        length: usize,
+        session: &Session,
+        queue: *mut c_void,
+    ) -> Option<Memory> {
+        if length > PINNED_BYTES {
+            return None;
+        }
+        let start = self.pinned.pop().or_else(|| pin(session, queue).ok())?;
+        Some(Memory { pages: Pages::Pinned(start), length })
+    }
+
+    pub fn give(&mut self, block: Memory) {
+        match block.pages {
+            Pages::Pinned(start) => self.pinned.push(start),
+            Pages::Guarded(_) => self.guarded.push(block),
+        }
+        while self.guarded.iter().map(Memory::capacity).sum::<usize>() > 3 * LARGEST_KEPT {
+            self.guarded.remove(0);
         }
     }
+}
+
+/// Has the driver allocate [`PINNED_BYTES`] of host memory, and maps them.
+fn pin(session: &Session, queue: *mut c_void) -> Called<*mut u8> {
+    let (flags, bytes, mut start) = (CL_MEM_ALLOC_HOST_PTR, PINNED_BYTES, ptr::null_mut());
+    // SAFETY: there is no host pointer.
+    let buffer = session.call("clCreateBuffer", &(flags, bytes), || unsafe {
+        create_buffer(session.context.get(), flags, bytes, ptr::null_mut())
+    })?;
+    let mode = CL_MAP_READ | CL_MAP_WRITE;
+    // SAFETY: every pointer outlives the call.
+    let event = session.call("clEnqueueMapBuffer", &bytes, || unsafe {
+        enqueue_map_buffer(queue, buffer, true.into(), mode, 0, bytes, &mut start, 0, ptr::null())
+    })?;
+    drop(Event::new(event));
+    Ok(start.cast())
 }

@@ -125,9 +125,13 @@ impl<'a> Bench<'a> {
     }
 
     pub fn block(&mut self, bytes: usize) -> Step<Block> {
+        self.allocate(bytes, false)
+    }
+
+    fn allocate(&mut self, bytes: usize, is_staging: bool) -> Step<Block> {
         self.names += 1;
         let block = Block(self.names);
-        self.send(Command::Allocate { block, bytes })?;
+        self.send(Command::Allocate { block, bytes, is_staging })?;
         Ok(block)
     }
 
@@ -179,7 +183,7 @@ impl<'a> Bench<'a> {
 
     /// A scratch buffer that holds `bytes`.
     pub fn input(&mut self, bytes: &[u8]) -> Step<Object> {
-        let (buffer, block) = (self.scratch(bytes.len())?, self.block(bytes.len())?);
+        let (buffer, block) = (self.scratch(bytes.len())?, self.allocate(bytes.len(), true)?);
         let host = Pointer { block, offset: 0 };
         self.send(Command::Put { at: host, rows: Rows::single(bytes.len()), bytes })?;
         self.enqueue(Work::TransferBuffer {
@@ -203,7 +207,7 @@ impl<'a> Bench<'a> {
 
     /// Reads the start of a scratch buffer, waits for it, and releases it.
     pub fn collect(&mut self, buffer: Object, bytes: usize) -> Step<Block> {
-        let block = self.block(bytes)?;
+        let block = self.allocate(bytes, true)?;
         self.move_buffer(Direction::Out, buffer, 0, bytes, Pointer { block, offset: 0 })?;
         self.wait()?;
         self.send(Command::Release(buffer))?;

@@ -206,6 +206,8 @@ pub enum Command<'a> {
     Allocate {
         block: Block,
         bytes: usize,
+        /// It only carries a scratch buffer's contents, so it may be whatever memory is fastest.
+        is_staging: bool,
     },
     /// Sets every byte of a block.
     Paint {

@@ -1,5 +1,7 @@
 //! How much runs at once.
 
+use crate::device::DeviceType;
+
 /// What a worker holds with no case in flight: a driver, its compiler and a context.
 const WORKER_BYTES: u64 = 256 << 20;
 
@@ -20,6 +22,12 @@ impl Capacity {
         let workers = workers.unwrap_or(affordable).clamp(1, jobs);
         let allowance = (workers as u64 * WORKER_BYTES).min(max_memory / 2);
         Self { jobs, workers, memory: max_memory - allowance }
+    }
+
+    /// The number of workers, where the kind of device settles it. A GPU serves one process at a
+    /// time, so with two each small command would wait for the other's time slice to end.
+    pub fn workers_for(device: DeviceType) -> Option<usize> {
+        (device == DeviceType::Gpu).then_some(1)
     }
 
     /// The lanes of one more worker, beside `workers` that have `lanes` between them.

@@ -25,7 +25,7 @@ impl<F: FnMut(&Command)> Executor for Listener<F> {
         self.left = self.left.checked_sub(1).ok_or(enough)?;
         (self.hear)(command);
         match *command {
-            Command::Allocate { block, bytes } => {
+            Command::Allocate { block, bytes, .. } => {
                 self.blocks.insert(block, (vec![0; bytes.div_ceil(8)], bytes));
             }
             Command::Free(block) => drop(self.blocks.remove(&block)),

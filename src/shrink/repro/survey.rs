@@ -44,7 +44,7 @@ impl Survey {
         listen(case, setting, most, |command| {
             survey.commands += 1;
             match *command {
-                Command::Allocate { block, bytes } => drop(survey.lengths.insert(block, bytes)),
+                Command::Allocate { block, bytes, .. } => drop(survey.lengths.insert(block, bytes)),
                 Command::Paint { block, byte } => drop(survey.paints.entry(block).or_insert(byte)),
                 Command::Put { at, .. } => drop(survey.filled.insert(at.block)),
                 Command::CreateScratch { buffer, .. } => drop(scratch.insert(buffer)),
