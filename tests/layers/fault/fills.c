@@ -34,10 +34,12 @@ static union channel damage_channel(cl_image_format format, union channel c, boo
         c.f = srgb_decoded(c.f);
     if (PLANTED(fill_srgb_alpha_encoded) && is_srgb && is_alpha)
         c.f = srgb_encoded(c.f);
-    if (PLANTED(fill_wraps) && type == CL_UNSIGNED_INT8)
-        c.ui &= 0xFF;
-    if (PLANTED(fill_wraps) && type == CL_UNSIGNED_INT16)
-        c.ui &= 0xFFFF;
+    if (PLANTED(fill_wraps) && type == CL_SIGNED_INT8)
+        c.i = (cl_char)c.i;
+    if (PLANTED(fill_wraps) && type == CL_SIGNED_INT16)
+        c.i = (cl_short)c.i;
+    if (PLANTED(fill_lowest_int_as_zero) && type == CL_SIGNED_INT8 && c.i == CL_INT_MIN)
+        c.i = 0;
     if (PLANTED(fill_negative_zero_lost) && type == CL_FLOAT && c.f == 0)
         c.ui = 0;
     if (PLANTED(fill_half_infinity_finite) && type == CL_HALF_FLOAT && isinf(c.f))
