@@ -80,8 +80,8 @@ impl Args {
 
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let jobs = self.jobs.unwrap_or_else(cores);
-        let workers = self.workers.or(Capacity::workers_for(device.device_type));
-        let capacity = Capacity::new(jobs, workers, self.execution.max_memory);
+        let capacity =
+            Capacity::for_device(device.device_type, jobs, self.workers, self.execution.max_memory);
         let setting = self.execution.setting(device, self.selection.seed);
         let mut supervisor = Supervisor {
             pool: Pool::new(launcher, setting, capacity, self.execution.timeout),

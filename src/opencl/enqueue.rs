@@ -7,6 +7,7 @@ use cl3::command_queue as cl;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 
+use super::session::make_room;
 use super::{Called, Lane};
 use crate::kernel::{KERNEL_NAME, Source};
 use crate::ops::command::{Argument, Direction, MapMode, Rows, Work};
@@ -79,6 +80,7 @@ impl Lane<'_> {
 
     /// This thread's kernel for `source`, with its arguments set.
     fn kernel(&mut self, source: &Source, arguments: &[Argument]) -> Called<*mut c_void> {
+        make_room(&mut self.kernels, source);
         if !self.kernels.contains_key(source) {
             let program = self.session.program(source)?;
             let kernel = self

@@ -26,6 +26,15 @@ pub(super) fn context(device: ClDevice) -> Called<Arc<Context>> {
     Ok(context)
 }
 
+/// Empties a cache of programs or kernels that is full. Cases come grouped by kernel, so little
+/// is built twice.
+pub(super) fn make_room<T>(cache: &mut HashMap<Source, T>, wanted: &Source) {
+    const MOST_KEPT: usize = 32;
+    if cache.len() >= MOST_KEPT && !cache.contains_key(wanted) {
+        cache.clear();
+    }
+}
+
 /// A program that one thread builds while others that need it wait.
 type Slot = Arc<Mutex<Option<Arc<Program>>>>;
 
@@ -73,13 +82,10 @@ impl Session {
 
     /// Builds a program once. A build that failed is tried again, so it costs one case alone.
     pub(super) fn program(&self, source: &Source) -> Called<Arc<Program>> {
-        let slot = Arc::clone(
-            self.programs
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(source.clone())
-                .or_default(),
-        );
+        let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        make_room(&mut programs, source);
+        let slot = Arc::clone(programs.entry(source.clone()).or_default());
+        drop(programs);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(program) = &*slot {
             return Ok(Arc::clone(program));

@@ -1,10 +1,12 @@
 //! A driver's build log, with the generated lines that it speaks of.
 
-/// Follows each message that names a `FILE:LINE:` with that line of `source`.
+/// Follows each message that names a `FILE:LINE:` with that line of `source`, unless the log
+/// quotes it itself.
 pub fn annotate(log: &str, source: &str) -> String {
     let generated = |message: &str| {
         let number: usize = message.split(':').skip(1).find_map(|part| part.parse().ok())?;
-        Some(format!("\n{number:>5} | {}", source.lines().nth(number.checked_sub(1)?)?))
+        let line = source.lines().nth(number.checked_sub(1)?)?;
+        (!log.contains(line.trim())).then(|| format!("\n{number:>5} | {line}"))
     };
     let messages = log
         .trim()

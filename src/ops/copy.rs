@@ -97,7 +97,7 @@ fn mirror(
 ) {
     let most = shapes::tile_texels(bench.setting, source.image.codec());
     for (from, to) in from.tiles(most).zip(to.tiles(most)) {
-        target.image.insert(to_level, to, &source.image.extract(level, from));
+        target.expect(to_level, to, &source.image.extract(level, from));
     }
 }
 
@@ -124,7 +124,7 @@ fn within(bench: &mut Bench, turn: &Turn, target: &mut Target, axis: usize) -> S
         level,
         turn.shape.level(level).whole(),
         Route::Plain,
-        Change::Mistake(mistake),
+        Change::Mistakes(&[mistake]),
     )?;
     target.verify_all(bench)
 }
@@ -139,7 +139,7 @@ fn through_buffer(bench: &mut Bench, turn: &Turn, target: &mut Target) -> Step {
                 target.inspect(bench, level, tile, Route::Buffer, Change::None)?;
                 let bytes = new_texels(bench, target, level, tile)?;
                 target.copy_in(bench, level, tile, &bytes)?;
-                target.image.insert(level, tile, &bytes);
+                target.expect(level, tile, &bytes);
             }
             target.verify_all(bench)?;
         }

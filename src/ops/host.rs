@@ -44,7 +44,11 @@ impl Layout {
         let [width, height, depth] = shape.size;
         let counts = if shape.image == ImageType::D1Array { [1, height] } else { [height, depth] };
         let extra = match pitch {
-            Pitch::Padded => [random.within(1..=17), random.pick(&[0, 1, 1, 2, 3])],
+            Pitch::Padded => {
+                // The extra pixels must outlast the rounding.
+                let to_aligned = width.next_multiple_of(alignment.max(1)) - width;
+                [to_aligned + random.within(1..=17), random.pick(&[0, 1, 1, 2, 3])]
+            }
             Pitch::Extra { row, slice } => [row, slice],
             _ => [0, 0],
         };

@@ -38,7 +38,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
                     let host = Host::holding(bench, layout, 1, &bytes)?;
                     map(bench, &target, level, tile, mode, &host)?;
                     bench.retire(host.block())?;
-                    target.image.insert(level, tile, &bytes);
+                    target.expect(level, tile, &bytes);
                 }
             }
             target.verify_all(bench)?;

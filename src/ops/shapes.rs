@@ -212,7 +212,9 @@ pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
 /// The most bytes that the case holds at once, a CPU driver's copy of its images included.
 pub fn memory(case: &Case, setting: &Setting) -> u64 {
     /// What sizes that are not pinned or at a limit come to at most.
-    const USUAL_TEXELS: usize = 1 << 18;
+    const USUAL_TEXELS: usize = 1 << 16;
+    /// What the longest ramp does.
+    const RAMP_TEXELS: usize = 1 << 18;
     /// A launch's coordinates and colours, on the host and on the device.
     const LAUNCH_BYTES: u64 = 96 * BATCH as u64;
 
@@ -228,6 +230,7 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
             .into_iter()
             .fold(1, usize::max)
             .saturating_mul(if image.axes().len() > 1 { 9 } else { 1 }),
+        _ if case.data == Data::Ramp => RAMP_TEXELS,
         _ => USUAL_TEXELS,
     };
     let texels = to.into_iter().chain([(case.image, case.size)]).map(texels).fold(1, usize::max);

@@ -60,6 +60,10 @@ fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
     let blends_floats = case.filter == Filter::Linear
         && matches!(case.format.like.ty, ChannelType::HalfFloat | ChannelType::Float);
     let lacks = [
+        (
+            case.mips != Mips::None && case.format.like.ty.width_multiple() > 1,
+            "small mip levels cannot hold a RAW type's groups of texels",
+        ),
         (!device.image_support, "the device has no images"),
         (device.version < [1, 2], "the device is older than OpenCL 1.2"),
         (!device.little_endian, "the device is big-endian"),

@@ -122,6 +122,8 @@ pub struct Target {
     /// The memory that it uses, under `use_host_ptr`.
     pub host: Option<Host>,
     layout: Layout,
+    /// The level and region that last took new texels, if it is small, and its old ones.
+    replaced: Option<(u32, Region, Vec<u8>)>,
 }
 
 impl Target {
@@ -165,7 +167,7 @@ impl Target {
         bench.judge.witness.pitch = Some(layout.extra);
         let (object, buffer) =
             recipe.create(bench, &layout, pitches, host.map(|host| host.start))?;
-        let mut target = Self { object, image, pitches, buffer, host, layout };
+        let mut target = Self { object, image, pitches, buffer, host, layout, replaced: None };
         match host {
             Some(host) if flags.has(MemFlag::CopyHostPtr) => {
                 target.host = None;
@@ -175,7 +177,7 @@ impl Target {
             None => target.upload(bench)?,
         }
         if host.is_some() {
-            target.verify_slices(bench)?;
+            target.verify_pitches(bench)?;
         }
         Ok(target)
     }

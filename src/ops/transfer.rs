@@ -88,7 +88,7 @@ fn round_trip(
         let (layout, bytes) =
             (layout(bench, target, region, slice_skew), new_texels(bench, target, level, region)?);
         target.write(bench, level, region, layout, &bytes)?;
-        target.image.insert(level, region, &bytes);
+        target.expect(level, region, &bytes);
         written = Some((layout, bytes));
     }
     let mapped = target.fetch(bench, level, region, Route::Map)?;

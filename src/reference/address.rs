@@ -63,7 +63,7 @@ impl AxisRule {
     /// The texel that a nearest filter takes at position `u`.
     #[inline(always)]
     pub fn nearest(self, u: f32) -> u32 {
-        self.resolve(if self.truncates { u } else { u.floor() } as i32)
+        self.resolve(integer(if self.truncates { u.trunc() } else { u.floor() }))
     }
 
     /// The two texels that a linear filter blends at position `u`, and the weight of the second.
@@ -71,7 +71,7 @@ impl AxisRule {
     pub fn linear(self, u: f32) -> ([u32; 2], f32) {
         let from_centre = u - self.centre;
         let first = from_centre.floor();
-        let index = first as i32;
+        let index = integer(first);
         ([self.resolve(index), self.resolve(index.saturating_add(1))], from_centre - first)
     }
 }
@@ -102,13 +102,27 @@ impl LayerRule {
         index.min(self.last).max(0) as u32
     }
 
+    /// The layer of a driver that rounds ties up by adding a half, which itself may round up.
+    pub fn by_adding(self, w: f32) -> Option<u32> {
+        let rounds_up = self.rounding == Some(Cause::LayerRounding);
+        rounds_up.then(|| self.resolve((w * self.scale + 0.5).floor() as i32))
+    }
+
     #[inline(always)]
     pub fn nearest(self, w: f32) -> u32 {
         let w = w * self.scale;
-        self.resolve(match self.rounding {
+        self.resolve(integer(match self.rounding {
             None => w.round_ties_even(),
-            Some(Cause::LayerTruncated) => w,
+            Some(Cause::LayerTruncated) => w.trunc(),
             Some(_) => w.round(),
-        } as i32)
+        }))
     }
+}
+
+/// `whole as i32`, in steps that vector units have: adding 1.5 * 2^52 leaves a whole number in the
+/// low bits of an `f64`.
+#[inline(always)]
+fn integer(whole: f32) -> i32 {
+    let within = f64::from(whole).clamp(i32::MIN.into(), i32::MAX.into());
+    if whole.is_nan() { 0 } else { (within + (3_u64 << 51) as f64).to_bits() as i32 }
 }

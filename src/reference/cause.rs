@@ -55,6 +55,8 @@ words! {
         WritePrecision,
         /// A texel that was written keeps its old value.
         NotWritten,
+        /// An image made from host memory takes that memory to be tightly packed.
+        HostPitches,
         /// An image made from host memory ignores that memory's slice pitch.
         HostSlicePitch,
         /// A copy within one image moves the wrong texels.

@@ -153,7 +153,16 @@ impl<'a> Reader<'a> {
                 Coordinate::Float(parts) => self.axis_choices(rule, parts[axis]),
             })
             .collect();
-        axes.extend(self.layer(coordinate).map(|layer| vec![vec![(layer, 1.0)]]));
+        if let Some(layer) = self.layer(coordinate) {
+            let other = match coordinate {
+                Coordinate::Float(parts) => {
+                    self.layer_rule().and_then(|rule| rule.by_adding(parts[axes.len()]))
+                }
+                Coordinate::Int(_) => None,
+            };
+            let layers = [layer].into_iter().chain(other.filter(|&other| other != layer));
+            axes.push(layers.map(|layer| vec![(layer, 1.0)]).collect());
+        }
         let mut choices = vec![vec![(level, [0; 3], weight)]];
         for (axis, options) in axes.iter().enumerate() {
             choices = product(&choices, options, |texels, taps| {

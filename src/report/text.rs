@@ -18,6 +18,8 @@ const UNLIMITED: Room = Room { findings: usize::MAX, lines: usize::MAX };
 
 /// The most accepted values that an example shows.
 const ACCEPTED: usize = 2;
+/// The most lines of a driver's log that it shows.
+const LOG_LINES: usize = 6;
 
 pub fn summary(run: &Run) -> String {
     let mut page = Page::default();
@@ -79,6 +81,8 @@ fn remarks(page: &mut Page, remarks: Vec<Remark>, room: Room) {
 pub fn describe(page: &mut Page, survey: &Survey, finding: &Finding) {
     page.field(3, "where", survey.scope(finding).lines());
     page.field(3, "example", example(finding));
+    let log = finding.example.observation.log.iter().flat_map(|log| log.lines());
+    page.field(3, "log", log.filter(|line| !line.trim().is_empty()).take(LOG_LINES));
     page.field(3, "rerun", &finding.example.rerun);
 }
 

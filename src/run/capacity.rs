@@ -24,10 +24,25 @@ impl Capacity {
         Self { jobs, workers, memory: max_memory - allowance }
     }
 
-    /// The number of workers, where the kind of device settles it. A GPU serves one process at a
-    /// time, so with two each small command would wait for the other's time slice to end.
-    pub fn workers_for(device: DeviceType) -> Option<usize> {
-        (device == DeviceType::Gpu).then_some(1)
+    /// The capacity that suits a device, unless `workers` is given.
+    pub fn for_device(
+        device: DeviceType,
+        jobs: usize,
+        workers: Option<usize>,
+        max_memory: u64,
+    ) -> Self {
+        match (device, workers) {
+            (_, Some(_)) => Self::new(jobs, workers, max_memory),
+            // A GPU serves one process at a time, so with two each small command would wait for
+            // the other's time slice to end.
+            (DeviceType::Gpu, None) => Self::new(jobs, Some(1), max_memory),
+            // A CPU driver spreads each kernel over the cores itself, and PoCL aborts now and then
+            // when two threads launch one kernel. So each worker has one lane.
+            (_, None) => {
+                let capacity = Self::new(jobs, None, max_memory);
+                Self { jobs: capacity.workers, ..capacity }
+            }
+        }
     }
 
     /// The lanes of one more worker, beside `workers` that have `lanes` between them.
@@ -51,6 +66,17 @@ mod tests {
         assert_eq!(shape(2, None, 8192), (2, 7680));
         assert_eq!(shape(16, None, 64), (1, 32));
         assert_eq!(shape(4, Some(9), 1024), (4, 512));
+    }
+
+    #[test]
+    fn only_a_gpu_or_the_user_puts_several_lanes_in_a_worker() {
+        let shape = |device, workers| {
+            let capacity = Capacity::for_device(device, 16, workers, 1 << 30);
+            (capacity.workers, capacity.jobs)
+        };
+        assert_eq!(shape(DeviceType::Gpu, None), (1, 16));
+        assert_eq!(shape(DeviceType::Cpu, None), (2, 2));
+        assert_eq!(shape(DeviceType::Cpu, Some(4)), (4, 16));
     }
 
     #[test]

@@ -1,8 +1,11 @@
 //! Tests of the `cltest` command, against real drivers. One binary, since each costs a link.
 
+mod drivers;
+mod faults;
 mod plans;
 mod reports;
 mod running;
 mod shrink;
+mod structure;
 mod support;
 mod templates;

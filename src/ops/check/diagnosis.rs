@@ -34,6 +34,7 @@ impl<'a> Diagnosis<'a> {
     /// Failing a set that explains the whole window, it is the one that leaves least unexplained.
     pub fn causes(&self, known: Causes) -> Option<Causes> {
         let mut suspects = self.check.suspects();
+        suspects.extend((self.model.constant != 0.0).then_some(Cause::ConstantTexel));
         suspects.retain(|&cause| !self.model.has(cause));
         let is_known =
             |causes: &Causes| causes.iter().all(|cause| known.has(cause) || self.model.has(cause));

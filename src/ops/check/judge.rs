@@ -19,7 +19,7 @@ use crate::outcome::{
     WRONG_TEXEL, Witness,
 };
 use crate::plan::value::{Builtin, Op};
-use crate::reference::{Cause, Causes, Edition, Judgement, Model, Note};
+use crate::reference::{Cause, Causes, ChannelType, Edition, Judgement, Model, Note};
 
 /// Counting wrong samples stops here.
 const MOST_COUNTED: u64 = 1000;
@@ -33,6 +33,13 @@ enum Interest {
     New,
     /// It ended the case.
     Final,
+}
+
+/// One wrong sample, as it is reported.
+type Example = (Failure, Evidence);
+
+fn unexplained(got: &str, accepted: &[String]) -> String {
+    format!("got {got} for {}", accepted.join(" or "))
 }
 
 pub struct Judge<'a> {
@@ -49,6 +56,8 @@ pub struct Judge<'a> {
     notes: BTreeMap<String, u64>,
     bad: u64,
     explanations: BTreeMap<String, String>,
+    /// The sample for which each cause was named.
+    instances: Vec<(Cause, Example)>,
     example: Option<(Failure, Evidence, Interest)>,
 }
 
@@ -72,6 +81,7 @@ impl<'a> Judge<'a> {
             notes: BTreeMap::new(),
             bad: 0,
             explanations: BTreeMap::new(),
+            instances: Vec::new(),
             example: None,
         }
     }
@@ -146,21 +156,20 @@ impl<'a> Judge<'a> {
     /// Records why `sample` is wrong. Returns whether the model now accepts it.
     fn explain(&mut self, check: &dyn Check, sample: usize) -> bool {
         if !self.model.has(Cause::ConstantTexel) {
-            self.model.constant = check.constant().unwrap_or_default();
+            let is_known = self.case.known_causes.has(Cause::ConstantTexel);
+            self.model.constant = check.constant(is_known).unwrap_or_default();
         }
         let (known, conforming) = (self.case.known_causes, self.conforming());
         let diagnosis = Diagnosis::new(check, self.model, sample);
         let Some(causes) = diagnosis.causes(known) else {
-            // Against the conforming model, unless only the causes so far make the sample wrong.
-            let is_plainly_wrong = check.judge(sample, &conforming) == Judgement::Rejected;
-            let mismatch =
-                check.describe(sample, if is_plainly_wrong { &conforming } else { &self.model });
+            if check.judge(sample, &conforming) != Judgement::Rejected {
+                self.retract(check, sample);
+                return false;
+            }
+            let mismatch = check.describe(sample, &conforming);
             let (cause, words) = match check.misplaced(sample, &self.model) {
                 Some(words) => (WRONG_TEXEL, words),
-                None => (
-                    UNEXPLAINED,
-                    format!("got {} for {}", mismatch.got, mismatch.accepted.join(" or ")),
-                ),
+                None => (UNEXPLAINED, unexplained(&mismatch.got, &mismatch.accepted)),
             };
             self.explanations.insert(cause.into(), words);
             self.keep(mismatch, Interest::Final);
@@ -172,16 +181,41 @@ impl<'a> Judge<'a> {
             self.explanations
                 .insert(cause.name().into(), check.explain(instance, cause, &self.model));
             let interest = if known.has(cause) { Interest::Known } else { Interest::New };
-            self.keep(check.describe(instance, &conforming), interest);
+            let example = self.example(check.describe(instance, &conforming));
+            self.offer(example.clone(), interest);
+            self.instances.push((cause, example));
         }
         true
     }
 
-    /// Makes `mismatch` the failure's example, unless it has as good a one.
+    /// The causes so far would make `sample` wrong, yet it is right. So one of them fitted by
+    /// chance, and what that was named for is unexplained.
+    fn retract(&mut self, check: &dyn Check, sample: usize) {
+        let is_to_blame = |cause: Cause| {
+            let others = self.model.causes.iter().filter(|&other| other != cause).collect();
+            check.judge(sample, &self.model.wrong_by(others)) != Judgement::Rejected
+        };
+        let blamed = self.instances.iter().rfind(|(cause, _)| is_to_blame(*cause));
+        let (cause, example) =
+            blamed.or(self.instances.last()).cloned().expect("only a cause rejects a right sample");
+        self.explanations.remove(cause.name());
+        self.explanations
+            .insert(UNEXPLAINED.into(), unexplained(&example.0.got, &example.0.accepted));
+        self.offer(example, Interest::Final);
+    }
+
     fn keep(&mut self, mismatch: Mismatch, interest: Interest) {
-        if self.example.as_ref().is_some_and(|example| example.2 >= interest) {
-            return;
+        self.offer(self.example(mismatch), interest);
+    }
+
+    /// Makes this the failure's example, unless it has as good a one.
+    fn offer(&mut self, (failure, evidence): Example, interest: Interest) {
+        if self.example.as_ref().is_none_or(|example| example.2 < interest) {
+            self.example = Some((failure, evidence, interest));
         }
+    }
+
+    fn example(&self, mismatch: Mismatch) -> Example {
         let Mismatch {
             coordinate,
             got,
@@ -193,6 +227,14 @@ impl<'a> Judge<'a> {
             picture,
             sign,
         } = mismatch;
+        // The specification gives these types no conversion, so the usual one is only our envelope.
+        use ChannelType::{UnormInt101010A2, UnormIntA2101010Ext, UnormShort555, UnormShort565};
+        let is_by_analogy = matches!(
+            self.case.format.like.ty,
+            UnormShort565 | UnormShort555 | UnormInt101010A2 | UnormIntA2101010Ext
+        ) && rule.contains("Conversion Rules");
+        let class =
+            if is_by_analogy && class == RuleClass::Must { RuleClass::Envelope } else { class };
         let failure = Failure {
             size: self.size.clone(),
             level,
@@ -205,11 +247,7 @@ impl<'a> Judge<'a> {
         };
         let witness = Witness { level, at, color, ..self.witness.clone() };
         let probe = Probe { commands: self.commands, sign };
-        self.example = Some((
-            failure,
-            Evidence { picture, kernel: None, witness: Some(witness), probe: Some(probe) },
-            interest,
-        ));
+        (failure, Evidence { picture, kernel: None, witness: Some(witness), probe: Some(probe) })
     }
 
     /// Records that a call returned `got` in place of one of `accepted`.

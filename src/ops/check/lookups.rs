@@ -124,7 +124,7 @@ impl Check for Reads<'_> {
 
     fn suspects(&self) -> Vec<Cause> {
         use Cause::*;
-        let mut suspects = vec![
+        vec![
             DefaultChannel,
             LayerRounding,
             LayerTruncated,
@@ -141,22 +141,23 @@ impl Check for Reads<'_> {
             CoordinateTruncated,
             MirrorAsRepeat,
             LodIgnored,
-        ];
-        suspects.extend(self.constant().map(|_| ConstantTexel));
-        suspects
+        ]
     }
 
-    fn constant(&self) -> Option<f32> {
-        /// Fewer could be chance, or the same texel.
-        const FEWEST: usize = 8;
-        let mut values: Vec<_> =
-            self.results.iter().take(1024).flatten().map(|&bits| f32::from_bits(bits)).collect();
-        // The border and the missing components give these.
-        values.retain(|&value| value != 0.0 && value != 1.0 && value.to_bits() != POISON);
-        values.sort_by(f32::total_cmp);
-        let commonest = values.chunk_by(|a, b| a == b).max_by_key(|run| run.len())?;
-        (commonest.len() >= FEWEST && self.images[0].shape(self.level).texels() >= FEWEST)
-            .then_some(commonest[0])
+    fn constant(&self, is_known: bool) -> Option<f32> {
+        let values = self
+            .results
+            .as_flattened()
+            .iter()
+            .filter(|&&bits| bits != POISON)
+            .map(|&bits| f32::from_bits(bits));
+        // The border and the missing components give 0 and 1, and the border only dilutes others.
+        let largest = values
+            .filter(|&value| value != 0.0 && value != 1.0)
+            .max_by(|a, b| a.abs().total_cmp(&b.abs()));
+        // Among fewer texels, any wrong value would look constant.
+        let is_telling = self.samples().min(self.images[0].shape(self.level).texels()) >= 8;
+        largest.filter(|_| self.class() == Class::Float && (is_known || is_telling))
     }
 
     fn describe(&self, index: usize, model: &Model) -> Mismatch {

@@ -44,7 +44,7 @@ pub trait Check {
     fn suspects(&self) -> Vec<Cause>;
 
     /// The value that [`Cause::ConstantTexel`] would have, if one stands out.
-    fn constant(&self) -> Option<f32> {
+    fn constant(&self, _is_known: bool) -> Option<f32> {
         None
     }
 

@@ -38,8 +38,10 @@ pub struct Mistake<'a> {
 pub enum Change<'a> {
     None,
     Writes(Writes<'a>),
-    /// Not at all, but this would explain it.
-    Mistake(Mistake<'a>),
+    /// Not at all, but one of these would explain it.
+    Mistakes(&'a [Mistake<'a>]),
+    /// Not at all. It held these texels before the last command that moved others there.
+    Replaced(&'a [u8]),
 }
 
 /// A region of one level, as it came back. All bytes are tightly packed.
@@ -60,6 +62,11 @@ impl Texels<'_> {
             Change::Writes(writes) if writes.is_written[index] => Some(writes),
             _ => None,
         }
+    }
+
+    fn mistake(&self, model: &Model) -> Option<&Mistake<'_>> {
+        let Change::Mistakes(mistakes) = self.change else { return None };
+        mistakes.iter().find(|mistake| model.has(mistake.cause))
     }
 
     fn codes(&self, index: usize) -> [Codes; 2] {
@@ -98,12 +105,16 @@ impl Check for Texels<'_> {
 
     fn judge(&self, index: usize, model: &Model) -> Judgement {
         let [before, found] = self.codes(index);
-        if let Change::Mistake(mistake) = self.change
-            && model.has(mistake.cause)
-        {
+        if let Some(mistake) = self.mistake(model) {
             return Judgement::of(
                 mistake.bytes.is_none_or(|bytes| found == self.codec.load(bytes, index)),
             );
+        }
+        if let Change::Replaced(old) = self.change
+            && model.has(Cause::NotWritten)
+            && found == self.codec.load(old, index)
+        {
+            return Judgement::Accepted;
         }
         if before == found && (self.write_of(index).is_none() || model.has(Cause::NotWritten)) {
             return Judgement::Accepted;
@@ -120,12 +131,11 @@ impl Check for Texels<'_> {
     }
 
     fn doubts(&self, model: &Model) -> Vec<usize> {
-        let writes = match self.change {
-            Change::Writes(writes) => writes,
-            Change::Mistake(mistake) if model.has(mistake.cause) => {
-                return self.differing(mistake.bytes.unwrap_or(self.found)).collect();
-            }
-            _ => return self.differing(self.before).collect(),
+        let Change::Writes(writes) = self.change else {
+            let expected = self
+                .mistake(model)
+                .map_or(self.before, |mistake| mistake.bytes.unwrap_or(self.found));
+            return self.differing(expected).collect();
         };
         if writes.inputs.is_some() && model.causes != Causes::default() {
             return (0..self.samples()).collect();
@@ -155,7 +165,8 @@ impl Check for Texels<'_> {
         let of_reads = [DefaultChannel, SrgbNotDecoded, NoSignExtension, SnormNotClamped];
         match self.change {
             Change::None => Vec::new(),
-            Change::Mistake(mistake) => vec![mistake.cause],
+            Change::Replaced(_) => vec![NotWritten],
+            Change::Mistakes(mistakes) => mistakes.iter().map(|mistake| mistake.cause).collect(),
             Change::Writes(Writes { inputs: None, .. }) => of_writes.into(),
             Change::Writes(_) => [of_writes.as_slice(), &of_reads].concat(),
         }

@@ -23,6 +23,23 @@ pub enum Route {
 }
 
 impl Target {
+    /// Gives the reference's copy the tightly packed `bytes` that a command moved to `region`.
+    pub fn expect(&mut self, level: u32, region: Region, bytes: &[u8]) {
+        self.replaced = (region.texels() <= shapes::BATCH)
+            .then(|| (level, region, self.image.extract(level, region)));
+        self.image.insert(level, region, bytes);
+    }
+
+    /// What `region` would hold if the last such command had done nothing.
+    fn without_last_move(&mut self, level: u32, region: Region) -> Option<Vec<u8>> {
+        let (_, moved, old) = self.replaced.as_ref().filter(|replaced| replaced.0 == level)?;
+        let new = self.image.extract(level, *moved);
+        self.image.insert(level, *moved, old);
+        let bytes = self.image.extract(level, region);
+        self.image.insert(level, *moved, &new);
+        Some(bytes)
+    }
+
     /// Starts to bring `region` back.
     pub fn fetch(&self, bench: &mut Bench, level: u32, region: Region, route: Route) -> Step<Host> {
         let alignment = least_alignment(self.image.codec());
@@ -71,6 +88,10 @@ impl Target {
         bench.wait()?;
         let found = host.gather(bench.executor.bytes(host.block()));
         let before = self.image.extract(level, region);
+        let needs_cause =
+            matches!(change, Change::None) && !bench.judge.is_idle && *found != *before;
+        let old = needs_cause.then(|| self.without_last_move(level, region)).flatten();
+        let change = old.as_deref().map_or(change, Change::Replaced);
         let shape = self.image.shape(level);
         let codec = self.image.codec();
         bench.judge.assess(&Texels {
@@ -110,21 +131,26 @@ impl Target {
         })
     }
 
-    /// Judges an image that was just made from host memory with gaps between its slices. Drivers
-    /// that ignore those are common, and would otherwise fail every later check unexplained.
-    pub(super) fn verify_slices(&mut self, bench: &mut Bench) -> Step {
+    /// Judges an image that was just made from host memory with gaps in it. Drivers that ignore a
+    /// pitch are common, and would otherwise fail every later check unexplained.
+    pub(super) fn verify_pitches(&mut self, bench: &mut Bench) -> Step {
         let whole = self.image.shape(0).whole();
-        if self.layout.given[1] == 0
+        let tight = self.transfer_layout(bench, whole, Pitch::Tight);
+        if self.layout.rows == tight.rows
             || whole.texels() > shapes::tile_texels(bench.setting, self.image.codec())
         {
             return Ok(());
         }
-        let bytes =
-            Host::reread(self.layout, self.layout.without_slice_pitch(), self.image.bytes(0));
-        let mistake = Mistake { cause: Cause::HostSlicePitch, bytes: Some(&bytes) };
-        self.inspect(bench, 0, whole, Route::Plain, Change::Mistake(mistake))?;
+        let taken = [self.layout.without_slice_pitch(), tight]
+            .map(|assumed| Host::reread(self.layout, assumed, self.image.bytes(0)));
+        let mistakes = [
+            Mistake { cause: Cause::HostSlicePitch, bytes: Some(&taken[0]) },
+            Mistake { cause: Cause::HostPitches, bytes: Some(&taken[1]) },
+        ];
+        self.inspect(bench, 0, whole, Route::Plain, Change::Mistakes(&mistakes))?;
         // The driver's other commands may heed the pitch or not, so nothing more can be judged.
-        if bench.judge.has_found(mistake.cause) { Err(Stop::Judged) } else { Ok(()) }
+        let is_mistaken = mistakes.iter().any(|mistake| bench.judge.has_found(mistake.cause));
+        if is_mistaken { Err(Stop::Judged) } else { Ok(()) }
     }
 
     /// Judges the buffer under a small image, padding included, by reading the buffer itself.

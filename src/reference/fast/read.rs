@@ -240,7 +240,7 @@ impl Screen<'_> {
                 }
             }
             let (spread, largest) = (highest - lowest, highest.max(-lowest));
-            let tolerance = (spread * weight_error + slack * 0.999 - largest * OWN_ERROR).max(zero);
+            let tolerance = (spread * weight_error + slack - largest * OWN_ERROR).max(zero);
             let is_close = (floats(result) - values[0]).abs().simd_le(tolerance);
             if !(is_close & spread.simd_le(f32::MAX)).all_true() {
                 doubts.push(chunk.start + lookup);

@@ -169,8 +169,11 @@ fn run(allowed: Allowed) -> [u32; 2] {
     [first, last - first]
 }
 
+/// The slack gives up a thousandth for rounding. A subnormal one gives up all, since some
+/// processors take a hundred times as long over those.
 fn tap(tap: Tap) -> [u32; 2] {
-    [tap.value, tap.slack].map(|part| (part as f32).to_bits())
+    let slack = (tap.slack * 0.999) as f32;
+    [tap.value as f32, if slack.is_subnormal() { 0.0 } else { slack }].map(f32::to_bits)
 }
 
 /// Tabulates a channel. Each thread keeps its latest tables, since cases share few kinds of channel.

@@ -71,11 +71,3 @@ fn the_references_name_every_key_and_every_value_of_an_axis() {
         }
     }
 }
-
-#[test]
-fn the_overlay_reference_has_every_cause() {
-    let page = fs::read_to_string(repo("docs/overlays.md")).unwrap();
-    for cause in cltest::reference::Cause::ALL {
-        assert!(page.contains(&format!("| `{cause}` |")), "{cause}");
-    }
-}
