@@ -1,0 +1,121 @@
+//! cltest, the device that it picks, and what its runs leave behind.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{fmt, fs, thread};
+
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use crate::Fallible;
+use crate::measure::{self, Usage};
+
+pub struct Rig {
+    cltest: PathBuf,
+    pub folder: TempDir,
+    pub device: Device,
+    pub cores: usize,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Device {
+    pub name: String,
+    driver: String,
+    #[serde(default)]
+    pub platform_index: usize,
+    #[serde(default)]
+    pub device_index: usize,
+}
+
+/// A line of results.jsonl.
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Line {
+    Run {
+        device: Device,
+    },
+    Case(Case),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+pub struct Case {
+    axes: BTreeMap<String, String>,
+    verdict: String,
+    pub samples: u64,
+    /// Says so if memory kept an axis from its limit.
+    pub limited: Option<String>,
+}
+
+impl Case {
+    pub fn axis(&self, name: &str) -> Option<&str> {
+        self.axes.get(name).map(String::as_str)
+    }
+}
+
+pub struct Run {
+    pub usage: Usage,
+    device: Device,
+    /// Those that judged anything.
+    pub cases: Vec<Case>,
+    regressions: usize,
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { usage, cases, regressions, .. } = self;
+        let millions = cases.iter().map(|case| case.samples).sum::<u64>() as f64 / 1e6;
+        let cases = cases.len();
+        write!(
+            f,
+            "{usage}; {millions:.1} million samples, {cases} cases, {regressions} regressions"
+        )
+    }
+}
+
+impl Rig {
+    /// Runs one case, which also brings the driver's files into memory for every later measurement.
+    pub fn new(cltest: PathBuf) -> Fallible<Self> {
+        let cores = thread::available_parallelism()?.get();
+        let mut rig = Self { cltest, folder: TempDir::new()?, device: Device::default(), cores };
+        let used = rig.run(&["benches/pinned.toml"])?.device;
+        let listing = rig.cltest().args(["devices", "--json"]).stdout(Stdio::piped()).output()?;
+        let devices: Vec<Device> = serde_json::from_slice(&listing.stdout)?;
+        let is_used = |device: &Device| device.name == used.name && device.driver == used.driver;
+        rig.device = devices.into_iter().find(is_used).ok_or("the device has gone")?;
+        println!("{}, driver {}, {cores} cores", used.name, used.driver);
+        Ok(rig)
+    }
+
+    /// A command whose report is dropped.
+    pub fn cltest(&self) -> Command {
+        let mut command = Command::new(&self.cltest);
+        command.stdout(Stdio::null());
+        command
+    }
+
+    /// Measures `cltest run`.
+    pub fn run(&self, arguments: &[&str]) -> Fallible<Run> {
+        let (out, log) = (TempDir::new()?, self.folder.path().join("cltest.log"));
+        let mut command = self.cltest();
+        command.arg("run").args(arguments).arg("--out").arg(out.path());
+        let usage = measure::cold(command.stderr(fs::File::create(&log)?))?;
+        if !matches!(usage.status.code(), Some(0 | 1)) {
+            return Err(format!("{command:?}: {}", fs::read_to_string(log)?).into());
+        }
+        let mut run = Run { usage, device: Device::default(), cases: Vec::new(), regressions: 0 };
+        for line in fs::read_to_string(out.path().join("results.jsonl"))?.lines() {
+            match serde_json::from_str(line)? {
+                Line::Run { device } => run.device = device,
+                Line::Case(case) => {
+                    run.regressions += usize::from(case.verdict == "regression");
+                    run.cases.extend((case.samples > 0).then_some(case));
+                }
+                Line::Other => {}
+            }
+        }
+        Ok(run)
+    }
+}

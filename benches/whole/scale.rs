@@ -1,0 +1,63 @@
+//! How time and memory grow: from one case to a million, and up to the device's largest images.
+
+use std::fs::{self, File};
+
+use crate::rig::Rig;
+use crate::{Fallible, floor, measure};
+
+/// The median of several runs of one case, and of a C program that makes the same lookups.
+pub fn pinned(rig: &Rig) -> Fallible {
+    const RUNS: usize = 9;
+    let (mut ours, mut bare) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        let run = rig.run(&["benches/pinned.toml"])?;
+        ours.push(run.usage.seconds);
+        bare.push(floor::measure(rig, &run.cases)?.seconds);
+    }
+    let [ours, bare] = [ours, bare].map(|mut seconds| {
+        seconds.sort_by(f64::total_cmp);
+        seconds[RUNS / 2]
+    });
+    println!("one pinned case\n  cltest  {ours:.3} s\n  bare C  {bare:.3} s");
+    Ok(())
+}
+
+pub fn list(rig: &Rig) -> Fallible {
+    let listing = rig.folder.path().join("list");
+    let mut command = rig.cltest();
+    command.args(["list", "benches/million.toml"]).stdout(File::create(&listing)?);
+    let usage = measure::cold(&mut command)?;
+    let cases = fs::read_to_string(listing)?.lines().count();
+    println!("list of {cases} cases\n  cltest  {usage}");
+    if usage.status.success() { Ok(()) } else { Err(format!("list: {}", usage.status).into()) }
+}
+
+pub fn tenfold(rig: &Rig) -> Fallible {
+    let once = rig.run(&["benches/tenfold.toml", "--case=tenfold.once.*"])?;
+    println!("benches/tenfold.toml\n  once     {once}");
+    for test in ["samples", "cases"] {
+        let run = rig.run(&["benches/tenfold.toml", &format!("--case=tenfold.{test}.*")])?;
+        let times = run.usage.seconds / once.usage.seconds;
+        println!("  {test:9}{run}; {times:.1} times as long");
+    }
+    Ok(())
+}
+
+pub fn max(rig: &Rig) -> Fallible {
+    let run = rig.run(&["benches/max.toml", "--max-memory=512MiB"])?;
+    println!("benches/max.toml under 512 MiB\n  cltest  {run}");
+    for case in &run.cases {
+        if let Some(limited) = &case.limited {
+            let axes = ["op", "image", "order", "type"].map(|axis| case.axis(axis).unwrap_or(""));
+            println!("  {}: {limited}", axes.join(" "));
+        }
+    }
+    Ok(())
+}
+
+pub fn plans(rig: &Rig, plans: &[&str]) -> Fallible {
+    for plan in plans {
+        println!("{plan}\n  cltest  {}", rig.run(&[plan])?);
+    }
+    Ok(())
+}
