@@ -12,6 +12,8 @@ use crate::reference::{Color, Filter, Floats, Image, Lookups, Random, Reader, Re
 
 /// About how many lookups a case spreads over its images and levels, if they are small.
 const LOOKUPS: usize = 200_000;
+/// How many times a case goes over an image of a pinned size, if that is not large.
+const PASSES: usize = 16;
 
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let case = bench.case;
@@ -29,8 +31,11 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     bench.judge.witness.lod_clamp = (case.lod_clamp != LodClamp::None).then_some(sampler.lod_clamp);
 
     let images: Vec<_> = targets.iter().map(|target| &target.image).collect();
-    let lookups =
-        if matches!(case.size, Size::Random | Size::Exact(_)) { LOOKUPS } else { LOOKUPS / 8 };
+    let lookups = match case.size {
+        Size::Exact(_) => (PASSES * turn.shape.texels()).clamp(LOOKUPS, 4 * LOOKUPS),
+        Size::Random => LOOKUPS,
+        _ => LOOKUPS / 8,
+    };
     let (walk, lods) = (Walk::new(case, &mut bench.random), lods(case, turn));
     for &lod in &lods {
         // Positions are in the pixels of the smallest level that the read may touch.
