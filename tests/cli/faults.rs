@@ -1,0 +1,182 @@
+//! The bundled plans against drivers that the layers of `tests/layers` make wrong.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{Write, stderr};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::support::{Finish, cases, cltest_on, cltest_with_fault, layer, repo};
+
+/// The names of the catalogue's entries for one layer.
+fn catalogued(layer: &str) -> BTreeSet<String> {
+    let catalogue = fs::read_to_string(repo("tests/layers/faults.toml")).unwrap();
+    let catalogue: toml::Table = catalogue.parse().unwrap();
+    let entries = catalogue["fault"].as_array().unwrap().iter();
+    let of_layer = entries.filter(|entry| entry["layer"].as_str() == Some(layer));
+    of_layer.map(|entry| entry["name"].as_str().unwrap().to_owned()).collect()
+}
+
+/// `scripts/score` on this build, with one seed.
+fn score() -> Command {
+    let mut command = Command::new(repo("scripts/score"));
+    command.args(["--seeds=0", "--cltest", env!("CARGO_BIN_EXE_cltest"), "--layers"]);
+    command.arg(layer("fault").parent().unwrap());
+    command
+}
+
+/// The cases of a `cltest run` that ends with `status`.
+#[track_caller]
+fn run(mut cltest: Command, arguments: &str, status: i32) -> Vec<Value> {
+    let out = TempDir::new().unwrap();
+    cltest.arg("run").args(arguments.split_whitespace()).arg("--out").arg(out.path()).exits(status);
+    cases(out.path())
+}
+
+/// `cltest` on a driver that has mipmaps, with the mip layer's `fault` unless that is empty.
+fn cltest_with_mips(fault: &str) -> Command {
+    let mut command = cltest_on("intel");
+    command.env("OPENCL_LAYERS", layer("mip")).env("MIP_LAYER_FAULT", fault);
+    command
+}
+
+/// The strings that `cases` have at a JSON `pointer`, alone or in arrays.
+fn gathered<'a>(cases: &'a [Value], pointer: &str) -> BTreeSet<&'a str> {
+    let values = cases.iter().filter_map(|case| case.pointer(pointer));
+    let items = |value: &'a Value| value.as_array().map_or(std::slice::from_ref(value), |all| all);
+    values.flat_map(items).filter_map(Value::as_str).collect()
+}
+
+#[test]
+fn the_full_plan_catches_every_fault_and_passes_every_legal_variation() {
+    let table = score().exits(0).stdout;
+
+    let rows = table.lines().take_while(|line| !line.is_empty());
+    let scored: BTreeSet<_> = rows.map(|row| row.split(' ').next().unwrap().to_owned()).collect();
+    assert_eq!(scored, &catalogued("fault") | &catalogued("mip"));
+}
+
+#[test]
+fn the_catalogue_has_every_fault_of_the_fault_layer() {
+    let definitions = fs::read_to_string(repo("tests/layers/fault/faults.def")).unwrap();
+    let name = |line: &str| {
+        let (_group, name) = line.strip_prefix("FAULT(")?.split_once(", ")?;
+        Some(name.split_once(')')?.0.to_owned())
+    };
+    assert_eq!(definitions.lines().filter_map(name).collect::<BTreeSet<_>>(), catalogued("fault"));
+}
+
+#[test]
+fn the_score_counts_only_the_failure_that_an_entry_describes() {
+    const FILL: &str = "host.commands.fill.2d.rgba.signed_int8";
+    const TRANSFER: &str = "host.transferred.transfer.2d.rgba.signed_int16";
+    const REFUSED: &str = "negative.host_access.map.*";
+    let rows = [
+        ("fill_wraps", "fault", FILL, "cause = 'no_saturation'", "caught"),
+        ("fill_wraps", "fault", TRANSFER, "", "ESCAPED"),
+        ("fill_wraps", "fault", "host.absent.*", "", "ERROR: the selection runs no case"),
+        ("fill_wraps", "legal", "mips.levels.fill.*", "", "ERROR: the selection runs no case"),
+        ("fill_wraps", "fault", FILL, "cause = 'rounding_mode'", "WRONG CAUSE"),
+        ("fill_wraps", "fault", FILL, "", "WRONG CAUSE"),
+        ("fill_wraps", "legal", FILL, "", "FALSE ALARM"),
+        ("fill_wraps", "disputed", FILL, "", "FALSE ALARM"),
+        ("fill_wraps", "fault", REFUSED, "", "FAILS WITHOUT THE FAULT"),
+        ("crash", "fault", TRANSFER, "", "WRONG OUTCOME"),
+        ("no_such_fault", "fault", FILL, "", "ERROR"),
+    ];
+    let entries = rows.map(|(name, kind, case, more, _)| {
+        format!(
+            "[[fault]]\nname = '{name}'\nlayer = 'fault'\nkind = '{kind}'\nabout = ''\nrule = ''\n\
+             select = ['--no-overlays', '--case', '{case}']\n{more}\n"
+        )
+    });
+    let folder = TempDir::new().unwrap();
+    let catalogue = folder.path().join("faults.toml");
+    fs::write(&catalogue, entries.concat()).unwrap();
+
+    let table = score().arg("--catalogue").arg(&catalogue).exits(1).stdout;
+
+    for (index, (.., verdict)) in rows.into_iter().enumerate() {
+        let row = table.lines().nth(index).unwrap();
+        assert!(row.contains(&format!("  {verdict}")), "row {index} lacks {verdict}:\n{table}");
+    }
+    assert!(table.contains("1 of 8 caught"), "{table}");
+}
+
+#[test]
+fn the_score_refuses_an_unknown_name() {
+    let message = score().arg("fill_warps").exits(2).stderr;
+    assert!(message.contains("no fault is named fill_warps"), "{message}");
+}
+
+const ARRAY_MIPS: &str = "builtin:1d_array --where mips=full,random --where order=rgba";
+
+#[test]
+fn the_mip_cases_of_1d_arrays_pass_with_mipmaps_and_skip_without() {
+    let with = run(cltest_with_mips(""), ARRAY_MIPS, 0);
+    assert_eq!(gathered(&with, "/outcome"), ["pass"].into());
+    assert_eq!(gathered(&with, "/axes/op"), ["read", "transfer", "write"].into());
+
+    let without = run(cltest_on("intel"), ARRAY_MIPS, 4);
+    assert_eq!(gathered(&without, "/outcome"), ["skip"].into());
+    assert_eq!(gathered(&without, "/id"), gathered(&with, "/id"));
+}
+
+#[test]
+fn the_1d_array_plan_catches_each_mip_fault() {
+    let faults = catalogued("mip");
+    assert_eq!(faults.len(), 6);
+    for fault in faults {
+        let arguments = format!("{ARRAY_MIPS} --where type=float --fail-fast");
+        let cases = run(cltest_with_mips(&fault), &arguments, 1);
+        let causes = gathered(&cases, "/failure/causes");
+        assert!(!causes.is_empty() && !causes.contains("build_failed"), "{fault}: {causes:?}");
+    }
+}
+
+#[test]
+fn the_mips_plan_runs_every_operation_on_every_image_type_that_has_levels() {
+    let cases =
+        run(cltest_with_mips(""), "builtin:mips --where order=rgba --where type=unorm_int8", 0);
+
+    // Fills and copies meet the driver's own faults, which its overlay names.
+    let (passed, others): (Vec<_>, _) =
+        cases.into_iter().partition(|case| case["outcome"] == "pass");
+    assert!(gathered(&others, "/verdict").is_subset(&["known"].into()), "{others:#?}");
+    assert!(gathered(&others, "/axes/op").is_subset(&["copy", "fill"].into()), "{others:#?}");
+    assert_eq!(gathered(&passed, "/axes/image"), ["1d", "1d_array", "2d", "2d_array", "3d"].into());
+    let operations = ["convert", "copy", "create", "map", "query", "read", "transfer", "write"];
+    assert_eq!(gathered(&passed, "/axes/op"), operations.into());
+
+    let fills = run(cltest_with_mips(""), "builtin:mips --case *.fill.*.rgba.signed_int16.*", 0);
+    assert_eq!(gathered(&fills, "/outcome"), ["pass"].into());
+}
+
+#[test]
+fn a_known_fault_of_pocl_hides_no_planted_one() {
+    const READS: &str =
+        "builtin:1d_array --case 1d_array.sampled.* --where order=r --where type=unsigned_int16";
+    let devices = cltest_on("pocl").args(["devices", "--json"]).exits(0).stdout;
+    let devices: Value = serde_json::from_str(&devices).unwrap();
+    let version = devices[0]["driver"].as_str().unwrap();
+
+    let clean = run(cltest_with_fault("pocl", ""), READS, 0);
+    assert_eq!(gathered(&clean, "/verdict"), ["known"].into());
+    if version.split(['+', '-']).next() == Some("3.1") {
+        let known = ["border_color", "default_channel", "layer_normalized", "layer_rounding"];
+        assert_eq!(gathered(&clean, "/failure/causes"), known.into());
+    } else {
+        // Unlike `eprintln!`, this shows although the test passes.
+        writeln!(stderr(), "PoCL is {version}, not 3.1: its faults with layers are not checked")
+            .unwrap();
+    }
+
+    // One in the values, as `default_channel` is, and one in the layers, as `layer_rounding` is.
+    for fault in ["unsigned_read_sign_extended", "last_layer_unreachable"] {
+        let cases = run(cltest_with_fault("pocl", fault), &format!("{READS} --fail-fast"), 1);
+        let causes = gathered(&cases, "/failure/causes");
+        assert!(causes.contains("unexplained") || causes.contains("wrong_texel"), "{causes:?}");
+    }
+}
