@@ -117,15 +117,18 @@ fn within(bench: &mut Bench, turn: &Turn, target: &mut Target, axis: usize) -> S
     let [from, to] = regions;
     bench.judge.witness.to = None;
     copy(bench, target, (level, from), target.spot(level, to.origin))?;
-    target.image.insert(level, to, &target.image.extract(level, from));
-    let mistake = Mistake { cause: Cause::CopyWithinImage, bytes: None };
-    target.inspect(
-        bench,
-        level,
-        turn.shape.level(level).whole(),
-        Route::Plain,
-        Change::Mistakes(&[mistake]),
-    )?;
+    target.expect(level, to, &target.image.extract(level, from));
+    // Where all copies leave texels out, being within one image is not the cause.
+    if !bench.judge.has_found(Cause::NotWritten) {
+        let mistake = Mistake { cause: Cause::CopyWithinImage, bytes: None };
+        target.inspect(
+            bench,
+            level,
+            turn.shape.level(level).whole(),
+            Route::Plain,
+            Change::Mistakes(&[mistake]),
+        )?;
+    }
     target.verify_all(bench)
 }
 
