@@ -5,11 +5,7 @@ use std::mem::take;
 use cl3::{device, event, memory};
 
 use super::{Called, Lane, probe};
-use crate::ops::command::{Question, TIMESTAMPS};
-
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
-}
+use crate::ops::command::{Question, TIMESTAMPS, number};
 
 impl Lane<'_> {
     pub(super) fn answer(&self, question: Question) -> Called<u64> {

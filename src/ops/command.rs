@@ -92,6 +92,11 @@ pub enum Argument {
     Floats([f32; 4]),
 }
 
+/// The little-endian number in `bytes`.
+pub fn number(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
 /// What a device can be asked. Each answer is stored as a 64-bit word.
 #[derive(Clone, Copy, Debug)]
 pub enum Question {

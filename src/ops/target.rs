@@ -1,116 +1,19 @@
 //! An image on the device, beside the reference's copy of it.
 
 mod fetch;
+mod recipe;
 
 use std::array::from_fn;
 
 pub use fetch::Route;
+pub use recipe::{Recipe, fill};
 
 use super::bench::{Bench, Step};
-use super::command::{
-    Block, Command, Direction, ImageSpec, MapMode, Object, Pointer, Rows, Spot, Work,
-};
+use super::command::{Block, Command, Direction, MapMode, Object, Rows, Spot, Work};
 use super::host::{Host, Layout, least_alignment};
 use super::shapes::{self, Turn};
-use crate::plan::value::{Data, MemFlag, MemFlags, Pitch, TestFormat};
-use crate::reference::{Axis, Codec, Floats, Image, ImageType, Region, Shape, Usage};
-
-/// What to create.
-#[derive(Clone, Copy, Debug)]
-pub struct Recipe {
-    pub shape: Shape,
-    pub levels: u32,
-    pub format: TestFormat,
-    pub usage: Usage,
-}
-
-impl Recipe {
-    /// The case's own image.
-    pub fn of(bench: &Bench, turn: &Turn) -> Self {
-        Self {
-            shape: turn.shape,
-            levels: turn.levels,
-            format: bench.case.format,
-            usage: bench.case.usage(),
-        }
-    }
-
-    pub fn codec(&self, bench: &Bench) -> Codec {
-        shapes::codec(self.format, &bench.setting.device)
-    }
-
-    /// The reference's copy of the image, filled with `data`.
-    pub fn image(&self, bench: &mut Bench, data: Data, floats: Floats) -> Image {
-        let codec = self.codec(bench);
-        let mut image = Image::new(codec.clone(), self.shape, self.levels);
-        for level in 0..self.levels {
-            fill(bench, &codec, image.bytes_mut(level), data, floats);
-        }
-        image
-    }
-
-    /// How the image lies in the memory or buffer that it is created from.
-    pub fn layout(&self, bench: &mut Bench) -> Layout {
-        self.layout_with(bench, bench.case.pitch)
-    }
-
-    pub fn layout_with(&self, bench: &mut Bench, pitch: Pitch) -> Layout {
-        let is_aligned = self.shape.image == ImageType::D2Buffer;
-        let alignment = if is_aligned { bench.setting.device.limits.pitch_alignment } else { 1 };
-        Layout::new(self.shape, &self.codec(bench), pitch, alignment, &mut bench.random)
-    }
-
-    /// Creates the image, and the buffer under it. `pitches` go to the driver as they are.
-    pub fn create(
-        &self,
-        bench: &mut Bench,
-        layout: &Layout,
-        pitches: [usize; 2],
-        host: Option<Pointer>,
-    ) -> Step<(Object, Option<Object>)> {
-        let access = match self.usage {
-            Usage::ReadOnly => MemFlag::ReadOnly,
-            Usage::WriteOnly => MemFlag::WriteOnly,
-            Usage::ReadWrite | Usage::KernelReadAndWrite => MemFlag::ReadWrite,
-        };
-        let flags = bench.case.mem_flags.with(access).0;
-        let mut spec = ImageSpec {
-            image: self.shape.image,
-            flags,
-            format: self.format.codes,
-            lengths: from_fn(|axis| self.shape.along(Axis::ALL[axis]).unwrap_or(0)),
-            pitches,
-            levels: if self.levels > 1 { self.levels } else { 0 },
-            buffer: None,
-            host,
-        };
-        if self.shape.image.is_buffer() {
-            let buffer = bench.object();
-            bench.send(Command::CreateBuffer { buffer, flags, bytes: layout.bytes(), host })?;
-            spec = ImageSpec {
-                flags: MemFlags::default().with(access).0,
-                buffer: Some(buffer),
-                host: None,
-                ..spec
-            };
-        }
-        let image = bench.object();
-        bench.send(Command::CreateImage { image, spec })?;
-        Ok((image, spec.buffer))
-    }
-}
-
-/// Fills tightly packed texels with `data`.
-pub fn fill(bench: &mut Bench, codec: &Codec, bytes: &mut [u8], data: Data, floats: Floats) {
-    match data {
-        Data::Random => codec.fill_random(bytes, floats, &mut bench.random),
-        Data::Plain => codec.fill_plain(bytes, &mut bench.random),
-        Data::Ramp => {
-            codec.fill_ramp(bytes, bench.ramp, floats);
-            bench.ramp += codec.texels(bytes);
-        }
-    }
-}
+use crate::plan::value::{Data, MemFlag, Pitch};
+use crate::reference::{Floats, Image, ImageType, Region, Shape};
 
 pub struct Target {
     pub object: Object,

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Check, Mismatch, Rule};
-use crate::ops::command::{Block, TIMESTAMPS};
+use crate::ops::command::{Block, TIMESTAMPS, number};
 use crate::outcome::{Part, Sign};
 use crate::reference::{Cause, Class, Judgement, Model, Note};
 
@@ -94,10 +94,6 @@ impl<'a> Answers<'a> {
     fn got(&self, index: usize) -> u64 {
         number(&self.contents[self.answers[index].offset..][..self.answers[index].bytes])
     }
-}
-
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 /// The timestamps of the events of these `calls`.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::account::{Account, Example, Interest};
 use super::diagnosis::Diagnosis;
 use super::{Check, Mismatch, Rule};
 use crate::case::Case;
@@ -15,8 +16,8 @@ use crate::ops::build_log;
 use crate::ops::command::DriverError;
 use crate::ops::shapes::Turn;
 use crate::outcome::{
-    BUILD_FAILED, Evidence, Failure, Observation, Outcome, Probe, RuleClass, Sign, UNEXPLAINED,
-    WRONG_TEXEL, Witness,
+    BUILD_FAILED, Evidence, Failure, Observation, Outcome, Probe, RuleClass, Sign, WRONG_TEXEL,
+    Witness,
 };
 use crate::plan::value::{Builtin, Op};
 use crate::reference::{Cause, Causes, ChannelType, Edition, Judgement, Model, Note};
@@ -24,23 +25,9 @@ use crate::reference::{Cause, Causes, ChannelType, Edition, Judgement, Model, No
 /// Counting wrong samples stops here.
 const MOST_COUNTED: u64 = 1000;
 
+const NO_ROOM: &str = "none of the case's sizes has room for what it pins";
+
 const LEGAL_CALL: Rule = Rule::must("A legal call succeeds");
-
-/// What makes one wrong sample a better example than another, from least to most.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Interest {
-    Known,
-    New,
-    /// It ended the case.
-    Final,
-}
-
-/// One wrong sample, as it is reported.
-type Example = (Failure, Evidence);
-
-fn unexplained(got: &str, accepted: &[String]) -> String {
-    format!("got {got} for {}", accepted.join(" or "))
-}
 
 pub struct Judge<'a> {
     case: &'a Case,
@@ -54,11 +41,7 @@ pub struct Judge<'a> {
     pub witness: Witness,
     size: String,
     notes: BTreeMap<String, u64>,
-    bad: u64,
-    explanations: BTreeMap<String, String>,
-    /// The sample for which each cause was named.
-    instances: Vec<(Cause, Example)>,
-    example: Option<(Failure, Evidence, Interest)>,
+    account: Account,
 }
 
 impl<'a> Judge<'a> {
@@ -79,10 +62,7 @@ impl<'a> Judge<'a> {
             witness: Witness::default(),
             size: String::new(),
             notes: BTreeMap::new(),
-            bad: 0,
-            explanations: BTreeMap::new(),
-            instances: Vec::new(),
-            example: None,
+            account: Account::default(),
         }
     }
 
@@ -111,13 +91,14 @@ impl<'a> Judge<'a> {
                 break Err(Stop::Judged);
             }
         };
-        if self.bad < MOST_COUNTED && (ending.is_err() || self.model != self.conforming()) {
+        if self.account.bad < MOST_COUNTED && (ending.is_err() || self.model != self.conforming()) {
             let model = self.conforming();
             let wrong = check
                 .doubts(&model)
                 .into_iter()
                 .filter(|&index| check.judge(index, &model) == Judgement::Rejected);
-            self.bad += wrong.take((MOST_COUNTED - self.bad) as usize).count() as u64;
+            self.account.bad +=
+                wrong.take((MOST_COUNTED - self.account.bad) as usize).count() as u64;
         }
         ending
     }
@@ -148,8 +129,8 @@ impl<'a> Judge<'a> {
     pub fn note(&mut self, note: Note, count: u64) {
         *self.notes.entry(note.name().into()).or_default() += count;
         if self.case.pedantic {
-            self.bad += count;
-            self.explanations.insert(note.name().into(), note.meaning().into());
+            self.account.bad += count;
+            self.account.add(note.name(), note.meaning());
         }
     }
 
@@ -159,60 +140,44 @@ impl<'a> Judge<'a> {
             let is_known = self.case.known_causes.has(Cause::ConstantTexel);
             self.model.constant = check.constant(is_known).unwrap_or_default();
         }
-        let (known, conforming) = (self.case.known_causes, self.conforming());
+        let known = self.case.known_causes;
         let diagnosis = Diagnosis::new(check, self.model, sample);
         let Some(causes) = diagnosis.causes(known) else {
-            if check.judge(sample, &conforming) != Judgement::Rejected {
-                self.retract(check, sample);
-                return false;
-            }
-            let mismatch = check.describe(sample, &conforming);
-            let (cause, words) = match check.misplaced(sample, &self.model) {
-                Some(words) => (WRONG_TEXEL, words),
-                None => (UNEXPLAINED, unexplained(&mismatch.got, &mismatch.accepted)),
-            };
-            self.explanations.insert(cause.into(), words);
-            self.keep(mismatch, Interest::Final);
+            self.give_up(check, sample);
             return false;
         };
         let before = std::mem::replace(&mut self.model.causes, causes);
         for cause in causes.iter().filter(|&cause| !before.has(cause)) {
             let instance = diagnosis.instance(causes, cause);
-            self.explanations
-                .insert(cause.name().into(), check.explain(instance, cause, &self.model));
+            let words = check.explain(instance, cause, &self.model);
+            let example = self.example(check.describe(instance, &self.conforming()));
             let interest = if known.has(cause) { Interest::Known } else { Interest::New };
-            let example = self.example(check.describe(instance, &conforming));
-            self.offer(example.clone(), interest);
-            self.instances.push((cause, example));
+            self.account.add_instance(cause, words, example, interest);
         }
         true
     }
 
-    /// The causes so far would make `sample` wrong, yet it is right. So one of them fitted by
-    /// chance, and what that was named for is unexplained.
-    fn retract(&mut self, check: &dyn Check, sample: usize) {
-        let is_to_blame = |cause: Cause| {
-            let others = self.model.causes.iter().filter(|&other| other != cause).collect();
-            check.judge(sample, &self.model.wrong_by(others)) != Judgement::Rejected
+    /// Records a sample that the model rejects, and that no further cause explains.
+    fn give_up(&mut self, check: &dyn Check, sample: usize) {
+        let model = self.model;
+        let is_right_by =
+            |causes| check.judge(sample, &model.wrong_by(causes)) != Judgement::Rejected;
+        if is_right_by(Causes::default()) {
+            // So one of the causes so far fitted by chance.
+            return self.account.retract(|cause| {
+                is_right_by(model.causes.iter().filter(|&other| other != cause).collect())
+            });
+        }
+        let example = self.example(check.describe(sample, &self.conforming()));
+        let Some(words) = check.misplaced(sample, &model) else {
+            return self.account.add_unexplained(example);
         };
-        let blamed = self.instances.iter().rfind(|(cause, _)| is_to_blame(*cause));
-        let (cause, example) =
-            blamed.or(self.instances.last()).cloned().expect("only a cause rejects a right sample");
-        self.explanations.remove(cause.name());
-        self.explanations
-            .insert(UNEXPLAINED.into(), unexplained(&example.0.got, &example.0.accepted));
-        self.offer(example, Interest::Final);
+        self.account.add(WRONG_TEXEL, words);
+        self.account.offer(example, Interest::Final);
     }
 
     fn keep(&mut self, mismatch: Mismatch, interest: Interest) {
-        self.offer(self.example(mismatch), interest);
-    }
-
-    /// Makes this the failure's example, unless it has as good a one.
-    fn offer(&mut self, (failure, evidence): Example, interest: Interest) {
-        if self.example.as_ref().is_none_or(|example| example.2 < interest) {
-            self.example = Some((failure, evidence, interest));
-        }
+        self.account.offer(self.example(mismatch), interest);
     }
 
     fn example(&self, mismatch: Mismatch) -> Example {
@@ -260,8 +225,7 @@ impl<'a> Judge<'a> {
         rule: Rule,
         sign: Sign,
     ) {
-        self.explanations
-            .insert(cause, format!("{call} returned {got}, not {}", accepted.join(" or ")));
+        self.account.add(&cause, format!("{call} returned {got}, not {}", accepted.join(" or ")));
         let (coordinate, level) = (call.into(), self.witness.level);
         self.keep(
             Mismatch {
@@ -284,70 +248,49 @@ impl<'a> Judge<'a> {
         ending: Step,
         source: Option<&Source>,
     ) -> (Observation, Option<Evidence>) {
-        let mut log = None;
-        match ending {
-            Ok(()) | Err(Stop::Judged) => {}
+        let log = match ending {
+            Ok(()) | Err(Stop::Judged) => None,
             Err(Stop::Template(error)) => {
-                self.explanations
-                    .insert(BUILD_FAILED.into(), "the template cannot be rendered".into());
-                log = Some(error.to_string());
+                self.account.add(BUILD_FAILED, "the template cannot be rendered");
+                Some(error.to_string())
             }
-            Err(Stop::Driver(DriverError { call, code, log: build })) => {
-                let cause = if build.is_some() { BUILD_FAILED.into() } else { code.to_string() };
+            Err(Stop::Driver(DriverError { call, code, log })) => {
+                let cause = if log.is_some() { BUILD_FAILED.into() } else { code.to_string() };
+                let accepted = vec!["success".into()];
                 self.wrong_status(
                     call,
                     cause,
                     code.to_string(),
-                    vec!["success".into()],
+                    accepted,
                     LEGAL_CALL,
                     Sign::Succeeds,
                 );
-                log = build.map(|build| {
-                    build_log::annotate(&build, source.map_or("", |source| &source.text))
-                });
+                log.map(|log| build_log::annotate(&log, source.map_or("", |source| &source.text)))
             }
-        }
-        let base = Observation {
-            samples: self.samples,
-            notes: self.notes,
-            reason: None,
-            log,
-            ..Observation::bare(Outcome::Pass, "")
         };
-        if self.explanations.is_empty() && self.samples > 0 {
-            return (base, None);
-        } else if self.explanations.is_empty() {
-            return (
-                Observation::bare(
-                    Outcome::Skip,
-                    "none of the case's sizes has room for what it pins",
-                ),
-                None,
-            );
-        }
-        let (example, evidence, _) = self.example.unwrap_or_else(|| {
-            (
-                Failure { class: RuleClass::Disputed, ..Failure::default() },
-                Evidence::default(),
-                Interest::Known,
-            )
-        });
-        let reason = self.explanations.values().cloned().collect::<Vec<_>>().join("; ");
-        let failure = Failure {
-            causes: self.explanations.keys().cloned().collect(),
-            explanations: self.explanations,
-            bad: self.bad,
-            ..example
+        let (outcome, reason, failure, evidence) = match self.account.close() {
+            None if self.samples > 0 => (Outcome::Pass, None, None, None),
+            None => (Outcome::Skip, Some(NO_ROOM.into()), None, None),
+            Some((failure, evidence)) => {
+                let reason = Vec::from_iter(failure.explanations.values().cloned()).join("; ");
+                let evidence =
+                    Evidence { kernel: source.map(|source| source.text.clone()), ..evidence };
+                (Outcome::Fail, Some(reason), Some(Box::new(failure)), Some(evidence))
+            }
         };
-        let evidence = Evidence { kernel: source.map(|source| source.text.clone()), ..evidence };
+        let (samples, notes) = (self.samples, self.notes);
         (
             Observation {
-                outcome: Outcome::Fail,
-                reason: Some(reason),
-                failure: Some(Box::new(failure)),
-                ..base
+                outcome,
+                samples,
+                seconds: 0.0,
+                reason,
+                notes,
+                limited: None,
+                failure,
+                log,
             },
-            Some(evidence),
+            evidence,
         )
     }
 }

@@ -1,5 +1,6 @@
 //! Checks: what came back from the device, held against the reference.
 
+mod account;
 mod answers;
 mod diagnosis;
 mod judge;
