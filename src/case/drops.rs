@@ -10,7 +10,7 @@ use crate::plan::value::{
     SamplerSource, Size,
 };
 use crate::plan::{Axis, Value};
-use crate::reference::{Addressing, ChannelType, Class, Filter, Format, ImageType};
+use crate::reference::{Addressing, ChannelType, Class, Codec, Filter, Format, ImageType};
 
 pub struct DropRule {
     /// It is tried once this axis is chosen, and may look only at that axis and earlier ones.
@@ -81,8 +81,10 @@ pub static RULES: &[DropRule] = &[
         |_, case| matches!(case.op, Op::Transfer | Op::Map) && case.mem_flags.has(MemFlag::HostNoAccess)),
     never(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
         |_, case| matches!((case.op, case.access), (Op::Read | Op::Convert, Access::WriteOnly) | (Op::Write, Access::ReadOnly))),
-    illegal(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
+    never(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
         |_, case| flag_forbids_kernel(case)),
+    never(Axis::Pitch, &["pitch"], "a short or misaligned pitch needs host memory or a 2d_buffer image, and a row that makes it illegal",
+        |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && !sends_illegal_pitch(case)),
     illegal(Axis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned)),
 
@@ -96,7 +98,7 @@ pub static RULES: &[DropRule] = &[
     never(Axis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
         |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(_, to)| !converts(case.format.like, to.like))),
     never(Axis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
-        |_, case| case.builtin == Builtin::Half && any_image(case, |_, format| !takes_half(format))),
+        |_, case| case.builtin == Builtin::Half && !takes_half(case.format.like)),
 
     // cl_khr_mipmap_image
     illegal(Axis::Mips, &["mips"], "buffer images and depth formats cannot have mips",
@@ -129,6 +131,8 @@ pub static RULES: &[DropRule] = &[
     // Sizes and regions.
     never(Axis::Size, &["size"], "the size has an axis that the image type lacks",
         |point, _| matches!(point.chosen.on(Axis::Size).value, Value::Lengths(_))),
+    never(Axis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
+        |_, case| !case.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
     illegal(Axis::Size, &["size"], "a length of 0 or max+1 is illegal",
         |_, case| is_out_of_range(case.size)),
     illegal(Axis::Size, &["mips"], "the size cannot have that many mip levels",
@@ -180,6 +184,8 @@ pub static RULES: &[DropRule] = &[
     never(Axis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
         |point, case| matches!(point.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case)))
         .telling(|case| format!("it has {}, and {} of {} needs {}", case.pinned.texels.len(), largest(case), case.format.like, fit::channel_values(case).unwrap_or_default())),
+    never(Axis::Size, &["colors"], "a write has more `colors` than texels",
+        |point, case| case.op == Op::Write && point.pins.at.is_none() && fit::fixed(case).is_some_and(|shape| point.pins.values.colors.len() > shape.texels())),
     never(Axis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
         |point, case| point.pins.at.as_ref().is_some_and(|at| at.overflows(case))),
     never(Axis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
@@ -237,4 +243,18 @@ fn is_thin(case: &Case) -> bool {
 fn is_out_of_range(size: Size) -> bool {
     let bad = |length| matches!(length, Length::Fixed(0) | Length::MaxPlusOne);
     matches!(size, Size::Exact(lengths) if lengths.into_iter().any(bad))
+}
+
+/// Whether the case's short or misaligned pitch reaches the driver, and is one that it must refuse.
+fn sends_illegal_pitch(case: &Case) -> bool {
+    let is_created_with = case.image == ImageType::D2Buffer
+        || case.mem_flags.take_pointer() && case.image != ImageType::D1Buffer;
+    let has_wide_texels = Codec::new(case.format.like).bytes(1) > 1;
+    match (case.pitch, case.op) {
+        (Pitch::Misaligned, op) => op != Op::Transfer && is_created_with && has_wide_texels,
+        (_, op) => {
+            (op == Op::Transfer || is_created_with)
+                && (has_wide_texels || largest(case).size[0] > 1)
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::mem::take;
 use cl3::{device, event, memory};
 
 use super::{Called, Lane, probe};
-use crate::ops::command::{Question, TIMESTAMPS, number};
+use crate::ops::command::{NO_ANSWER, Question, TIMESTAMPS, number};
 
 impl Lane<'_> {
     pub(super) fn answer(&self, question: Question) -> Called<u64> {
@@ -18,8 +18,7 @@ impl Lane<'_> {
         Ok(match question {
             Question::Image { image, name, bytes } => match about_image(image, name)? {
                 value if value.len() == bytes => number(&value),
-                // No query's answer is this, so a value of the wrong size fails.
-                _ => u64::MAX,
+                _ => NO_ANSWER,
             },
             Question::IsOver { image, buffer } => {
                 let expected = buffer.map_or(0, |buffer| self.handle(buffer).addr());

@@ -14,8 +14,8 @@ use super::shapes::{self, Turn};
 use crate::case::Case;
 use crate::kernel::{self, Source, TemplateError};
 use crate::outcome::{Evidence, Observation};
-use crate::plan::value::{LocalSize, Size};
-use crate::reference::{Floats, Random, Region};
+use crate::plan::value::{Destination, LocalSize, Size};
+use crate::reference::{Floats, ImageType, Random, Region, Shape};
 
 /// What a result buffer holds until a kernel writes it, so that a kernel that did nothing fails.
 pub const POISON: u32 = 0xDEAD_BEEF;
@@ -76,17 +76,25 @@ impl<'a> Bench<'a> {
     /// The images of one repetition.
     pub fn turns(&mut self) -> Vec<Turn> {
         let turns = shapes::turns(self.case, self.setting, &mut self.random);
-        let (axes, limits) =
-            (self.case.image.axes(), self.setting.device.max_size(self.case.image));
-        for (position, axis) in axes.iter().enumerate().filter(|_| self.case.size == Size::Max) {
-            let reached =
-                turns.iter().fold(0, |longest, turn| turn.shape.size[position].max(longest));
+        if self.case.size == Size::Max {
+            self.note_limits(self.case.image, turns.iter().map(|turn| turn.shape).collect());
+        }
+        if let Some(Destination::Image { image, size: Some(Size::Max), .. }) = self.case.to {
+            self.note_limits(image, turns.iter().filter_map(|turn| turn.to).collect());
+        }
+        turns
+    }
+
+    /// Remarks on an axis that none of the `shapes` takes to the device's limit.
+    fn note_limits(&mut self, image: ImageType, shapes: Vec<Shape>) {
+        let limits = self.setting.device.max_size(image);
+        for (position, axis) in image.axes().iter().enumerate() {
+            let reached = shapes.iter().fold(0, |longest, shape| shape.size[position].max(longest));
             if reached < limits[position] {
                 self.limited =
                     Some(format!("memory allows a {axis} of {reached}, not {}", limits[position]));
             }
         }
-        turns
     }
 
     /// The floats that a kernel may be given. Some build options let it assume finite ones.

@@ -92,6 +92,9 @@ pub enum Argument {
     Floats([f32; 4]),
 }
 
+/// The answer for a value that the driver did not set, or gave in the wrong size. No check accepts it.
+pub const NO_ANSWER: u64 = u64::MAX;
+
 /// The little-endian number in `bytes`.
 pub fn number(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))

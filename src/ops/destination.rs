@@ -11,12 +11,9 @@ use crate::reference::{Floats, Shape};
 /// What the case's `to` comes to beside this turn's source; `None` if it is a buffer.
 pub fn recipe(bench: &mut Bench, turn: &Turn) -> Option<Recipe> {
     let (case, setting) = (bench.case, bench.setting);
-    let Destination::Image { image, format, size, .. } = case.to? else { return None };
-    let shape = match size {
-        Some(size) => {
-            let shapes = shapes::shapes(case, setting, image, size, &mut bench.random);
-            shapes[turn.index % shapes.len()]
-        }
+    let Destination::Image { image, format, .. } = case.to? else { return None };
+    let shape = match turn.to {
+        Some(shape) => shape,
         None => {
             let limits = setting.device.max_size(image);
             let mut room = shapes::most_texels(case, setting);

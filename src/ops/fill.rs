@@ -12,41 +12,64 @@ use crate::reference::{Codec, Color, Floats, Region};
 const FILL: Rule =
     Rule::envelope("A fill stores its colour as a write would [API: Filling Image Objects]");
 
+/// In a larger image, checking every texel after each special colour would take too long.
+const LARGEST_SWEPT: usize = 1 << 15;
+
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let case = bench.case;
     let mut target = Target::source(bench, turn, case.data, Floats::Any)?;
+    let codec = target.image.codec().clone();
+    // Over a case's turns, the colours take in every special value.
+    let mut specials: Vec<_> = match case.pinned.colors.is_empty() && case.data != Data::Plain {
+        true => codec.special_colors().into_iter().skip(turn.index).step_by(turn.count).collect(),
+        false => Vec::new(),
+    };
     for level in turn.tested_levels(case) {
-        let shape = turn.shape.level(level);
-        let regions = turn.regions(case, shape, &mut bench.random);
-        let colors = colors(bench, turn, level, target.image.codec(), regions.len());
+        let regions = turn.regions(case, turn.shape.level(level), &mut bench.random);
+        let Some(&first) = regions.first() else { continue };
+        let mut colors = colors(bench, &codec, regions.len());
+        if turn.shape.texels() <= LARGEST_SWEPT {
+            colors.append(&mut specials);
+        }
         // The whole image is the first of the random regions, and is filled only once.
         let parts = regions.iter().skip(usize::from(case.region == Regions::Random)).cycle();
-        for (color, &region) in colors.into_iter().zip(regions.iter().chain(parts)) {
-            fill(bench, &mut target, level, region, color)?;
+        for (index, (color, &region)) in
+            colors.into_iter().zip(regions.iter().chain(parts)).enumerate()
+        {
+            // A pinned colour recurs, and would not show on itself.
+            if index > 0 && !case.pinned.colors.is_empty() {
+                target.renew(bench)?;
+            }
+            fill(bench, &mut target, level, region, color, turn.shape.level(level).whole())?;
+            target.verify_other_levels(bench, level)?;
         }
+        let corner = first.tiles(16).next().unwrap_or(first);
+        specials
+            .drain(..)
+            .try_for_each(|color| fill(bench, &mut target, level, corner, color, corner))?;
     }
     target.release(bench)
 }
 
-/// At least `regions` colours. Over a case's turns they take in every special value.
-fn colors(bench: &mut Bench, turn: &Turn, level: u32, codec: &Codec, regions: usize) -> Vec<Color> {
-    let case = bench.case;
-    if !case.pinned.colors.is_empty() {
-        let colors =
-            case.pinned.colors.iter().map(|&color| pinned_color(color, codec.format().class()));
-        return colors.cycle().take(case.pinned.colors.len().max(regions)).collect();
+/// The pinned colours or else ordinary ones: at least one for each of `regions`.
+fn colors(bench: &mut Bench, codec: &Codec, regions: usize) -> Vec<Color> {
+    let pinned = &bench.case.pinned.colors;
+    if pinned.is_empty() {
+        return codec.plain_colors(regions, &mut bench.random);
     }
-    let mut colors = codec.plain_colors(regions, &mut bench.random);
-    if case.data != Data::Plain
-        && turn.shape.texels() <= BATCH / 8
-        && level == turn.tested_levels(case).start
-    {
-        colors.extend(codec.special_colors().into_iter().skip(turn.index).step_by(turn.count));
-    }
-    colors
+    let colors = pinned.iter().map(|&color| pinned_color(color, codec.format().class()));
+    colors.cycle().take(pinned.len().max(regions)).collect()
 }
 
-fn fill(bench: &mut Bench, target: &mut Target, level: u32, region: Region, color: Color) -> Step {
+/// Fills `region`, and judges the `checked` part of its level.
+fn fill(
+    bench: &mut Bench,
+    target: &mut Target,
+    level: u32,
+    region: Region,
+    color: Color,
+    checked: Region,
+) -> Step {
     (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
     bench.enqueue(Work::FillImage {
         at: target.spot(level, region.origin),
@@ -54,15 +77,10 @@ fn fill(bench: &mut Bench, target: &mut Target, level: u32, region: Region, colo
         color,
     })?;
     bench.judge.samples += region.texels() as u64;
-    for other in 0..target.image.levels() {
-        for tile in target.image.shape(other).whole().tiles(BATCH) {
-            let is_written = if other == level { covered(tile, region) } else { Vec::new() };
-            let colors = vec![color; is_written.len()];
-            let writes =
-                Writes { colors: &colors, is_written: &is_written, inputs: None, rule: FILL };
-            let change = if other == level { Change::Writes(writes) } else { Change::None };
-            target.inspect(bench, other, tile, Route::Plain, change)?;
-        }
+    for tile in checked.tiles(BATCH) {
+        let (is_written, colors) = (covered(tile, region), vec![color; tile.texels()]);
+        let writes = Writes { colors: &colors, is_written: &is_written, inputs: None, rule: FILL };
+        target.inspect(bench, level, tile, Route::Plain, Change::Writes(writes))?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 use super::bench::{Bench, Step, Stop};
 use super::check::Rule;
-use super::command::{Command, Direction, MapMode, Object, Work};
+use super::command::{Command, Direction, MapMode, Object, Rows, Work};
 use super::destination;
 use super::host::{Host, Layout};
 use super::shapes::{self, Turn};
@@ -34,11 +34,16 @@ pub fn run(bench: &mut Bench) -> Step {
         Mips::Count(count) => count,
         Mips::Full | Mips::Random => shape.full_levels(),
     };
-    let turn = Turn { shape, levels, index: 0, count: 1 };
+    let to = shapes::destinations(case, bench.setting, &mut bench.random).first().copied();
+    let turn = Turn { shape, levels, to, index: 0, count: 1 };
     bench.judge.begin(&turn);
     let recipe = Recipe::of(bench, &turn);
     if case.op == Op::Create || !is_creatable(bench, &recipe) {
         return refused(bench, |bench| create(bench, &recipe, true).map(drop));
+    }
+    let destination = destination::recipe(bench, &turn);
+    if let Some(to) = destination.filter(|to| !is_creatable(bench, to)) {
+        return refused(bench, |bench| create(bench, &to, true).map(drop));
     }
     if !matches!(case.op, Op::Transfer | Op::Copy | Op::Fill | Op::Map) {
         return refused(bench, super::operate);
@@ -65,7 +70,7 @@ pub fn run(bench: &mut Bench) -> Step {
     if directions.iter().any(|&direction| !host_may(bench, direction)) {
         directions.retain(|&direction| !host_may(bench, direction));
     }
-    let works: Vec<_> = match (case.op, destination::recipe(bench, &turn)) {
+    let works: Vec<_> = match (case.op, destination) {
         (Op::Fill, _) => vec![Work::FillImage { at, size, color: [0; 4] }],
         (Op::Copy, Some(to)) => {
             // Only a copy within one image can overlap.
@@ -84,7 +89,7 @@ pub fn run(bench: &mut Bench) -> Step {
                 .into()
         }
         (Op::Map, _) => {
-            let (answers, rows) = (bench.block(24)?, super::command::Rows::single(0));
+            let (answers, rows) = (bench.block(24)?, Rows::single(0));
             let mode =
                 |direction| if direction == Direction::In { MapMode::Write } else { MapMode::Read };
             let map = |direction| Work::Map {
@@ -122,6 +127,7 @@ fn is_creatable(bench: &Bench, recipe: &Recipe) -> bool {
         matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && case.op != Op::Transfer;
     let forbids_mips = case.mem_flags.take_pointer()
         || shape.image.is_buffer()
+        || recipe.format.like.order.is_depth()
         || recipe.levels > shape.full_levels();
     Region::fits(shape.whole(), device.max_size(shape.image))
         && device.formats(shape.image, recipe.usage).contains(&recipe.format.codes)
@@ -134,7 +140,7 @@ fn is_creatable(bench: &Bench, recipe: &Recipe) -> bool {
 fn blank(bench: &mut Bench, mut layout: Layout) -> Step<Host> {
     let most = (bench.setting.max_memory / 4) as usize;
     if layout.bytes() > most {
-        layout.rows = super::command::Rows::single(most);
+        layout.rows = Rows::single(most);
     }
     Host::blank(bench, layout, 4096)
 }
@@ -146,7 +152,7 @@ fn create(bench: &mut Bench, recipe: &Recipe, is_tested: bool) -> Step<Object> {
         false => recipe.layout_with(bench, Pitch::Tight),
     };
     let host = bench.case.mem_flags.take_pointer().then(|| blank(bench, layout)).transpose()?;
-    Ok(recipe.create(bench, &layout, layout.given, host.map(|host| host.start))?.0)
+    Ok(recipe.create(bench, &layout, host.map(|host| host.start))?.0)
 }
 
 /// Judges an attempt that must end in one of the expected errors.

@@ -2,7 +2,7 @@
 
 use super::bench::{Bench, Step};
 use super::check::{Answer, Answers, Change, Rule};
-use super::command::{Direction, MapMode};
+use super::command::{Direction, MapMode, NO_ANSWER};
 use super::host::{Host, has_slices};
 use super::shapes::{self, Turn};
 use super::target::{Target, host_may};
@@ -60,7 +60,7 @@ fn map(
 
     let image = target.image.shape(0).image;
     let at_least =
-        |is_needed: bool, bytes: usize| if is_needed { bytes as u64 } else { 0 }..=u64::MAX;
+        |is_needed: bool, bytes: usize| if is_needed { bytes as u64 } else { 0 }..=NO_ANSWER - 1;
     let has_rows = image.axes().len() > 1 && image != ImageType::D1Array;
     let slice =
         if has_slices(image) { at_least(true, rows.length * rows.counts[0]) } else { 0..=0 };

@@ -73,10 +73,10 @@ pub fn replay(case: &Case, setting: &Setting, executor: &mut dyn Executor) {
 fn repeat(bench: &mut Bench) -> Step {
     let case = bench.case;
     bench.send(Command::Begin { profile: case.profile })?;
-    for _ in 0..case.repeat {
-        if case.expect_error.is_empty() { operate(bench) } else { illegal::run(bench) }?;
+    if !case.expect_error.is_empty() {
+        return illegal::run(bench);
     }
-    Ok(())
+    (0..case.repeat).try_for_each(|_| operate(bench))
 }
 
 fn operate(bench: &mut Bench) -> Step {

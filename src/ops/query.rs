@@ -2,7 +2,7 @@
 
 use super::bench::{Bench, Step, flat_grid};
 use super::check::{Answer, Answers, Rule};
-use super::command::{Argument, Question};
+use super::command::{Argument, NO_ANSWER, Question};
 use super::host::has_slices;
 use super::shapes::Turn;
 use super::target::Target;
@@ -56,7 +56,7 @@ fn host_queries(bench: &Bench, turn: &Turn, target: &Target) -> Vec<(Question, A
         (
             question,
             Answer {
-                disputed: (value > 0).then_some((Note::LargerPitch, value as u64..=u64::MAX)),
+                disputed: (value > 0).then_some((Note::LargerPitch, value as u64..=NO_ANSWER - 1)),
                 ..answer
             },
         )

@@ -22,6 +22,8 @@ const MOST_TEXELS: usize = i32::MAX as usize;
 pub struct Turn {
     pub shape: Shape,
     pub levels: u32,
+    /// The destination's shape, if the case gives it a size of its own.
+    pub to: Option<Shape>,
     pub index: usize,
     /// How many turns the case has.
     pub count: usize,
@@ -173,29 +175,58 @@ fn fewest_levels(case: &Case) -> u32 {
     }
 }
 
-/// The smallest size that has the case's levels and region.
-fn needed_size(case: &Case) -> [usize; 3] {
+/// The smallest size whose levels hold the case's region.
+fn size_for_region(case: &Case) -> [usize; 3] {
     let mut size = [1; 3];
     if let Regions::Exact(region) = case.region {
         size = from_fn(|axis| region.origin[axis].saturating_add(region.size[axis]));
     }
-    if let Level::Number(level @ ..31) = case.level {
-        size[..case.image.filtered_axes()]
-            .iter_mut()
-            .for_each(|length| *length = length.saturating_mul(1 << level));
+
+    let last_used = if let Level::Number(level) = case.level {
+        level.saturating_add(1)
+    } else {
+        fewest_levels(case)
+    };
+    for length in size[..case.image.filtered_axes()].iter_mut().filter(|length| **length > 1) {
+        *length = length.saturating_mul(shrinkage(last_used));
     }
-    size[0] = size[0].max(1 << (fewest_levels(case).clamp(1, 31) - 1));
     size
 }
 
-/// The images of one repetition of a case. Sizes that lack the levels which it pins are left out.
+/// The smallest size that also has the case's number of levels.
+fn needed_size(case: &Case) -> [usize; 3] {
+    let [width, height, depth] = size_for_region(case);
+    [width.max(shrinkage(fewest_levels(case))), height, depth]
+}
+
+/// How many times smaller than the first the last of these `levels` is.
+fn shrinkage(levels: u32) -> usize {
+    1 << (levels.clamp(1, 31) - 1)
+}
+
+/// The shapes of the destination, if the case gives it a size of its own.
+pub fn destinations(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Shape> {
+    match case.to {
+        Some(Destination::Image { image, size: Some(size), .. }) => {
+            shapes(case, setting, image, size, random)
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The images of one repetition of a case: each shape of the source, and of the destination, at
+/// least once. Sizes that lack the levels or the region which it pins are left out.
 pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
     let fewest = fewest_levels(case);
+    let needed = size_for_region(case);
     let mut shapes = shapes(case, setting, case.image, case.size, random);
     shapes.retain(|shape| {
-        shape.full_levels() >= fewest && padded_texels(case, *shape) <= most_texels(case, setting)
+        shape.full_levels() >= fewest
+            && (0..3).all(|axis| shape.size[axis] >= needed[axis])
+            && padded_texels(case, *shape) <= most_texels(case, setting)
     });
-    let count = shapes.len();
+    let destinations = destinations(case, setting, random);
+    let count = shapes.len().max(destinations.len());
     let turn = |(index, shape): (usize, Shape)| {
         let full = shape.full_levels();
         let levels = match case.mips {
@@ -204,15 +235,17 @@ pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
             Mips::Count(count) => count,
             Mips::Random => random.within(fewest.max(2).min(full) as usize..=full as usize) as u32,
         };
-        Turn { shape, levels, index, count }
+        Turn { shape, levels, to: destinations.iter().cycle().nth(index).copied(), index, count }
     };
-    shapes.into_iter().enumerate().map(turn).collect()
+    shapes.into_iter().cycle().take(count).enumerate().map(turn).collect()
 }
 
 /// The most bytes that the case holds at once, a CPU driver's copy of its images included.
 pub fn memory(case: &Case, setting: &Setting) -> u64 {
     /// What sizes that are not pinned or at a limit come to at most.
     const USUAL_TEXELS: usize = 1 << 16;
+    /// What the other axes do, where one grows to hold a region.
+    const SHORT_AXIS: usize = 40;
     /// What the longest ramp does.
     const RAMP_TEXELS: usize = 1 << 18;
     /// A launch's coordinates and colours, on the host and on the device.
@@ -231,7 +264,11 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
             .fold(1, usize::max)
             .saturating_mul(if image.axes().len() > 1 { 9 } else { 1 }),
         _ if case.data == Data::Ramp => RAMP_TEXELS,
-        _ => USUAL_TEXELS,
+        _ => {
+            let size = needed_size(case).map(|length| length.max(SHORT_AXIS));
+            let size = from_fn(|axis| if axis < image.axes().len() { size[axis] } else { 1 });
+            padded_texels(case, Shape::new(image, size)).max(USUAL_TEXELS)
+        }
     };
     let texels = to.into_iter().chain([(case.image, case.size)]).map(texels).fold(1, usize::max);
     let texels = texels.min(most_texels(case, setting));

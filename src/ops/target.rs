@@ -62,14 +62,9 @@ impl Target {
             .take_pointer()
             .then(|| Host::holding(bench, layout, alignment, image.bytes(0)))
             .transpose()?;
-        let pitches = match recipe.shape.image {
-            ImageType::D1Buffer => [0; 2],
-            image if image == ImageType::D2Buffer || host.is_some() => layout.given,
-            _ => [0; 2],
-        };
+        let pitches = recipe.pitches(bench, &layout);
         bench.judge.witness.pitch = Some(layout.extra);
-        let (object, buffer) =
-            recipe.create(bench, &layout, pitches, host.map(|host| host.start))?;
+        let (object, buffer) = recipe.create(bench, &layout, host.map(|host| host.start))?;
         let mut target = Self { object, image, pitches, buffer, host, layout, replaced: None };
         match host {
             Some(host) if flags.has(MemFlag::CopyHostPtr) => {
@@ -83,6 +78,15 @@ impl Target {
             target.verify_pitches(bench)?;
         }
         Ok(target)
+    }
+
+    /// Gives the image new, plain texels.
+    pub fn renew(&mut self, bench: &mut Bench) -> Step {
+        let codec = self.image.codec().clone();
+        for level in 0..self.image.levels() {
+            fill(bench, &codec, self.image.bytes_mut(level), Data::Plain, Floats::Any);
+        }
+        self.upload(bench)
     }
 
     fn upload(&self, bench: &mut Bench) -> Step {

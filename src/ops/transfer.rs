@@ -44,6 +44,8 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
 pub fn new_texels(bench: &mut Bench, target: &Target, level: u32, region: Region) -> Step<Vec<u8>> {
     let mut bytes = target.image.extract(level, region);
     if bench.case.pinned.texels.is_empty() {
+        // A ramp's period may be the image's size, and must not repeat what is there.
+        bench.ramp += 1;
         target::fill(bench, target.image.codec(), &mut bytes, bench.case.data, Floats::Any);
     } else {
         // The image holds them already, so a write that did nothing would pass.

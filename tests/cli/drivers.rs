@@ -1,11 +1,10 @@
 //! The bundled plans and overlays, on real drivers.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Finish, Finished, cases, cltest, cltest_on, repo};
+use crate::support::{Finish, Finished, cases, cltest, cltest_on, has_pocl_3_1, repo};
 
 fn run(driver: &str, arguments: &[&str], status: i32) -> (Finished, Vec<Value>) {
     let out = tempfile::tempdir().unwrap();
@@ -17,19 +16,6 @@ fn run(driver: &str, arguments: &[&str], status: i32) -> (Finished, Vec<Value>) 
 fn causes(cases: &[Value]) -> BTreeSet<&str> {
     let lists = cases.iter().filter_map(|case| case["failure"]["causes"].as_array());
     lists.flatten().filter_map(Value::as_str).collect()
-}
-
-/// Whether the distribution's PoCL is the one whose faults the tests know. Says so if not.
-pub fn has_pocl_3_1() -> bool {
-    let devices = cltest_on("pocl").arg("devices").exits(0).stdout;
-    let is_expected = devices.contains("driver 3.1");
-    if !is_expected {
-        // The test harness captures `eprintln!`, and this must be seen.
-        let message =
-            format!("PoCL is not 3.1, so that version's faults are not checked:\n{devices}");
-        std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
-    }
-    is_expected
 }
 
 #[test]
@@ -125,48 +111,4 @@ fn an_undefined_read_is_refused_by_its_rule() {
         "{}",
         refusal.stderr
     );
-}
-
-/// Runs one pinned test on Intel, and returns its outcomes.
-fn outcomes(test: &str, status: i32) -> Vec<String> {
-    let folder = tempfile::tempdir().unwrap();
-    let plan = folder.path().join("pinned.toml");
-    fs::write(&plan, format!("[test.it]\n{test}")).unwrap();
-    let (_, cases) = run("intel", &[plan.to_str().unwrap()], status);
-    cases.iter().map(|case| case["outcome"].as_str().unwrap().into()).collect()
-}
-
-#[test]
-fn expect_is_judged_in_place_of_the_reference() {
-    let read = |red: &str| {
-        format!(
-            "op = 'read'\norder = 'r'\ntype = 'unorm_int8'\nsize = '2x1'\ntexels = [51, 255]\nat = [[0.5, 0.5]]\nexpect = [[{red}, 0, 0, 1]]"
-        )
-    };
-    assert_eq!(outcomes(&read("0.2"), 0), ["pass"]);
-    assert_eq!(outcomes(&read("0.2001"), 1), ["fail"]);
-}
-
-#[test]
-fn an_expected_error_must_be_the_one_that_occurs() {
-    let create = |size: &str, error: &str| {
-        format!(
-            "op = 'create'\norder = 'rgba'\ntype = 'float'\nsize = {size}\nexpect_error = '{error}'"
-        )
-    };
-    assert_eq!(outcomes(&create("{ width = 'max+1' }", "INVALID_IMAGE_SIZE"), 0), ["pass"]);
-    assert_eq!(outcomes(&create("{ width = 'max+1' }", "INVALID_VALUE"), 1), ["fail"]);
-    assert_eq!(outcomes(&create("{ width = 'max' }", "INVALID_IMAGE_SIZE"), 1), ["fail"]);
-}
-
-#[test]
-fn what_the_device_lacks_is_a_skip() {
-    for lack in ["size = '99999x1'", "mips = 'full'", "requires = ['cl_acme_none']", "images = 500"]
-    {
-        assert_eq!(
-            outcomes(&format!("op = 'read'\norder = 'rgba'\ntype = 'float'\n{lack}"), 4),
-            ["skip"],
-            "{lack}"
-        );
-    }
 }

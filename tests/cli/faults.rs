@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{Write, stderr};
 use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Finish, cases, cltest_on, cltest_with_fault, layer, repo};
+use crate::support::{Finish, cases, cltest_on, cltest_with_fault, has_pocl_3_1, layer, repo};
 
 /// The names of the catalogue's entries for one layer.
 fn catalogued(layer: &str) -> BTreeSet<String> {
@@ -158,19 +157,12 @@ fn the_mips_plan_runs_every_operation_on_every_image_type_that_has_levels() {
 fn a_known_fault_of_pocl_hides_no_planted_one() {
     const READS: &str =
         "builtin:1d_array --case 1d_array.sampled.* --where order=r --where type=unsigned_int16";
-    let devices = cltest_on("pocl").args(["devices", "--json"]).exits(0).stdout;
-    let devices: Value = serde_json::from_str(&devices).unwrap();
-    let version = devices[0]["driver"].as_str().unwrap();
 
     let clean = run(cltest_with_fault("pocl", ""), READS, 0);
     assert_eq!(gathered(&clean, "/verdict"), ["known"].into());
-    if version.split(['+', '-']).next() == Some("3.1") {
+    if has_pocl_3_1() {
         let known = ["border_color", "default_channel", "layer_normalized", "layer_rounding"];
         assert_eq!(gathered(&clean, "/failure/causes"), known.into());
-    } else {
-        // Unlike `eprintln!`, this shows although the test passes.
-        writeln!(stderr(), "PoCL is {version}, not 3.1: its faults with layers are not checked")
-            .unwrap();
     }
 
     // One in the values, as `default_channel` is, and one in the layers, as `layer_rounding` is.

@@ -2,6 +2,7 @@
 
 mod drivers;
 mod faults;
+mod pinned;
 mod plans;
 mod reports;
 mod running;

@@ -83,3 +83,16 @@ pub fn cases(folder: &Path) -> Vec<Value> {
     cases.sort_by_key(|case| case["id"].to_string());
     cases
 }
+
+/// Whether the distribution's PoCL is the one whose faults the tests know. Says so if not.
+pub fn has_pocl_3_1() -> bool {
+    let devices = cltest_on("pocl").arg("devices").exits(0).stdout;
+    let is_expected = devices.contains("driver 3.1");
+    if !is_expected {
+        // The test harness captures `eprintln!`, and this must be seen.
+        let message =
+            format!("PoCL is not 3.1, so that version's faults are not checked:\n{devices}");
+        std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
+    }
+    is_expected
+}

@@ -12,6 +12,7 @@ const EXAMPLES: &[[&str; 3]] = &[
     ["access='write_only'", "op='read'", "op='query'"],
     ["op='convert'", "mem_flags='read_only'", "mem_flags='read_write'"],
     ["", "pitch='short'", "pitch='exact'"],
+    ["mem_flags='copy_host_ptr'", "pitch='short'", "pitch='exact'"],
     ["op='copy'", "to.order='r'", "to.order='rgba'"],
     ["to='buffer'", "op='convert'", "op='copy'"],
     ["op='convert'", "to.image='3d'", "to.image='1d_array'"],
@@ -30,6 +31,7 @@ const EXAMPLES: &[[&str; 3]] = &[
     ["filter='linear'", "coords='int'", "coords='float'"],
     ["filter='linear'; addressing='none'; image='1d_array'", "size='1x2'", "size='2x1'"],
     ["size={layers=2}", "image='2d'", "image='2d_array'"],
+    ["op='create'; size='edges'", "expect_error='invalid_value'", "repeat=1"],
     ["", "size='max+1'", "size='max-1'"],
     ["size='7x4'", "mips=4", "mips=3"],
     ["op='write'; mips=2", "level=2", "level=1"],
@@ -53,6 +55,7 @@ const EXAMPLES: &[[&str; 3]] = &[
     ["order='r'; size=1; texels=[nan]", "filter='linear'", "filter='nearest'"],
     ["order='r'; size=2; texels=[1, 2, 3]", "mips='random'", "mips='full'"],
     ["order='rg'; size='1x2'", "texels=[1, 2, 3]", "texels=[[1, 2], [3, 4]]"],
+    ["op='write'; size=2", "colors=[[1], [2], [3]]", "colors=[[1], [2]]"],
     ["coords='normalized'; at=[1e6, 0]", "size=4096", "size=4"],
     ["addressing='none'; filter='linear'; size='2x2'", "at=[1.5, 1]", "at=[0.5, 1.49]"],
 ];
@@ -74,7 +77,9 @@ fn each_rule_drops_what_breaks_it_and_keeps_what_is_just_legal() {
 #[test]
 fn expect_error_lets_through_only_what_a_driver_must_refuse() {
     for (rule, [shared, breaking, _]) in RULES.iter().zip(EXAMPLES) {
-        let message = refusal(&format!("{shared}; {breaking}; expect_error='invalid_value'"));
+        let expecting =
+            if breaking.contains("expect_error") { "" } else { "; expect_error='invalid_value'" };
+        let message = refusal(&format!("{shared}; {breaking}{expecting}"));
         assert_eq!(message.is_none(), rule.refused_by_driver, "{}\n{message:?}", rule.text);
     }
 }

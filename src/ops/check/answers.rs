@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Check, Mismatch, Rule};
-use crate::ops::command::{Block, TIMESTAMPS, number};
+use crate::ops::command::{Block, NO_ANSWER, TIMESTAMPS, number};
 use crate::outcome::{Part, Sign};
 use crate::reference::{Cause, Class, Judgement, Model, Note};
 
@@ -59,7 +59,7 @@ impl Answer {
     fn show_accepted(&self) -> String {
         match self.accepted.clone().into_inner() {
             (first, last) if first == last => first.to_string(),
-            (first, u64::MAX) => format!("{first} or more"),
+            (first, last) if last >= NO_ANSWER - 1 => format!("{first} or more"),
             (first, last) => format!("{first}..{last}"),
         }
     }

@@ -131,6 +131,14 @@ impl Target {
         })
     }
 
+    /// Judges every level but one against the reference's copy.
+    pub fn verify_other_levels(&mut self, bench: &mut Bench, except: u32) -> Step {
+        let mut tiles = self.tiles(bench).into_iter().filter(|&(level, _)| level != except);
+        tiles.try_for_each(|(level, tile)| {
+            self.inspect(bench, level, tile, Route::Plain, Change::None)
+        })
+    }
+
     /// Judges an image that was just made from host memory with gaps in it. Drivers that ignore a
     /// pitch are common, and would otherwise fail every later check unexplained.
     pub(super) fn verify_pitches(&mut self, bench: &mut Bench) -> Step {

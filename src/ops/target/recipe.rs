@@ -6,7 +6,7 @@ use crate::ops::bench::{Bench, Step};
 use crate::ops::command::{Command, ImageSpec, Object, Pointer};
 use crate::ops::host::Layout;
 use crate::ops::shapes::{self, Turn};
-use crate::plan::value::{Data, MemFlag, MemFlags, Pitch, TestFormat};
+use crate::plan::value::{Data, MemFlag, MemFlags, Mips, Pitch, TestFormat};
 use crate::reference::{Axis, Codec, Floats, Image, ImageType, Shape, Usage};
 
 /// What to create.
@@ -54,12 +54,21 @@ impl Recipe {
         Layout::new(self.shape, &self.codec(bench), pitch, alignment, &mut bench.random)
     }
 
-    /// Creates the image, and the buffer under it. `pitches` go to the driver as they are.
+    /// The pitches to create it with. Only host memory, or a buffer with rows, may have any.
+    pub fn pitches(&self, bench: &Bench, layout: &Layout) -> [usize; 2] {
+        match self.shape.image {
+            ImageType::D1Buffer => [0; 2],
+            ImageType::D2Buffer => layout.given,
+            _ if bench.case.mem_flags.take_pointer() => layout.given,
+            _ => [0; 2],
+        }
+    }
+
+    /// Creates the image, and the buffer under it.
     pub fn create(
         &self,
         bench: &mut Bench,
         layout: &Layout,
-        pitches: [usize; 2],
         host: Option<Pointer>,
     ) -> Step<(Object, Option<Object>)> {
         let access = match self.usage {
@@ -73,8 +82,12 @@ impl Recipe {
             flags,
             format: self.format.codes,
             lengths: from_fn(|axis| self.shape.along(Axis::ALL[axis]).unwrap_or(0)),
-            pitches,
-            levels: if self.levels > 1 { self.levels } else { 0 },
+            pitches: self.pitches(bench, layout),
+            levels: if self.levels > 1 || bench.case.mips == Mips::Count(1) {
+                self.levels
+            } else {
+                0
+            },
             buffer: None,
             host,
         };
