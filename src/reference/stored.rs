@@ -152,6 +152,9 @@ impl Channel {
     }
 
     fn write_integer(self, x: i64, model: &Model) -> Stored {
+        if x > i32::MAX.into() && self.bits < 32 && model.has(Cause::HugeNotSaturated) {
+            return self.anything();
+        }
         let [lowest, highest] = self.range();
         self.only(if model.has(Cause::NoSaturation) {
             self.ordinal(self.code(x))

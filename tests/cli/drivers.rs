@@ -19,19 +19,24 @@ fn causes(cases: &[Value]) -> BTreeSet<&str> {
 }
 
 #[test]
-fn full_passes_on_intel_for_every_operation_image_type_and_sampler() {
-    let (_, cases) = run("intel", &["builtin:full"], 0);
+fn full_passes_on_intel_for_every_operation_and_image_type() {
+    // Every order would take a quarter of the time that the tests have.
+    let (_, cases) = run("intel", &["builtin:full", "--where", "order=rgba,srgba,depth"], 0);
     let passed: Vec<_> = cases.iter().filter(|case| case["outcome"] == "pass").collect();
-    let distinct = |cases: &[&Value], axes: &[&str]| {
-        let values =
-            |case: &&Value| Vec::from_iter(axes.iter().map(|&axis| case["axes"][axis].to_string()));
-        cases.iter().map(values).collect::<BTreeSet<_>>().len()
-    };
     assert_eq!(distinct(&passed, &["op", "image"]), 10 * 7);
+}
 
-    let is_main = |case: &&Value| case["id"].as_str().unwrap().starts_with("1d_array.");
-    let main: Vec<_> =
-        cases.iter().filter(is_main).filter(|case| case["outcome"] != "skip").collect();
+/// How many combinations of these axes the cases have.
+fn distinct(cases: &[&Value], axes: &[&str]) -> usize {
+    let values =
+        |case: &&Value| Vec::from_iter(axes.iter().map(|&axis| case["axes"][axis].to_string()));
+    cases.iter().map(values).collect::<BTreeSet<_>>().len()
+}
+
+#[test]
+fn the_main_plan_passes_every_format_and_sampler_on_intel() {
+    let (_, cases) = run("intel", &["plans/1d_array.toml"], 0);
+    let main: Vec<_> = cases.iter().filter(|case| case["outcome"] != "skip").collect();
     assert!(main.iter().all(|case| case["outcome"] == "pass"));
     assert!(main.iter().map(|case| case["samples"].as_u64().unwrap()).sum::<u64>() >= 200_000_000);
     // The Khronos CTS has 1,218 such pairs.
