@@ -26,14 +26,18 @@ use status::{Ending, Status};
 
 /// Tests an OpenCL driver's images against a reference, from declarative plans
 #[derive(Debug, Parser)]
-#[command(name = "cltest", version, after_help = "\
+#[command(
+    name = "cltest",
+    version,
+    after_help = "\
 Examples:
   cltest devices
   cltest run builtin:1d_array --out results
   cltest report results --format html -o report.html
 
 Exit status: 0 as expected, 1 a regression, 2 a bad plan, overlay or argument,
-3 no usable device or results cannot be written, 4 no case ran, 130 interrupted.")]
+3 no usable device or results cannot be written, 4 no case ran, 130 interrupted."
+)]
 enum Command {
     Run(run::Args),
     Render(render::Args),

@@ -38,7 +38,7 @@ fn a_fill_with_one_colour_shows_its_region() {
 
 #[test]
 fn a_ramp_never_writes_what_is_already_there() {
-    catches("op='map'; type='unorm_int8'; data='ramp'; region='whole'", "unmap_skips_last_row");
+    catches("op='map'; type='unorm_int16'; data='ramp'; region='whole'", "unmap_skips_last_row");
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn an_expected_error_must_be_the_one_that_occurs() {
 
 #[test]
 fn what_the_device_lacks_is_a_skip() {
-    for lack in ["size='99999x1'", "mips='full'", "requires=['cl_acme_none']", "images=200"] {
+    for lack in ["size='99999x1'", "mips='full'", "requires=['cl_acme_none']", "images=1000"] {
         assert_eq!(run(&format!("op='read'; type='float'; {lack}"), None, 4)["outcome"], "skip");
     }
 }
