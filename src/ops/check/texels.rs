@@ -14,6 +14,9 @@ const KEPT: Rule = Rule::must(
     "Texels move unchanged, and no other texel changes [API: Reading, Writing and Copying Image Objects]",
 );
 
+/// What each component of a texel's colour may be, on a model of the device.
+type Inputs<'a> = &'a dyn Fn(usize, &Model) -> [Allowed; 4];
+
 /// The colours that a command turned into texels, one for each texel of the region.
 #[derive(Clone, Copy)]
 pub struct Writes<'a> {
@@ -21,7 +24,7 @@ pub struct Writes<'a> {
     /// Whether each was written at all.
     pub is_written: &'a [bool],
     /// For a colour that the device itself computed, all that it may have been.
-    pub inputs: Option<&'a dyn Fn(usize, &Model) -> [Allowed; 4]>,
+    pub inputs: Option<Inputs<'a>>,
     pub rule: Rule,
 }
 
