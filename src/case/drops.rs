@@ -132,7 +132,7 @@ pub static RULES: &[DropRule] = &[
     never(Axis::Size, &["size"], "the size has an axis that the image type lacks",
         |point, _| matches!(point.chosen.on(Axis::Size).value, Value::Lengths(_))),
     never(Axis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
-        |_, case| !case.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
+        |point, case| !point.sweep.test.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
     illegal(Axis::Size, &["size"], "a length of 0 or max+1 is illegal",
         |_, case| is_out_of_range(case.size)),
     illegal(Axis::Size, &["mips"], "the size cannot have that many mip levels",
