@@ -53,12 +53,13 @@ fn pocls_faults_are_known_to_its_overlay_and_fail_without_it() {
         "order=r,rgba",
         "--where",
         "type=unorm_int8,signed_int16,half_float",
+        // In an image of one texel, only a rule can tell a constant from any other wrong value.
+        "--where",
+        "size=random,13x7,29x5",
     ];
     let (_, known) = run("pocl", &plan, 0);
-    let (summary, mut failed) = run("pocl", &[&plan[..], &["--no-overlays"]].concat(), 1);
+    let (summary, failed) = run("pocl", &[&plan[..], &["--no-overlays"]].concat(), 1);
 
-    // In an image of one texel, only a rule can tell a constant from any other wrong value.
-    failed.retain(|case| !["small", "edges"].contains(&case["axes"]["size"].as_str().unwrap()));
     assert_eq!(causes(&known), causes(&failed));
     for case in failed.iter().filter(|case| case["outcome"] == "fail") {
         let failure = &case["failure"];
