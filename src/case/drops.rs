@@ -69,7 +69,7 @@ pub static RULES: &[DropRule] = &[
     // [API: Image Format Descriptor] [API: Restrictions on Depth/Stencil Images]
     no_format(Axis::Type, &["type", "order"], "the order and the type are not a legal format",
         |_, case| !case.format.like.is_legal()),
-    no_format(Axis::Type, &["order", "image"], "depth orders need a 2d or 2d_array image",
+    no_format(Axis::Type, &["order", "image"], "depth orders need a 2d, 2d_buffer or 2d_array image",
         |_, case| !suits(case.format.like, case.image)),
     no_format(Axis::ToType, &["to"], "the destination's format is not legal for its image type",
         |_, case| case.to_image().is_some_and(|(image, to)| !to.like.is_legal() || !suits(to.like, image))),

@@ -67,7 +67,7 @@ impl ImageType {
 
     /// Whether depth formats exist for this type.
     pub(crate) const fn allows_depth(self) -> bool {
-        matches!(self, Self::D2 | Self::D2Array)
+        matches!(self, Self::D2 | Self::D2Buffer | Self::D2Array)
     }
 }
 
