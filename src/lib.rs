@@ -11,6 +11,8 @@ pub mod reference;
 
 mod bundled;
 
+mod text;
+
 mod device;
 
 mod plan;

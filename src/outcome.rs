@@ -80,6 +80,10 @@ pub struct Failure {
     pub causes: Vec<String>,
     /// For each cause, an instance in words: "layer 2.5 was rounded to 3; ties go to even".
     pub explanations: BTreeMap<String, String>,
+    /// The reference's cause that the example was chosen for. Without one, the example is of the
+    /// failure that ended the case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub example_of: Option<String>,
     /// How many samples were wrong. Counting stops after about a thousand.
     pub bad: u64,
     /// The image's size as a plan writes it, or empty.

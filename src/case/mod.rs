@@ -4,6 +4,7 @@ mod axes;
 mod cases;
 mod census;
 mod drops;
+mod extensions;
 mod fit;
 mod model;
 mod order;

@@ -30,13 +30,32 @@ pub fn to_plan(case: &Case, name: &str) -> String {
 }
 
 fn line(key: &str, value: &Toml) -> String {
-    match (value, value.to_string()) {
+    match (value, spell(value)) {
         (Toml::Array(items), text) if text.len() > WIDTH => {
-            let items = items.iter().map(|item| format!("    {item},\n"));
+            let items = items.iter().map(|item| format!("    {},\n", spell(item)));
             format!("{key} = [\n{}]\n", items.collect::<String>())
         }
         (_, text) => format!("{key} = {text}\n"),
     }
+}
+
+/// As `toml` prints it, but with an exponent in a float that would be mostly zeros.
+fn spell(value: &Toml) -> String {
+    let is_bare = |key: &String| !key.is_empty() && *key == crate::plan::name(key);
+    match value {
+        Toml::Float(number) if number.is_finite() => format!("{number:?}"),
+        Toml::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(spell)).join(", ")),
+        Toml::Table(table) if !table.is_empty() && table.keys().all(is_bare) => {
+            let entries = table.iter().map(|(key, value)| format!("{key} = {}", spell(value)));
+            format!("{{ {} }}", Vec::from_iter(entries).join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// With no more digits than an `f32` needs.
+fn single(number: f32) -> Toml {
+    number.to_string().parse::<f64>().expect("a printed float parses").into()
 }
 
 /// The axes that apply, less those that the others imply.
@@ -73,9 +92,9 @@ fn write(value: Value, image: ImageType) -> Toml {
         Value::Count(count) => whole(count),
         Value::Text(text) => text.into(),
         Value::Mips(Mips::Count(number)) | Value::Level(Level::Number(number)) => number.into(),
-        Value::Lod(Lod::Number(lod)) => lod.into(),
+        Value::Lod(Lod::Number(lod)) => single(lod),
         Value::LodClamp(LodClamp::Range { min, max }) => {
-            table([("min", min.into()), ("max", max.into())])
+            table([("min", single(min)), ("max", single(max))])
         }
         Value::Pitch(Pitch::Extra { row, slice }) => {
             table([("row", whole(row)), ("slice", whole(slice))])

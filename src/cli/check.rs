@@ -1,17 +1,16 @@
 //! `cltest check`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::io::{self, Write};
 
-use super::device::DeviceArg;
 use super::output;
-use super::selection::SelectionArgs;
-use super::status::{Ending, Refusal, Status};
+use super::selection::ReadingArgs;
+use super::status::{Ending, Status};
 use crate::case::{Cases, check_tests};
 use crate::device::Device;
 use crate::kernel;
-use crate::plan::{self, Parsed, Problems};
-use crate::run::printable;
+use crate::plan::{self, Problems};
+use crate::text::{count, visible};
 
 /// Validates plans, overlays and templates, and counts each test's cases
 ///
@@ -28,14 +27,12 @@ Examples:
 )]
 pub struct Args {
     #[command(flatten)]
-    selection: SelectionArgs,
-    #[command(flatten)]
-    device: DeviceArg,
+    reading: ReadingArgs,
 }
 
 impl Args {
     pub fn run(self) -> Ending {
-        let mut selection = self.selection;
+        let ReadingArgs { mut selection, device } = self.reading;
         let is_template = |file: &mut String| file.ends_with(".j2") || file.ends_with(".cl");
         let templates = Vec::from_iter(selection.plans.extract_if(.., is_template));
         selection.overlays.extend(selection.plans.extract_if(.., |file| plan::is_overlay(file)));
@@ -43,9 +40,9 @@ impl Args {
         let mut problems = Problems::default();
         let loaded = selection.load_leniently(&mut problems);
         for template in &templates {
-            problems.keep(check_syntax(template));
+            problems.keep(plan::read_text(template).and_then(|site| kernel::check_syntax(&site)));
         }
-        let device = self.device.describe_if_given()?;
+        let device = device.describe_if_given()?;
         let device = device.as_ref();
         let mut suites = vec![loaded.suite.resolve(device, &mut problems)];
         if device.is_none() {
@@ -53,52 +50,42 @@ impl Args {
         }
 
         let (mut checked, mut rendered) = (Vec::new(), HashSet::new());
-        let mut template_errors = BTreeSet::new();
         for suite in suites {
             check_tests(&suite, &mut problems);
             if let Some(cases) = problems.keep(loaded.select(suite, device)) {
-                template_errors.extend(render(&cases, device, &mut rendered));
+                render(&cases, device, &mut rendered, &mut problems);
                 checked.push(cases);
             }
         }
-        let refusal = problems.or(()).err().map(|problems| Refusal::from(problems).message);
-        let errors = Vec::from_iter(refusal.into_iter().chain(template_errors));
-        if !errors.is_empty() {
-            return Err(Status::BadInput.because(errors.join("\n\nerror: ")));
-        }
+        problems.or(())?;
+        checked.iter().take(1).for_each(|cases| loaded.note_idle(&cases.suite));
 
         output::stream(|out| {
             checked.iter().take(1).try_for_each(|cases| describe(cases, device, out))?;
             templates
                 .iter()
-                .try_for_each(|file| writeln!(out, "template {}: parses", printable(file)))
+                .try_for_each(|file| writeln!(out, "template {}: parses", visible(file)))
         })?;
         Ok(Status::AsExpected)
     }
 }
 
-/// All that can be said of a template without a test that uses it.
-fn check_syntax(file: &str) -> Parsed<()> {
-    let site = plan::read_text(file)?;
-    let environment = minijinja::Environment::new();
-    environment.template_from_named_str(file, site.text()).map(drop).map_err(|error| {
-        let detail = error.detail().unwrap_or("syntax error");
-        site.part(error.range().unwrap_or_default()).problem(detail)
-    })
-}
-
-/// Renders each program that has an own template, once. Gives each test's first error.
-fn render(cases: &Cases, device: Option<&Device>, rendered: &mut HashSet<u64>) -> Vec<String> {
-    let errors = cases.with_templates().filter_map(|cases| {
+/// Renders each program that has an own template, once, as far as each test's first error.
+fn render(
+    cases: &Cases,
+    device: Option<&Device>,
+    rendered: &mut HashSet<u64>,
+    problems: &mut Problems,
+) {
+    for cases in cases.with_templates() {
         let mut distinct =
             cases.filter(|case| case.skip.is_none() && rendered.insert(kernel::key(case)));
-        distinct.find_map(|case| kernel::source(&case, device).err())
-    });
-    errors.map(|error| error.to_string().trim_start_matches("error: ").to_owned()).collect()
+        problems.keep(distinct.try_for_each(|case| kernel::source(&case, device).map(drop)));
+    }
 }
 
 fn describe(cases: &Cases, device: Option<&Device>, out: &mut dyn Write) -> io::Result<()> {
-    let count = |number: u64| format!("{number} case{}", if number == 1 { "" } else { "s" });
+    let count = |number: u64| count(number as usize, "case");
     let suite = &cases.suite;
     for (test, census) in cases.census() {
         writeln!(out, "{}: {}", test.id, count(census.cases))?;
@@ -109,7 +96,7 @@ fn describe(cases: &Cases, device: Option<&Device>, out: &mut dyn Write) -> io::
     }
     if !suite.tests.is_empty() {
         let on = device.map_or("over all legal formats".into(), |device| {
-            format!("on {}", printable(&device.name))
+            format!("on {}", visible(&device.name))
         });
         writeln!(out, "{} {on}", count(cases.count_unsharded()))?;
     }
@@ -126,6 +113,12 @@ fn describe(cases: &Cases, device: Option<&Device>, out: &mut dyn Write) -> io::
                 .map(|overlay| format!("overlay {overlay}: {unmatched}")),
         )
         .chain(suite.loosened.iter().map(|limit| format!("loosened: {limit}")))
-        .chain(suite.unused_overrides.iter().map(|test| format!("changes no test: {test}")));
-    remarks.into_iter().try_for_each(|remark| writeln!(out, "{}", printable(&remark)))
+        .chain(suite.unused_overrides.iter().cloned())
+        .chain(
+            suite
+                .foreign_rules
+                .iter()
+                .map(|origin| format!("{origin}: the rule is for other plans")),
+        );
+    remarks.into_iter().try_for_each(|remark| writeln!(out, "{}", visible(&remark)))
 }

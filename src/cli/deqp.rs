@@ -1,7 +1,8 @@
 //! `cltest deqp`: the protocol of dEQP's binaries, as deqp-runner speaks it.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fmt::Display;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::device::Opened;
@@ -11,10 +12,14 @@ use super::selection::SelectionArgs;
 use super::status::{Ending, Refusal, Status};
 use crate::case::{Case, Cases};
 use crate::outcome::{Observation, Outcome};
-use crate::run::{Runner, printable};
+use crate::run::Runner;
+use crate::text::{self, visible};
 
 /// The cases by which deqp-runner asks what the device is. They follow a name and a dot.
 const PROBES: [&str; 3] = ["info.renderer", "info.version", "info.extensions"];
+
+/// The longest case list.
+const LIST_BYTES: u64 = 256 << 20;
 
 /// Speaks the dEQP protocol, for deqp-runner
 ///
@@ -65,7 +70,7 @@ impl Args {
         let mut runner = Runner::new(launcher, setting, self.execution.timeout);
         let mut status = Status::NothingRan;
         for (id, case) in find(&cases, names) {
-            output::print(&format!("Test case '{}'..\n", printable(&id)))?;
+            output::print(&format!("Test case '{}'..\n", visible(&id)))?;
             let observation = match case {
                 Some(case) => {
                     let pedantic = case.pedantic || self.execution.pedantic;
@@ -88,15 +93,15 @@ impl Args {
         let Some(path) = &self.deqp_caselist_file else {
             return Ok(Some(self.deqp_case.clone()).filter(|names| !names.is_empty()));
         };
-        let text = fs::read_to_string(path).map_err(|error| unusable("read", path, error))?;
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let list = text::read(path, LIST_BYTES).map_err(|error| unusable("read", path, error))?;
+        let lines = list.lines().map(str::trim);
         Ok(Some(
             lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(From::from).collect(),
         ))
     }
 }
 
-fn unusable(verb: &str, path: &Path, error: std::io::Error) -> Refusal {
+fn unusable(verb: &str, path: &Path, error: impl Display) -> Refusal {
     Status::Unusable.because(format!("cannot {verb} {}: {error}", path.display()))
 }
 
@@ -129,7 +134,7 @@ fn result_lines(observation: &Observation) -> String {
     }
     details.extend(observation.log.iter().flat_map(|log| log.lines()).map(String::from));
     let details: String =
-        details.iter().map(|line| format!("cltest: {}\n", printable(line))).collect();
+        details.iter().map(|line| format!("cltest: {}\n", visible(line))).collect();
 
     let status = match observation.outcome {
         Outcome::Pass => "Pass",
@@ -140,5 +145,5 @@ fn result_lines(observation: &Observation) -> String {
     };
     let text = observation.reason.clone().unwrap_or(format!("{} samples", observation.samples));
     // deqp-runner starts a case at these words wherever they stand, even in a driver's log.
-    format!("{details}  {status} ({})\n", printable(&text)).replace("Test case '", "Test case: '")
+    format!("{details}  {status} ({})\n", visible(&text)).replace("Test case '", "Test case: '")
 }

@@ -1,11 +1,13 @@
 //! Which device a command uses.
 
 use std::path::Path;
-use std::{env, fs};
 
+use super::default_device::by_environment;
 use super::status::{Refusal, Status};
-use crate::device::{Device, DeviceType};
-use crate::run::{Launcher, RunError, printable};
+use crate::device::Device;
+use crate::plan::bounds;
+use crate::run::{Launcher, RunError};
+use crate::text::{self, visible};
 
 const HOW_TO_GET_ONE: &str = "\
 Install your vendor's OpenCL driver and an OpenCL loader. To try cltest on the CPU, PoCL will do:
@@ -116,81 +118,16 @@ fn named(devices: &[Device], text: &str) -> Vec<usize> {
     if exact.is_empty() { having(&|name| name.contains(&text)) } else { exact }
 }
 
-/// Follows the Khronos CTS's variables: the device's index counts within its platform and type.
-fn by_environment(devices: &[Device]) -> Result<usize, Refusal> {
-    let mut given = Vec::new();
-    let platform = variable("CL_PLATFORM_INDEX", "a number", &mut given, |it| it.parse().ok())?;
-    let position = variable("CL_DEVICE_INDEX", "a number", &mut given, |it| it.parse().ok())?;
-    let kinds = "all, default, gpu, cpu, accelerator or custom";
-    let kind = variable("CL_DEVICE_TYPE", kinds, &mut given, Kind::parse)?.unwrap_or(Kind::All);
-
-    let platform: Option<usize> = platform.or(position.map(|_| 0));
-    let mut fitting = (0..devices.len()).filter(|&index| {
-        let device = &devices[index];
-        platform.is_none_or(|platform| platform == device.platform_index) && kind.fits(device)
-    });
-    let chosen = match position {
-        Some(position) => fitting.nth(position),
-        None => preferred(devices, fitting),
-    };
-    chosen.ok_or_else(|| none_fits(devices, &given.join(" ")))
-}
-
-fn variable<T>(
-    name: &str,
-    expected: &str,
-    given: &mut Vec<String>,
-    parse: impl Fn(&str) -> Option<T>,
-) -> Result<Option<T>, Refusal> {
-    let value = env::var_os(name).unwrap_or_default().to_string_lossy().trim().to_owned();
-    if value.is_empty() {
-        return Ok(None);
-    }
-    given.push(format!("{name}={value}"));
-    let bad = || Status::BadInput.because(format!("{name} is {value:?}, but must be {expected}"));
-    parse(&value).map(Some).ok_or_else(bad)
-}
-
-/// A value of `CL_DEVICE_TYPE`.
-#[derive(Clone, Copy)]
-enum Kind {
-    All,
-    Default,
-    Only(DeviceType),
-}
-
-impl Kind {
-    fn parse(text: &str) -> Option<Self> {
-        match text.to_lowercase().trim_start_matches("cl_device_type_") {
-            "all" => Some(Self::All),
-            "default" => Some(Self::Default),
-            word => word.parse().ok().map(Self::Only),
-        }
-    }
-
-    fn fits(self, device: &Device) -> bool {
-        match self {
-            Self::All => true,
-            Self::Default => device.is_default,
-            Self::Only(device_type) => device.device_type == device_type,
-        }
-    }
-}
-
-fn preferred(devices: &[Device], among: impl Iterator<Item = usize>) -> Option<usize> {
-    among.min_by_key(|&i| (!devices[i].image_support, devices[i].device_type != DeviceType::Gpu))
-}
-
 fn saved(path: &Path) -> Result<Device, Refusal> {
     let bad = |why: &dyn std::fmt::Display| {
         let hint = "save one with `cltest devices --json --device N`";
-        Status::BadInput.because(format!("no device in {}: {why}; {hint}", path.display()))
+        Status::BadInput
+            .because(visible(&format!("no device in {}: {why}; {hint}", path.display())))
     };
-    let text = fs::read_to_string(path).map_err(|error| bad(&error))?;
-    let text = text.trim_start_matches('\u{feff}').trim_start();
-    let devices: Vec<Device> = match text.starts_with('{') {
-        true => serde_json::from_str(text).map(|device| vec![device]),
-        false => serde_json::from_str(text),
+    let json = text::read(path, bounds::FILE_BYTES).map_err(|error| bad(&error))?;
+    let devices: Vec<Device> = match json.trim_start().starts_with('{') {
+        true => serde_json::from_str(&json).map(|device| vec![device]),
+        false => serde_json::from_str(&json),
     }
     .map_err(|error| bad(&error))?;
     let index = match devices.len() {
@@ -201,7 +138,7 @@ fn saved(path: &Path) -> Result<Device, Refusal> {
     Ok(devices[index].clone())
 }
 
-fn none_fits(devices: &[Device], request: &str) -> Refusal {
+pub fn none_fits(devices: &[Device], request: &str) -> Refusal {
     let all = list(devices, 0..devices.len());
     Status::Unusable.because(format!("no device fits {request}; the devices are:{all}"))
 }
@@ -211,5 +148,5 @@ fn list(devices: &[Device], indices: impl IntoIterator<Item = usize>) -> String 
 }
 
 pub fn title(device: &Device) -> String {
-    printable(&format!("{} ({}, driver {})", device.name, device.platform, device.driver))
+    visible(&format!("{} ({}, driver {})", device.name, device.platform, device.driver))
 }

@@ -8,7 +8,7 @@ use super::output;
 use super::status::{Ending, Status};
 use crate::device::{Device, FormatCodes};
 use crate::reference::{ImageType, Usage};
-use crate::run::printable;
+use crate::text::visible;
 
 /// Lists the OpenCL devices and what they can do with images
 #[derive(Debug, clap::Args)]
@@ -59,7 +59,7 @@ impl Args {
 
 fn facts(device: &Device) -> String {
     let Device { platform_index, device_index, device_type, version: [major, minor], .. } = device;
-    let profile = printable(&device.profile);
+    let profile = visible(&device.profile);
     let identity = format!(
         "   {device_type}, OpenCL {major}.{minor}, {profile}; \
          platform {platform_index}, device {device_index}\n"
@@ -75,7 +75,7 @@ fn facts(device: &Device) -> String {
     format!(
         "{identity}   up to {width}x{height}, {x}x{y}x{z}, {layers} layers, {pixels} buffer pixels; \
          {formats} formats for 2d reads\n   extensions: {}\n",
-        printable(&extensions.join(" "))
+        visible(&extensions.join(" "))
     )
 }
 

@@ -7,23 +7,20 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::status::{Refusal, Status};
 use crate::case::Cases;
-use crate::device::Device;
 use crate::journal::RuleRecord;
 use crate::plan::{Resolved, Rule};
 use crate::{bundled, kernel};
 
 /// Renders every program that comes from a test's own template. Returns the templates' text.
 /// It looks at all shards, which must agree on the digest.
-pub fn own_templates(cases: &Cases, device: &Device) -> Result<BTreeSet<String>, Refusal> {
+pub fn own_templates(cases: &Cases) -> Result<BTreeSet<String>, Refusal> {
     let (mut programs, mut texts) = (HashSet::new(), BTreeSet::new());
     for case in cases.with_templates().flatten().filter(|case| programs.insert(kernel::key(case))) {
         // A case travels to its worker as JSON, which has no place for a path that is not Unicode.
         if let Err(error) = serde_json::to_vec(&case.template) {
             return Err(Status::BadInput.because(format!("the template of {}: {error}", case.id)));
         }
-        let files = kernel::source(&case, Some(device)).and_then(|_| kernel::own_files(&case));
-        let files = files.map_err(|error| Status::BadInput.because(error))?;
-        texts.extend(files.into_iter().map(|(_, text)| text));
+        texts.extend(kernel::own_files(&case)?.into_iter().map(|(_, text)| text));
     }
     Ok(texts)
 }
@@ -49,5 +46,6 @@ pub fn rule_record(rule: &Rule) -> RuleRecord {
         causes: rule.causes.clone(),
         reason: rule.reason.clone(),
         bug: rule.bug.clone(),
+        for_other_plans: rule.for_other_plans,
     }
 }

@@ -8,7 +8,7 @@ use super::output;
 use super::schema::Kind;
 use super::status::{Ending, Status};
 use crate::bundled;
-use crate::run::printable;
+use crate::text::{quoted, visible};
 
 const STARTER: &str = "starter.toml";
 
@@ -35,28 +35,27 @@ impl Args {
             ("overlay.schema.json", &overlay),
         ];
         let own = own.map(|(name, text)| (PathBuf::from(name), text.as_bytes()));
+        // The folders below `templates` are for reports and reproducers, which no plan can change.
         let folders = [
-            ("plans", &bundled::PLANS),
-            ("templates", &bundled::TEMPLATES),
-            ("kernels", &bundled::KERNELS),
+            ("plans", bundled::files(&bundled::PLANS)),
+            ("templates", bundled::TEMPLATES.files().collect()),
+            ("kernels", bundled::files(&bundled::KERNELS)),
         ];
-        let copies = folders.into_iter().flat_map(|(name, folder)| {
-            let files = bundled::files(folder).into_iter();
-            files.map(move |file| (Path::new(name).join(file.path()), file.contents()))
+        let copies = folders.into_iter().flat_map(|(name, files)| {
+            files.into_iter().map(move |file| (Path::new(name).join(file.path()), file.contents()))
         });
 
         let (mut written, mut report) = (0, String::new());
         for (name, contents) in own.into_iter().chain(copies) {
             let path = self.folder.join(name);
-            let shown = printable(&path.to_string_lossy());
+            let shown = visible(&path.to_string_lossy());
             let refuse = |error| Status::Unusable.because(format!("cannot write {shown}: {error}"));
             match write_new(&path, contents).map_err(refuse)? {
                 true => written += 1,
                 false => report += &format!("kept {shown}, which exists\n"),
             }
         }
-        let starter = self.folder.join(STARTER).to_string_lossy().into_owned();
-        let command = printable(&shlex::try_quote(&starter).unwrap_or_default());
+        let command = visible(&quoted([self.folder.join(STARTER)]));
         output::print(&format!("{report}wrote {written} files. Try:\n  cltest run {command}\n"))?;
         Ok(Status::AsExpected)
     }

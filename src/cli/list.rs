@@ -1,11 +1,10 @@
 //! `cltest list`.
 
-use super::device::DeviceArg;
 use super::output;
-use super::selection::SelectionArgs;
+use super::selection::{NONE_SELECTED, ReadingArgs};
 use super::status::{Ending, Status};
 use crate::plan::Resolved;
-use crate::run::printable;
+use crate::text::visible;
 
 /// Prints the ID of each selected case, one a line
 ///
@@ -18,19 +17,16 @@ Examples:
   cltest list builtin:full --shard 2/8 --device board.json")]
 pub struct Args {
     #[command(flatten)]
-    selection: SelectionArgs,
-    #[command(flatten)]
-    device: DeviceArg,
+    reading: ReadingArgs,
 }
 
 impl Args {
     pub fn run(self) -> Ending {
-        let loaded = self.selection.load()?;
-        let cases = loaded.cases(Some(&self.device.describe()?))?;
+        let ReadingArgs { selection, device } = self.reading;
+        let loaded = selection.load()?;
+        let cases = loaded.cases(Some(&device.describe()?))?;
         note_unmatched(&cases.suite);
-        if cases.count_unsharded() == 0 {
-            return Err(Status::NothingRan.because("no case is selected"));
-        }
+        selection.require_some(&cases, NONE_SELECTED)?;
         output::stream(|out| cases.ids().try_for_each(|id| writeln!(out, "{id}")))?;
         Ok(Status::AsExpected)
     }
@@ -38,7 +34,7 @@ impl Args {
 
 fn note_unmatched(suite: &Resolved) {
     for (overlay, _) in suite.unmatched_overlays.iter().filter(|(_, given)| **given) {
-        let overlay = printable(overlay);
+        let overlay = visible(overlay);
         output::note(&format!("note: {overlay} does not match this device and these plans"));
     }
 }

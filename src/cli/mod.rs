@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod default_device;
 mod deqp;
 mod device;
 mod devices;
@@ -57,6 +58,7 @@ Examples:
   cltest completions fish > ~/.config/fish/completions/cltest.fish")]
     Completions {
         /// The shell
+        #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
     #[command(name = crate::run::worker::COMMAND, hide = true)]

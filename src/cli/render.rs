@@ -1,11 +1,10 @@
 //! `cltest render`.
 
-use super::device::DeviceArg;
 use super::output;
-use super::selection::SelectionArgs;
+use super::selection::{NONE_SELECTED, ReadingArgs};
 use super::status::{Ending, Status};
 use crate::kernel::{self, Source};
-use crate::run::printable;
+use crate::text::visible;
 
 /// Prints a case's kernel source and build options
 ///
@@ -18,18 +17,18 @@ Examples:
   cltest render my.toml --case '*.rgba.float' --device board.json > kernel.cl")]
 pub struct Args {
     #[command(flatten)]
-    selection: SelectionArgs,
-    #[command(flatten)]
-    device: DeviceArg,
+    reading: ReadingArgs,
 }
 
 impl Args {
     pub fn run(self) -> Ending {
-        let loaded = self.selection.load()?;
-        let device = self.device.describe_if_given()?;
+        let ReadingArgs { selection, device } = self.reading;
+        let loaded = selection.load()?;
+        let device = device.describe_if_given()?;
         let cases = loaded.cases(device.as_ref())?;
+        selection.require_some(&cases, NONE_SELECTED)?;
         let mut selected = cases.iter().map(|planned| planned.case);
-        let case = selected.next().ok_or(Status::NothingRan.because("no case is selected"))?;
+        let case = selected.next().ok_or(Status::NothingRan.because(NONE_SELECTED))?;
         let key = kernel::key(&case);
         if let Some(other) = selected.find(|other| kernel::key(other) != key) {
             return Err(Status::BadInput.because(format!(
@@ -38,10 +37,9 @@ impl Args {
                 case.id, other.id
             )));
         }
-        let source = kernel::source(&case, device.as_ref());
-        output::print(&match source.map_err(|error| Status::BadInput.because(error))? {
+        output::print(&match kernel::source(&case, device.as_ref())? {
             Some(Source { text, options }) => {
-                format!("// {}\n// Build options: {}\n\n{text}", case.id, printable(&options))
+                format!("// {}\n// Build options: {}\n\n{text}", case.id, visible(&options))
             }
             None => format!("// {} uses no kernel\n", case.id),
         })?;

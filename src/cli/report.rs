@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::output;
 use super::status::{Ending, Refusal, Status};
 use crate::journal::Journal;
-use crate::report::{self, Format, Run, Standing, visible};
+use crate::report::{self, Format, Run, Standing};
+use crate::text::visible;
 
 /// Merges runs or shards into one report
 #[derive(Debug, clap::Args)]

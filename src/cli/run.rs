@@ -19,6 +19,7 @@ use crate::journal::{
 };
 use crate::report;
 use crate::run::{self, Capacity, Ledger, Pool, Progress, RunError, Supervisor, Tally};
+use crate::text::quoted;
 
 /// Runs plans on a device, and judges the results
 #[derive(Debug, clap::Args)]
@@ -129,11 +130,9 @@ impl Args {
 
     /// Checks that there is something to run and that its templates render, and describes it.
     fn header(&self, cases: &Cases, device: &Device) -> Result<RunRecord, Refusal> {
-        let templates = header::own_templates(cases, device)?;
-        if cases.count_unsharded() == 0 {
-            let message = format!("no case ran: none is selected on {}", title(device));
-            return Err(Status::NothingRan.because(message));
-        }
+        let templates = header::own_templates(cases)?;
+        self.selection
+            .require_some(cases, &format!("no case ran: none is selected on {}", title(device)))?;
 
         let suite = &cases.suite;
         let Device { platform, name, driver, .. } = device.clone();
@@ -161,15 +160,10 @@ impl Args {
     /// The shell command that runs one case as this run did, from the same working directory.
     fn rerun(&self, id: &str, device: &str) -> String {
         let program = env::args_os().next().unwrap_or("cltest".into());
-        let arguments = [self.selection.alone(id), self.execution.again(device)].concat();
-        format!("{} run {}", quoted([program]), quoted(arguments))
+        let arguments = [self.selection.again(), self.execution.again(device)].concat();
+        // An ID needs no quotes. It comes last, where a summary can put another in its place.
+        format!("{} run {} --case {id}", quoted([program]), quoted(arguments))
     }
-}
-
-fn quoted(words: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
-    let words: Vec<_> = words.into_iter().map(|it| it.as_ref().display().to_string()).collect();
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    quoter.join(words.iter().map(String::as_str)).expect("only a NUL cannot be quoted")
 }
 
 /// Makes `cltest-results/N`, with `N` above every number there.

@@ -15,7 +15,7 @@ Taplo, and the editors that use it, read the schema that a file's first line nam
   #:schema ./plan.schema.json")]
 pub struct Args {
     /// The kind of file
-    #[arg(value_enum, default_value = "plan")]
+    #[arg(value_enum, ignore_case = true, default_value = "plan")]
     kind: Kind,
 }
 

@@ -1,9 +1,14 @@
 //! The arguments that choose plans, overlays and cases.
 
+use super::device::DeviceArg;
+use super::output;
 use super::status::{Refusal, Status};
 use crate::case::{Cases, Selection, Shard, check_tests};
 use crate::device::Device;
 use crate::plan::{Condition, Globs, Parsed, Problems, Request, Resolved, Suite, normalize};
+use crate::text::{quoted, visible};
+
+pub const NONE_SELECTED: &str = "no case is selected";
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct SelectionArgs {
@@ -28,12 +33,21 @@ pub struct SelectionArgs {
     /// Keeps the cases that have one of these values
     #[arg(long = "where", value_name = "AXIS=V[,V]")]
     pub conditions: Vec<String>,
-    /// Keeps the tests with this tag
-    #[arg(long = "tag", value_name = "TAG")]
+    /// Keeps the tests with one of these tags
+    #[arg(long = "tag", value_name = "TAG[,TAG]", value_delimiter = ',')]
     pub tags: Vec<String>,
     /// Keeps part K of N equal parts, counted from 1
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
+}
+
+/// The arguments of the commands that read plans and run no case.
+#[derive(Debug, clap::Args)]
+pub struct ReadingArgs {
+    #[command(flatten)]
+    pub selection: SelectionArgs,
+    #[command(flatten)]
+    pub device: DeviceArg,
 }
 
 /// Plans, overlays and selection, checked as far as they can be without a device.
@@ -70,7 +84,21 @@ impl SelectionArgs {
             tags: self.tags.iter().map(|tag| normalize(tag)).collect(),
             shard: self.shard,
         };
+        problems.keep(selection.check());
         Loaded { suite, selection }
+    }
+
+    /// Refuses a selection of nothing with `message`, and with the likely mistake if it sees one.
+    pub fn require_some(&self, cases: &Cases, message: &str) -> Result<(), Refusal> {
+        if cases.count_unsharded() > 0 {
+            return Ok(());
+        }
+        let plain = self.cases.iter().find(|glob| !glob.contains('*'));
+        let hint = plain.map(|part| {
+            let glob = visible(&quoted([format!("*{}*", part.trim())]));
+            format!("\n--case must match a whole ID; to match a part, give {glob}")
+        });
+        Err(Status::NothingRan.because(message.to_owned() + &hint.unwrap_or_default()))
     }
 
     /// `--set`, `--case`, `--where` and `--tag` as given, a word each; empty without selection.
@@ -84,8 +112,8 @@ impl SelectionArgs {
         flags.into_iter().flat_map(|(flag, values)| repeated(flag, values)).collect()
     }
 
-    /// The unquoted arguments that select the case `id` alone, with the same data and rules.
-    pub fn alone(&self, id: &str) -> Vec<String> {
+    /// The unquoted arguments that give any one case the same data and rules again.
+    pub fn again(&self) -> Vec<String> {
         let mut words = self.plans.clone();
         words.extend(repeated("--overlay", &self.overlays));
         words.extend(self.no_overlays.then(|| "--no-overlays".to_owned()));
@@ -93,7 +121,6 @@ impl SelectionArgs {
             words.extend(["--seed".to_owned(), self.seed.to_string()]);
         }
         words.extend(repeated("--set", &self.set));
-        words.extend(["--case".to_owned(), id.to_owned()]);
         words
     }
 }
@@ -108,7 +135,16 @@ impl Loaded {
         let mut problems = Problems::default();
         let suite = self.suite.resolve(device, &mut problems);
         check_tests(&suite, &mut problems);
-        Ok(self.select(problems.or(suite)?, device)?)
+        let suite = problems.or(suite)?;
+        self.note_idle(&suite);
+        Ok(self.select(suite, device)?)
+    }
+
+    /// Warns of the arguments that change nothing, since less is then tested than was meant.
+    pub fn note_idle(&self, suite: &Resolved) {
+        for remark in self.selection.idle(suite) {
+            output::note(&visible(&format!("note: {remark}")));
+        }
     }
 
     pub fn select(&self, suite: Resolved, device: Option<&Device>) -> Parsed<Cases> {

@@ -8,7 +8,7 @@ use super::device::{Opened, title};
 use super::execution::{ExecutionArgs, seconds};
 use super::init::write_new;
 use super::output;
-use super::selection::SelectionArgs;
+use super::selection::{NONE_SELECTED, SelectionArgs};
 use super::status::{Ending, Refusal, Status};
 use crate::case::{Case, Cases};
 use crate::kernel;
@@ -16,8 +16,9 @@ use crate::ops::Setting;
 use crate::outcome::{Observation, Outcome};
 use crate::plan::normalize;
 use crate::reference::Causes;
-use crate::run::{RunError, Runner, catch_signals, printable};
+use crate::run::{RunError, Runner, catch_signals};
 use crate::shrink::{self, Fault, PLAN_FILE, Search, Trial, Workshop};
+use crate::text::{quoted, visible};
 
 const PROGRAM_FILE: &str = "repro.c";
 
@@ -52,10 +53,12 @@ impl Args {
         let loaded = self.selection.load()?;
         [PLAN_FILE, PROGRAM_FILE].iter().try_for_each(|name| self.require_room(name, None))?;
         let Opened { device, launcher, name } = self.execution.device.open(false)?;
-        let planned = only_case(&loaded.cases(Some(&device))?)?;
+        let cases = loaded.cases(Some(&device))?;
+        self.selection.require_some(&cases, NONE_SELECTED)?;
+        let planned = only_case(&cases)?;
         let pedantic = planned.pedantic || self.execution.pedantic;
         let mut case = Case { pedantic, known_causes: Causes::default(), ..planned.clone() };
-        let files = kernel::own_files(&case).map_err(|error| Status::BadInput.because(error))?;
+        let files = kernel::own_files(&case)?;
         files.iter().try_for_each(|(name, text)| self.require_room(name, Some(text)))?;
 
         let (timeout, seed) = (self.execution.timeout, self.selection.seed);
@@ -111,7 +114,7 @@ impl Args {
         let faults = Fault::all(observation);
         let is_new = |fault: &&Fault| !fault.is_among(case.known_causes);
         let Some(default) = faults.iter().find(is_new).or(faults.first()) else {
-            let reason = printable(observation.reason.as_deref().unwrap_or_default());
+            let reason = visible(observation.reason.as_deref().unwrap_or_default());
             return Err(Status::NothingRan.because(match observation.outcome {
                 Outcome::Skip => format!("{} is skipped: {reason}", case.id),
                 _ => format!("{} passes on this device, so there is nothing to shrink", case.id),
@@ -121,7 +124,7 @@ impl Args {
         match self.cause.as_deref().map(|name| Fault::named(&normalize(name))) {
             Some(fault) if faults.contains(&fault) => Ok(fault),
             Some(fault) => Err(Status::BadInput
-                .because(printable(&format!("the case does not show {fault}, only {names}")))),
+                .because(visible(&format!("the case does not show {fault}, only {names}")))),
             None => {
                 if faults.len() > 1 {
                     output::note(&format!("the case shows {names}; --cause picks one"));
@@ -140,7 +143,7 @@ impl Args {
         if path.symlink_metadata().is_err() || is_same {
             return Ok(());
         }
-        let path = printable(&path.to_string_lossy());
+        let path = visible(&path.to_string_lossy());
         Err(Status::BadInput.because(format!("{path} exists; move it, or give another --out")))
     }
 
@@ -154,9 +157,7 @@ impl Args {
 
     fn summary(&self, trial: &Trial, runs: usize, device: &str) -> String {
         let path = |name| self.out.join(name).to_string_lossy().into_owned();
-        let line = |words: &[String]| {
-            printable(&shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
-        };
+        let line = |words: &[String]| visible(&quoted(words));
         let mut run = vec![path(PLAN_FILE)];
         run.extend((trial.seed != 0).then(|| format!("--seed={}", trial.seed)));
         run.extend(self.execution.again(device));
@@ -164,7 +165,7 @@ impl Args {
         format!(
             "{}\n{test}\nShrunk in {runs} runs. To see it again:\n  cltest run {}\n  \
              cc {} -lOpenCL -o repro && ./repro {}\n",
-            printable(trial.observation.reason.as_deref().unwrap_or_default()),
+            visible(trial.observation.reason.as_deref().unwrap_or_default()),
             line(&run),
             line(&[path(PROGRAM_FILE)]),
             line(&[device.into()]),
@@ -174,7 +175,7 @@ impl Args {
 
 fn only_case(cases: &Cases) -> Result<Case, Refusal> {
     let mut selected = cases.iter().map(|planned| planned.case);
-    let case = selected.next().ok_or(Status::NothingRan.because("no case is selected"))?;
+    let case = selected.next().ok_or(Status::NothingRan.because(NONE_SELECTED))?;
     let Some(other) = selected.next() else { return Ok(case) };
     Err(Status::BadInput.because(format!(
         "{} cases are selected; choose one with --case, such as:\n  {}\n  {}",
@@ -186,11 +187,11 @@ fn only_case(cases: &Cases) -> Result<Case, Refusal> {
 
 /// The comments at the top of the plan.
 fn heading(trial: &Trial, setting: &Setting) -> String {
-    let reason = printable(trial.observation.reason.as_deref().unwrap_or_default());
+    let reason = visible(trial.observation.reason.as_deref().unwrap_or_default());
     let seed = (trial.seed != 0).then(|| format!("# It needs --seed {}.\n", trial.seed));
     format!("# {reason}\n# Seen on {}.\n{}", title(&setting.device), seed.unwrap_or_default())
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> Refusal {
-    Status::Unusable.because(printable(&format!("cannot write {}: {error}", path.display())))
+    Status::Unusable.because(visible(&format!("cannot write {}: {error}", path.display())))
 }

@@ -9,13 +9,14 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub use scope::{Clause, Scope, TEST, test_of};
+pub use scope::{Clause, Scope, TEST};
 pub use separate::{Cover, Separator};
 pub use symptom::{Symptom, is_fully_explained};
 pub use table::Table;
 
 use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::Outcome;
+use crate::reference::Cause;
 use crate::verdict::Verdict;
 
 /// With more clauses than this, a scope is harder to read than a rough one.
@@ -31,9 +32,19 @@ pub struct Finding<'a> {
 }
 
 impl<'a> Finding<'a> {
-    /// The cause, and what it means.
+    /// The cause, and what the driver does wrong.
     pub fn title(&self) -> String {
-        format!("{}: {}", self.symptom, self.symptom.meaning(self.example))
+        format!("{}: {}", self.symptom, self.words())
+    }
+
+    /// What the driver does wrong: as in the example, where that says more than its values do.
+    pub fn words(&self) -> &'a str {
+        let instance = self.symptom.instance(self.example);
+        let is_telling = |words: &&str| {
+            self.symptom.cause.parse::<Cause>().is_ok() && !words.starts_with("got ")
+        };
+        let words = instance.filter(is_telling).unwrap_or(self.symptom.meaning(self.example));
+        words.trim_end_matches('.')
     }
 }
 
@@ -65,7 +76,8 @@ impl<'a> Survey<'a> {
             }
         }
         let findings = groups.into_iter().filter_map(|(symptom, rows)| {
-            let example = rows.iter().map(|&row| self.cases[row]).min_by_key(|it| obscurity(it))?;
+            let example =
+                rows.iter().map(|&row| self.cases[row]).min_by_key(|it| symptom.obscurity(it))?;
             Some(Finding { symptom, rows, example })
         });
         let mut findings: Vec<_> = findings.collect();
@@ -90,6 +102,10 @@ impl<'a> Survey<'a> {
         // Where other faults fail most cases, too few pass to bound this one. The cases that
         // those faults explain in full help, unless they blur the picture.
         let sharp = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
+        if let Some(clause) = sharp.in_one_clause(&finding.rows) {
+            let cover = Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() };
+            return self.scope_of(cover, &passing);
+        }
         let cover = sharp.cover(&finding.rows, READABLE_CLAUSES);
         if cover.rest.is_empty() {
             return self.scope_of(cover, &passing);
@@ -117,14 +133,6 @@ impl<'a> Survey<'a> {
         let exceptions = others.iter().filter(is_held).count();
         Scope { clauses, exceptions, strays: cover.rest.len() }
     }
-}
-
-/// Least for the case that makes the best example: one cause, repeatable, few axes set, and
-/// values that are short to read.
-pub fn obscurity(case: &CaseRecord) -> impl Ord + use<> {
-    let values = case.observation.failure.iter().flat_map(|it| it.accepted.iter().chain([&it.got]));
-    let length: usize = values.map(String::len).sum();
-    (Symptom::of(case).len(), case.reproduced == Some(false), case.id.matches('.').count(), length)
 }
 
 /// The rules that match `case`.

@@ -2,20 +2,14 @@
 
 use std::fmt;
 
-use indicatif::HumanCount;
-
-use crate::journal::CaseRecord;
+use crate::journal::{CaseRecord, test_of};
+use crate::text::count;
 
 /// Stands beside the axes for a case's `PLAN.TEST`.
 pub const TEST: &str = "test";
 
 /// The most values that a condition prints.
 const LISTED: usize = 8;
-
-/// The `PLAN.TEST` that a case ID starts with.
-pub fn test_of(id: &str) -> &str {
-    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
-}
 
 /// The cases whose `axis` has one of `values`.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,14 +104,18 @@ impl fmt::Display for Clause {
 }
 
 impl Scope {
-    /// A line for each clause, in words.
+    /// A line for each clause, in words. The last says what the clauses get wrong.
     pub fn lines(&self) -> Vec<String> {
         let clauses = self.clauses.iter().enumerate();
         let clauses = clauses.map(|(at, it)| format!("{}{it}", if at == 0 { "" } else { "or " }));
-        let caveats = [("but not in", self.exceptions, "such"), ("and in", self.strays, "other")];
-        let caveats = caveats.into_iter().filter(|&(_, n, _)| n > 0).map(|(lead, n, kind)| {
-            format!("{lead} {} {kind} case{}", HumanCount(n as u64), if n == 1 { "" } else { "s" })
-        });
-        clauses.chain(caveats).collect()
+        let mut lines = Vec::from_iter(clauses);
+        let caveats =
+            [("but not", self.exceptions, "such case"), ("and", self.strays, "other case")];
+        for (lead, number, noun) in caveats.into_iter().filter(|&(_, number, _)| number > 0) {
+            if let Some(last) = lines.last_mut() {
+                *last += &format!(" ({lead} {})", count(number, noun));
+            }
+        }
+        lines
     }
 }

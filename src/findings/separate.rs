@@ -39,6 +39,24 @@ impl<'t> Separator<'t> {
         clause(&self.simplify(self.table.hull(rows)))
     }
 
+    /// One short clause that holds all of `rows`, no unwanted row and few avoided ones, if there
+    /// is one. A condition that only keeps out a few avoided rows says nothing of the fault.
+    pub fn in_one_clause(&self, rows: &[usize]) -> Option<Clause> {
+        let fits = |sieves: &[Sieve]| {
+            let held = |rows: &[usize]| rows.iter().filter(|&&row| all_admit(sieves, row)).count();
+            held(self.unwanted) == 0 && held(self.avoided) * 2 < rows.len()
+        };
+        let mut sieves = Some(self.simplify(self.table.hull(rows))).filter(|it| fits(it))?;
+        // The tests and the later axes go first.
+        for position in (0..sieves.len()).rev() {
+            let sieve = sieves.remove(position);
+            if !fits(&sieves) {
+                sieves.insert(position, sieve);
+            }
+        }
+        Some(clause(&sieves))
+    }
+
     /// As many of `rows` as `most` clauses hold.
     pub fn cover(&self, rows: &[usize], most: usize) -> Cover {
         let mut cover = Cover { parts: Vec::new(), rest: Vec::new() };

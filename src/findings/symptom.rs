@@ -45,6 +45,24 @@ impl<'a> Symptom<'a> {
         }
     }
 
+    /// Whether the values that `case` records are of this symptom, and not of another of its own.
+    pub fn is_shown_by(&self, case: &CaseRecord) -> bool {
+        case.observation.failure.as_ref().is_none_or(|failure| match &failure.example_of {
+            Some(cause) => cause == self.cause,
+            None => failure.causes.len() <= 1 || self.cause.parse::<Cause>().is_err(),
+        })
+    }
+
+    /// Least for the case that makes the best example: one whose values show this symptom, with
+    /// no other cause, repeatable, with few axes set, and short to read.
+    pub fn obscurity(&self, case: &CaseRecord) -> impl Ord + use<> {
+        let failure = case.observation.failure.iter();
+        let length: usize =
+            failure.flat_map(|it| it.accepted.iter().chain([&it.got])).map(String::len).sum();
+        let (causes, axes) = (Symptom::of(case).len(), case.id.matches('.').count());
+        (!self.is_shown_by(case), causes, case.reproduced == Some(false), axes, length)
+    }
+
     /// How it showed in `case`, in words.
     pub fn instance(&self, case: &'a CaseRecord) -> Option<&'a str> {
         case.observation.failure.as_ref()?.explanations.get(self.cause).map(String::as_str)

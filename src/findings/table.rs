@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::{Clause, Condition, TEST, admits, test_of};
-use crate::journal::CaseRecord;
+use super::scope::{Clause, Condition, TEST, admits};
+use crate::journal::{CaseRecord, test_of};
 use crate::plan::Axis;
 
 /// The code of a case that the axis does not apply to. No condition admits it.

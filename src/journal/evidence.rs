@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::append::{Appender, WriteError};
 use super::lines::Lines;
-use super::{CaseRecord, EVIDENCE, JournalError};
+use super::{CaseRecord, EVIDENCE, JournalError, test_of};
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
 
@@ -50,7 +50,7 @@ impl EvidenceWriter {
 
     /// Keeps the evidence if there is room for its like.
     pub fn offer(&mut self, case: &CaseRecord, evidence: &RawValue) -> Result<(), WriteError> {
-        let test = case.id.split_inclusive('.').take(2).collect();
+        let test = test_of(&case.id).to_owned();
         let causes = case.observation.failure.as_ref().map(|failure| failure.causes.clone());
         let seen = self.seen.entry((test, causes.unwrap_or_default())).or_default();
         *seen += 1;

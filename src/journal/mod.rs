@@ -53,12 +53,17 @@ pub enum JournalError {
     Damaged { path: PathBuf, line: u64, problem: String },
     #[error("{} holds no results", .0.display())]
     Empty(PathBuf),
+    #[error("{} holds no {RESULTS}; name the folder of one run, such as cltest-results/0001", .0.display())]
+    NotARun(PathBuf),
 }
 
 impl Journal {
     /// Reads the results in a folder, which may also be named by its `results.jsonl`.
     pub fn read(path: &Path) -> Result<Self, JournalError> {
         let folder = path.parent().filter(|_| path.ends_with(RESULTS)).unwrap_or(path);
+        if folder.exists() && !folder.join(RESULTS).try_exists().unwrap_or(folder.is_dir()) {
+            return Err(JournalError::NotARun(folder.to_owned()));
+        }
         Self::read_with(folder, |_| {})
     }
 

@@ -26,25 +26,36 @@ pub struct RunRecord {
     /// The overlays that applied.
     pub overlays: Vec<String>,
     /// The overlays whose `[match]` does not fit the device; `true` for one given by `--overlay`.
+    #[serde(default)]
     pub unmatched_overlays: BTreeMap<String, bool>,
     /// How many cases this run, or shard, has.
     pub cases: u64,
     /// `[k, n]`, with `k` from 1.
+    #[serde(default)]
     pub shard: Option<[u32; 2]>,
     /// The selection arguments, as given.
+    #[serde(default)]
     pub selection: Vec<String>,
+    #[serde(default)]
     pub max_memory: u64,
+    #[serde(default)]
     pub strict: bool,
+    #[serde(default)]
     pub pedantic: bool,
     /// Of the resolved plans, overlays and templates.
+    #[serde(default)]
     pub digest: String,
     /// The descriptions of plans, by `PLAN`, and of tests, by `PLAN.TEST`.
+    #[serde(default)]
     pub descriptions: BTreeMap<String, String>,
     /// Every limit that a plan or overlay loosens, in words.
+    #[serde(default)]
     pub loosened: Vec<String>,
     /// The rules for these plans; case records refer to them by position.
+    #[serde(default)]
     pub rules: Vec<RuleRecord>,
     /// The overlays' test overrides that name no test of these plans, in words.
+    #[serde(default)]
     pub unused_overrides: Vec<String>,
 }
 
@@ -64,6 +75,9 @@ pub struct RuleRecord {
     pub causes: Vec<String>,
     pub reason: String,
     pub bug: Option<String>,
+    /// Whether it is expected to match nothing, so that it is never stale for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_other_plans: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,4 +109,9 @@ pub struct CaseRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EndRecord {
     pub seconds: f64,
+}
+
+/// The `PLAN.TEST` that a case ID starts with.
+pub fn test_of(id: &str) -> &str {
+    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
 }

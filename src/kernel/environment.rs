@@ -1,23 +1,22 @@
-//! Finds and renders templates, within limits.
+//! Renders templates, within limits.
 
 use std::error::Error as _;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
-use std::path::{Component, Path};
 use std::sync::{Arc, LazyLock, Mutex, mpsc};
 use std::time::Duration;
-use std::{fs, iter, thread};
+use std::{iter, thread};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
+use super::files::{bundled_text, own_text, path};
 use super::unused;
 use super::variables::{Variables, format_names};
-use crate::bundled;
 use crate::case::Case;
-use crate::plan::value::{Folder, OwnTemplate};
+use crate::plan::value::OwnTemplate;
+use crate::plan::{Parsed, Problems, Site};
 
 /// How many instructions one rendering may run. Each 64 bytes of data that it makes count as one.
 const MOST_STEPS: u64 = 1_000_000;
@@ -26,11 +25,6 @@ const MOST_BYTES: usize = 1 << 20;
 /// minijinja joins two lists in one step, however long they are, so there is a deadline too.
 const MOST_SECONDS: u64 = 5;
 
-/// A template that cannot be rendered. It prints with its file, line and text.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct TemplateError(String);
-
 static BUNDLED: LazyLock<Environment> =
     LazyLock::new(|| environment(|name| Ok(bundled_text(name))));
 
@@ -38,7 +32,7 @@ static BUNDLED: LazyLock<Environment> =
 pub type OwnFiles = Vec<(String, String)>;
 
 /// The kernel's source, and the files that it was made from.
-pub fn render(case: &Case, variables: &Variables) -> Result<(String, OwnFiles), TemplateError> {
+pub fn render(case: &Case, variables: &Variables) -> Parsed<(String, OwnFiles)> {
     let context = Value::from(Serde(variables));
     let Some(own) = &case.template else {
         let text = render_in(&BUNDLED, &format!("{}.cl.j2", variables.op), context);
@@ -49,13 +43,19 @@ pub fn render(case: &Case, variables: &Variables) -> Result<(String, OwnFiles), 
     thread::spawn(move || drop(sender.send(render_own(&template, context))));
     receiver.recv_timeout(Duration::from_secs(MOST_SECONDS)).unwrap_or_else(|_| {
         let path = path(&format!("./{}", own.name), Some(own));
-        Err(TemplateError(format!(
-            "error: a template may take at most {MOST_SECONDS} s\n --> {path}"
-        )))
+        Err(Problems::unplaced(format!("{path}: a template may take at most {MOST_SECONDS} s")))
     })
 }
 
-fn render_own(own: &OwnTemplate, context: Value) -> Result<(String, OwnFiles), TemplateError> {
+/// All that can be said of a template without a test that uses it.
+pub fn check_syntax(site: &Site) -> Parsed<()> {
+    Environment::new().template_from_str(site.text()).map(drop).map_err(|error| {
+        let detail = error.detail().unwrap_or("syntax error");
+        site.part(error.range().unwrap_or_default()).problem(detail)
+    })
+}
+
+fn render_own(own: &OwnTemplate, context: Value) -> Parsed<(String, OwnFiles)> {
     // The test's template may share its name with the bundled one that it extends.
     let entry = format!("./{}", own.name.trim_start_matches("./"));
     let loaded = Arc::new(Mutex::new(OwnFiles::new()));
@@ -134,45 +134,8 @@ impl io::Write for Limited {
     }
 }
 
-fn bundled_text(name: &str) -> Option<String> {
-    let mut files = bundled::TEMPLATES.files().chain(bundled::KERNELS.files());
-    files.find(|file| file.path().as_os_str() == name)?.contents_utf8().map(str::to_owned)
-}
-
-/// Reads a file of up to `room` bytes in the plan's folder or below it. A link may not lead out.
-fn own_text(folder: &Folder, name: &str, room: usize) -> io::Result<String> {
-    let outside = || {
-        io::Error::other("a template reads only files in its plan's folder, and the bundled ones")
-    };
-    let path: &Path = name.trim_start_matches("./").as_ref();
-    if !path.components().all(|part| matches!(part, Component::Normal(_))) {
-        return Err(outside());
-    }
-    match folder {
-        Folder::Bundled(folder) => {
-            let text =
-                bundled::PLANS.get_file(folder.join(path)).and_then(|file| file.contents_utf8());
-            Ok(text.ok_or(io::ErrorKind::NotFound)?.to_owned())
-        }
-        Folder::Disk(folder) => {
-            let path = folder.join(path).canonicalize()?;
-            if !path.starts_with(folder.canonicalize()?) || !path.is_file() {
-                return Err(outside());
-            }
-            let mut bytes = Vec::new();
-            if fs::File::open(path)?.take(room as u64 + 1).read_to_end(&mut bytes)? > room {
-                return Err(io::Error::other("a template's files may be at most 1 MiB in all"));
-            }
-            match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => Ok(text.replace("\r\n", "\n")),
-                _ => Err(io::Error::other("it is not UTF-8 text")),
-            }
-        }
-    }
-}
-
 /// Shows the innermost error that has a place, since a failed include or block only wraps it.
-fn describe(error: &Error, own: Option<&OwnTemplate>) -> TemplateError {
+fn describe(error: &Error, own: Option<&OwnTemplate>) -> Problems {
     let chain = iter::successors(Some(error), |&error| error.source()?.downcast_ref::<Error>());
     let error = chain.filter(|error| error.line().is_some()).last().unwrap_or(error);
     let details = [error.detail().map(str::to_owned), error.source().map(ToString::to_string)];
@@ -180,6 +143,11 @@ fn describe(error: &Error, own: Option<&OwnTemplate>) -> TemplateError {
         ErrorKind::OutOfFuel => format!(
             "a template may take at most {MOST_STEPS} steps, and each 64 bytes of data that it makes are one"
         ),
+        ErrorKind::InvalidOperation | ErrorKind::WriteFailure
+            if let Some(innermost) = details.iter().flatten().last() =>
+        {
+            innermost.clone()
+        }
         kind => details
             .into_iter()
             .flatten()
@@ -189,23 +157,11 @@ fn describe(error: &Error, own: Option<&OwnTemplate>) -> TemplateError {
     let path = path(name, own);
     let (Some(source), Some(range)) = (error.template_source(), error.range()) else {
         let line = error.line().map(|line| format!(":{line}")).unwrap_or_default();
-        return TemplateError(format!("error: {title}\n --> {path}{line}"));
+        return Problems::unplaced(format!("{path}{line}: {title}"));
     };
     underlined(title, &path, source, range)
 }
 
-/// Where the template of this name is, for a message.
-fn path(name: &str, own: Option<&OwnTemplate>) -> String {
-    match own.map(|own| &own.folder) {
-        Some(Folder::Disk(folder)) if bundled_text(name).is_none() => {
-            folder.join(name.trim_start_matches("./")).display().to_string()
-        }
-        _ => name.into(),
-    }
-}
-
-fn underlined(title: String, path: &str, source: &str, range: Range<usize>) -> TemplateError {
-    let snippet =
-        Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(range));
-    TemplateError(Renderer::plain().render(&[Level::ERROR.primary_title(title).element(snippet)]))
+fn underlined(title: String, path: &str, source: &str, range: Range<usize>) -> Problems {
+    Site::new(path, source.to_owned()).part(range).problem(title)
 }

@@ -1,6 +1,7 @@
 //! Kernel source, from minijinja templates.
 
 mod environment;
+mod files;
 mod queries;
 mod unused;
 mod variables;
@@ -8,13 +9,17 @@ mod variables;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use environment::TemplateError;
+pub use environment::check_syntax;
 pub use queries::KernelQuery;
 
 use crate::case::Case;
 use crate::device::Device;
+use crate::plan::Problems;
 use crate::plan::value::{Access, Mips};
 use variables::Variables;
+
+/// A template that cannot be rendered. It prints with its file, line and text.
+pub type TemplateError = Problems;
 
 /// One program, as it goes to the driver. Its kernel is named [`KERNEL_NAME`].
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -105,7 +105,7 @@ impl Variables {
             } else {
                 "explicit"
             }),
-            extensions: extensions(case, to),
+            extensions: case.enabled_extensions().map(String::from).collect(),
             queries: queries.map(|query| (query.function(), query.component())).collect(),
             own: case.template.as_ref().map(|_| OwnVariables {
                 image: case.image,
@@ -115,29 +115,6 @@ impl Variables {
             }),
         })
     }
-}
-
-/// The extensions that the kernel enables.
-fn extensions(case: &Case, to: Option<(ImageType, Format)>) -> Vec<String> {
-    let written =
-        to.or((case.access != Access::ReadOnly).then_some((case.image, case.format.like)));
-    let has_mips = case.mips != Mips::None;
-    let has_depth =
-        case.format.like.order.is_depth() || to.is_some_and(|(_, format)| format.order.is_depth());
-    let needs = [
-        ("cl_khr_fp16", case.builtin == Builtin::Half),
-        ("cl_khr_depth_images", has_depth),
-        ("cl_khr_3d_image_writes", written.is_some_and(|(image, _)| image == ImageType::D3)),
-        ("cl_khr_mipmap_image", has_mips),
-        ("cl_khr_mipmap_image_writes", has_mips && matches!(case.op, Op::Write | Op::Convert)),
-    ];
-    let needed = needs
-        .into_iter()
-        .filter(|&(name, is_needed)| is_needed && !case.requires.iter().any(|own| own == name));
-    let mut extensions: Vec<_> = needed.map(|(name, _)| name.to_owned()).collect();
-    // An OpenCL C feature, such as `__opencl_c_images`, has no pragma.
-    extensions.extend(case.requires.iter().filter(|name| !name.starts_with("__")).cloned());
-    extensions
 }
 
 /// The name, host value and presence in every OpenCL C of each order, and of each type.

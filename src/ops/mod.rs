@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 
 pub use illegal::expects_format_error;
 pub use shapes::memory;
-pub use support::{extensions, skip_reason};
+pub use support::skip_reason;
 
 use crate::case::Case;
 use crate::device::Device;

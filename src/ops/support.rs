@@ -3,7 +3,7 @@
 use super::{Setting, illegal, shapes};
 use crate::case::Case;
 use crate::device::Device;
-use crate::plan::value::{Access, Builtin, Destination, LocalSize, Mips, Op, Size, TestFormat};
+use crate::plan::value::{Access, Destination, LocalSize, Mips, Op, Size, TestFormat};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
 
 /// Why the device cannot run the case, if it cannot.
@@ -25,26 +25,8 @@ pub fn skip_reason(case: &Case, setting: &Setting) -> Option<String> {
         .or_else(destination)
 }
 
-/// The extensions that the case needs.
-pub fn extensions(case: &Case) -> impl Iterator<Item = &str> {
-    let has_mips = case.mips != Mips::None;
-    let written = match (case.op, case.to) {
-        (Op::Write, _) => Some(case.format.like),
-        (Op::Convert, Some(Destination::Image { format, .. })) => Some(format.like),
-        _ => None,
-    };
-    let extensions = [
-        ("cl_khr_mipmap_image", has_mips),
-        ("cl_khr_mipmap_image_writes", has_mips && written.is_some()),
-        ("cl_khr_fp16", case.builtin == Builtin::Half),
-        ("cl_khr_srgb_image_writes", written.is_some_and(|format| format.order.is_srgb())),
-    ];
-    let needed = extensions.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name));
-    needed.chain(case.requires.iter().map(String::as_str))
-}
-
 fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
-    if let Some(name) = extensions(case).find(|name| !device.has(name)) {
+    if let Some(name) = case.required_extensions().find(|name| !device.has(name)) {
         return Some(format!("the device lacks {name}"));
     }
 

@@ -9,6 +9,7 @@ use super::axis::Axis;
 use super::choice::{Choice, Chosen, Target, Value};
 use super::node::{Data, Node};
 use super::problem::{Parsed, Problems, Site, gather};
+use super::test::Test;
 
 /// An axis with some of its values.
 #[derive(Clone, Debug)]
@@ -51,6 +52,20 @@ impl Condition {
     /// Whether the case has one of the values. It has none on an axis that does not apply to it.
     pub fn holds(&self, chosen: &Chosen) -> bool {
         self.choices.iter().any(|choice| choice.matches(self.axis, chosen))
+    }
+
+    /// Whether `test` sets one of the values, or leaves the axis at a default that is one.
+    pub(super) fn is_asked_by(&self, test: &Test) -> bool {
+        let row = self.axis.row();
+        let is_all = |choice: &Choice| choice.value == Value::All;
+        let is_named = |own: &Choice| {
+            is_all(own) || self.choices.iter().any(|it| is_all(it) || it.word == own.word)
+        };
+        test.ops().any(|op| row.ops.contains(&op))
+            && match test.axes.get(&self.axis) {
+                Some(set) => set.iter().any(is_named),
+                None => self.axis.is_format() || is_named(&row.named[0]),
+            }
     }
 
     /// The axes that [`Condition::holds`] looks at.

@@ -104,6 +104,10 @@ impl Matcher {
             && self.extensions.iter().all(has)
     }
 
+    pub fn names_plans(&self) -> bool {
+        self.plans.is_some()
+    }
+
     pub fn fits_plan(&self, plan: &str) -> bool {
         self.plans.as_ref().is_none_or(|plans| plans.matches(plan))
     }

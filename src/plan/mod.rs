@@ -29,7 +29,7 @@ pub use choice::{Choice, Chosen, Constant, Target, Value};
 pub use condition::{Condition, Globs};
 pub use document::is_overlay;
 pub use place::read_text;
-pub use problem::{Parsed, Problems};
+pub use problem::{Parsed, Problems, Site};
 pub use resolve::{Resolved, ResolvedTest};
 pub use rule::{Expect, Rule, nameable_causes};
 pub use spelling::{name, normalize};

@@ -39,9 +39,11 @@ impl Node {
         syntax(site, &errors).or(Self::new(site, &table))
     }
 
-    /// Parses the values of a command-line argument: words between commas, or a TOML list or table.
+    /// Parses the values of a command-line argument: words between commas, or one TOML list, table or
+    /// string.
     pub fn argument(site: &Site) -> Parsed<Self> {
-        if site.text().starts_with(['{', '[']) {
+        let site = &site.trimmed();
+        if site.text().starts_with(['{', '[', '"', '\'']) {
             let value = DeValue::parse(site.text()).map_err(|error| syntax(site, &[error]))?;
             return Ok(Self::new(site, &value));
         }

@@ -1,7 +1,5 @@
 //! Where a plan or overlay lives: on disk, or in the binary.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use super::node::Node;
@@ -9,6 +7,7 @@ use super::problem::{Parsed, Problems, Site};
 use super::value::{Folder, OwnTemplate};
 use super::{bounds, spelling};
 use crate::bundled;
+use crate::text::{self, Unreadable};
 
 const BUILTIN: &str = "builtin:";
 
@@ -34,8 +33,18 @@ impl Place {
             files.iter().filter_map(|&path| Some((path.to_str()?.strip_suffix(".toml")?, path)));
         let (words, paths): (Vec<_>, Vec<_>) = named.unzip();
         let path = spelling::find(name, words.iter().copied().zip(paths));
-        let unknown = || spelling::unknown(site, "bundled plan", name, &words);
+        let unknown = || {
+            let plans = Vec::from_iter(words.iter().copied().filter(|word| !word.contains('/')));
+            let problem = spelling::unknown(site, "bundled plan", name, &words);
+            problem.help(format!("the bundled plans are {}", plans.join(", ")))
+        };
         Some(path.map(|path| Self::Bundled(path.to_owned())).ok_or_else(unknown))
+    }
+
+    /// Whether `node`, in this file, is a pattern and not the name of one file.
+    pub fn is_glob(&self, node: &Node) -> bool {
+        let pattern = node.scalar().unwrap_or_default().trim().replace('\\', "/");
+        pattern.contains(['*', '?', '[']) && !self.sibling(&pattern).exists()
     }
 
     /// The files that a path or glob in this file names, sorted. A glob never gives this file.
@@ -45,7 +54,7 @@ impl Place {
             return builtin.map(|place| vec![place]);
         }
         let literal = self.sibling(&pattern);
-        if !pattern.contains(['*', '?', '[']) || literal.exists() {
+        if !self.is_glob(node) {
             return Ok(vec![literal]);
         }
         let bad = |error: glob::PatternError| node.site.problem(format!("bad glob: {}", error.msg));
@@ -142,28 +151,32 @@ impl Place {
     }
 
     fn text(&self) -> Parsed<Site> {
-        let refuse = |why: &str| Problems::unplaced(format!("cannot read {self}: {why}"));
-        let mut bytes = Vec::new();
-        match self {
-            Self::Disk(path) => {
-                File::open(path)
-                    .and_then(|file| file.take(bounds::FILE_BYTES + 1).read_to_end(&mut bytes))
-                    .map_err(|error| refuse(&error.to_string()))?;
+        let name = self.to_string();
+        let read = match self {
+            Self::Disk(path) => text::read(path, bounds::FILE_BYTES),
+            Self::Bundled(path) => bundled::text(&bundled::PLANS, path).map_err(Unreadable::Io),
+        };
+        match read {
+            Ok(text) => Ok(Site::new(&name, text)),
+            Err(Unreadable::NotText(text)) => {
+                let start = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+                Err(Site::new(&name, text).part(start..start + 1).problem("this is not UTF-8 text"))
             }
-            Self::Bundled(path) => {
-                let file = bundled::PLANS.get_file(path).ok_or_else(|| refuse("no such file"))?;
-                bytes.extend(file.contents());
+            Err(error) => {
+                let problem = Problems::unplaced(format!("cannot read {self}: {error}"));
+                Err(self.likely_meant().iter().fold(problem, Problems::help))
             }
         }
-        if bytes.len() as u64 > bounds::FILE_BYTES {
-            return Err(refuse(&format!("it is larger than {} MiB", bounds::FILE_BYTES >> 20)));
+    }
+
+    /// Advice for a path that is no file.
+    fn likely_meant(&self) -> Option<String> {
+        let (path, stem) = (self.path(), self.stem());
+        if path.is_dir() {
+            return Some(format!("name the files in it: {}", path.join("*.toml").display()));
         }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let site = Site::new(&self.to_string(), text.into_owned());
-        match site.text().find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
-            Some(start) => Err(site.part(start..start + 1).problem("this is not UTF-8 text")),
-            None => Ok(site),
-        }
+        let is_bundled = bundled::PLANS.contains(format!("{stem}.toml"));
+        (is_bundled && !path.exists()).then(|| format!("the bundled plan is {BUILTIN}{stem}"))
     }
 }
 

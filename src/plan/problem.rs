@@ -39,6 +39,12 @@ impl Site {
         Self { source: self.source.clone(), span: start..end }
     }
 
+    /// Without the spaces at its ends.
+    pub fn trimmed(&self) -> Self {
+        let start = self.text().len() - self.text().trim_start().len();
+        self.part(start..start + self.text().trim().len())
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]
     }

@@ -30,6 +30,9 @@ pub struct Resolved {
     pub rules: Vec<Rule>,
     /// The overlays' test overrides that name no test of these plans, in words.
     pub unused_overrides: Vec<String>,
+    /// The origins of the rules whose `cases` name none of these plans, in overlays that are not
+    /// shared.
+    pub foreign_rules: Vec<String>,
     /// A hash of the tests and rules, whatever their paths and layout. It does not cover templates.
     pub digest: u64,
     pub tests: Vec<ResolvedTest>,
@@ -116,7 +119,7 @@ impl Suite {
             }
         }
 
-        let mut rules = vec![Vec::new(); groups.len()];
+        let (mut rules, mut shared) = (vec![Vec::new(); groups.len()], Vec::new());
         for &(position, overlay) in &applied {
             for rule in
                 overlay.document.rules.iter().filter(|rule| rule.matcher.fits_device(device))
@@ -128,7 +131,12 @@ impl Suite {
                         used = true;
                     }
                 }
-                resolved.rules.extend(used.then(|| rule.clone()));
+                if used {
+                    resolved.rules.push(rule.clone());
+                    shared.push(overlay.is_shared);
+                } else if !overlay.is_shared && !rule.matcher.names_plans() && !groups.is_empty() {
+                    resolved.foreign_rules.push(rule.origin.clone());
+                }
             }
         }
         let mut values = 0;
@@ -145,6 +153,10 @@ impl Suite {
             resolved.check_overrides(position, overlay, &groups, problems);
         }
         resolved.finish(problems);
+        for (position, rule) in resolved.rules.iter_mut().enumerate() {
+            let mut tests = resolved.tests.iter().filter(|test| test.rules.contains(&position));
+            rule.for_other_plans = shared[position] && !tests.any(|it| rule.is_about(&it.test));
+        }
         resolved
     }
 }
@@ -163,7 +175,10 @@ fn added_tests<'a>(
         .iter()
         .filter(is_new)
         .partition(|test| top_level(&test.value, "op").is_some());
-    unused.extend(idle.iter().map(|test| format!("[test.{}] ({})", test.name, test.site.origin())));
+    unused.extend(
+        idle.iter()
+            .map(|test| format!("{}: [test.{}] changes no test", test.site.origin(), test.name)),
+    );
     let parents = takers.iter().flat_map(|group| &group.parents).copied().collect();
     (!tests.is_empty()).then_some(Group { document, tests, parents, added_by: Some(position) })
 }

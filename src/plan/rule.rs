@@ -7,6 +7,7 @@ use super::matcher::Matcher;
 use super::node::Node;
 use super::problem::{Parsed, Problems};
 use super::spelling;
+use super::test::Test;
 use super::tolerance::Tolerance;
 use crate::device::ErrorCode;
 use crate::reference::{Cause, Note};
@@ -26,6 +27,9 @@ pub struct Rule {
     pub reason: String,
     pub bug: Option<String>,
     pub tolerance: Tolerance,
+    /// Whether its overlay is shared, and no test of this run asks for what its `where` names.
+    /// It is then no fault that it matches nothing.
+    pub for_other_plans: bool,
     pub(super) matcher: Matcher,
     conditions: Vec<Condition>,
     cases: Option<Globs>,
@@ -53,6 +57,7 @@ impl Rule {
             reason: found.keep(fields.need("reason").and_then(reason)).unwrap_or_default(),
             bug: fields.read("bug", found, Node::string),
             tolerance: fields.read("tolerance", found, Tolerance::read).unwrap_or_default(),
+            for_other_plans: false,
             matcher: fields.read("match", found, Matcher::read).unwrap_or_default(),
             conditions: fields
                 .read("where", found, |node| Condition::read_table(node, aliases))
@@ -77,6 +82,11 @@ impl Rule {
     pub(super) fn is_for(&self, plan: &str) -> bool {
         self.matcher.fits_plan(plan)
             && self.cases.as_ref().is_none_or(|cases| cases.may_match(&format!("{plan}.")))
+    }
+
+    /// Whether `test` asks for one of the values on each axis of `where`.
+    pub(super) fn is_about(&self, test: &Test) -> bool {
+        self.conditions.iter().all(|condition| condition.is_asked_by(test))
     }
 
     pub fn matches(&self, id: &str, chosen: &Chosen) -> bool {

@@ -36,6 +36,8 @@ pub(super) struct Member {
     pub parents: BTreeSet<usize>,
     /// Whether the command line names it.
     pub given: bool,
+    /// Whether only globs lead to it. Such an overlay is taken to serve other plans too.
+    pub is_shared: bool,
 }
 
 impl Suite {
@@ -49,7 +51,8 @@ impl Suite {
         for argument in &request.overlays {
             let loaded = Place::argument(argument).and_then(|place| loader.overlay(place));
             if let Some(position) = loader.problems.keep(loaded) {
-                loader.overlays[position].given = true;
+                let overlay = &mut loader.overlays[position];
+                (overlay.given, overlay.is_shared) = (true, false);
             }
         }
 
@@ -60,7 +63,12 @@ impl Suite {
                 let aliases = [&file.aliases, &aliases].into_iter().collect();
                 let context = Context { place: file.place, aliases };
                 let document = read(&file.root, context, file.aliases, &mut *problems);
-                Member { document, parents: file.parents, given: file.given }
+                Member {
+                    document,
+                    parents: file.parents,
+                    given: file.given,
+                    is_shared: file.is_shared,
+                }
             }))
         };
         let (plans, overlays) = (parse(plans, Document::plan), parse(overlays, Document::overlay));
@@ -89,6 +97,14 @@ struct File {
     aliases: Aliases,
     parents: BTreeSet<usize>,
     given: bool,
+    is_shared: bool,
+}
+
+/// A file that a plan names.
+struct Reference {
+    place: Place,
+    site: Site,
+    is_glob: bool,
 }
 
 struct Loader<'a> {
@@ -122,14 +138,15 @@ impl Loader<'_> {
         let file = self.read(place)?;
         self.plans.push(File { parents: chain.iter().copied().collect(), ..file });
         if !self.request.no_overlays {
-            for (place, site) in self.references(own, "overlays") {
+            for Reference { place, site, is_glob } in self.references(own, "overlays") {
                 let loaded = self.overlay(place).map_err(|problems| problems.at(Some(&site)));
                 if let Some(position) = self.problems.keep(loaded) {
                     self.overlays[position].parents.insert(own);
+                    self.overlays[position].is_shared &= is_glob;
                 }
             }
         }
-        for (place, site) in self.references(own, "include") {
+        for Reference { place, site, .. } in self.references(own, "include") {
             let loaded = self.plan(place, &chain).map_err(|problems| problems.at(Some(&site)));
             self.problems.keep(loaded);
         }
@@ -153,11 +170,19 @@ impl Loader<'_> {
         let (root, identity) = (place.read()?, place.identity());
         let aliases = top_level(&root, "alias").map(|node| Aliases::read(node, self.problems));
         let aliases = aliases.unwrap_or_default();
-        Ok(File { place, identity, root, aliases, parents: BTreeSet::new(), given: false })
+        Ok(File {
+            place,
+            identity,
+            root,
+            aliases,
+            parents: BTreeSet::new(),
+            given: false,
+            is_shared: true,
+        })
     }
 
     /// The files that a plan names under `key`. A folder of overlays may be empty.
-    fn references(&mut self, plan: usize, key: &'static str) -> Vec<(Place, Site)> {
+    fn references(&mut self, plan: usize, key: &'static str) -> Vec<Reference> {
         let File { place, root, .. } = &self.plans[plan];
         let mut references = Vec::new();
         for node in top_level(root, key).map_or(&[][..], Node::items) {
@@ -165,7 +190,9 @@ impl Loader<'_> {
             if found.is_empty() && key == "include" {
                 self.problems.add(node.site.problem("no file matches this"));
             }
-            references.extend(found.into_iter().map(|place| (place, node.site.clone())));
+            let is_glob = place.is_glob(node);
+            let reference = |place| Reference { place, site: node.site.clone(), is_glob };
+            references.extend(found.into_iter().map(reference));
         }
         references
     }

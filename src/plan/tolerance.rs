@@ -15,47 +15,29 @@ pub struct Limit {
     set: fn(&mut Limits, f64),
 }
 
+/// The [`Limit`] for a field of [`Limits`].
+macro_rules! limit {
+    (@whole u32) => { true };
+    (@whole f64) => { false };
+    ($field:ident: $type:ident, $ends:expr, $about:literal) => {
+        Limit {
+            name: stringify!($field),
+            about: $about,
+            whole: limit!(@whole $type),
+            ends: $ends,
+            get: |limits| limits.$field as f64,
+            set: |limits, number| limits.$field = number as $type,
+        }
+    };
+}
+
+#[rustfmt::skip]
 pub const LIMITS: [Limit; 5] = [
-    Limit {
-        name: "linear_weight_bits",
-        about: "Each filtered axis adds an error of 2^-bits of the taps' spread.",
-        whole: true,
-        ends: [30.0, 1.0],
-        get: |limits| limits.linear_weight_bits.into(),
-        set: |limits, bits| limits.linear_weight_bits = bits as u32,
-    },
-    Limit {
-        name: "linear_codes",
-        about: "A linear result may be off by this many steps of the format.",
-        whole: false,
-        ends: [0.0, 1e6],
-        get: |limits| limits.linear_codes,
-        set: |limits, codes| limits.linear_codes = codes,
-    },
-    Limit {
-        name: "coord_bits",
-        about: "Under a linear filter, a normalized coordinate may be off by 2^-bits of the axis.",
-        whole: true,
-        ends: [30.0, 1.0],
-        get: |limits| limits.coord_bits.into(),
-        set: |limits, bits| limits.coord_bits = bits as u32,
-    },
-    Limit {
-        name: "nearest_texels",
-        about: "Under a nearest filter, a normalized coordinate may be off by this many texels.",
-        whole: false,
-        ends: [0.0, 0.999],
-        get: |limits| limits.nearest_texels,
-        set: |limits, texels| limits.nearest_texels = texels,
-    },
-    Limit {
-        name: "write_codes",
-        about: "The error of a normalized write. The specification sets it: it cannot be loosened.",
-        whole: false,
-        ends: [0.5, 0.6],
-        get: |limits| limits.write_codes,
-        set: |limits, codes| limits.write_codes = codes,
-    },
+    limit!(linear_weight_bits: u32, [30.0, 1.0],  "Each filtered axis adds an error of 2^-bits of the taps' spread."),
+    limit!(linear_codes:       f64, [0.0, 1e6],   "A linear result may be off by this many steps of the format."),
+    limit!(coord_bits:         u32, [30.0, 1.0],  "Under a linear filter, a normalized coordinate may be off by 2^-bits of the axis."),
+    limit!(nearest_texels:     f64, [0.0, 0.999], "Under a nearest filter, a normalized coordinate may be off by this many texels."),
+    limit!(write_codes:        f64, [0.5, 0.6],   "The error of a normalized write. The specification sets it: it cannot be loosened."),
 ];
 
 pub const HALF_ROUNDING: &str = "half_rounding";

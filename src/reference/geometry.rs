@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 words! {
     /// One direction of an image.
     #[allow(missing_docs)]
+    #[non_exhaustive]
     pub enum Axis { Width, Height, Depth, Layers }
 }
 

@@ -47,6 +47,7 @@ impl Image {
     }
 
     /// Where `level` lies when all levels are packed one after another.
+    #[doc(hidden)]
     pub fn span(&self, level: u32) -> Range<usize> {
         self.offsets[level as usize]..self.offsets[level as usize + 1]
     }
@@ -98,6 +99,7 @@ impl Image {
     }
 
     /// The level and position of each texel that a read could have turned into `color`.
+    #[doc(hidden)]
     pub fn find(&self, color: Color, model: &Model) -> impl Iterator<Item = (u32, [usize; 3])> {
         (0..self.levels()).flat_map(move |level| {
             let (shape, bytes) = (self.shape(level), self.bytes(level));

@@ -18,6 +18,9 @@
 //! assert_eq!(accepted.judge(red(0.5)), Judgement::Accepted);
 //! assert_eq!(accepted.judge(red(0.52)), Judgement::Rejected);
 //! ```
+//!
+//! What these pages show keeps working from one release to the next. The fast paths that cltest
+//! itself uses, the traits from `strum`, and the forms that `serde` gives may change.
 
 mod accepted;
 mod address;
@@ -48,6 +51,7 @@ pub use cause::{Cause, Causes};
 pub use channel_order::ChannelOrder;
 pub use channel_type::{ChannelType, Class};
 pub use codec::{Codec, Codes};
+#[doc(hidden)]
 pub use fast::{Lookups, Vectors};
 pub use float::{half_rte, half_rtz, srgb_decode, srgb_encode};
 pub use format::Format;

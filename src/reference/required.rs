@@ -4,6 +4,7 @@ use super::{ChannelOrder as O, ChannelType as T, Format, ImageType};
 
 words! {
     /// What kernels do with an image. A device lists formats for each.
+    #[non_exhaustive]
     pub enum Usage {
         /// They read it.
         ReadOnly,

@@ -80,6 +80,7 @@ impl Sizes {
     }
 
     /// As few shapes as hold `texels` in all.
+    #[doc(hidden)]
     pub fn holding(&self, texels: usize) -> Vec<Shape> {
         let shape = match self.axes() {
             1 => self.fit(0, [texels, 1, 1]),

@@ -2,10 +2,11 @@
 
 use super::merge::Run;
 use super::text::describe;
-use super::wording::{Page, count, skips, tally};
+use super::wording::{Page, skips, tally};
 use crate::findings::{Finding, Survey, Symptom, is_fully_explained};
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
+use crate::text::count;
 
 /// How many case IDs a group shows, unless all are asked for.
 const FEW: usize = 3;
@@ -102,6 +103,7 @@ impl Comparison<'_> {
             });
             section(&mut self.page, heading, &findings, |page, finding| {
                 describe(page, &self.new.survey, finding);
+                page.field(3, "rerun", &finding.example.rerun);
                 list(page, self.new.cases(&finding.rows), self.listed);
             });
         }

@@ -6,10 +6,10 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 
 use super::INCOMPLETE;
 use super::merge::Run;
-use super::wording::{Page, particulars, reason, visible};
-use crate::findings::test_of;
-use crate::journal::CaseRecord;
+use super::wording::{Page, particulars, reason};
+use crate::journal::{CaseRecord, test_of};
 use crate::outcome::Outcome;
+use crate::text::visible;
 use crate::verdict::Verdict;
 
 pub fn report(runs: &[Run]) -> Result<String, SerializeError> {

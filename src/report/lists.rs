@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::merge::Run;
-use super::wording::visible;
 use super::{INCOMPLETE, ReportError, cases_of_one_device};
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
+use crate::text::visible;
 use crate::verdict::Verdict;
 
 fn is_incomplete(runs: &[Run]) -> bool {

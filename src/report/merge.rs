@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use indicatif::HumanCount;
 
-use super::wording::count;
 use crate::journal::{CaseRecord, Journal, RunRecord};
 use crate::outcome::Outcome;
+use crate::text::count;
 use crate::verdict::Verdict;
 
 /// One run: a journal, or the journals of its shards.

@@ -14,7 +14,6 @@ use std::collections::HashMap;
 
 pub use diff::diff;
 pub use merge::{Run, Standing};
-pub use wording::visible;
 
 use crate::journal::{CaseRecord, Journal, JournalError};
 
@@ -32,6 +31,7 @@ pub enum Format {
     /// Mesa's `name,Status,seconds`
     Csv,
     /// The Khronos CTS's results
+    #[value(alias = "cts_json")]
     CtsJson,
     /// Rules that accept the failures
     Overlay,

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use toml::Value;
 
 use super::merge::Run;
-use super::wording::{Page, count, is_hidden, reason, tally, visible};
+use super::wording::{Page, reason, tally};
 use super::{ReportError, cases_of_one_device};
 use crate::findings::{
     Clause, Cover, READABLE_CLAUSES, Separator, Survey, Symptom, TEST, rules_of,
@@ -16,6 +16,7 @@ use crate::findings::{
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
 use crate::plan::{Expect, nameable_causes};
+use crate::text::{count, is_hidden, visible};
 use crate::verdict::Verdict;
 
 /// The most general rules for one cause or expectation. The cases left over are listed by ID.

@@ -7,10 +7,11 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::merge::{Run, Standing};
-use super::wording::{count, skips, tally};
+use super::wording::{skips, tally};
 use crate::findings::{Finding, Symptom, rules_of};
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
+use crate::text::count;
 use crate::verdict::Verdict;
 
 /// A label and its lines, of which there may be none.
@@ -98,18 +99,25 @@ impl Run<'_> {
         if !self.header.selection.is_empty() || self.shard.is_some() || !self.gaps.is_empty() {
             return Vec::new();
         }
-        let mut seen = BTreeMap::<usize, BTreeSet<&str>>::new();
+        // The causes in each rule's cases; `None` while all of those are skips, which tell nothing.
+        let mut seen = BTreeMap::<usize, Option<BTreeSet<&str>>>::new();
         for case in &self.cases {
             for &rule in &case.rules {
-                seen.entry(rule).or_default().extend(Symptom::of(case).iter().map(|it| it.cause));
+                let needed = seen.entry(rule).or_default();
+                if case.observation.outcome != Outcome::Skip {
+                    needed
+                        .get_or_insert_default()
+                        .extend(Symptom::of(case).iter().map(|it| it.cause));
+                }
             }
         }
         let mut lines = Vec::new();
         for (index, rule) in self.header.rules.iter().enumerate() {
             let complaint = |what: &str| format!("{}: {what} ({})", rule.origin, rule.reason);
             match seen.get(&index) {
-                None => lines.push(complaint("the rule matches no case")),
-                Some(needed) => {
+                None if !rule.for_other_plans => lines.push(complaint("the rule matches no case")),
+                None | Some(None) => {}
+                Some(Some(needed)) => {
                     let unneeded = rule.causes.iter().filter(|it| !needed.contains(it.as_str()));
                     lines.extend(unneeded.map(|it| complaint(&format!("no case needs {it}"))));
                 }

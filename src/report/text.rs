@@ -2,8 +2,10 @@
 
 use super::merge::Run;
 use super::remarks::Remark;
-use super::wording::{Page, count, particulars, place, reason};
+use super::wording::{Page, particulars, place, reason};
 use crate::findings::{Finding, Survey};
+use crate::outcome::Failure;
+use crate::text::count;
 use crate::verdict::Verdict;
 
 /// How many items of each list a page shows.
@@ -11,10 +13,12 @@ use crate::verdict::Verdict;
 struct Room {
     findings: usize,
     lines: usize,
+    /// Whether each finding has its whole rerun command, or only the first.
+    whole_commands: bool,
 }
 
-const ONE_SCREEN: Room = Room { findings: 8, lines: 4 };
-const UNLIMITED: Room = Room { findings: usize::MAX, lines: usize::MAX };
+const ONE_SCREEN: Room = Room { findings: 8, lines: 4, whole_commands: false };
+const UNLIMITED: Room = Room { findings: usize::MAX, lines: usize::MAX, whole_commands: true };
 
 /// The most accepted values that an example shows.
 const ACCEPTED: usize = 2;
@@ -47,9 +51,16 @@ fn summarize(page: &mut Page, run: &Run, room: Room) {
 
     let survey = Survey::new(&run.cases);
     let [new, known] = survey.new_and_known(&run.header.rules);
+    let mut is_command_shown = false;
     for (number, finding) in (1..).zip(new.iter().take(room.findings)) {
         page.line(format!("{number}. {} ({})", finding.title(), count(finding.rows.len(), "case")));
         describe(page, &survey, finding);
+        let case = finding.example;
+        match is_command_shown && !room.whole_commands {
+            true => page.field(3, "rerun", [format!("... --case {}", case.id)]),
+            false => page.field(3, "rerun", &case.rerun),
+        }
+        is_command_shown |= case.rerun.is_some();
     }
     let unshown = new
         .iter()
@@ -83,28 +94,26 @@ pub fn describe(page: &mut Page, survey: &Survey, finding: &Finding) {
     page.field(3, "example", example(finding));
     let log = finding.example.observation.log.iter().flat_map(|log| log.lines());
     page.field(3, "log", log.filter(|line| !line.trim().is_empty()).take(LOG_LINES));
-    page.field(3, "rerun", &finding.example.rerun);
 }
 
-/// The finding's example, in a line or two.
+/// What the finding's title leaves unsaid of its example.
 pub fn example(finding: &Finding) -> Vec<String> {
-    let case = finding.example;
-    let failure = case.observation.failure.as_deref().filter(|failure| !failure.got.is_empty());
-    let values = failure.map(|failure| {
-        let mut accepted = Vec::from_iter(failure.accepted.iter().take(ACCEPTED).cloned());
-        accepted.extend((failure.accepted.len() > ACCEPTED).then(|| "others".to_owned()));
-        let parts = [
-            ("at", place(failure)),
-            ("got", failure.got.clone()),
-            ("accepted", accepted.join(" or ")),
-        ];
-        let parts = parts.iter().filter(|(_, text)| !text.is_empty());
-        Vec::from_iter(parts.map(|(label, text)| format!("{label} {text}"))).join(", ")
-    });
-    let words = finding.symptom.instance(case).or(values.is_none().then(|| reason(case)));
+    let (case, symptom) = (finding.example, finding.symptom);
+    let failure = case.observation.failure.as_deref();
+    let failure = failure.filter(|failure| !failure.got.is_empty() && symptom.is_shown_by(case));
+    let words = symptom.instance(case).or(case.observation.failure.is_none().then(|| reason(case)));
     let is_news = |words: &&str| {
-        words.trim_end_matches('.') != finding.symptom.meaning(case)
+        words.trim_end_matches('.') != finding.words()
             && !failure.is_some_and(|failure| words.starts_with(&format!("got {}", failure.got)))
     };
-    words.filter(is_news).map(str::to_owned).into_iter().chain(values).collect()
+    words.filter(is_news).map(str::to_owned).into_iter().chain(failure.map(values)).collect()
+}
+
+fn values(failure: &Failure) -> String {
+    let mut accepted = Vec::from_iter(failure.accepted.iter().take(ACCEPTED).map(String::as_str));
+    accepted.extend((failure.accepted.len() > ACCEPTED).then_some("others"));
+    let parts =
+        [("at", place(failure)), ("got", failure.got.clone()), ("accepted", accepted.join(" or "))];
+    let parts = parts.iter().filter(|(_, text)| !text.is_empty());
+    Vec::from_iter(parts.map(|(label, text)| format!("{label} {text}"))).join(", ")
 }

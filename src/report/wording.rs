@@ -3,20 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use indicatif::HumanCount;
-
 use crate::journal::CaseRecord;
 use crate::outcome::{Failure, Observation, Outcome};
-
-/// `1 case`, `1,200 cases`.
-pub fn count(number: usize, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{} {noun}{ending}", HumanCount(number as u64))
-}
+use crate::text::{count, visible};
 
 /// How often each item occurs, the most frequent first.
 pub fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
@@ -25,26 +14,6 @@ pub fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|&(_, count)| Reverse(count));
     counts
-}
-
-/// Whether a terminal would obey `character`, or XML refuse it: controls, line separators, the
-/// marks that reorder text, and the two non-characters.
-pub fn is_hidden(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-/// `text` on one line, with its hidden characters spelled out.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\t' => shown.push(' '),
-            _ if is_hidden(character) => shown.extend(character.escape_default()),
-            _ => shown.push(character),
-        }
-    }
-    shown
 }
 
 /// Why the case did not pass.

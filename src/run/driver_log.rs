@@ -6,6 +6,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use crate::text::visible;
+
 /// The most that the file holds.
 const FILE_BYTES: usize = 8 << 20;
 const CUT: &[u8] = b"cltest: the log is cut here, at 8 MiB\n";
@@ -52,7 +54,7 @@ impl DriverLog {
             tail.extend(&line);
             tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
             if self.echo {
-                let text = printable(String::from_utf8_lossy(&line).trim_end()) + "\n";
+                let text = visible(String::from_utf8_lossy(&line).trim_end()) + "\n";
                 let _ = io::stderr().write_all(text.as_bytes());
             }
             if let Ok(mut kept) = self.kept.lock() {
@@ -81,9 +83,4 @@ impl Kept {
             self.unwritten.clear();
         }
     }
-}
-
-/// A driver's text on one line, with nothing that a terminal would act on.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -21,7 +21,6 @@ mod supervisor;
 pub mod worker;
 
 pub use capacity::Capacity;
-pub use driver_log::printable;
 pub use ledger::{Ledger, Tally};
 pub use platform::catch_signals;
 pub use pool::Pool;

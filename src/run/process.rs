@@ -5,11 +5,12 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::driver_log::{DriverLog, printable};
+use super::driver_log::DriverLog;
 use super::platform::{self, Channel};
 use super::protocol::{self, Reply, Request};
 use super::{RunError, worker};
 use crate::device::Device;
+use crate::text::visible;
 
 /// How long a worker may take to load the driver and make a context.
 pub const START_LIMIT: Duration = Duration::from_secs(120);
@@ -175,6 +176,6 @@ fn wait(child: &mut Child, deadline: Instant) -> Option<std::process::ExitStatus
 
 /// Why no case can run, with what the driver had to say.
 pub fn unusable(why: &str, output: &str) -> RunError {
-    let quoted = output.lines().map(|line| format!("\ndriver: {}", printable(line)));
+    let quoted = output.lines().map(|line| format!("\ndriver: {}", visible(line)));
     RunError::Unusable(std::iter::once(why.to_owned()).chain(quoted).collect())
 }

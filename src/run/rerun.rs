@@ -8,14 +8,14 @@ use super::ledger::{Doubt, Ledger};
 use super::pool::{Mode, Pool};
 use crate::case::Planned;
 use crate::journal::WriteError;
+use crate::text::count;
 use crate::verdict::Verdict;
 
 /// Settles every doubt, and those that the reruns raise. The pool must have no jobs.
 pub fn settle_doubts(pool: &mut Pool<Planned>, ledger: &mut Ledger) -> Result<(), RunError> {
     while !ledger.doubts.is_empty() {
-        let count = ledger.doubts.len();
-        let failures = if count == 1 { "failure" } else { "failures" };
-        ledger.progress.say(&format!("running {count} unexpected {failures} again"));
+        let failures = count(ledger.doubts.len(), "unexpected failure");
+        ledger.progress.say(&format!("running {failures} again"));
         // Wrong results share workers, since a worker each would build every kernel anew.
         let troublesome = round(pool, ledger, Mode::Together, |doubt| !doubt.is_fatal)?;
         round(pool, ledger, Mode::Alone, |doubt| {

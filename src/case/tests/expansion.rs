@@ -156,6 +156,39 @@ fn a_case_written_as_a_plan_loads_as_itself() {
 }
 
 #[test]
+fn a_float_is_written_with_no_more_digits_than_it_needs() {
+    let keys = "order='rg'; size=1; mips=1; lod=0.1; lod_clamp.min=1e-7; texels=[1e-40, -3e38]";
+    let text = to_plan(&cases(keys)[0], "t");
+    let lines = [
+        "lod = 0.1",
+        "lod_clamp = { max = 3.4028235e38, min = 1e-7 }",
+        "texels = [[1e-40, -3e38]]",
+    ];
+    assert!(lines.iter().all(|line| text.lines().any(|own| own == *line)), "{text}");
+}
+
+#[test]
+fn an_extension_is_required_or_enabled_or_both() {
+    for (keys, required, enabled) in [
+        ("", "", ""),
+        ("op='write'; image='3d'", "", "3d_image_writes"),
+        ("order='depth'", "", "depth_images"),
+        ("op='write'; order='srgba'; type='unorm_int8'", "srgb_image_writes", ""),
+        (
+            "op='convert'; mips=2",
+            "mipmap_image mipmap_image_writes",
+            "mipmap_image mipmap_image_writes",
+        ),
+        ("type='half_float'; builtin='half'; requires=['cl_khr_fp16', '__a']", "fp16 __a", "fp16"),
+    ] {
+        let case = &cases(keys)[0];
+        let found =
+            [Vec::from_iter(case.required_extensions()), case.enabled_extensions().collect()];
+        assert_eq!(found.map(|names| names.join(" ").replace("cl_khr_", "")), [required, enabled]);
+    }
+}
+
+#[test]
 fn an_alias_is_in_all_and_survives_being_written_as_a_plan() {
     let alias = "[alias]\nACME_BGRA = { enum = 0x4F10, like = 'BGRA' }\n";
     let all = load(&format!("{alias}{}", plan("op='copy'; order='all'")), &[], &[]).unwrap();

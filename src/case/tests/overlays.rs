@@ -17,7 +17,7 @@ fn a_new_name_with_an_op_adds_a_test_and_one_without_is_reported() {
     let found = Vec::from_iter(cases.iter().map(|one| (one.case.id, one.case.skip)));
     let added = ("o0.more.fill.2d.r.float.size=2x1".into(), Some("why".into()));
     assert_eq!(found, [("p.t.read.2d.rgba.float".into(), None), added]);
-    assert!(matches!(&cases.suite.unused_overrides[..], [one] if one.starts_with("[test.idle]")));
+    assert!(matches!(&cases.suite.unused_overrides[..], [one] if one.contains("[test.idle]")));
 }
 
 #[test]

@@ -47,7 +47,8 @@ impl Account {
         interest: Interest,
     ) {
         self.add(cause.name(), words);
-        self.offer(example.clone(), interest);
+        let failure = Failure { example_of: Some(cause.to_string()), ..example.0.clone() };
+        self.offer((failure, example.1.clone()), interest);
         self.instances.push((cause, example));
     }
 

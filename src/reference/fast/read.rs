@@ -47,6 +47,7 @@ impl<'a> Lookups<'a> {
     }
 }
 
+#[doc(hidden)]
 impl Reader<'_> {
     /// The indices of the `results` that the fast path cannot accept, in order. Only these need
     /// [`Reader::accepted`].

@@ -12,6 +12,7 @@ use crate::reference::channel_order::Slot;
 use crate::reference::channel_type::Encoding;
 use crate::reference::{Cause, Codec, Color, HalfRounding, Model, srgb_decode};
 
+#[doc(hidden)]
 impl Codec {
     /// The indices of the texels in tightly packed `bytes` that the fast path cannot accept as
     /// writes of `colors`, in order. Only these need [`Codec::write`].

@@ -12,7 +12,8 @@ use crate::journal::CaseRecord;
 use crate::outcome::{Evidence, Outcome, Picture};
 use crate::reference::Class;
 use crate::report::merge::Run;
-use crate::report::wording::{particulars, reason, visible};
+use crate::report::wording::{particulars, reason};
+use crate::text::visible;
 use crate::verdict::Verdict;
 
 pub struct Data<'a> {
@@ -159,7 +160,8 @@ impl<'a> Data<'a> {
             symptom: finding.symptom.to_string(),
             cases: finding.rows.iter().map(|&row| position(run.cases[row])).collect(),
             example: position(finding.example),
-            picture: picture(finding.example),
+            picture: picture(finding.example)
+                .filter(|_| finding.symptom.is_shown_by(finding.example)),
         });
         let device = &run.header.device;
         runs.push(RunOverview {

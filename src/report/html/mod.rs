@@ -13,10 +13,10 @@ use super::ReportError;
 use super::merge::{Run, Standing};
 use super::remarks::Remark;
 use super::text::example;
-use super::wording::{count, visible};
 use crate::bundled::TEMPLATES;
-use crate::findings::{Finding, Survey, obscurity};
+use crate::findings::{Finding, Survey};
 use crate::outcome::Evidence;
+use crate::text::{count, visible};
 use data::Data;
 
 #[derive(Serialize)]
@@ -58,7 +58,7 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
         let findings = new.iter().map(|it| (it, true)).chain(known.iter().map(|it| (it, false)));
         let findings = findings.map(|(finding, is_new)| FindingView {
             symptom: finding.symptom.to_string(),
-            meaning: finding.symptom.meaning(finding.example),
+            meaning: finding.words(),
             is_new,
             count: count(finding.rows.len(), "case"),
             scope: survey.scope(finding).lines(),
@@ -105,8 +105,9 @@ fn asset(name: &str) -> Option<&'static str> {
 /// Takes the example from the cases whose evidence was kept, where there are any.
 fn illustrate<'a>(finding: &mut Finding<'a>, run: &Run<'a>, evidence: &HashMap<String, Evidence>) {
     let cases = finding.rows.iter().map(|&row| run.cases[row]);
-    let kept = cases.filter(|case| evidence.contains_key(&case.id));
-    finding.example = kept.min_by_key(|case| obscurity(case)).unwrap_or(finding.example);
+    let symptom = finding.symptom;
+    let kept = cases.filter(|case| evidence.contains_key(&case.id) && symptom.is_shown_by(case));
+    finding.example = kept.min_by_key(|case| symptom.obscurity(case)).unwrap_or(finding.example);
 }
 
 /// JSON that cannot end the `<script>` element which holds it.

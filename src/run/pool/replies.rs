@@ -7,11 +7,12 @@ use std::time::Duration;
 use super::{Mode, Pool};
 use crate::case::Case;
 use crate::outcome::{Observation, Outcome};
+use crate::run::RunError;
 use crate::run::event::{self, Event, OWN_FAULT, Ran};
 use crate::run::process::{self, Heard};
 use crate::run::protocol::{Finished, Reply};
 use crate::run::shift::{Given, Shift};
-use crate::run::{RunError, printable};
+use crate::text::visible;
 
 /// How many workers in a row may fail to start before the device counts as unusable.
 const START_ATTEMPTS: u32 = 3;
@@ -109,7 +110,7 @@ impl<J: Borrow<Case>> Pool<J> {
             Loss::Hung => ("the worker hangs".to_owned(), self.launcher.dismiss(shift.worker)),
             Loss::Broke(why) | Loss::Unusable(why) => (why, self.launcher.dismiss(shift.worker)),
         };
-        let reason = printable(&reason);
+        let reason = visible(&reason);
         if never_started {
             shift.given.into_iter().for_each(|given| self.backlog.push(given.entry));
             return self.failed_to_start(&reason, &output);

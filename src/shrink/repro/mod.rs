@@ -20,7 +20,7 @@ pub use listen::listen;
 use super::Trial;
 use crate::bundled;
 use crate::kernel::KERNEL_NAME;
-use crate::ops::{self, Setting};
+use crate::ops::Setting;
 use crate::outcome::{Failure, Outcome};
 use script::Script;
 use survey::Survey;
@@ -86,7 +86,7 @@ pub fn program(trial: &Trial, setting: &Setting) -> Result<String, Unprintable> 
         profile: case.profile,
         events: survey.events,
         errors: case.expect_error.iter().map(|&code| constants::error(code)).collect(),
-        extensions: ops::extensions(case).collect(),
+        extensions: case.required_extensions().collect(),
         kernel_name: KERNEL_NAME,
         source: source.map(|source| source.text.split_inclusive('\n').collect()),
         options: source.map_or("", |source| &source.options),

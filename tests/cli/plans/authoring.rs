@@ -29,7 +29,10 @@ tolerance.coord_bits = 20";
     let folder = Folder::with(&[
         ("p.toml", plan),
         ("acme.toml", "match.platform = 'Acme'"),
-        ("always.toml", "[match]\n[test.gone]\nsize = 1"),
+        (
+            "always.toml",
+            "rule = { cases = 'q.*', expect = 'skip', reason = 'r' }\ntest.gone.size = 1",
+        ),
         ("own.cl.j2", "{{ anything }}"),
     ]);
     assert_snapshot!(folder.cltest("check p.toml always.toml own.cl.j2").exits(0).stdout);
@@ -90,6 +93,7 @@ fn init_writes_a_starter_that_passes_and_copies_that_load() {
         folder.list("builtin:regressions")
     );
     assert!(folder.path("my tests/templates/read.cl.j2").is_file());
+    assert!(!folder.path("my tests/templates/report").exists());
     let mut run = cltest_on("intel");
     run.current_dir(folder.path("my tests")).args(["run", "starter.toml"]).exits(0);
 }

@@ -172,13 +172,14 @@ fn bad_files() {
         ("o.toml", "[match]"),
     ]);
     folder.write("latin1.toml", b"description = 'caf\xe9'\n");
-    assert_snapshot!(refusal(&folder, "check p.toml latin1.toml sub"));
+    assert_snapshot!(refusal(&folder, "check p.toml latin1.toml sub plans/smoke.toml"));
 }
 
 #[test]
 fn an_unknown_bundled_plan_gets_the_nearest_name() {
     let message = refusal(&Folder::with(&[]), "check builtin:regresions");
     assert!(message.contains("did you mean `regressions`?"), "{message}");
+    assert!(message.contains("the bundled plans are 1d, 1d_array, "), "{message}");
 }
 
 #[test]
@@ -200,6 +201,7 @@ fn bad_selection() {
     let messages = [
         "--set filter --where filtr=linear --where order=r,rgab --set 'size={width=' --case '[a'",
         "--set coords=int --set filter=linear",
+        "--set size=2 --set Size=3",
         "--shard 0/0",
     ];
     let messages = messages.map(|flags| refusal(&folder, &format!("check p.toml {flags}")));

@@ -73,6 +73,10 @@ fn repeats_of_case_and_tag_are_ored_and_all_else_is_anded() {
         ("", 6),
         ("--tag quick", 4),
         ("--tag quick --tag HOST", 6),
+        ("--tag 'quick, host'", 6),
+        ("--set 'size = { width = [1, 2] }'", 12),
+        ("--set 'size=\"7 x 3\"'", 6),
+        ("--set \"build_options='-D A=1,2'\"", 6),
         ("--case 'p.b.*' --case '*.float'", 3),
         ("--case p.a.read.2d.rgba.float", 1),
         ("--case '*.float*' --tag quick", 2),
@@ -87,6 +91,17 @@ fn repeats_of_case_and_tag_are_ored_and_all_else_is_anded() {
         assert_eq!(folder.list(&format!("p.toml {flags}")).len(), count, "{flags}");
     }
     folder.cltest("list p.toml --device device.json --tag other").exits(4);
+}
+
+#[test]
+fn a_flag_that_does_nothing_is_pointed_out() {
+    let folder = Folder::with(&[("p.toml", TWO_TESTS), ("device.json", &INTEL.to_string())]);
+    let messages =
+        [("--tag quick --tag hots --set to=buffer", 0), ("--case p.a", 4), ("--set size=2", 0)];
+    let messages = messages.map(|(flags, status)| {
+        folder.cltest(&format!("list p.toml --device device.json {flags}")).exits(status).stderr
+    });
+    insta::assert_snapshot!(messages.concat());
 }
 
 #[test]

@@ -111,6 +111,18 @@ fn what_cannot_be_read_or_written_is_named() {
     let desk = Desk::new(&[("a", &Results::sweep())]);
     let unread = desk.cltest("report a nowhere -o out.txt").exits(2).stderr;
     let unwritten = desk.cltest("report a -o nowhere/out.txt").exits(3).stderr;
-    assert_snapshot!(unread + &unwritten);
+    let no_runs = ["report .", "diff a a/results.jsonl.txt"];
+    desk.write("a/results.jsonl.txt", "");
+    let no_runs = no_runs.map(|command| desk.cltest(command).exits(2).stderr);
+    assert_snapshot!(unread + &unwritten + &no_runs.concat());
     assert!(!desk.0.path().join("out.txt").exists());
+}
+
+#[test]
+fn the_manuals_example_of_a_journal_can_be_read() {
+    let page = include_str!("../../../docs/results.md");
+    let example = page.split("```json\n").nth(1).and_then(|rest| rest.split("```").next());
+    let desk = Desk::new(&[]);
+    desk.write("results.jsonl", example.unwrap());
+    assert!(desk.cltest("report .").exits(1).stdout.contains("stopped after 1 of 1,234 cases"));
 }

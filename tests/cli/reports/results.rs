@@ -108,11 +108,15 @@ impl Results {
         for case in self.cases.iter_mut().filter(|case| is(case, conditions)) {
             let mut causes = case["failure"]["causes"].as_array().cloned().unwrap_or_default();
             causes.push(cause.into());
+            let explanations = match causes.contains(&"default_channel".into()) {
+                true => json!({"default_channel": "alpha is 0, not 1"}),
+                false => json!({}),
+            };
             let changes = json!({
                 "outcome": "fail", "verdict": "regression", "reason": "3 of 100 samples are wrong",
                 "rerun": format!("cltest run p.toml --case {}", case["id"].as_str().unwrap()),
                 "failure": {
-                    "causes": causes, "explanations": {cause: "alpha is 0, not 1"}, "bad": 3,
+                    "causes": causes, "explanations": explanations, "bad": 3,
                     "size": "7x3", "coordinate": "(0.5, 2.5)", "got": "(7, 0, 0, 0)",
                     "accepted": ["(7, 0, 0, 1)"], "rule": "a read returns the texel",
                 },

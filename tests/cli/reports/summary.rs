@@ -3,14 +3,13 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::results::{Desk, Results, summary_of};
+use super::results::{Desk, Results, is, summary_of};
 use crate::support::Finish;
 
 fn scopes(results: &Results) -> Vec<String> {
     let summary = summary_of(results, 1);
     let lines = summary.lines().map(str::trim);
-    let scopes =
-        lines.filter(|line| ["where", "or ", "but ", "and "].iter().any(|it| line.starts_with(it)));
+    let scopes = lines.filter(|line| line.starts_with("where") || line.starts_with("or "));
     scopes.map(|line| line.trim_start_matches("where").trim().to_owned()).collect()
 }
 
@@ -61,7 +60,7 @@ fn a_scattered_fault_gets_one_clause_that_owns_up_to_its_exceptions() {
         .failing("order=rg type=half_float filter=linear coords=float", "border_color")
         .failing("order=rgba type=unorm_int8 filter=linear coords=float", "border_color")
         .failing("order=bgra type=float filter=linear coords=normalized", "border_color");
-    assert_eq!(scopes(&results), ["filter linear", "but not in 20 such cases"]);
+    assert_eq!(scopes(&results), ["filter linear (but not 20 such cases)"]);
 }
 
 #[test]
@@ -102,7 +101,7 @@ fn eventful() -> Results {
             "overlays": ["acme.toml"],
             "unmatched_overlays": {"other.toml": true, "vendors/third.toml": false},
             "loosened": ["p.sampled: linear_weight_bits = 6"],
-            "unused_overrides": ["acme.toml:30: there is no test `gone`"],
+            "unused_overrides": ["acme.toml:30: [test.gone] changes no test"],
             "rules": [
                 rule(1, &["default_channel", "layer_rounding"], "No alpha"),
                 rule(10, &[], "Lost"),
@@ -123,6 +122,43 @@ fn only_a_whole_run_calls_a_rule_stale() {
     for partial in [selected, eventful().cut_short(), eventful().shard(1, 2)] {
         assert!(!summary_of(&partial, 1).contains("Stale"));
     }
+}
+
+#[test]
+fn a_cause_is_not_stale_where_every_case_of_its_rule_was_skipped() {
+    let matched = Results::sweep()
+        .changing("order=r", json!({"rules": [0]}))
+        .with(json!({"rules": [rule(1, &["default_channel"], "No alpha")]}));
+    assert!(summary_of(&matched, 0).contains("no case needs default_channel"));
+    let skipped = matched.changing("order=r", json!({"outcome": "skip", "reason": "no R"}));
+    assert!(!summary_of(&skipped, 0).contains("Stale"));
+}
+
+#[test]
+fn an_example_shows_values_only_of_its_own_cause() {
+    let mut results =
+        Results::sweep().failing("order=r", "border_color").failing("order=r", "default_channel");
+    let cases = results.cases.iter_mut().filter(|case| is(case, "order=r"));
+    cases.for_each(|case| case["failure"]["example_of"] = "default_channel".into());
+    let values = |results: &Results| {
+        let summary = summary_of(results, 1);
+        let (border, alpha) = summary.split_once("2. default_channel").expect(&summary);
+        [border, alpha].map(|finding| finding.contains("got (7, 0, 0, 0)"))
+    };
+    assert_eq!(values(&results), [false, true]);
+
+    let last = results.cases.iter_mut().rfind(|case| is(case, "order=r")).unwrap();
+    last["failure"]["example_of"] = "border_color".into();
+    assert_eq!(values(&results), [true, true]);
+}
+
+#[test]
+fn a_few_cases_in_which_another_fault_hides_this_one_add_no_condition() {
+    let results = Results::sweep()
+        .failing("op=read order=r,rg", "default_channel")
+        .changing("order=r,rg filter=linear coords=normalized", json!({"failure": null}))
+        .failing("order=r,rg filter=linear coords=normalized", "layer_normalized");
+    assert_eq!(scopes(&results)[0], "op read; order r or rg");
 }
 
 #[test]

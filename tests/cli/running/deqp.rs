@@ -99,6 +99,16 @@ fn a_hang_is_a_timeout_and_the_batch_goes_on() {
 }
 
 #[test]
+fn a_case_list_may_be_saved_as_windows_does() {
+    let workspace = Workspace::new(TRANSFERS);
+    let list = format!("\u{feff}# one case\r\n {VICTIM} \r\n\r\n");
+    let utf16 = Vec::from_iter(list.encode_utf16().flat_map(u16::to_le_bytes));
+    std::fs::write(workspace.path("cases.txt"), utf16).unwrap();
+    let printed = workspace.cltest("deqp plan.toml --deqp-caselist-file cases.txt").exits(0).stdout;
+    assert_eq!(printed.matches("  Pass (").count(), 1, "{printed}");
+}
+
+#[test]
 fn every_refusal_exits_1() {
     let workspace = Workspace::new(TRANSFERS);
     for arguments in ["deqp", "deqp missing.toml", "deqp plan.toml"] {

@@ -85,6 +85,20 @@ fn a_saved_device_lists_the_same_cases_without_its_driver() {
     assert!(cases.contains(".srgba."), "{cases}");
     assert_eq!(cases, workspace.cltest("list plan.toml --device 0").exits(0).stdout);
 
+    // As PowerShell redirects it.
+    let utf16 =
+        format!("\u{feff}{saved}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    fs::write(workspace.path("saved.json"), utf16).unwrap();
+    assert_eq!(
+        workspace.here(cltest(), "list plan.toml --device saved.json").exits(0).stdout,
+        cases
+    );
+
+    workspace.write("saved.json", &" ".repeat(5 << 20));
+    insta::assert_snapshot!(
+        workspace.here(cltest(), "list plan.toml --device saved.json").exits(2).stderr,
+        @"error: no device in saved.json: it is larger than 4 MiB; save one with `cltest devices --json --device N`"
+    );
     workspace.write("saved.json", "[]");
     insta::assert_snapshot!(
         workspace.here(cltest(), "list plan.toml --device saved.json").exits(2).stderr,

@@ -117,6 +117,40 @@ fn an_unexpected_pass_fails_only_a_strict_run() {
 }
 
 #[test]
+fn a_rule_that_matches_nothing_is_stale_unless_it_is_for_other_plans() {
+    let targets = [
+        ("dead", "where = { type = 'float' }\ncases = 'plan.misspelt.*'"),
+        ("another plan", "cases = 'other.*'"),
+        ("another op", "where = { op = 'fill' }"),
+        ("another image", "where = { op = 'transfer', image = '3d' }"),
+        ("another pitch", "where = { pitch = 'padded' }"),
+    ];
+    let rule =
+        |(reason, target)| format!("[[rule]]\n{target}\nexpect = 'fail'\nreason = '{reason}'\n");
+    let stale = |overlays: &str, arguments| {
+        let workspace = Workspace::new(&format!("overlays = [{overlays}]\n{TRANSFERS}"));
+        workspace.write("acme.toml", &targets.map(rule).concat());
+        let summary = workspace.run(arguments).exits(0).stdout;
+        let reasons = targets.iter().map(|(reason, _)| *reason);
+        Vec::from_iter(reasons.filter(|reason| summary.contains(&format!("no case ({reason})"))))
+    };
+    assert_eq!(stale("'a*.toml'", ""), ["dead"]);
+    let all = ["dead", "another op", "another image", "another pitch"];
+    assert_eq!(stale("'acme.toml'", ""), all);
+    assert_eq!(stale("'a*.toml'", "--overlay acme.toml"), all);
+}
+
+#[test]
+fn a_summary_spells_out_one_rerun_command_and_shortens_the_others() {
+    let illegal = "[test.legal]\nop = 'create'\norder = 'RGBA'\ntype = 'FLOAT'\nexpect_error = -30";
+    let summary = Workspace::new(&format!("{WRONG}{illegal}")).run("--jobs 1").exits(1).stdout;
+    let reruns = Vec::from_iter(summary.lines().filter_map(|it| it.strip_prefix("   rerun     ")));
+    let [whole, short] = reruns[..] else { panic!("{summary}") };
+    assert!(whole.ends_with("' --case plan.legal.create.2d.rgba.float"), "{whole}");
+    assert_eq!(short, "... --case plan.wrong.read.2d.rgba.float.size=1x1.jitter=false");
+}
+
+#[test]
 fn a_note_fails_only_a_pedantic_run() {
     // Intel's runtime writes NaN as the largest code.
     let plan = "[test.t]\nop = 'write'\norder = 'RGBA'\ntype = 'UNORM_INT8'\nsize = '1x1'\n\
@@ -149,7 +183,7 @@ fn a_template_that_does_not_render_is_refused_before_anything_runs() {
     let workspace = Workspace::new(&format!("{TRANSFERS}{WRONG}template = 'own.cl.j2'"));
     workspace.write("own.cl.j2", "{{ vars.missing.part }}");
     let refusal = workspace.run("").exits(2).stderr;
-    assert!(refusal.contains("own.cl.j2"), "{refusal}");
+    assert!(refusal.contains("own.cl.j2") && refusal.matches("error: ").count() == 1, "{refusal}");
     assert!(!workspace.path("out").exists());
 }
 
