@@ -1,10 +1,8 @@
 //! `cltest list`.
 
 use super::output;
-use super::selection::{NONE_SELECTED, ReadingArgs};
+use super::selection::ReadingArgs;
 use super::status::{Ending, Status};
-use crate::plan::Resolved;
-use crate::text::visible;
 
 /// Prints the ID of each selected case, one a line
 ///
@@ -22,19 +20,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Ending {
-        let ReadingArgs { selection, device } = self.reading;
-        let loaded = selection.load()?;
-        let cases = loaded.cases(Some(&device.describe()?))?;
-        note_unmatched(&cases.suite);
-        selection.require_some(&cases, NONE_SELECTED)?;
+        let (cases, _) = self.reading.cases(true)?;
         output::stream(|out| cases.ids().try_for_each(|id| writeln!(out, "{id}")))?;
         Ok(Status::AsExpected)
-    }
-}
-
-fn note_unmatched(suite: &Resolved) {
-    for (overlay, _) in suite.unmatched_overlays.iter().filter(|(_, given)| **given) {
-        let overlay = visible(overlay);
-        output::note(&format!("note: {overlay} does not match this device and these plans"));
     }
 }

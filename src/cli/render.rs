@@ -22,11 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Ending {
-        let ReadingArgs { selection, device } = self.reading;
-        let loaded = selection.load()?;
-        let device = device.describe_if_given()?;
-        let cases = loaded.cases(device.as_ref())?;
-        selection.require_some(&cases, NONE_SELECTED)?;
+        let (cases, device) = self.reading.cases(false)?;
         let mut selected = cases.iter().map(|planned| planned.case);
         let case = selected.next().ok_or(Status::NothingRan.because(NONE_SELECTED))?;
         let key = kernel::key(&case);

@@ -50,6 +50,28 @@ pub struct ReadingArgs {
     pub device: DeviceArg,
 }
 
+impl ReadingArgs {
+    /// The selected cases, at least one, and their device. Unless it `needs_device`, there is none
+    /// without `--device`.
+    pub fn cases(&self, needs_device: bool) -> Result<(Cases, Option<Device>), Refusal> {
+        let loaded = self.selection.load()?;
+        let device = match needs_device {
+            true => Some(self.device.describe()?),
+            false => self.device.describe_if_given()?,
+        };
+        let cases = loaded.cases(device.as_ref())?;
+        for (overlay, _) in cases.suite.unmatched_overlays.iter().filter(|(_, given)| **given) {
+            let why = match device {
+                Some(_) => "does not match this device and these plans",
+                None => "is not applied without a --device that it matches",
+            };
+            output::note(&visible(&format!("note: {overlay} {why}")));
+        }
+        self.selection.require_some(&cases, NONE_SELECTED)?;
+        Ok((cases, device))
+    }
+}
+
 /// Plans, overlays and selection, checked as far as they can be without a device.
 pub struct Loaded {
     pub suite: Suite,

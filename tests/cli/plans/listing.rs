@@ -105,6 +105,23 @@ fn a_flag_that_does_nothing_is_pointed_out() {
 }
 
 #[test]
+fn an_overlay_or_a_device_that_does_not_fit_is_named() {
+    let mut device = INTEL.clone();
+    ["platform", "name", "driver"].iter().for_each(|key| device[key] = json!(key.to_uppercase()));
+    let folder = Folder::with(&[
+        ("p.toml", ONE),
+        ("o.toml", "match.platform = 'Acme'"),
+        ("two.json", &json!([device, device]).to_string()),
+    ]);
+    let messages = [
+        folder.cltest("render p.toml --overlay o.toml").exits(0),
+        folder.cltest("list p.toml --overlay o.toml --device two.json").exits(0),
+        folder.cltest("list p.toml --device two.json").env("CL_DEVICE_TYPE", "gpu").exits(3),
+    ];
+    insta::assert_snapshot!(messages.map(|finished| finished.stderr).concat());
+}
+
+#[test]
 fn shards_part_the_selected_cases_evenly() {
     let folder = Folder::with(&[("p.toml", "test.t = { op = 'read', filter = 'all' }")]);
     let list = |shard| folder.list(&format!("p.toml --where order=r,rgba {shard}"));

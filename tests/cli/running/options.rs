@@ -101,6 +101,10 @@ fn fail_fast_stops_at_the_first_regression_and_can_be_resumed() {
     let workspace = Workspace::new(&format!("{WRONG}profile = [true, false]"));
     let finished = workspace.run("--fail-fast").exits(1);
     assert!(finished.stdout.contains("INCOMPLETE"), "{}", finished.stdout);
+    insta::assert_snapshot!(
+        finished.stderr.lines().last().unwrap(),
+        @"stopped by --fail-fast; to run the rest, add --resume --out out"
+    );
     assert_eq!(workspace.only_failure(1)["reproduced"], true);
     workspace.run("--resume").exits(1);
     assert_eq!(workspace.cases().len(), 2);
