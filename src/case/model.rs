@@ -48,6 +48,8 @@ pub struct Case {
     pub pinned: Arc<Pinned>,
     /// The operation must return one of these; empty if it must succeed.
     pub expect_error: Vec<ErrorCode>,
+    /// Whether it is a combination that every driver must refuse, which only `expect_error` lets run.
+    pub is_illegal: bool,
     pub template: Option<OwnTemplate>,
     pub vars: Arc<serde_json::Map<String, serde_json::Value>>,
     pub requires: Vec<String>,

@@ -156,6 +156,9 @@ impl<'a> Point<'a> {
         self.write_id(&mut case.id);
         if Key::ExpectError.ops().contains(&case.op) {
             case.expect_error.clone_from(&test.expect_error);
+            let mut illegal = super::drops::RULES.iter().filter(|rule| rule.refused_by_driver);
+            case.is_illegal =
+                !test.expect_error.is_empty() && illegal.any(|rule| (rule.broken)(self, &case));
         }
         if Key::Template.ops().contains(&case.op) {
             (case.template, case.vars) = (test.template.clone(), test.vars.clone());
@@ -211,6 +214,7 @@ fn blank() -> Case {
         to: None,
         pinned: Arc::default(),
         expect_error: Vec::new(),
+        is_illegal: false,
         template: None,
         vars: Arc::default(),
         requires: Vec::new(),

@@ -39,6 +39,8 @@ pub struct Bench<'a> {
     pub judge: Judge<'a>,
     /// Where the next image's ramp starts.
     pub ramp: usize,
+    /// Whether this turn's host pointers start on a page.
+    pub is_page_aligned: bool,
     source: Option<Rc<Source>>,
     names: usize,
     /// Whether a queued command may still use host memory.
@@ -59,6 +61,7 @@ impl<'a> Bench<'a> {
             executor,
             judge: Judge::new(case, &setting.device),
             ramp: 0,
+            is_page_aligned: false,
             source: None,
             names: 0,
             is_busy: false,

@@ -96,6 +96,7 @@ fn mirror(
     (to_level, to): (u32, Region),
 ) {
     let most = shapes::tile_texels(bench.setting, source.image.codec());
+    target.suspect_copy(Some(source), (level, from), to);
     for (from, to) in from.tiles(most).zip(to.tiles(most)) {
         target.expect(to_level, to, &source.image.extract(level, from));
     }
@@ -117,6 +118,7 @@ fn within(bench: &mut Bench, turn: &Turn, target: &mut Target, axis: usize) -> S
     let [from, to] = regions;
     bench.judge.witness.to = None;
     copy(bench, target, (level, from), target.spot(level, to.origin))?;
+    target.suspect_copy(None, (level, from), to);
     target.expect(level, to, &target.image.extract(level, from));
     // Where all copies leave texels out, being within one image is not the cause.
     if !bench.judge.has_found(Cause::NotWritten) {
@@ -142,6 +144,7 @@ fn through_buffer(bench: &mut Bench, turn: &Turn, target: &mut Target) -> Step {
                 target.inspect(bench, level, tile, Route::Buffer, Change::None)?;
                 let bytes = new_texels(bench, target, level, tile)?;
                 target.copy_in(bench, level, tile, &bytes)?;
+                target.suspect_write(tile, &bytes);
                 target.expect(level, tile, &bytes);
             }
             target.verify_all(bench)?;

@@ -76,6 +76,7 @@ fn fill(
         size: region.size,
         color,
     })?;
+    target.suspect_fill(region);
     bench.judge.samples += region.texels() as u64;
     for tile in checked.tiles(BATCH) {
         let (is_written, colors) = (covered(tile, region), vec![color; tile.texels()]);

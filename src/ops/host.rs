@@ -100,10 +100,10 @@ pub struct Host {
 }
 
 impl Host {
-    /// A block of nothing but canaries. It starts on a page or, as often, with no more than
-    /// `alignment` bytes of alignment.
+    /// A block of nothing but canaries. It starts on a page or, in every other turn, with no more
+    /// than `alignment` bytes of alignment.
     pub fn blank(bench: &mut Bench, layout: Layout, alignment: usize) -> Step<Self> {
-        let offset = if bench.random.coin() {
+        let offset = if bench.is_page_aligned {
             0
         } else {
             (2 * MARGIN).next_multiple_of(2 * alignment) + alignment
@@ -160,9 +160,20 @@ impl Host {
     pub fn reread(held: Layout, assumed: Layout, bytes: &[u8]) -> Vec<u8> {
         let mut contents = vec![CANARY; held.bytes()];
         held.rows.scatter(bytes, &mut contents);
-        Self { start: Pointer { block: Block(0), offset: 0 }, layout: assumed }
-            .gather(&contents)
-            .into_owned()
+        Self::rows_of(assumed, &contents)
+    }
+
+    /// What the rows of one layout hold, once those of another are written over the same memory.
+    pub fn overwritten(under: (Layout, &[u8]), over: (Layout, &[u8])) -> Vec<u8> {
+        let mut contents = vec![CANARY; under.0.bytes().max(over.0.bytes())];
+        for (layout, bytes) in [under, over] {
+            layout.rows.scatter(bytes, &mut contents);
+        }
+        Self::rows_of(under.0, &contents)
+    }
+
+    fn rows_of(layout: Layout, contents: &[u8]) -> Vec<u8> {
+        Self { start: Pointer { block: Block(0), offset: 0 }, layout }.gather(contents).into_owned()
     }
 
     /// Where in the block byte `tight` of the gathered rows lies.

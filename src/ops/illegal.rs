@@ -14,10 +14,14 @@ use crate::case::Case;
 use crate::device::ErrorCode;
 use crate::outcome::Sign;
 use crate::plan::value::{Level, Mips, Op, Pitch, Regions};
-use crate::reference::{Cause, Region, Shape};
+use crate::reference::{Cause, Shape};
 
 const REFUSED: Rule =
     Rule::must("An illegal call returns the error that the plan's `expect_error` gives");
+
+const CREATED: Rule = Rule::must(
+    "A command can return its `expect_error` only if its images are created; `op = \"create\"` tests an illegal image",
+);
 
 /// Whether the case is about a format that the device need not list.
 pub fn expects_format_error(case: &Case) -> bool {
@@ -38,18 +42,17 @@ pub fn run(bench: &mut Bench) -> Step {
     let turn = Turn { shape, levels, to, index: 0, count: 1 };
     bench.judge.begin(&turn);
     let recipe = Recipe::of(bench, &turn);
-    if case.op == Op::Create || !is_creatable(bench, &recipe) {
-        return refused(bench, |bench| create(bench, &recipe, true).map(drop));
-    }
     let destination = destination::recipe(bench, &turn);
-    if let Some(to) = destination.filter(|to| !is_creatable(bench, to)) {
-        return refused(bench, |bench| create(bench, &to, true).map(drop));
-    }
     if !matches!(case.op, Op::Transfer | Op::Copy | Op::Fill | Op::Map) {
-        return refused(bench, super::operate);
+        let recipes = Vec::from_iter([recipe].into_iter().chain(destination));
+        let is_legal = !case.is_illegal && recipes.iter().all(|recipe| is_supported(bench, recipe));
+        return refused(bench, |bench| match is_legal && case.op != Op::Create {
+            true => super::operate(bench),
+            false => recipes.iter().try_for_each(|recipe| create(bench, recipe).map(drop)),
+        });
     }
 
-    let image = create(bench, &recipe, false)?;
+    let image = prepare(bench, &recipe)?;
     let level = match case.level {
         Level::Number(level) => level,
         Level::Each | Level::Last => levels - 1,
@@ -78,7 +81,7 @@ pub fn run(bench: &mut Bench) -> Step {
                 .expect_error
                 .iter()
                 .any(|&error| Some(error) == ErrorCode::named("mem_copy_overlap"));
-            let other = if is_within { image } else { create(bench, &to, false)? };
+            let other = if is_within { image } else { prepare(bench, &to)? };
             let origin = destination::origin(bench).unwrap_or(region.origin);
             vec![Work::CopyImage { from: at, to: spot(other, to.shape.image, level, origin), size }]
         }
@@ -120,20 +123,11 @@ pub fn run(bench: &mut Bench) -> Step {
     bench.send(Command::Finish)
 }
 
-/// Whether the image is legal, so that an error must come from the operation.
-fn is_creatable(bench: &Bench, recipe: &Recipe) -> bool {
-    let (case, device, shape) = (bench.case, &bench.setting.device, recipe.shape);
-    let has_bad_pitch =
-        matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && case.op != Op::Transfer;
-    let forbids_mips = case.mem_flags.take_pointer()
-        || shape.image.is_buffer()
-        || recipe.format.like.order.is_depth()
-        || recipe.levels > shape.full_levels();
-    Region::fits(shape.whole(), device.max_size(shape.image))
-        && device.formats(shape.image, recipe.usage).contains(&recipe.format.codes)
-        && !has_bad_pitch
-        && !(recipe.levels > 1 && forbids_mips)
-        && !case.mem_flags.contradict()
+/// Whether the device has the image's size and format.
+fn is_supported(bench: &Bench, Recipe { shape, format, usage, .. }: &Recipe) -> bool {
+    let device = &bench.setting.device;
+    shape.whole().fits(device.max_size(shape.image))
+        && device.formats(shape.image, *usage).contains(&format.codes)
 }
 
 /// Host memory for a layout, unless that is absurdly large; a guard page then ends it.
@@ -145,14 +139,21 @@ fn blank(bench: &mut Bench, mut layout: Layout) -> Step<Host> {
     Host::blank(bench, layout, 4096)
 }
 
-/// Creates an image without filling it. Only if `is_tested` does the case's pitch go to the driver.
-fn create(bench: &mut Bench, recipe: &Recipe, is_tested: bool) -> Step<Object> {
-    let layout = match is_tested {
-        true => recipe.layout(bench),
-        false => recipe.layout_with(bench, Pitch::Tight),
-    };
+/// Creates an image without filling it. A transfer's pitch is for the transfer alone.
+fn create(bench: &mut Bench, recipe: &Recipe) -> Step<Object> {
+    let pitch = if bench.case.op == Op::Transfer { Pitch::Tight } else { bench.case.pitch };
+    let layout = recipe.layout_with(bench, pitch);
     let host = bench.case.mem_flags.take_pointer().then(|| blank(bench, layout)).transpose()?;
     Ok(recipe.create(bench, &layout, host.map(|host| host.start))?.0)
+}
+
+/// Creates an image for a host command. No error here is the command's, even the expected one.
+fn prepare(bench: &mut Bench, recipe: &Recipe) -> Step<Object> {
+    let created = create(bench, recipe);
+    let Err(Stop::Driver(error)) = created else { return created };
+    let (got, accepted) = (error.code.to_string(), vec!["success".into()]);
+    bench.judge.wrong_status(error.call, got.clone(), got, accepted, CREATED, Sign::Succeeds);
+    Err(Stop::Judged)
 }
 
 /// Judges an attempt that must end in one of the expected errors.

@@ -1,11 +1,11 @@
 //! `map`: regions are read and written through a mapping, with the pitches that it reports.
 
-use super::bench::{Bench, Step};
+use super::bench::{Bench, Step, Stop};
 use super::check::{Answer, Answers, Change, Rule};
-use super::command::{Direction, MapMode, NO_ANSWER};
+use super::command::{Direction, MapMode, NO_ANSWER, number};
 use super::host::{Host, has_slices};
 use super::shapes::{self, Turn};
-use super::target::{Target, host_may};
+use super::target::{Route, Target, host_may};
 use super::transfer::new_texels;
 use crate::plan::value::Pitch;
 use crate::reference::{Cause, Floats, ImageType, Region};
@@ -26,27 +26,34 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
             .zip(&mut modes)
         {
             (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
+            let mut has_row_pitch = true;
             for tile in region.tiles(most) {
                 let layout = target.transfer_layout(bench, tile, Pitch::Tight);
                 if host_may(bench, Direction::Out) {
                     let host = Host::blank(bench, layout, 1)?;
-                    map(bench, &target, level, tile, MapMode::Read, &host)?;
-                    target.verify(bench, level, tile, host, Change::None)?;
+                    has_row_pitch &= map(bench, &target, level, tile, MapMode::Read, &host)?;
+                    target.verify(bench, level, tile, Route::Map, host, Change::None)?;
                 }
                 if host_may(bench, Direction::In) {
                     let bytes = new_texels(bench, &target, level, tile)?;
                     let host = Host::holding(bench, layout, 1, &bytes)?;
-                    map(bench, &target, level, tile, mode, &host)?;
+                    has_row_pitch &= map(bench, &target, level, tile, mode, &host)?;
                     bench.retire(host.block())?;
+                    target.suspect_unmap(tile, &bytes);
                     target.expect(level, tile, &bytes);
                 }
             }
             target.verify_all(bench)?;
+            // A driver that has no row pitch may place the next region anywhere, or crash over it.
+            if !has_row_pitch && case.image.axes().len() > 1 {
+                return Err(Stop::Judged);
+            }
         }
     }
     target.release(bench)
 }
 
+/// Maps a region and judges its layout. Returns whether the driver set the row pitch.
 fn map(
     bench: &mut Bench,
     target: &Target,
@@ -54,7 +61,7 @@ fn map(
     region: Region,
     mode: MapMode,
     host: &Host,
-) -> Step {
+) -> Step<bool> {
     let (rows, answers) = (host.layout.rows, target.map(bench, level, region, mode, host)?);
     bench.judge.samples += region.texels() as u64;
 
@@ -73,5 +80,7 @@ fn map(
     let expected =
         expected.map(|(what, accepted)| Answer::within(what, accepted, Cause::MapLayout, LAYOUT));
     bench.judge.assess(&Answers::packed(answers, bench.executor.bytes(answers), 8, expected))?;
-    bench.retire(answers)
+    let is_unset = bench.judge.has_found(Cause::MapLayout)
+        && number(&bench.executor.bytes(answers)[..8]) == NO_ANSWER;
+    bench.retire(answers).map(|()| !is_unset)
 }

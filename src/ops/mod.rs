@@ -73,6 +73,7 @@ pub fn replay(case: &Case, setting: &Setting, executor: &mut dyn Executor) {
 fn repeat(bench: &mut Bench) -> Step {
     let case = bench.case;
     bench.send(Command::Begin { profile: case.profile })?;
+    bench.is_page_aligned = bench.random.coin();
     if !case.expect_error.is_empty() {
         return illegal::run(bench);
     }
@@ -92,7 +93,13 @@ fn operate(bench: &mut Bench) -> Step {
         Op::Create => target::create_only,
         Op::Formats => return formats::run(bench),
     };
-    for turn in bench.turns() {
+    let mut turns = bench.turns();
+    // Host pointers change their alignment from turn to turn, and one image must meet both.
+    if turns.len() == 1 && (bench.case.op == Op::Transfer || bench.case.mem_flags.take_pointer()) {
+        turns.push(turns[0]);
+    }
+    for turn in turns {
+        bench.is_page_aligned = !bench.is_page_aligned;
         bench.judge.begin(&turn);
         each_image(bench, &turn)?;
         bench.settle()?;

@@ -1,12 +1,15 @@
 //! An image on the device, beside the reference's copy of it.
 
 mod fetch;
+mod mistakes;
 mod recipe;
 
 use std::array::from_fn;
 
 pub use fetch::Route;
 pub use recipe::{Recipe, fill};
+
+use mistakes::Suspicion;
 
 use super::bench::{Bench, Step};
 use super::command::{Block, Command, Direction, MapMode, Object, Rows, Spot, Work};
@@ -27,6 +30,7 @@ pub struct Target {
     layout: Layout,
     /// The level and region that last took new texels, if it is small, and its old ones.
     replaced: Option<(u32, Region, Vec<u8>)>,
+    suspicion: Option<Suspicion>,
 }
 
 impl Target {
@@ -65,7 +69,8 @@ impl Target {
         let pitches = recipe.pitches(bench, &layout);
         bench.judge.witness.pitch = Some(layout.extra);
         let (object, buffer) = recipe.create(bench, &layout, host.map(|host| host.start))?;
-        let mut target = Self { object, image, pitches, buffer, host, layout, replaced: None };
+        let mut target =
+            Self { object, image, pitches, buffer, host, layout, replaced: None, suspicion: None };
         match host {
             Some(host) if flags.has(MemFlag::CopyHostPtr) => {
                 target.host = None;
@@ -76,8 +81,16 @@ impl Target {
         }
         if host.is_some() {
             target.verify_pitches(bench)?;
+        } else if target.is(ImageType::D1Buffer) && !host_may(bench, Direction::In) {
+            // A fault of the copy that filled it is named here, and not laid to a later command.
+            target.suspect_first_write();
+            target.verify_all(bench)?;
         }
         Ok(target)
+    }
+
+    pub fn is(&self, image: ImageType) -> bool {
+        self.image.shape(0).image == image
     }
 
     /// Gives the image new, plain texels.
@@ -123,7 +136,7 @@ impl Target {
                 None => {
                     let mut layout = self.transfer_layout(bench, tile, bench.case.pitch);
                     // Whether this type's transfers heed the slice pitch is for `transfer` to see.
-                    if self.image.shape(0).image == ImageType::D1Array {
+                    if self.is(ImageType::D1Array) {
                         layout = layout.without_slice_pitch();
                     }
                     self.write(bench, level, tile, layout, &bytes)?;

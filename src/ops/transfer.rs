@@ -1,7 +1,7 @@
 //! `transfer`: the host writes regions and reads them back.
 //!
-//! A write and a read that are wrong in the same way cancel out, so each region also comes back
-//! through a mapping.
+//! A write and a read that are wrong in the same way cancel out, so what was written also comes
+//! back through a mapping or, under a 1D buffer image, through the buffer.
 
 use super::bench::{Bench, Step};
 use super::check::Change;
@@ -72,9 +72,7 @@ fn layout(bench: &mut Bench, target: &Target, region: Region, slice_skew: usize)
 /// The other reading of a 1D array's layout, if it differs: layers one row pitch apart.
 fn disputed(target: &Target, layout: Layout) -> Option<Layout> {
     let [row, slice] = layout.rows.pitches;
-    let differs = target.image.shape(0).image == ImageType::D1Array
-        && row != slice
-        && layout.rows.counts[1] > 1;
+    let differs = target.is(ImageType::D1Array) && row != slice && layout.rows.counts[1] > 1;
     differs.then(|| layout.without_slice_pitch())
 }
 
@@ -90,10 +88,16 @@ fn round_trip(
         let (layout, bytes) =
             (layout(bench, target, region, slice_skew), new_texels(bench, target, level, region)?);
         target.write(bench, level, region, layout, &bytes)?;
+        target.suspect_write(region, &bytes);
         target.expect(level, region, &bytes);
         written = Some((layout, bytes));
     }
-    let mapped = target.fetch(bench, level, region, Route::Map)?;
+    // A whole level owes nothing to how the other route treats an origin.
+    let whole = target.image.shape(level).whole();
+    let is_small = whole.texels() <= shapes::tile_texels(bench.setting, target.image.codec());
+    let around = if is_small { whole } else { region };
+    let other_route = if target.is(ImageType::D1Buffer) { Route::Plain } else { Route::Map };
+    let witness = target.fetch(bench, level, around, other_route)?;
     let route = host_may(bench, Direction::Out)
         .then(|| Route::Read(layout(bench, target, region, slice_skew)));
     let read = route.map(|route| target.fetch(bench, level, region, route)).transpose()?;
@@ -103,13 +107,16 @@ fn round_trip(
         && let Some(other) = disputed(target, layout)
     {
         let taken = Host::reread(layout, other, &bytes);
-        if taken != bytes && *mapped.gather(bench.executor.bytes(mapped.block())) == taken {
+        target.image.insert(level, region, &taken);
+        let found = witness.gather(bench.executor.bytes(witness.block()));
+        if taken != bytes && *found == target.image.extract(level, around) {
             bench.judge.note(Note::SlicePitchIgnored, 1);
-            target.image.insert(level, region, &taken);
+        } else {
+            target.image.insert(level, region, &bytes);
         }
     }
     bench.judge.samples += region.texels() as u64;
-    target.verify(bench, level, region, mapped, Change::None)?;
+    target.verify(bench, level, around, other_route, witness, Change::None)?;
 
     let Some(mut read) = read else { return Ok(()) };
     if let Some(layout) = disputed(target, read.layout) {
@@ -123,5 +130,5 @@ fn round_trip(
             read = other;
         }
     }
-    target.verify(bench, level, region, read, Change::None)
+    target.verify(bench, level, region, Route::Read(read.layout), read, Change::None)
 }

@@ -43,6 +43,10 @@ words! {
         ConstantTexel,
         /// A read ignores its level of detail.
         LodIgnored,
+        /// A linear sampler without an addressing mode returns the border colour.
+        LinearAsBorder,
+        /// A linear sampler without an addressing mode blends the texel at its position with the next.
+        LinearTapsLate,
         /// A write truncates where it should round.
         RoundingMode,
         /// A write wraps where it should saturate.
@@ -63,6 +67,12 @@ words! {
         CopyWithinImage,
         /// Host bytes around or between the rows of a transfer change.
         PaddingChanged,
+        /// A host command counts bytes of a 1D buffer image where it should count texels.
+        TexelsAsBytes,
+        /// A mapping holds zeros in place of the texels.
+        MapEmpty,
+        /// A map puts a 1D array's layers one row pitch apart in the host's memory.
+        MapLayers,
         /// A query gives the wrong width, height, depth or layer count.
         SizeQuery,
         /// A query gives the wrong order, type or element size.

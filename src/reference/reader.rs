@@ -5,7 +5,9 @@ use std::array::from_fn;
 use super::address::{AxisRule, BORDER, LayerRule};
 use super::channel::Tap;
 use super::float::srgb_decode;
-use super::{Accepted, Allowed, Candidate, Cause, Class, Filter, Image, Model, Note, Sampler};
+use super::{
+    Accepted, Addressing, Allowed, Candidate, Cause, Class, Filter, Image, Model, Note, Sampler,
+};
 
 /// Where a kernel reads, in coordinate order with the layer last. Unused parts are ignored.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -189,7 +191,8 @@ impl<'a> Reader<'a> {
             let taps = match self.sampler.filter {
                 Filter::Nearest => vec![(rule.nearest(u), 1.0)],
                 Filter::Linear => {
-                    let ([first, second], weight) = rule.linear(u);
+                    let (taps, weight) = rule.linear(u);
+                    let [first, second] = self.mistaken_taps(rule, u).unwrap_or(taps);
                     vec![(first, 1.0 - f64::from(weight)), (second, weight.into())]
                 }
             };
@@ -198,6 +201,18 @@ impl<'a> Reader<'a> {
             }
         }
         choices
+    }
+
+    /// The texels that a linear filter takes at `u` on a device that needs an addressing mode.
+    fn mistaken_taps(&self, rule: AxisRule, u: f32) -> Option<[u32; 2]> {
+        let inside = |index: f32| if index < rule.length as f32 { index as u32 } else { BORDER };
+        match self.sampler.addressing {
+            Addressing::None if self.model.has(Cause::LinearAsBorder) => Some([BORDER; 2]),
+            Addressing::None if self.model.has(Cause::LinearTapsLate) => {
+                Some([u.floor(), u.floor() + 1.0].map(inside))
+            }
+            _ => None,
+        }
     }
 
     /// What each component may be, given whether the border's alpha is 1.

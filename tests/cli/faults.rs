@@ -7,7 +7,9 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Finish, cases, cltest_on, cltest_with_fault, has_pocl_3_1, layer, repo};
+use crate::support::{
+    Finish, cases, cltest_on, cltest_with_fault, has_pocl_3_1, has_version, layer, repo,
+};
 
 /// The names of the catalogue's entries for one layer.
 fn catalogued(layer: &str) -> BTreeSet<String> {
@@ -170,5 +172,98 @@ fn a_known_fault_of_pocl_hides_no_planted_one() {
         let cases = run(cltest_with_fault("pocl", fault), &format!("{READS} --fail-fast"), 1);
         let causes = gathered(&cases, "/failure/causes");
         assert!(causes.contains("unexplained") || causes.contains("wrong_texel"), "{causes:?}");
+    }
+}
+
+/// The cases of a plan with one RGBA test, whose `keys` stand between semicolons.
+#[track_caller]
+fn run_keys(mut cltest: Command, keys: &str, arguments: &str, status: i32) -> Vec<Value> {
+    let folder = TempDir::new().unwrap();
+    let plan = format!("[test.it]\norder = 'rgba'\n{}", keys.replace("; ", "\n"));
+    fs::write(folder.path().join("plan.toml"), plan).unwrap();
+    cltest.current_dir(folder.path());
+    run(cltest, &format!("plan.toml {arguments}"), status)
+}
+
+/// Tests that show a cause on rusticl 22.3, each with a planted fault that is something else.
+const REPLAYED: [(&str, &str, &str); 6] = [
+    ("texels_as_bytes", "op='transfer'; image='1d_buffer'", "host_read_skips_last_byte"),
+    ("texels_as_bytes", "op='copy'; image='1d_buffer'", "copy_one_column_more"),
+    ("texels_as_bytes", "op='copy'; image='1d_buffer'; to='buffer'", "from_buffer_aligns_offset"),
+    ("texels_as_bytes", "op='fill'; image='1d_buffer'", "fill_wraps"),
+    ("map_empty", "op='map'; image='1d_buffer'", "map_last_pixel_wrong"),
+    (
+        "map_layers",
+        "op='map'; image='1d_array'; mem_flags='use_host_ptr'; pitch='padded'; repeat=9",
+        "map_ignores_x",
+    ),
+];
+
+#[test]
+fn a_replayed_host_command_explains_all_that_rusticl_does() {
+    if !has_version("rusticl", "22.3") {
+        return;
+    }
+    for (cause, keys, _) in REPLAYED {
+        let keys = format!("{keys}; type=['signed_int8', 'float']");
+        let overlay = format!("--overlay {}", repo("plans/vendors/rusticl.toml").display());
+        for case in run_keys(cltest_on("rusticl"), &keys, &overlay, 0) {
+            assert!(gathered(&[case], "/failure/causes").contains(cause), "{keys}");
+        }
+    }
+}
+
+#[test]
+fn a_replayed_host_command_explains_no_other_fault() {
+    for (cause, keys, fault) in REPLAYED {
+        let keys = format!("{keys}; type='signed_int8'");
+        let cases = run_keys(cltest_with_fault("intel", fault), &keys, "", 1);
+        assert!(!gathered(&cases, "/failure/causes").contains(cause), "{fault}");
+    }
+}
+
+#[test]
+fn a_wrong_origin_of_a_map_fails_no_transfer() {
+    for (op, status) in [("map", 1), ("transfer", 0)] {
+        let keys = format!("op='{op}'; type='float'");
+        run_keys(cltest_with_fault("intel", "map_ignores_x"), &keys, "", status);
+    }
+}
+
+#[test]
+fn one_image_meets_both_alignments_of_host_memory() {
+    let keys = "op='create'; type='all'; size='3x2'; mem_flags='use_host_ptr'";
+    for fault in ["aligned_host_ptr_flips_bit", "unaligned_host_ptr_flips_bit"] {
+        let cases = run_keys(cltest_with_fault("intel", fault), keys, "", 1);
+        assert!(cases.len() >= 10);
+        assert_eq!(gathered(&cases, "/outcome"), ["fail"].into(), "{fault}");
+    }
+}
+
+#[test]
+fn the_error_of_an_illegal_image_is_not_that_of_a_command() {
+    for (illegal, error) in [
+        ("size={width='max+1'}", "invalid_image_size"),
+        ("mem_flags='read_only | write_only'", "invalid_value"),
+    ] {
+        let keys = |op| format!("op={op}; type='float'; {illegal}; expect_error='{error}'");
+        run_keys(cltest_on("intel"), &keys("['create', 'query']"), "", 0);
+        let cases =
+            run_keys(cltest_on("intel"), &keys("['transfer', 'copy', 'fill', 'map']"), "", 1);
+        assert_eq!(gathered(&cases, "/outcome"), ["fail"].into());
+        assert_eq!(gathered(&cases, "/failure/causes"), [error].into());
+    }
+}
+
+#[test]
+fn a_lost_context_costs_only_the_case_that_lost_it() {
+    let keys = "op='transfer'; type='all'; size='9x7'";
+    for jobs in ["--jobs 1", "--jobs 4 --workers 1"] {
+        let cases = run_keys(cltest_with_fault("intel", "context_lost"), keys, jobs, 1);
+        let (passed, others): (Vec<_>, _) =
+            cases.into_iter().partition(|case| case["outcome"] == "pass");
+        assert!(passed.len() >= 10);
+        assert_eq!(gathered(&others, "/axes/type"), ["signed_int16"].into(), "{jobs}");
+        assert_eq!(gathered(&others, "/failure/causes"), ["out_of_resources"].into());
     }
 }

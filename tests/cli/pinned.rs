@@ -62,7 +62,7 @@ fn an_expected_error_must_be_the_one_that_occurs() {
         ("op='create'; size={width='max+1'}", "INVALID_VALUE", 1),
         ("op='create'; size={width='max'}", "INVALID_IMAGE_SIZE", 1),
         ("op='create'; pitch='exact'", "INVALID_IMAGE_DESCRIPTOR", 1),
-        ("op='copy'; to={size={width='max+1'}}", "INVALID_IMAGE_SIZE", 0),
+        ("op='copy'; to={size={width='max+1'}}", "INVALID_IMAGE_SIZE", 1),
         ("op='convert'; to={size='40000x40000'}", "INVALID_IMAGE_SIZE", 0),
     ] {
         run(&format!("type='float'; {keys}; expect_error='{error}'"), None, status);

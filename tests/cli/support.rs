@@ -84,14 +84,20 @@ pub fn cases(folder: &Path) -> Vec<Value> {
     cases
 }
 
-/// Whether the distribution's PoCL is the one whose faults the tests know. Says so if not.
+/// Whether the distribution's PoCL is the one whose faults the tests know.
 pub fn has_pocl_3_1() -> bool {
-    let devices = cltest_on("pocl").arg("devices").exits(0).stdout;
-    let is_expected = devices.contains("driver 3.1");
+    has_version("pocl", "3.1")
+}
+
+/// Whether `driver` has this version. Says so if not.
+pub fn has_version(driver: &str, version: &str) -> bool {
+    let devices = cltest_on(driver).arg("devices").exits(0).stdout;
+    let is_expected = devices.contains(&format!("driver {version}"));
     if !is_expected {
         // The test harness captures `eprintln!`, and this must be seen.
-        let message =
-            format!("PoCL is not 3.1, so that version's faults are not checked:\n{devices}");
+        let message = format!(
+            "{driver} is not {version}, so that version's faults are not checked:\n{devices}"
+        );
         std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
     }
     is_expected

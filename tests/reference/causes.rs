@@ -36,6 +36,7 @@ fn each_cause_of_a_read_alone_explains_its_fault() {
     let [plain, bordered, linear] = [(ClampToEdge, Nearest), (Clamp, Nearest), (ClampToEdge, Linear)]
         .map(|(addressing, filter)| Sampler::new(false, addressing, filter));
     let mirrored = Sampler::new(true, MirroredRepeat, Nearest);
+    let unaddressed = Sampler::new(false, Addressing::None, Linear);
     let reds = |right, wrong| [red(right), red(wrong)];
 
     for (cause, image, sampler, [x, y], results) in [
@@ -48,6 +49,8 @@ fn each_cause_of_a_read_alone_explains_its_fault() {
         (Cause::SwappedChannels,        &colours, plain,    [0.5, 0.0],   [[3, 2, 1, 4], [1, 2, 3, 4]]),
         (Cause::NearestForLinear,       &row,     linear,   [1.75, 0.0],  reds(2.25, 2.0)),
         (Cause::HalfTexelShift,         &row,     linear,   [1.75, 0.0],  reds(2.25, 2.75)),
+        (Cause::LinearAsBorder,         &row,     unaddressed, [1.25, 0.0], reds(1.75, 0.0)),
+        (Cause::LinearTapsLate,         &row,     unaddressed, [1.25, 0.0], reds(1.75, 2.75)),
         (Cause::SrgbNotDecoded,         &srgb,    plain,    [0.5, 0.0],   reds(0.0331, 0.2)),
         (Cause::FilteredBeforeDecoding, &black_and_white, linear, [1.0, 0.0], reds(0.5, 0.214_041_1)),
         (Cause::NoSignExtension,        &signed,  plain,    [0.5, 0.0],   [[0xFFFF_FF80, 0, 0, 1], [0x80, 0, 0, 1]]),
@@ -59,6 +62,18 @@ fn each_cause_of_a_read_alone_explains_its_fault() {
         assert_switch(cause, results, |model, color| {
             Reader::new(image, sampler, *model).accepted(Coordinate::Float([x, y, 0.0]), 2.0).judge(color)
         });
+    }
+}
+
+#[test]
+fn a_cause_of_a_sampler_without_addressing_leaves_other_samplers_alone() {
+    let row = counting(D1, [4, 1, 1], 1);
+    for sampler in [(ClampToEdge, Linear), (Addressing::None, Nearest)] {
+        let sampler = Sampler::new(false, sampler.0, sampler.1);
+        let read = |causes| {
+            Reader::new(&row, sampler, wrong_by(causes)).accepted(Coordinate::Float([1.25; 3]), 0.0)
+        };
+        assert_eq!(read(&[Cause::LinearAsBorder, Cause::LinearTapsLate]), read(&[]));
     }
 }
 

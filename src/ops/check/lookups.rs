@@ -141,6 +141,8 @@ impl Check for Reads<'_> {
             CoordinateTruncated,
             MirrorAsRepeat,
             LodIgnored,
+            LinearAsBorder,
+            LinearTapsLate,
         ]
     }
 

@@ -57,6 +57,8 @@ pub struct Texels<'a> {
     pub found: &'a [u8],
     pub host: Host,
     pub change: Change<'a>,
+    /// A cause whose replay gave every byte that was found.
+    pub replayed: Option<Cause>,
 }
 
 impl Texels<'_> {
@@ -107,6 +109,9 @@ impl Check for Texels<'_> {
     }
 
     fn judge(&self, index: usize, model: &Model) -> Judgement {
+        if self.replayed.is_some_and(|cause| model.has(cause)) {
+            return Judgement::Accepted;
+        }
         let [before, found] = self.codes(index);
         if let Some(mistake) = self.mistake(model) {
             return Judgement::of(
@@ -167,10 +172,15 @@ impl Check for Texels<'_> {
         ];
         let of_reads = [DefaultChannel, SrgbNotDecoded, NoSignExtension, SnormNotClamped];
         match self.change {
-            Change::None => Vec::new(),
+            Change::None => Vec::from_iter(self.replayed),
             Change::Replaced(_) => vec![NotWritten],
-            Change::Mistakes(mistakes) => mistakes.iter().map(|mistake| mistake.cause).collect(),
-            Change::Writes(Writes { inputs: None, .. }) => of_writes.into(),
+            Change::Mistakes(mistakes) => {
+                self.replayed.into_iter().chain(mistakes.iter().map(|it| it.cause)).collect()
+            }
+            // A replay may fit a fill by chance, where that changed little.
+            Change::Writes(Writes { inputs: None, .. }) => {
+                of_writes.into_iter().chain(self.replayed).collect()
+            }
             Change::Writes(_) => [of_writes.as_slice(), &of_reads].concat(),
         }
     }

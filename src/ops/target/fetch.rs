@@ -6,13 +6,14 @@ use crate::ops::check::{Change, Mistake, Texels};
 use crate::ops::command::{Command, Direction, MapMode, Pointer, Work};
 use crate::ops::host::{Host, Layout, least_alignment};
 use crate::ops::shapes;
-use crate::plan::value::Pitch;
-use crate::reference::{Cause, Region};
+use crate::plan::value::{Op, Pitch};
+use crate::reference::{Cause, ImageType, Region};
 
 /// A way from an image to host memory.
 #[derive(Clone, Copy, Debug)]
 pub enum Route {
-    /// A tight read, if the host may read the image; else [`Route::Buffer`].
+    /// A tight read, of the buffer itself under a 1D buffer image, if the host may read the image;
+    /// else [`Route::Buffer`].
     Plain,
     /// A read into memory with this layout.
     Read(Layout),
@@ -44,9 +45,20 @@ impl Target {
     pub fn fetch(&self, bench: &mut Bench, level: u32, region: Region, route: Route) -> Step<Host> {
         let alignment = least_alignment(self.image.codec());
         let tight = self.transfer_layout(bench, region, Pitch::Tight);
+        // Where creation is all that is tested, the texels must come through the image.
+        let under =
+            self.buffer.filter(|_| self.is(ImageType::D1Buffer) && bench.case.op != Op::Create);
         let layout = match route {
             Route::Read(layout) => layout,
-            Route::Plain if host_may(bench, Direction::Out) => tight,
+            Route::Plain if host_may(bench, Direction::Out) => {
+                if let Some(buffer) = under {
+                    let host = Host::blank(bench, tight, alignment)?;
+                    let offset = self.image.codec().bytes(region.origin[0]);
+                    bench.move_buffer(Direction::Out, buffer, offset, tight.bytes(), host.start)?;
+                    return Ok(host);
+                }
+                tight
+            }
             Route::Map if host_may(bench, Direction::Out) => {
                 let host = Host::blank(bench, tight, 1)?;
                 let answers = self.map(bench, level, region, MapMode::Read, &host)?;
@@ -75,22 +87,27 @@ impl Target {
         Ok(host)
     }
 
-    /// Judges a fetched `region`: its texels are the reference's, but for `change`. The reference
-    /// then takes on what changed.
+    /// Judges a `region` that came by `route`: its texels are the reference's, but for `change`.
+    /// The reference then takes on what changed.
     pub fn verify(
         &mut self,
         bench: &mut Bench,
         level: u32,
         region: Region,
+        route: Route,
         host: Host,
         change: Change,
     ) -> Step {
         bench.wait()?;
         let found = host.gather(bench.executor.bytes(host.block()));
         let before = self.image.extract(level, region);
-        let needs_cause =
-            matches!(change, Change::None) && !bench.judge.is_idle && *found != *before;
-        let old = needs_cause.then(|| self.without_last_move(level, region)).flatten();
+        let is_kept = matches!(change, Change::None);
+        let needs_replay = !bench.judge.is_idle && (!is_kept || *found != *before);
+        let miswritten = needs_replay.then(|| self.miswritten(region, &found)).flatten();
+        let is_open = needs_replay && is_kept && miswritten.is_none();
+        let misread = is_open.then(|| self.misread(region, route, &found)).flatten();
+        let old =
+            (is_open && misread.is_none()).then(|| self.without_last_move(level, region)).flatten();
         let change = old.as_deref().map_or(change, Change::Replaced);
         let shape = self.image.shape(level);
         let codec = self.image.codec();
@@ -103,8 +120,13 @@ impl Target {
             found: &found,
             host,
             change,
+            replayed: miswritten.or(misread),
         })?;
-        if !matches!(change, Change::None) {
+        // The host's memory is now in disorder, so nothing more can be judged.
+        if bench.judge.has_found(Cause::MapLayers) {
+            return Err(Stop::Judged);
+        }
+        if miswritten.is_some() || !matches!(change, Change::None) {
             self.image.insert(level, region, &found);
         }
         host.check_canaries(bench)?;
@@ -121,7 +143,7 @@ impl Target {
         change: Change,
     ) -> Step {
         let host = self.fetch(bench, level, region, route)?;
-        self.verify(bench, level, region, host, change)
+        self.verify(bench, level, region, route, host, change)
     }
 
     /// Judges every texel of every level against the reference's copy.
@@ -173,6 +195,6 @@ impl Target {
         };
         let host = Host::blank(bench, self.layout, 1)?;
         bench.move_buffer(Direction::Out, buffer, 0, self.layout.bytes(), host.start)?;
-        self.verify(bench, 0, whole, host, Change::None)
+        self.verify(bench, 0, whole, Route::Plain, host, Change::None)
     }
 }

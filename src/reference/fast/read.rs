@@ -56,8 +56,9 @@ impl Reader<'_> {
         let is_linear = self.sampler.filter == Filter::Linear;
         let blends_floats =
             !lookups.is_integer && self.image.codec().format().class() == Class::Float;
+        let slow = [Cause::FilteredBeforeDecoding, Cause::LinearAsBorder, Cause::LinearTapsLate];
         let has_fast_path =
-            !is_linear || blends_floats && !self.model.has(Cause::FilteredBeforeDecoding);
+            !is_linear || blends_floats && !slow.iter().any(|&cause| self.model.has(cause));
         // The fast path counts texels in 32 bits.
         let is_countable = self.image.shape(0).texels() < BORDER as usize;
         match self.level_choices(lookups.lod)[0][..] {

@@ -114,8 +114,19 @@ FAULT__FUNCTION float4 fault__flush_below(float4 c, float limit) {
   return select(c, as_float4(as_int4(c) & INT_MIN), fault__magnitude(c) < as_int(limit));
 }
 
-FAULT__FUNCTION float4 fault__change_nans(float4 c) {
-  return select(c, as_float4((int4)0xFFEAA000), fault__is_nan(c));
+FAULT__FUNCTION float4 fault__vary_nans(float4 c) {
+#if FAULT__nan_payload_changed
+  c = select(c, as_float4((int4)0xFFEAA000), fault__is_nan(c));
+#endif
+  return c;
+}
+
+/* The legal liberties that reads and writes of FLOAT share. */
+FAULT__FUNCTION float4 fault__vary_float(float4 c) {
+#if FAULT__float_subnormal_flushed
+  c = fault__flush_below(c, FLT_MIN);
+#endif
+  return fault__vary_nans(c);
 }
 
 /* Defines fault__describe(image). The last four arguments are the size. */

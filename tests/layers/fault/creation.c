@@ -71,10 +71,11 @@ static void flip_last_pixel(cl_context context, cl_mem handle)
 
 static bool damages_first_texels(cl_mem_flags flags, const void *host_ptr)
 {
+    bool is_aligned = (uintptr_t)host_ptr % PAGE_BYTES == 0;
     return (PLANTED(alloc_and_copy_flips_bit) && flags & CL_MEM_ALLOC_HOST_PTR
             && flags & CL_MEM_COPY_HOST_PTR)
-        || (PLANTED(unaligned_host_ptr_flips_bit) && flags & CL_MEM_USE_HOST_PTR
-            && (uintptr_t)host_ptr % PAGE_BYTES);
+        || (PLANTED(unaligned_host_ptr_flips_bit) && flags & CL_MEM_USE_HOST_PTR && !is_aligned)
+        || (PLANTED(aligned_host_ptr_flips_bit) && flags & CL_MEM_USE_HOST_PTR && is_aligned);
 }
 
 static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,

@@ -62,8 +62,19 @@ static void chatter(void)
             continue;
 }
 
+static atomic_bool is_lost;
+
+static cl_int CL_API_CALL finish(cl_command_queue queue)
+{
+    return is_lost ? CL_INVALID_COMMAND_QUEUE : next.clFinish(queue);
+}
+
 static cl_int before_creating(const cl_image_format *format)
 {
+    if (PLANTED(context_lost) && is_trigger(format))
+        is_lost = true;
+    if (is_lost)
+        return CL_OUT_OF_RESOURCES;
     if (PLANTED(chatter))
         chatter();
     if (!is_trigger(format))
@@ -151,6 +162,7 @@ void install_process(cl_icd_dispatch *layer)
 
     next = *layer;
     layer->clCreateImage = create_image;
+    layer->clFinish = finish;
     if (PLANTED(wrong_once)) {
         layer->clEnqueueWriteImage = write_image;
         layer->clEnqueueReadImage = read_image;

@@ -92,10 +92,7 @@ FAULT__FUNCTION float4 fault__read_half(float4 c) {
 #if FAULT__half_read_subnormal_flushed
   c = fault__flush_below(c, 0x1p-14f);
 #endif
-#if FAULT__nan_payload_changed
-  c = fault__change_nans(c);
-#endif
-  return c;
+  return fault__vary_nans(c);
 }
 
 FAULT__FUNCTION float4 fault__read_float(float4 c) {
@@ -105,13 +102,7 @@ FAULT__FUNCTION float4 fault__read_float(float4 c) {
 #if FAULT__float_read_negative_zero_lost
   c = select(c, (float4)0.0f, as_int4(c) == INT_MIN);
 #endif
-#if FAULT__float_subnormal_flushed
-  c = fault__flush_below(c, FLT_MIN);
-#endif
-#if FAULT__nan_payload_changed
-  c = fault__change_nans(c);
-#endif
-  return c;
+  return fault__vary_float(c);
 }
 
 FAULT__FUNCTION float4 fault__read(fault__access a, float4 c) {

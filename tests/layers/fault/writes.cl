@@ -84,10 +84,7 @@ FAULT__FUNCTION float4 fault__write_half(float4 c) {
 #if FAULT__half_write_subnormal_flushed
   c = fault__flush_below(c, 0x1p-14f);
 #endif
-#if FAULT__nan_payload_changed
-  c = fault__change_nans(c);
-#endif
-  return c;
+  return fault__vary_nans(c);
 }
 
 FAULT__FUNCTION float4 fault__write_float(float4 c) {
@@ -100,13 +97,7 @@ FAULT__FUNCTION float4 fault__write_float(float4 c) {
 #if FAULT__float_write_smallest_normal_flushed
   c = select(c, (float4)0.0f, fabs(c) == FLT_MIN);
 #endif
-#if FAULT__float_subnormal_flushed
-  c = fault__flush_below(c, FLT_MIN);
-#endif
-#if FAULT__nan_payload_changed
-  c = fault__change_nans(c);
-#endif
-  return c;
+  return fault__vary_float(c);
 }
 
 FAULT__FUNCTION float4 fault__write(fault__access a, float4 c) {
