@@ -226,6 +226,23 @@ fn an_illegal_call_stays_illegal() {
 }
 
 #[test]
+fn an_illegal_call_that_crashed_is_still_a_bug_where_it_succeeds() {
+    let lines = "op = 'create'; order = 'rgba'; type = 'signed_int16'; size = 'max+1x1'; \
+                 expect_error = 'INVALID_IMAGE_SIZE'";
+    planted("crash", lines).program(&Driver::faulty("oversize_accepted")).exits(1);
+}
+
+#[test]
+fn the_expected_error_is_a_bug_where_it_comes_from_a_commands_image() {
+    let lines = "op = 'transfer'; order = 'rgba'; type = 'signed_int16'; size = '4x4'; \
+                 region = { origin = [1, 0], size = [4, 4] }; \
+                 expect_error = ['INVALID_VALUE', 'MEM_OBJECT_ALLOCATION_FAILURE']";
+    planted("allocation_fails", lines);
+    let shrunk = planted("transfer_overrun_accepted", lines);
+    shrunk.program(&Driver::faulty("allocation_fails")).exits(2);
+}
+
+#[test]
 fn a_note_shrinks_in_a_pedantic_test() {
     let lines = "op = 'read'; order = 'rgba'; type = 'half_float'; pedantic = true";
     let shrunk = planted("half_read_subnormal_flushed", lines);

@@ -21,9 +21,9 @@ use super::Trial;
 use crate::bundled;
 use crate::kernel::KERNEL_NAME;
 use crate::ops::Setting;
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{Failure, Outcome, Sign};
 use script::Script;
-use survey::Survey;
+use survey::{Survey, is_moved_by_host};
 use verdict::Verdict;
 
 /// A program is not printed past this many bytes of calls and data.
@@ -54,6 +54,8 @@ struct Program<'a> {
     events: usize,
     /// The errors that a correct driver returns.
     errors: Vec<String>,
+    /// Whether those must come from a command, and not from the creation of its images.
+    is_command: bool,
     extensions: Vec<&'a str>,
     kernel_name: &'a str,
     source: Option<Vec<&'a str>>,
@@ -77,6 +79,8 @@ pub fn program(trial: &Trial, setting: &Setting) -> Result<String, Unprintable> 
 
     let (device, source) = (&setting.device, script.source.as_ref());
     let is_hang = observation.outcome == Outcome::Timeout;
+    let must_succeed = probe.is_some_and(|probe| matches!(probe.sign, Sign::Succeeds));
+    let errors = if must_succeed { &[][..] } else { &case.expect_error };
     Ok(render(&Program {
         id: &case.id,
         reason: observation.reason.as_deref().unwrap_or_default(),
@@ -85,7 +89,8 @@ pub fn program(trial: &Trial, setting: &Setting) -> Result<String, Unprintable> 
         patience: case.timeout.filter(|_| is_hang).map(|it| ((it + START_SECONDS) * 1e3) as i32),
         profile: case.profile,
         events: survey.events,
-        errors: case.expect_error.iter().map(|&code| constants::error(code)).collect(),
+        errors: errors.iter().map(|&code| constants::error(code)).collect(),
+        is_command: is_moved_by_host(case),
         extensions: case.required_extensions().collect(),
         kernel_name: KERNEL_NAME,
         source: source.map(|source| source.text.split_inclusive('\n').collect()),

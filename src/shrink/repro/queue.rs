@@ -24,6 +24,9 @@ impl Script<'_> {
         let is_refused = !self.case.expect_error.is_empty() && is_moved_by_host(self.case);
         self.line(match is_refused && self.position < self.survey.last_work {
             true => format!("{call};"),
+            false if matches!(work, Work::Map { .. }) => {
+                format!("check({call}, \"clEnqueueMapImage\");")
+            }
             false => format!("CHECK({call});"),
         });
         self.close(&comment);
