@@ -254,7 +254,7 @@ impl<'a> Bench<'a> {
         let source = self.source.clone().expect("an operation that launches has a kernel");
         let limits = &self.setting.device.limits;
         let local = match self.case.local_size {
-            LocalSize::Fixed => Some([64.min(limits.work_group).min(limits.work_items[0]), 1, 1]),
+            LocalSize::Fixed => Some([128.min(limits.work_group).min(limits.work_items[0]), 1, 1]),
             LocalSize::Driver => None,
             LocalSize::Exact(local) => Some(local),
         };

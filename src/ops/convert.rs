@@ -16,7 +16,7 @@ use crate::plan::value::{Coords, Mips};
 use crate::reference::{Allowed, Class, Codec, Model, Region};
 
 const CONVERT: Rule =
-    Rule::must("A read and then a write keep the colour, or the code [C: Conversion Rules]");
+    Rule::conversion("A read and then a write keep the colour, or the code [C: Conversion Rules]");
 
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let case = bench.case;

@@ -1,10 +1,10 @@
 //! `read`: a kernel reads the image, and each result is judged against the uploaded texels.
 
 use super::bench::{Bench, Step, flat_grid};
-use super::check::Reads;
+use super::check::{Reads, Screens};
 use super::command::{Argument, Command, Object};
 use super::coordinates::{self, Walk};
-use super::shapes::{BATCH, Turn};
+use super::shapes::{Turn, lookups_at_once};
 use super::target::Target;
 use crate::case::Case;
 use crate::plan::value::{Coords, Level, Lod, LodClamp, Mips, SamplerSource, Size};
@@ -41,13 +41,15 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
         // Positions are in the pixels of the smallest level that the read may touch.
         let choices = Reader::new(images[0], sampler, bench.judge.conforming()).level_choices(lod);
         let level = choices.iter().flatten().fold(0, |smallest, &(level, _)| level.max(smallest));
-        let launch = Launch { objects: &objects, images: &images, sampler, lod, level };
+        let (objects, images, screens) = (&objects[..], &images[..], Screens::default());
+        let launch = Launch { objects, images, screens, sampler, lod, level };
         bench.judge.witness.lod = (case.mips != Mips::None).then_some(lod);
         if case.pinned.at.is_empty() {
             launch.walk(bench, &walk, lookups / turn.count / lods.len())?;
         } else {
             let grid = flat_grid(case.pinned.at.len());
-            launch.judge(bench, &coordinates::pinned(&case.pinned.at, case.coords), grid, grid)?;
+            let parts = coordinates::pinned(&case.pinned.at, case.coords);
+            launch.judge(bench, &parts, [grid; 2], grid.texels())?;
         }
     }
     objects[case.images..].iter().try_for_each(|&sampler| bench.send(Command::Release(sampler)))?;
@@ -90,6 +92,7 @@ fn lods(case: &Case, turn: &Turn) -> Vec<f32> {
 struct Launch<'a> {
     objects: &'a [Object],
     images: &'a [&'a Image],
+    screens: Screens<'a>,
     sampler: Sampler,
     lod: f32,
     level: u32,
@@ -111,20 +114,30 @@ impl Launch<'_> {
         };
         // At the limits it is the edges that matter, and jitter reaches those.
         let skipped = usize::from(case.jitter && case.size == Size::Max);
-        for tile in shape.whole().tiles(BATCH) {
-            let together = if case.jitter { BATCH / tile.texels() } else { 1 };
+        let total = (passes - skipped) * shape.texels();
+        let batch = lookups_at_once(&bench.setting.device);
+        // Many passes over a small tile keep its texels in the cache, the device's and ours.
+        let share = if case.jitter { (passes - skipped).min(PASSES) } else { 1 };
+        for tile in shape.whole().tiles(batch / share.next_power_of_two()) {
+            let together = if case.jitter { batch / tile.texels() } else { 1 };
             for first in (skipped..passes).step_by(together) {
                 let passes = first..passes.min(first + together);
                 let grid = if case.jitter { flat_grid(passes.len() * tile.texels()) } else { tile };
                 let parts = walk.over(shape, tile, passes, &mut bench.random);
-                self.judge(bench, &parts, tile, grid)?;
+                self.judge(bench, &parts, [tile, grid], total)?;
             }
         }
         Ok(())
     }
 
-    /// Reads at the coordinates in `parts`, and judges the results.
-    fn judge(&self, bench: &mut Bench, parts: &[u32], tile: Region, grid: Region) -> Step {
+    /// Reads at the coordinates in `parts`, which are some of `total`, and judges the results.
+    fn judge(
+        &self,
+        bench: &mut Bench,
+        parts: &[u32],
+        [tile, grid]: [Region; 2],
+        total: usize,
+    ) -> Step {
         let (case, bytes) = (bench.case, size_of::<Color>() * grid.texels());
         let (input, output) = (bench.input(bytemuck::cast_slice(parts))?, bench.output(bytes)?);
         let arguments =
@@ -136,6 +149,8 @@ impl Launch<'_> {
         bench.judge.samples += grid.texels() as u64;
         bench.judge.assess(&Reads {
             images: self.images,
+            screens: &self.screens,
+            total,
             sampler: self.sampler,
             lookups: Lookups::new(
                 parts,

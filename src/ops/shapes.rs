@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Setting;
 use crate::case::Case;
-use crate::device::Device;
+use crate::device::{Device, DeviceType};
 use crate::plan::value::{
     Data, Destination, Length, Level, Mips, Op, Pitch, Regions, Size, TestFormat,
 };
@@ -14,8 +14,17 @@ use crate::reference::{Codec, ImageType, Random, Region, Shape, Sizes};
 /// The most lookups or writes in one launch.
 pub const BATCH: usize = 1 << 17;
 
+/// The most lookups in one launch. On a CPU their data then stay in the cache, whereas a GPU pays
+/// more for each command.
+pub fn lookups_at_once(device: &Device) -> usize {
+    if device.device_type == DeviceType::Cpu { BATCH / 4 } else { BATCH }
+}
+
 /// Kernels address texels with an `int`.
 const MOST_TEXELS: usize = i32::MAX as usize;
+
+/// Among fewer texels than this, any wrong value would look constant.
+pub const TELLING_TEXELS: usize = 8;
 
 /// One of the images that a case visits in turn.
 #[derive(Clone, Copy, Debug)]
@@ -225,6 +234,9 @@ pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
             && (0..3).all(|axis| shape.size[axis] >= needed[axis])
             && padded_texels(case, *shape) <= most_texels(case, setting)
     });
+    // Causes are found in the first image that fails, and the very smallest cannot tell them apart.
+    let tiny = shapes.iter().position(|shape| shape.texels() >= TELLING_TEXELS).unwrap_or(0);
+    shapes.rotate_left(tiny);
     let destinations = destinations(case, setting, random);
     let count = shapes.len().max(destinations.len());
     let turn = |(index, shape): (usize, Shape)| {

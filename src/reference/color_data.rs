@@ -1,7 +1,9 @@
 //! Colours to write: random ones rich in special values, and ramps through every rounding boundary.
 
 use std::array::from_fn;
+use std::iter::zip;
 
+use fearless_simd::{Level, dispatch};
 use half::f16;
 
 use super::channel::Channel;
@@ -119,14 +121,20 @@ impl Codec {
 
     /// Random colours with no special values.
     pub(crate) fn plain_colors(&self, count: usize, random: &mut Random) -> Vec<Color> {
+        /// This many are made together, component by component, so that vector units can help.
+        const RUN: usize = 128;
+
         let channels = self.component_channels();
-        let mut colors = vec![[0; 4]; count];
-        random.fill(bytemuck::cast_slice_mut(&mut colors));
-        for (component, channel) in channels.into_iter().enumerate() {
-            for color in &mut colors {
-                color[component] = channel.random_input(color[component]);
+        let mut colors = Vec::with_capacity(count.next_multiple_of(RUN));
+        dispatch!(Level::new(), _ => while colors.len() < count {
+            let mut planes = [[0; RUN]; 4];
+            random.fill(bytemuck::cast_slice_mut(&mut planes));
+            for (plane, channel) in zip(&mut planes, channels) {
+                plane.iter_mut().for_each(|bits| *bits = channel.random_input(*bits));
             }
-        }
+            colors.extend((0..RUN).map(|place| from_fn(|component| planes[component][place])));
+        });
+        colors.truncate(count);
         colors
     }
 

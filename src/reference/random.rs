@@ -35,6 +35,19 @@ impl Random {
         items[self.within(0..=items.len() - 1)]
     }
 
+    /// About half of the numbers below `end`, in order.
+    pub(crate) fn half_of(&mut self, end: usize) -> Vec<usize> {
+        let mut numbers = Vec::with_capacity(end);
+        for first in (0..end).step_by(64) {
+            let mut bits = self.bits() >> (first + 64).saturating_sub(end);
+            while bits != 0 {
+                numbers.push(first + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+        numbers
+    }
+
     #[inline]
     pub(crate) fn coin(&mut self) -> bool {
         self.bits() & 1 == 0

@@ -55,7 +55,7 @@ impl Codec {
     /// type, and unused bits hold noise.
     pub fn fill_random(&self, bytes: &mut [u8], floats: Floats, random: &mut Random) {
         /// Past this many, special values are spread more thinly.
-        const MOST_SPECIALS: usize = 1 << 14;
+        const MOST_SPECIALS: usize = 1 << 12;
 
         self.fill_noise(bytes, floats, random);
         let texels = self.texels(bytes);

@@ -53,9 +53,6 @@ fn pocls_faults_are_known_to_its_overlay_and_fail_without_it() {
         "order=r,rgba",
         "--where",
         "type=unorm_int8,signed_int16,half_float",
-        // In an image of one texel, only a rule can tell a constant from any other wrong value.
-        "--where",
-        "size=random,13x7,29x5",
     ];
     let (_, known) = run("pocl", &plan, 0);
     let (summary, failed) = run("pocl", &[&plan[..], &["--no-overlays"]].concat(), 1);

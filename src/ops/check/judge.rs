@@ -20,7 +20,7 @@ use crate::outcome::{
     Witness,
 };
 use crate::plan::value::{Builtin, Op};
-use crate::reference::{Cause, Causes, ChannelType, Edition, Judgement, Model, Note};
+use crate::reference::{Cause, Causes, Edition, Judgement, Model, Note};
 
 /// Counting wrong samples stops here.
 const MOST_COUNTED: u64 = 1000;
@@ -117,7 +117,10 @@ impl<'a> Judge<'a> {
             if self.case.pedantic && !self.notes.contains_key(note.name()) {
                 let mismatch = check.describe(first, &self.model);
                 self.keep(
-                    Mismatch { rule: Rule(mismatch.rule.0, RuleClass::Disputed), ..mismatch },
+                    Mismatch {
+                        rule: Rule { class: RuleClass::Disputed, ..mismatch.rule },
+                        ..mismatch
+                    },
                     Interest::Known,
                 );
             }
@@ -181,33 +184,16 @@ impl<'a> Judge<'a> {
     }
 
     fn example(&self, mismatch: Mismatch) -> Example {
-        let Mismatch {
-            coordinate,
-            got,
-            accepted,
-            rule: Rule(rule, class),
-            level,
-            at,
-            color,
-            picture,
-            sign,
-        } = mismatch;
-        // The specification gives these types no conversion, so the usual one is only our envelope.
-        use ChannelType::{UnormInt101010A2, UnormIntA2101010Ext, UnormShort555, UnormShort565};
-        let is_by_analogy = matches!(
-            self.case.format.like.ty,
-            UnormShort565 | UnormShort555 | UnormInt101010A2 | UnormIntA2101010Ext
-        ) && rule.contains("Conversion Rules");
-        let class =
-            if is_by_analogy && class == RuleClass::Must { RuleClass::Envelope } else { class };
+        let Mismatch { coordinate, got, accepted, rule, level, at, color, picture, sign } =
+            mismatch;
         let failure = Failure {
             size: self.size.clone(),
             level,
             coordinate,
             got,
             accepted,
-            rule: rule.into(),
-            class,
+            rule: rule.text.into(),
+            class: rule.class_for(self.case.format.like.ty),
             ..Failure::default()
         };
         let witness = Witness { level, at, color, ..self.witness.clone() };

@@ -1,20 +1,22 @@
 //! What a kernel read.
 
 use std::array::from_fn;
+use std::cell::RefCell;
 
 use half::f16;
 
 use super::{Check, Mismatch, Rule, is_telling, picture, tuple};
 use crate::ops::bench::POISON;
 use crate::ops::command::Block;
+use crate::ops::shapes::TELLING_TEXELS;
 use crate::outcome::{Cell, Part, Sign};
 use crate::plan::value::Number;
 use crate::reference::{
     Accepted, Allowed, Candidate, Cause, ChannelType, Class, Color, Coordinate, Filter, Image,
-    Judgement, Lookups, Model, Reader, Region, Sampler, Vectors,
+    Judgement, Lookups, Model, Reader, Region, Sampler, Screen, Vectors,
 };
 
-const EXACT: Rule = Rule::must(
+const EXACT: Rule = Rule::conversion(
     "A read returns the addressed texel, converted [C: Addressing and Filter Modes] [C: Conversion Rules]",
 );
 const NEAREST: Rule = Rule::envelope(
@@ -25,10 +27,16 @@ const LINEAR: Rule = Rule::envelope(
 );
 const EXPECTED: Rule = Rule::must("The read returns what the plan's `expect` gives");
 
+/// The fast path of each image, which launches at one level of detail share.
+pub type Screens<'image> = RefCell<Vec<Screen<'image>>>;
+
 /// The results of one launch.
-pub struct Reads<'a> {
+pub struct Reads<'a, 'image> {
     /// Lookup `i` reads image `i` modulo their number.
-    pub images: &'a [&'a Image],
+    pub images: &'a [&'image Image],
+    pub screens: &'a Screens<'image>,
+    /// About how many lookups the launches that share the `screens` have in all.
+    pub total: usize,
     pub sampler: Sampler,
     pub lookups: Lookups<'a>,
     pub lod: f32,
@@ -40,8 +48,8 @@ pub struct Reads<'a> {
     pub results: &'a [Color],
 }
 
-impl Reads<'_> {
-    fn reader(&self, index: usize, model: &Model) -> Reader<'_> {
+impl<'image> Reads<'_, 'image> {
+    fn reader(&self, index: usize, model: &Model) -> Reader<'image> {
         Reader::new(self.images[index % self.images.len()], self.sampler, *model)
     }
 
@@ -98,7 +106,7 @@ impl Reads<'_> {
     }
 }
 
-impl Check for Reads<'_> {
+impl Check for Reads<'_, '_> {
     fn samples(&self) -> usize {
         self.results.len()
     }
@@ -111,13 +119,18 @@ impl Check for Reads<'_> {
         if !self.expected.is_empty() {
             return (0..self.samples()).collect();
         }
-        let count = self.images.len();
-        let of_image = |image: usize| {
-            let doubts =
-                self.reader(image, model).doubts(self.lookups, self.results, Vectors::best());
+        let (count, mut screens) = (self.images.len(), self.screens.borrow_mut());
+        if screens.first().is_none_or(|screen| screen.model != *model) {
+            let screen = |image| {
+                Screen::new(self.reader(image, model), self.lookups, self.total, Vectors::best())
+            };
+            *screens = (0..count).map(screen).collect();
+        }
+        let of_image = |(image, screen): (usize, &mut Screen)| {
+            let doubts = screen.doubts(self.lookups, self.results);
             doubts.into_iter().filter(move |index| index % count == image)
         };
-        let mut doubts: Vec<_> = (0..count).flat_map(of_image).collect();
+        let mut doubts: Vec<_> = screens.iter_mut().enumerate().flat_map(of_image).collect();
         doubts.sort_unstable();
         doubts
     }
@@ -157,8 +170,8 @@ impl Check for Reads<'_> {
         let largest = values
             .filter(|&value| value != 0.0 && value != 1.0)
             .max_by(|a, b| a.abs().total_cmp(&b.abs()));
-        // Among fewer texels, any wrong value would look constant.
-        let is_telling = self.samples().min(self.images[0].shape(self.level).texels()) >= 8;
+        let texels = self.samples().min(self.images[0].shape(self.level).texels());
+        let is_telling = texels >= TELLING_TEXELS;
         largest.filter(|_| self.class() == Class::Float && (is_known || is_telling))
     }
 

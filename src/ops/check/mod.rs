@@ -9,23 +9,45 @@ mod texels;
 
 pub use answers::{Answer, Answers, timestamps};
 pub use judge::Judge;
-pub use lookups::Reads;
+pub use lookups::{Reads, Screens};
 pub use texels::{Change, Mistake, Texels, Writes};
 
 use crate::outcome::{Cell, Picture, RuleClass, Sign};
-use crate::reference::{Cause, Class, Color, Judgement, Model, Region, Shape};
+use crate::reference::{Cause, ChannelType, Class, Color, Judgement, Model, Region, Shape};
 
 /// A rule in our words, with its section of the specification.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule(&'static str, RuleClass);
+pub struct Rule {
+    text: &'static str,
+    class: RuleClass,
+    is_conversion: bool,
+}
 
 impl Rule {
     pub const fn must(text: &'static str) -> Self {
-        Self(text, RuleClass::Must)
+        Self { text, class: RuleClass::Must, is_conversion: false }
     }
 
     pub const fn envelope(text: &'static str) -> Self {
-        Self(text, RuleClass::Envelope)
+        Self { class: RuleClass::Envelope, ..Self::must(text) }
+    }
+
+    /// A MUST that rests on the conversion rules.
+    pub const fn conversion(text: &'static str) -> Self {
+        Self { is_conversion: true, ..Self::must(text) }
+    }
+
+    /// The specification gives some packed types no conversion, so the usual one is our envelope.
+    fn class_for(self, ty: ChannelType) -> RuleClass {
+        use ChannelType::{UnormInt101010A2, UnormIntA2101010Ext, UnormShort555, UnormShort565};
+        match ty {
+            UnormShort565 | UnormShort555 | UnormInt101010A2 | UnormIntA2101010Ext
+                if self.is_conversion && self.class == RuleClass::Must =>
+            {
+                RuleClass::Envelope
+            }
+            _ => self.class,
+        }
     }
 }
 

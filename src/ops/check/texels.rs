@@ -6,8 +6,8 @@ use super::{Check, Mismatch, Rule, is_telling, picture, tuple};
 use crate::ops::host::Host;
 use crate::outcome::{Cell, Part, Sign};
 use crate::reference::{
-    Allowed, Cause, Causes, Class, Codec, Codes, Color, Judgement, Model, Region, Shape, Stored,
-    Vectors,
+    Allowed, Cause, Causes, Class, Codec, Codes, Color, Judgement, Model, Region, Rewrite, Shape,
+    Stored, Vectors,
 };
 
 const KEPT: Rule = Rule::must(
@@ -148,13 +148,9 @@ impl Check for Texels<'_> {
         if writes.inputs.is_some() && model.causes != Causes::default() {
             return (0..self.samples()).collect();
         }
-        let mut doubts = self.codec.doubts(writes.colors, self.found, model, Vectors::best());
-        if writes.is_written.contains(&false) {
-            doubts.retain(|&index| writes.is_written[index]);
-            doubts.extend(self.codec.changes(self.before, self.found, writes.is_written));
-            doubts.sort();
-        }
-        doubts
+        let Writes { colors, is_written, .. } = writes;
+        let rewrite = Rewrite { colors, is_written, before: self.before, after: self.found };
+        self.codec.screen(rewrite, model, Vectors::best())
     }
 
     fn suspects(&self) -> Vec<Cause> {

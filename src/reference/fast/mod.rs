@@ -7,6 +7,8 @@ mod table;
 mod write;
 
 pub use read::Lookups;
+pub(crate) use read::Screen;
+pub(crate) use write::Rewrite;
 
 /// How many samples pass through each stage together, so that the stages' data stays in cache.
 const CHUNK: usize = 256;

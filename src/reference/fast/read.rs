@@ -1,6 +1,7 @@
 //! The fast path of a read: address a chunk of lookups axis by axis, then compare each result
 //! with the one candidate that the formulas give.
 
+use std::array::from_fn;
 use std::iter::zip;
 
 use fearless_simd::prelude::*;
@@ -8,8 +9,8 @@ use fearless_simd::{dispatch, f32x4, u32x4};
 
 use super::table::Table;
 use super::{CHUNK, Plane, Vectors};
-use crate::reference::address::{AxisRule, BORDER};
-use crate::reference::{Cause, Class, Color, Coordinate, Filter, Reader};
+use crate::reference::address::{AxisRule, BORDER, LayerRule};
+use crate::reference::{Cause, Class, Color, Coordinate, Filter, Model, Reader};
 
 /// Many coordinates at one level of detail.
 #[derive(Clone, Copy, Debug)]
@@ -52,34 +53,67 @@ impl Reader<'_> {
     /// The indices of the `results` that the fast path cannot accept, in order. Only these need
     /// [`Reader::accepted`].
     pub fn doubts(&self, lookups: Lookups, results: &[Color], vectors: Vectors) -> Vec<usize> {
-        assert_eq!(results.len(), lookups.count, "each lookup has one result");
-        let is_linear = self.sampler.filter == Filter::Linear;
-        let blends_floats =
-            !lookups.is_integer && self.image.codec().format().class() == Class::Float;
-        let slow = [Cause::FilteredBeforeDecoding, Cause::LinearAsBorder, Cause::LinearTapsLate];
-        let has_fast_path =
-            !is_linear || blends_floats && !slow.iter().any(|&cause| self.model.has(cause));
-        // The fast path counts texels in 32 bits.
-        let is_countable = self.image.shape(0).texels() < BORDER as usize;
-        match self.level_choices(lookups.lod)[0][..] {
-            [(level, _)] if has_fast_path && is_countable => {
-                let rules: Vec<_> = self.axis_rules(level).collect();
-                let taps = results.len() << if is_linear { rules.len() } else { 0 };
-                let table = Table::new(self, level, taps);
-                let mut screen = Screen { reader: self, level, rules, table, vectors };
-                let doubts = screen.doubts(lookups, results, [0.0; 3]);
-                let may_be_off = self.sampler.normalized && !is_linear && !lookups.is_integer;
-                if may_be_off { screen.reconsider(lookups, results, doubts) } else { doubts }
-            }
-            _ => (0..results.len()).collect(),
-        }
+        Screen::new(*self, lookups, lookups.count, vectors).doubts(lookups, results)
     }
 }
 
-struct Screen<'a> {
-    reader: &'a Reader<'a>,
-    level: u32,
+/// The fast path of one reader at one level of detail. It keeps the texels that it has decoded.
+pub(crate) struct Screen<'a> {
+    pub model: Model,
+    /// None where every lookup needs the exact path.
+    sieve: Option<Sieve<'a>>,
+}
+
+impl<'a> Screen<'a> {
+    /// A screen for about `count` lookups `like` these.
+    pub fn new(reader: Reader<'a>, like: Lookups, count: usize, vectors: Vectors) -> Self {
+        let Reader { image, sampler, model } = reader;
+        let is_linear = sampler.filter == Filter::Linear;
+        let blends_floats = !like.is_integer && image.codec().format().class() == Class::Float;
+        let slow = [Cause::FilteredBeforeDecoding, Cause::LinearAsBorder, Cause::LinearTapsLate];
+        let has_fast_path =
+            !is_linear || blends_floats && !slow.iter().any(|&cause| model.has(cause));
+        // The fast path counts texels in 32 bits.
+        let is_countable = image.shape(0).texels() < BORDER as usize;
+        let sieve = match reader.level_choices(like.lod)[0][..] {
+            [(level, _)] if has_fast_path && is_countable => {
+                let rules: Vec<_> = reader.axis_rules(level).collect();
+                let taps = count << if is_linear { rules.len() } else { 0 };
+                Some(Sieve {
+                    reader,
+                    strides: from_fn(|axis| {
+                        image.shape(level).size[..axis].iter().product::<usize>() as u32
+                    }),
+                    rules,
+                    layer_rule: reader.layer_rule(),
+                    filter_error: reader.filter_error(level) as f32,
+                    table: Table::new(&reader, level, taps),
+                    vectors,
+                })
+            }
+            _ => None,
+        };
+        Self { model, sieve }
+    }
+
+    /// See [`Reader::doubts`].
+    pub fn doubts(&mut self, lookups: Lookups, results: &[Color]) -> Vec<usize> {
+        assert_eq!(results.len(), lookups.count, "each lookup has one result");
+        let Some(sieve) = &mut self.sieve else { return (0..results.len()).collect() };
+        let (doubts, sampler) = (sieve.doubts(lookups, results, [0.0; 3]), sieve.reader.sampler);
+        let may_be_off =
+            sampler.normalized && sampler.filter == Filter::Nearest && !lookups.is_integer;
+        if may_be_off { sieve.reconsider(lookups, results, doubts) } else { doubts }
+    }
+}
+
+struct Sieve<'a> {
+    reader: Reader<'a>,
+    /// How far apart neighbours along each axis lie.
+    strides: [u32; 3],
     rules: Vec<AxisRule>,
+    layer_rule: Option<LayerRule>,
+    filter_error: f32,
     table: Table<'a>,
     vectors: Vectors,
 }
@@ -98,7 +132,7 @@ impl Chunk<'_> {
     }
 }
 
-impl Screen<'_> {
+impl Sieve<'_> {
     /// Under a nearest filter, each position is first moved by its axis's part of `shifts`.
     fn doubts(&mut self, lookups: Lookups, results: &[Color], shifts: [f32; 3]) -> Vec<usize> {
         let mut doubts = Vec::new();
@@ -137,18 +171,13 @@ impl Screen<'_> {
         doubts
     }
 
-    /// How far apart neighbours along `axis` lie.
-    fn stride(&self, axis: usize) -> u32 {
-        self.reader.image.shape(self.level).size[..axis].iter().product::<usize>() as u32
-    }
-
     /// The index of the first texel of each lookup's layer.
     #[inline(always)]
     fn layers(&self, chunk: Chunk) -> Plane {
         let mut indices = [0; CHUNK];
-        if let Some(rule) = self.reader.layer_rule() {
+        if let Some(rule) = self.layer_rule {
             let axis = self.rules.len();
-            let (parts, stride) = (chunk.parts(axis), self.stride(axis));
+            let (parts, stride) = (chunk.parts(axis), self.strides[axis]);
             match chunk.lookups.is_integer {
                 true => {
                     advance(&mut indices, parts, stride, |bits| rule.resolve(bits.cast_signed()))
@@ -171,7 +200,7 @@ impl Screen<'_> {
     ) {
         let mut indices = [self.layers(chunk)];
         for (axis, &rule) in self.rules.iter().enumerate() {
-            let ([indices], parts, stride) = (&mut indices, chunk.parts(axis), self.stride(axis));
+            let ([indices], parts, stride) = (&mut indices, chunk.parts(axis), self.strides[axis]);
             match chunk.lookups.is_integer {
                 true => advance(indices, parts, stride, |bits| rule.resolve(bits.cast_signed())),
                 false => {
@@ -203,7 +232,7 @@ impl Screen<'_> {
                 ([pairs[0][lookup], pairs[1][lookup]], weights[lookup]) = rule.linear(u);
             }
             for (tap, indices) in taps.iter_mut().enumerate() {
-                advance(indices, &pairs[tap >> axis & 1], self.stride(axis), |texel| texel);
+                advance(indices, &pairs[tap >> axis & 1], self.strides[axis], |texel| texel);
             }
         }
         (taps, weights)
@@ -218,7 +247,7 @@ impl Screen<'_> {
     ) {
         // This path computes in f32, so it gives up that much of the exact path's tolerance.
         const OWN_ERROR: f32 = 2.5 * f32::EPSILON;
-        let weight_error = self.reader.filter_error(self.level) as f32 * 0.999 - OWN_ERROR;
+        let weight_error = self.filter_error * 0.999 - OWN_ERROR;
         let floats = |bits: &Color| f32x4::from_slice(simd, bytemuck::cast_slice(bits));
 
         let (mut taps, weights) = self.taps::<AXES, TAPS>(chunk);

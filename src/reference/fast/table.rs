@@ -114,21 +114,19 @@ impl<'a> Table<'a> {
         let start = self.entries.len();
         self.entries.resize(start + indices.len(), [[0; 4]; 2]);
         let entries = &mut self.entries[start..];
-        let codes = |channel: usize| {
-            let inside = indices.iter().map(|&index| index.min(self.texels - 1) as usize);
-            self.codec.plane(self.bytes, channel, inside)
-        };
+        let inside = indices.iter().map(|&index| index.min(self.texels - 1) as usize);
+        let codes = self.codec.planes(self.bytes, inside);
         for (lane, component) in self.components.iter().enumerate() {
             match *component {
                 Component::Constant(words) => set(entries, lane, &[0; CHUNK], |_| words),
-                Component::Verbatim(index) => set(entries, lane, &codes(index), |code| [code, 0]),
-                Component::Float(index, ref table) => set(entries, lane, &codes(index), |code| {
+                Component::Verbatim(index) => set(entries, lane, &codes[index], |code| [code, 0]),
+                Component::Float(index, ref table) => set(entries, lane, &codes[index], |code| {
                     [code, table[(code >> 23 & 0xFF) as usize][1]]
                 }),
                 Component::Tabulated(index, ref table) => {
-                    set(entries, lane, &codes(index), |code| table[code as usize])
+                    set(entries, lane, &codes[index], |code| table[code as usize])
                 }
-                Component::Computed(index, channel) => set(entries, lane, &codes(index), |code| {
+                Component::Computed(index, channel) => set(entries, lane, &codes[index], |code| {
                     words(channel, code, self.filter, &self.model)
                 }),
             }

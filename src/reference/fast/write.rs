@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 use std::iter::zip;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::dispatch;
@@ -11,6 +12,16 @@ use crate::reference::channel::Channel;
 use crate::reference::channel_order::Slot;
 use crate::reference::channel_type::Encoding;
 use crate::reference::{Cause, Codec, Color, HalfRounding, Model, srgb_decode};
+
+/// Tightly packed texels before and after some of them were written.
+#[derive(Clone, Copy)]
+pub(crate) struct Rewrite<'a> {
+    /// One for each texel.
+    pub colors: &'a [Color],
+    pub is_written: &'a [bool],
+    pub before: &'a [u8],
+    pub after: &'a [u8],
+}
 
 #[doc(hidden)]
 impl Codec {
@@ -23,60 +34,76 @@ impl Codec {
         model: &Model,
         vectors: Vectors,
     ) -> Vec<usize> {
-        let changes_writes = [Cause::SwappedChannels, Cause::RoundingMode, Cause::NoSaturation];
-        if changes_writes.into_iter().any(|cause| model.has(cause)) {
-            return (0..colors.len()).collect();
-        }
-        dispatch!(vectors.0, _ => self.screen(colors, bytes, model))
+        let is_written = &vec![true; colors.len()];
+        self.screen(Rewrite { colors, is_written, before: bytes, after: bytes }, model, vectors)
     }
 
-    /// The indices of the texels that were not written, yet whose codes differ from `before`.
-    pub(crate) fn changes(&self, before: &[u8], found: &[u8], is_written: &[bool]) -> Vec<usize> {
-        let mut changes = Vec::new();
-        for (start, is_written) in zip((0..).step_by(CHUNK), is_written.chunks(CHUNK)) {
-            let span = self.bytes(start)..self.bytes(start + is_written.len());
-            if !is_written.contains(&false) || before[span.clone()] == found[span] {
-                continue;
-            }
-            let mut sure = [true; CHUNK];
-            for channel in 0..self.fields().len() {
-                let plane = |bytes| self.plane(bytes, channel, start..start + is_written.len());
-                keep(&plane(before), &plane(found), &mut sure, |before, found| before == found);
-            }
-            zip(&mut sure, is_written).for_each(|(sure, &is_written)| *sure |= is_written);
-            push_unsure(&mut changes, start, &sure[..is_written.len()]);
-        }
-        changes
-    }
-
-    #[inline(always)]
-    fn screen(&self, colors: &[Color], bytes: &[u8], model: &Model) -> Vec<usize> {
+    /// [`Codec::doubts`], where some texels were left alone and must be as before.
+    pub(crate) fn screen(&self, rewrite: Rewrite, model: &Model, vectors: Vectors) -> Vec<usize> {
         let mut doubts = Vec::new();
-        for (start, colors) in zip((0..).step_by(CHUNK), colors.chunks(CHUNK)) {
-            let mut sure = [true; CHUNK];
-            for (index, field) in self.fields().iter().enumerate() {
-                let codes = &self.plane(bytes, index, start..start + colors.len());
-                let mut inputs = [0; CHUNK];
-                match field.slot {
-                    Slot::Component(component) => {
-                        zip(&mut inputs, colors)
-                            .for_each(|(input, color)| *input = color[component]);
-                        screen_channel(field.channel, &inputs, codes, &mut sure, model);
-                    }
-                    Slot::Opaque => {
-                        keep(&inputs, codes, &mut sure, |_, code| code == field.channel.mask())
-                    }
-                    Slot::Padding => {}
-                }
-            }
-            push_unsure(&mut doubts, start, &sure[..colors.len()]);
+        for start in (0..rewrite.colors.len()).step_by(CHUNK) {
+            let texels = start..rewrite.colors.len().min(start + CHUNK);
+            dispatch!(vectors.0, _ => self.screen_chunk(rewrite, texels, model, &mut doubts));
         }
         doubts
     }
+
+    #[inline(always)]
+    fn screen_chunk(
+        &self,
+        Rewrite { colors, is_written, before, after }: Rewrite,
+        texels: Range<usize>,
+        model: &Model,
+        doubts: &mut Vec<usize>,
+    ) {
+        let is_written = &is_written[texels.clone()];
+        let written = is_written.iter().filter(|&&is_written| is_written).count();
+        let span = self.bytes(texels.start)..self.bytes(texels.end);
+        if written == 0 && before[span.clone()] == after[span] {
+            return;
+        }
+        let codes = self.planes(after, texels.clone());
+        let mut sure = self.surely_written(&colors[texels.clone()], &codes, model);
+        if written < texels.len() {
+            let mut is_kept = [true; CHUNK];
+            for (old, new) in zip(&self.planes(before, texels.clone()), &codes) {
+                keep(old, new, &mut is_kept, |old, new| old == new);
+            }
+            for (sure, (&is_written, is_kept)) in zip(&mut sure, zip(is_written, is_kept)) {
+                *sure = is_written & *sure | !is_written & is_kept;
+            }
+        }
+        if sure[..texels.len()].iter().fold(false, |any, &sure| any | !sure) {
+            push_unsure(doubts, texels.start, &sure[..texels.len()]);
+        }
+    }
+
+    /// Whether each of a chunk of `colors` is surely right to store as its `codes`.
+    #[inline(always)]
+    fn surely_written(&self, colors: &[Color], codes: &[Plane; 4], model: &Model) -> [bool; CHUNK] {
+        let changes_writes = [Cause::SwappedChannels, Cause::RoundingMode, Cause::NoSaturation];
+        let mut sure = [!changes_writes.into_iter().any(|cause| model.has(cause)); CHUNK];
+        let mut inputs = [[0; CHUNK]; 4];
+        for (place, color) in zip(0..CHUNK, colors) {
+            zip(&mut inputs, color).for_each(|(inputs, &input)| inputs[place] = input);
+        }
+        for (field, codes) in zip(self.fields(), codes) {
+            match field.slot {
+                Slot::Component(component) => {
+                    screen_channel(field.channel, &inputs[component], codes, &mut sure, model)
+                }
+                Slot::Opaque => {
+                    keep(codes, codes, &mut sure, |_, code| code == field.channel.mask())
+                }
+                Slot::Padding => {}
+            }
+        }
+        sure
+    }
 }
 
-/// Appends the indices, from `start` on, that are not `sure`. It takes no branch, since where only
-/// some texels are written no branch could be predicted.
+/// Appends the indices, from `start` on, that are not `sure`. It takes no branch, since special
+/// values lie where none could be predicted.
 #[inline(always)]
 fn push_unsure(indices: &mut Vec<usize>, start: usize, sure: &[bool]) {
     let (mut unsure, mut count) = ([0; CHUNK], 0);
