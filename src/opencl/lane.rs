@@ -22,8 +22,7 @@ use crate::ops::command::{Block, Command, Executor, ImageSpec, Object, Pointer};
 use crate::outcome::{Evidence, Observation, Outcome};
 use crate::reference::{ImageType, Sampler};
 
-/// Larger scratch buffers are released, not kept.
-const LARGEST_SCRATCH: usize = 2 << 20;
+/// How many scratch buffers are kept, of those no larger than a launch's.
 const MOST_SCRATCH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -170,7 +169,8 @@ impl<'a> Lane<'a> {
         let (mut kind, mut handle) =
             self.objects.remove(&object).expect("operations release only their own objects");
         // A queue is in order, so a scratch buffer is free for its next command at once.
-        if matches!(kind, Kind::Scratch(..=LARGEST_SCRATCH)) && !self.is_profiling {
+        let largest = ops::launch_bytes(&self.session.setting);
+        if matches!(kind, Kind::Scratch(bytes) if bytes <= largest) && !self.is_profiling {
             self.scratch.push((kind, handle));
             if self.scratch.len() <= MOST_SCRATCH {
                 return Ok(());
@@ -252,7 +252,7 @@ impl Executor for Lane<'_> {
                 self.keep(buffer, Kind::Memory, self.create_buffer(flags, bytes, host)?)
             }
             Command::CreateScratch { buffer, bytes } => {
-                let bytes = if bytes <= LARGEST_SCRATCH {
+                let bytes = if bytes <= ops::launch_bytes(&self.session.setting) {
                     bytes.next_power_of_two().max(1 << 16)
                 } else {
                     bytes

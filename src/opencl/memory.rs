@@ -10,12 +10,10 @@ use opencl3::event::Event;
 use region::{Allocation, Protection};
 
 use super::{Called, Session};
+use crate::ops::launch_bytes;
 
 /// Larger blocks go back to the system when they are freed.
 const LARGEST_KEPT: usize = 4 << 20;
-
-/// The size of every pinned block: that of one launch's colours.
-const PINNED_BYTES: usize = 2 << 20;
 
 enum Pages {
     Guarded(Allocation),
@@ -43,7 +41,7 @@ impl Memory {
     fn capacity(&self) -> usize {
         match &self.pages {
             Pages::Guarded(pages) => pages.len() - 2 * region::page::size(),
-            Pages::Pinned(_) => PINNED_BYTES,
+            Pages::Pinned(_) => self.length,
         }
     }
 
@@ -93,7 +91,7 @@ impl Pool {
         session: &Session,
         queue: *mut c_void,
     ) -> Option<Memory> {
-        if length > PINNED_BYTES {
+        if length > launch_bytes(&session.setting) {
             return None;
         }
         let start = self.pinned.pop().or_else(|| pin(session, queue).ok())?;
@@ -111,9 +109,10 @@ impl Pool {
     }
 }
 
-/// Has the driver allocate [`PINNED_BYTES`] of host memory, and maps them.
+/// Has the driver allocate host memory for one launch's colours, and maps it.
 fn pin(session: &Session, queue: *mut c_void) -> Called<*mut u8> {
-    let (flags, bytes, mut start) = (CL_MEM_ALLOC_HOST_PTR, PINNED_BYTES, ptr::null_mut());
+    let (flags, bytes, mut start) =
+        (CL_MEM_ALLOC_HOST_PTR, launch_bytes(&session.setting), ptr::null_mut());
     // SAFETY: there is no host pointer.
     let buffer = session.call("clCreateBuffer", &(flags, bytes), || unsafe {
         create_buffer(session.context.get(), flags, bytes, ptr::null_mut())

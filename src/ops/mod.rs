@@ -26,7 +26,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 pub use illegal::expects_format_error;
-pub use shapes::memory;
+pub use shapes::{launch_bytes, memory};
 pub use support::skip_reason;
 
 use crate::case::Case;

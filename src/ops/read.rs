@@ -115,7 +115,7 @@ impl Launch<'_> {
         // At the limits it is the edges that matter, and jitter reaches those.
         let skipped = usize::from(case.jitter && case.size == Size::Max);
         let total = (passes - skipped) * shape.texels();
-        let batch = lookups_at_once(&bench.setting.device);
+        let batch = lookups_at_once(bench.setting);
         // Many passes over a small tile keep its texels in the cache, the device's and ours.
         let share = if case.jitter { (passes - skipped).min(PASSES) } else { 1 };
         for tile in shape.whole().tiles(batch / share.next_power_of_two()) {

@@ -9,15 +9,24 @@ use crate::device::{Device, DeviceType};
 use crate::plan::value::{
     Data, Destination, Length, Level, Mips, Op, Pitch, Regions, Size, TestFormat,
 };
-use crate::reference::{Codec, ImageType, Random, Region, Shape, Sizes};
+use crate::reference::{Codec, Color, ImageType, Random, Region, Shape, Sizes};
 
-/// The most lookups or writes in one launch.
+/// The most writes in one launch.
 pub const BATCH: usize = 1 << 17;
 
 /// The most lookups in one launch. On a CPU their data then stay in the cache, whereas a GPU pays
 /// more for each command.
-pub fn lookups_at_once(device: &Device) -> usize {
-    if device.device_type == DeviceType::Cpu { BATCH / 4 } else { BATCH }
+pub fn lookups_at_once(setting: &Setting) -> usize {
+    match setting.device.device_type {
+        DeviceType::Cpu => BATCH / 4,
+        _ if setting.max_memory < 1 << 30 => BATCH,
+        _ => 2 * BATCH,
+    }
+}
+
+/// The size of one launch's colours, which is that of its largest buffer.
+pub fn launch_bytes(setting: &Setting) -> usize {
+    size_of::<Color>() * lookups_at_once(setting).max(BATCH)
 }
 
 /// Kernels address texels with an `int`.
@@ -260,8 +269,8 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
     const SHORT_AXIS: usize = 40;
     /// What the longest ramp does.
     const RAMP_TEXELS: usize = 1 << 18;
-    /// A launch's coordinates and colours, on the host and on the device.
-    const LAUNCH_BYTES: u64 = 96 * BATCH as u64;
+    /// Coordinates and colours, on the host and on the device, as multiples of the colours.
+    const LAUNCH_COPIES: usize = 6;
 
     let to = match case.to {
         Some(Destination::Image { image, size: Some(size), .. }) => Some((image, size)),
@@ -286,5 +295,5 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
     let texels = texels.min(most_texels(case, setting));
     let tile = texels.min(tile_texels(setting, &codec(case.format, &setting.device)));
     (texels as u64 * copies(case) + 4 * tile as u64) * texel_bytes(case, &setting.device) as u64
-        + LAUNCH_BYTES
+        + (LAUNCH_COPIES * launch_bytes(setting)) as u64
 }

@@ -54,25 +54,37 @@ impl Channel {
         magnitudes.flat_map(|magnitude| [magnitude, magnitude | 1 << 31]).collect()
     }
 
-    /// An input from 32 random `bits`: mostly within the channel's range, sometimes outside.
+    /// Turns random `words` into inputs: mostly within the channel's range, sometimes outside.
     #[inline(always)]
-    fn random_input(self, bits: u32) -> u32 {
-        let unit = (bits >> 8) as f32 / (1 << 24) as f32;
-        let spread = |low: f32, high: f32| (low + unit * (high - low)).to_bits();
-        let with_exponent = |first: u32, count: u32| {
-            bits & 0x807F_FFFF | (first + (bits >> 23 & 0xFF) % count) << 23
+    fn make_inputs(self, words: &mut [u32]) {
+        /// A loop for each encoding, since one that chose for each word would not use vectors.
+        #[inline(always)]
+        fn each(words: &mut [u32], input: impl Fn(u32) -> u32) {
+            words.iter_mut().for_each(|bits| *bits = input(*bits));
+        }
+        let spread = |low: f32, high: f32| {
+            move |bits: u32| (low + (bits >> 8) as f32 / (1 << 24) as f32 * (high - low)).to_bits()
         };
-        let is_stray = bits.is_multiple_of(7);
+        let with_exponent = |bits: u32, first: u32, count: u32| {
+            bits & 0x807F_FFFF | (first + (((bits >> 23 & 0xFF) * count) >> 8)) << 23
+        };
+        let or_stray = |bits: u32, usual, stray| if bits.is_multiple_of(7) { stray } else { usual };
+        let unused = 32 - self.bits;
         match self.encoding {
-            Encoding::Unorm | Encoding::Srgb => spread(-0.1, 1.1),
-            Encoding::Snorm => spread(-1.1, 1.1),
-            Encoding::Fixed14 => spread(-1.2, 3.2),
-            Encoding::Half if is_stray => with_exponent(100, 46),
-            Encoding::Half => with_exponent(113, 30),
-            Encoding::Float => with_exponent(1, 254),
-            Encoding::Signed if is_stray => (bits.cast_signed() >> (bits % 25)).cast_unsigned(),
-            Encoding::Unsigned if is_stray => bits >> (bits % 25),
-            Encoding::Signed | Encoding::Unsigned => self.ordinal(bits & self.mask()) as u32,
+            Encoding::Unorm | Encoding::Srgb => each(words, spread(-0.1, 1.1)),
+            Encoding::Snorm => each(words, spread(-1.1, 1.1)),
+            Encoding::Fixed14 => each(words, spread(-1.2, 3.2)),
+            Encoding::Half => each(words, |bits| {
+                or_stray(bits, with_exponent(bits, 113, 30), with_exponent(bits, 100, 46))
+            }),
+            Encoding::Float => each(words, |bits| with_exponent(bits, 1, 254)),
+            Encoding::Signed => each(words, |bits| {
+                let shifted = |bits: u32, by: u32| (bits.cast_signed() >> by).cast_unsigned();
+                or_stray(bits, shifted(bits << unused, unused.into()), shifted(bits, bits % 25))
+            }),
+            Encoding::Unsigned => {
+                each(words, |bits| or_stray(bits, bits & self.mask(), bits >> (bits % 25)))
+            }
         }
     }
 
@@ -130,7 +142,7 @@ impl Codec {
             let mut planes = [[0; RUN]; 4];
             random.fill(bytemuck::cast_slice_mut(&mut planes));
             for (plane, channel) in zip(&mut planes, channels) {
-                plane.iter_mut().for_each(|bits| *bits = channel.random_input(*bits));
+                channel.make_inputs(plane);
             }
             colors.extend((0..RUN).map(|place| from_fn(|component| planes[component][place])));
         });

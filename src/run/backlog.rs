@@ -11,6 +11,8 @@ use super::process::WorkerId;
 const START_SECONDS: f64 = 0.25;
 /// A kernel none of whose cases was taken for this many seconds is shared, whatever that costs.
 const STALL_SECONDS: f64 = 2.0;
+/// How many kernels a worker builds ahead of need. It keeps only so many programs.
+const MOST_AHEAD: usize = 16;
 
 /// A case, with what scheduling needs to know of it.
 pub struct Entry<J> {
@@ -62,10 +64,13 @@ struct Holder {
 enum Appeal {
     /// Another worker has it, and needs help.
     Shared,
-    /// The lane would wait for a build that its worker has begun.
-    Building,
     Unclaimed,
+    /// The lane would wait for a build that its worker has begun. That beats beginning another,
+    /// since a driver may build one kernel at a time.
+    Building,
     Built,
+    /// Nobody has it, and one lane should build it while the others work.
+    Next,
 }
 
 impl<J> Default for Backlog<J> {
@@ -98,15 +103,16 @@ impl<J> Backlog<J> {
 
     /// The best case for a worker at the time `now`, and whether it has yet to build the kernel.
     pub fn take(&mut self, asker: Asker, now: f64) -> Option<(Entry<J>, bool)> {
+        let builds_ahead = asker.lanes > 1 && self.is_running_out(asker.worker);
         // Among equals the longest queue goes first, so that short ones are left to fill the end.
         let ranked = self.active.iter().rev().filter_map(|&position| {
             let kernel = &self.kernels[position];
-            Some((kernel.appeal(asker, now)?, kernel.entries.len(), position))
+            Some((kernel.appeal(asker, builds_ahead, now)?, kernel.entries.len(), position))
         });
         let (appeal, _, position) = ranked.max_by_key(|&(appeal, length, _)| (appeal, length))?;
 
         let kernel = &mut self.kernels[position];
-        if matches!(appeal, Appeal::Unclaimed | Appeal::Shared) {
+        if matches!(appeal, Appeal::Next | Appeal::Unclaimed | Appeal::Shared) {
             kernel.holders.push(Holder { worker: asker.worker, lanes: asker.lanes, built: false });
         }
         kernel.served = now;
@@ -117,6 +123,13 @@ impl<J> Backlog<J> {
         }
         self.waiting -= 1;
         Some((entry, appeal != Appeal::Built))
+    }
+
+    /// Whether a worker is building no kernel that has cases waiting, and has few such.
+    fn is_running_out(&self, worker: WorkerId) -> bool {
+        let holders = self.active.iter().flat_map(|&position| &self.kernels[position].holders);
+        let own: Vec<_> = holders.filter(|holder| holder.worker == worker).collect();
+        own.len() < MOST_AHEAD && own.iter().all(|holder| holder.built)
     }
 
     /// Learns from a finished case.
@@ -145,12 +158,13 @@ impl<J> Backlog<J> {
 }
 
 impl<J> Kernel<J> {
-    fn appeal(&self, asker: Asker, now: f64) -> Option<Appeal> {
+    fn appeal(&self, asker: Asker, builds_ahead: bool, now: f64) -> Option<Appeal> {
         if self.entries.front()?.memory > asker.room {
             return None;
         }
         match self.holders.iter().find(|holder| holder.worker == asker.worker) {
             Some(Holder { built: true, .. }) => Some(Appeal::Built),
+            None if builds_ahead && self.holders.is_empty() => Some(Appeal::Next),
             _ if !asker.has_idle_lane => None,
             Some(_) => Some(Appeal::Building),
             None if self.holders.is_empty() => Some(Appeal::Unclaimed),
@@ -188,10 +202,13 @@ mod tests {
     }
 
     #[test]
-    fn lanes_build_different_kernels_before_they_wait_for_one() {
-        let mut backlog = backlog(&[(1, 3), (2, 9)]);
-        let taken = [(); 3].map(|()| key(&mut backlog, idle(1), 0.0));
-        assert_eq!(taken, [Some(2), Some(1), Some(2)]);
+    fn one_lane_builds_the_next_kernel_while_the_others_work() {
+        for (lanes, expected) in [(4, [1, 2]), (1, [2, 2])] {
+            let (mut backlog, asker) = (backlog(&[(1, 3), (2, 9)]), Asker { lanes, ..idle(1) });
+            assert_eq!([(); 2].map(|()| key(&mut backlog, asker, 0.0)), [Some(2); 2]);
+            backlog.finished(1, 2, true, 0.2);
+            assert_eq!([(); 2].map(|()| key(&mut backlog, asker, 0.2)), expected.map(Some));
+        }
     }
 
     #[test]

@@ -39,3 +39,18 @@ impl Vectors {
         levels.into_iter().filter_map(|(name, level)| Some((name, Self(level?)))).collect()
     }
 }
+
+/// Appends the indices, from `start` on, that are not `sure`. It takes no branch for each, since
+/// doubts lie where none could be predicted.
+#[inline(always)]
+fn push_unsure(indices: &mut Vec<usize>, start: usize, sure: &[bool]) {
+    if sure.iter().fold(true, |all, &sure| all & sure) {
+        return;
+    }
+    let (mut unsure, mut count) = ([0; CHUNK], 0);
+    for (index, &sure) in (start..).zip(sure) {
+        unsure[count] = index;
+        count += usize::from(!sure);
+    }
+    indices.extend_from_slice(&unsure[..count]);
+}

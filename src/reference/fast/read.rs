@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x4, u32x4};
 
 use super::table::Table;
-use super::{CHUNK, Plane, Vectors};
+use super::{CHUNK, Plane, Vectors, push_unsure};
 use crate::reference::address::{AxisRule, BORDER, LayerRule};
 use crate::reference::{Cause, Class, Color, Coordinate, Filter, Model, Reader};
 
@@ -100,10 +100,12 @@ impl<'a> Screen<'a> {
     pub fn doubts(&mut self, lookups: Lookups, results: &[Color]) -> Vec<usize> {
         assert_eq!(results.len(), lookups.count, "each lookup has one result");
         let Some(sieve) = &mut self.sieve else { return (0..results.len()).collect() };
-        let (doubts, sampler) = (sieve.doubts(lookups, results, [0.0; 3]), sieve.reader.sampler);
-        let may_be_off =
-            sampler.normalized && sampler.filter == Filter::Nearest && !lookups.is_integer;
-        if may_be_off { sieve.reconsider(lookups, results, doubts) } else { doubts }
+        let sampler = sieve.reader.sampler;
+        if sampler.normalized && sampler.filter == Filter::Nearest && !lookups.is_integer {
+            let doubts = sieve.leaning_doubts(lookups, results);
+            return sieve.reconsider(lookups, results, doubts);
+        }
+        sieve.doubts(lookups, results, [0.0; 3])
     }
 }
 
@@ -137,19 +139,42 @@ impl Sieve<'_> {
     fn doubts(&mut self, lookups: Lookups, results: &[Color], shifts: [f32; 3]) -> Vec<usize> {
         let mut doubts = Vec::new();
         for (start, results) in zip((0..).step_by(CHUNK), results.chunks(CHUNK)) {
-            let (chunk, doubts) = (Chunk { lookups, start, results }, &mut doubts);
-            dispatch!(self.vectors.0, simd => match (self.reader.sampler.filter, self.rules.len()) {
-                (Filter::Nearest, _) => self.nearest(simd, chunk, shifts, doubts),
-                (Filter::Linear, 1) => self.linear::<_, 1, 2>(simd, chunk, doubts),
-                (Filter::Linear, 2) => self.linear::<_, 2, 4>(simd, chunk, doubts),
-                (Filter::Linear, _) => self.linear::<_, 3, 8>(simd, chunk, doubts),
-            });
+            self.sift(Chunk { lookups, start, results }, shifts, &mut doubts);
         }
         doubts
     }
 
-    /// Drops the `doubts` that a normalized coordinate explains by being slightly off. On texture
-    /// hardware that is common, since so many coordinates lie on an edge between texels.
+    /// The doubts of a normalized nearest read. Many coordinates lie on an edge between texels,
+    /// where texture hardware takes the lower one; so when much is doubted, this tries leaning
+    /// that way too. A lean picks no texel that the whole slack or none would not.
+    fn leaning_doubts(&mut self, lookups: Lookups, results: &[Color]) -> Vec<usize> {
+        let slack = self.reader.model.limits.nearest_texels as f32;
+        let mut leans = [0.0, if slack < 1.0 { -slack / 16.0 } else { 0.0 }];
+        let mut doubts = Vec::new();
+        for (start, results) in zip((0..).step_by(CHUNK), results.chunks(CHUNK)) {
+            let before = doubts.len();
+            self.sift(Chunk { lookups, start, results }, [leans[0]; 3], &mut doubts);
+            if doubts.len() - before > CHUNK / 16 {
+                leans.reverse();
+            }
+        }
+        doubts
+    }
+
+    fn sift(&mut self, chunk: Chunk, shifts: [f32; 3], doubts: &mut Vec<usize>) {
+        let sure = &mut [false; CHUNK];
+        dispatch!(self.vectors.0, simd => {
+            match (self.reader.sampler.filter, self.rules.len()) {
+                (Filter::Nearest, _) => self.nearest(simd, chunk, shifts, sure),
+                (Filter::Linear, 1) => self.linear::<_, 1, 2>(simd, chunk, sure),
+                (Filter::Linear, 2) => self.linear::<_, 2, 4>(simd, chunk, sure),
+                (Filter::Linear, _) => self.linear::<_, 3, 8>(simd, chunk, sure),
+            }
+            push_unsure(doubts, chunk.start, &sure[..chunk.results.len()]);
+        });
+    }
+
+    /// Drops the `doubts` that a normalized coordinate explains by being off by the slack, or not.
     fn reconsider(
         &mut self,
         lookups: Lookups,
@@ -157,7 +182,7 @@ impl Sieve<'_> {
         mut doubts: Vec<usize>,
     ) -> Vec<usize> {
         let slack = self.reader.model.limits.nearest_texels as f32;
-        for choice in 1..3_usize.pow(self.rules.len() as u32) {
+        for choice in 0..3_usize.pow(self.rules.len() as u32) {
             if doubts.is_empty() {
                 break;
             }
@@ -196,7 +221,7 @@ impl Sieve<'_> {
         simd: S,
         chunk: Chunk,
         shifts: [f32; 3],
-        doubts: &mut Vec<usize>,
+        sure: &mut [bool; CHUNK],
     ) {
         let mut indices = [self.layers(chunk)];
         for (axis, &rule) in self.rules.iter().enumerate() {
@@ -210,12 +235,10 @@ impl Sieve<'_> {
             }
         }
         let entries = self.table.look_up(&mut indices, chunk.results.len());
-        for (lookup, (&index, result)) in zip(&indices[0], chunk.results).enumerate() {
+        for (sure, (&index, result)) in zip(sure, zip(&indices[0], chunk.results)) {
             let [first, more] = &entries[index as usize];
             let past_first = u32x4::from_slice(simd, result) - u32x4::from_slice(simd, first);
-            if !past_first.simd_le(u32x4::from_slice(simd, more)).all_true() {
-                doubts.push(chunk.start + lookup);
-            }
+            *sure = past_first.simd_le(u32x4::from_slice(simd, more)).all_true();
         }
     }
 
@@ -243,7 +266,7 @@ impl Sieve<'_> {
         &mut self,
         simd: S,
         chunk: Chunk,
-        doubts: &mut Vec<usize>,
+        sure: &mut [bool; CHUNK],
     ) {
         // This path computes in f32, so it gives up that much of the exact path's tolerance.
         const OWN_ERROR: f32 = 2.5 * f32::EPSILON;
@@ -273,9 +296,7 @@ impl Sieve<'_> {
             let (spread, largest) = (highest - lowest, highest.max(-lowest));
             let tolerance = (spread * weight_error + slack - largest * OWN_ERROR).max(zero);
             let is_close = (floats(result) - values[0]).abs().simd_le(tolerance);
-            if !(is_close & spread.simd_le(f32::MAX)).all_true() {
-                doubts.push(chunk.start + lookup);
-            }
+            sure[lookup] = (is_close & spread.simd_le(f32::MAX)).all_true();
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::dispatch;
 
-use super::{CHUNK, Plane, Vectors};
+use super::{CHUNK, Plane, Vectors, push_unsure};
 use crate::reference::channel::Channel;
 use crate::reference::channel_order::Slot;
 use crate::reference::channel_type::Encoding;
@@ -73,9 +73,7 @@ impl Codec {
                 *sure = is_written & *sure | !is_written & is_kept;
             }
         }
-        if sure[..texels.len()].iter().fold(false, |any, &sure| any | !sure) {
-            push_unsure(doubts, texels.start, &sure[..texels.len()]);
-        }
+        push_unsure(doubts, texels.start, &sure[..texels.len()]);
     }
 
     /// Whether each of a chunk of `colors` is surely right to store as its `codes`.
@@ -100,18 +98,6 @@ impl Codec {
         }
         sure
     }
-}
-
-/// Appends the indices, from `start` on, that are not `sure`. It takes no branch, since special
-/// values lie where none could be predicted.
-#[inline(always)]
-fn push_unsure(indices: &mut Vec<usize>, start: usize, sure: &[bool]) {
-    let (mut unsure, mut count) = ([0; CHUNK], 0);
-    for (index, &sure) in zip(start.., sure) {
-        unsure[count] = index;
-        count += usize::from(!sure);
-    }
-    indices.extend_from_slice(&unsure[..count]);
 }
 
 #[inline(always)]
