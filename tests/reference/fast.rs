@@ -94,6 +94,29 @@ fn a_normalized_nearest_read_is_doubted_only_past_a_tenth_of_a_texel() {
     assert_eq!(each_texel(false, [0.99, 1.01]), [true, true, false, true]);
 }
 
+#[test]
+fn many_reads_of_the_texel_below_an_edge_do_not_change_what_is_doubted() {
+    let mut image =
+        Image::new(codec(O::R, T::UnsignedInt8), Shape::new(ImageType::D1, [4, 1, 1]), 1);
+    image.bytes_mut(0).copy_from_slice(&[0, 1, 2, 3]);
+    let sampler = Sampler::new(true, Addressing::ClampToEdge, Filter::Nearest);
+    let last = [(2.0, 0), (2.0, 1), (2.0, 2), (2.0, 3), (2.11, 1), (2.11, 2), (1.95, 2)];
+    let reads = [vec![(2.0_f32, 1); 256], last.into()].concat();
+    let parts = Vec::from_iter(reads.iter().map(|(at, _)| (at / 4.0).to_bits()));
+    let results = Vec::from_iter(reads.iter().map(|&(_, red)| [red, 0, 0, 1]));
+    for (slack, expected) in [(0.1, vec![0, 3, 4]), (0.0, vec![0, 1, 3, 4, 6])] {
+        let mut model = Model::default();
+        model.limits.nearest_texels = slack;
+        let (reader, lookups) =
+            (Reader::new(&image, sampler, model), Lookups::new(&parts, 1, false, 0.0));
+        let doubts = doubts(|vectors| reader.doubts(lookups, &results, vectors));
+        assert_eq!(
+            Vec::from_iter(doubts.iter().filter_map(|index| index.checked_sub(256))),
+            expected
+        );
+    }
+}
+
 /// The image is never filled, so it takes next to no memory.
 #[test]
 fn a_texel_index_that_wrapped_at_32_bits_is_doubted() {

@@ -1,12 +1,14 @@
 //! The fast paths. Each accepts the common right answers, many at a time, and leaves the rest
 //! to the exact path as *doubts*. It accepts nothing that the exact path rejects or notes.
 
+mod lookups;
 mod plane;
 mod read;
+mod sieve;
 mod table;
 mod write;
 
-pub use read::Lookups;
+pub use lookups::Lookups;
 pub(crate) use read::Screen;
 pub(crate) use write::Rewrite;
 
