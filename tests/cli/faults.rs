@@ -66,7 +66,10 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
         let (_group, name) = line.strip_prefix("FAULT(")?.split_once(", ")?;
         Some(name.split_once(')')?.0.to_owned())
     };
-    assert_eq!(definitions.lines().filter_map(name).collect::<BTreeSet<_>>(), catalogued("fault"));
+    let mut defined: BTreeSet<_> = definitions.lines().filter_map(name).collect();
+    // No case runs on such a device, so there is nothing to score.
+    assert!(defined.remove("no_image_support"));
+    assert_eq!(defined, catalogued("fault"));
 }
 
 #[test]

@@ -53,6 +53,8 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
         *(cl_uint *)out = 15;
     if (PLANTED(height_limit_8192) && name == CL_DEVICE_IMAGE2D_MAX_HEIGHT)
         *(size_t *)out = 8192;
+    if (PLANTED(no_image_support) && name == CL_DEVICE_IMAGE_SUPPORT)
+        *(cl_bool *)out = CL_FALSE;
     return CL_SUCCESS;
 }
 
