@@ -331,3 +331,22 @@ fn what_cannot_be_shrunk_is_refused_and_nothing_is_overwritten() {
     assert_eq!(fs::read_to_string(own).unwrap(), "mine");
     insta::assert_snapshot!(said);
 }
+
+#[test]
+fn a_failure_that_does_not_recur_is_refused() {
+    let folder = plan("op = 'transfer'; order = 'rgba'; type = 'signed_int16'");
+    let mut shrink = Driver::faulty("wrong_once").shrink(folder.path());
+    shrink.env("FAULT_LAYER_MARKER", folder.path().join("marker"));
+    insta::assert_snapshot!(shrink.exits(4).stderr.lines().last().unwrap());
+    assert!(!folder.path().join("out/minimal.toml").exists());
+}
+
+#[test]
+fn a_failure_that_no_single_value_shows_gets_a_plan_but_no_program() {
+    let keys =
+        "op = 'transfer'; image = '1d_array'; size = '3x3'; pitch.slice = 1; pedantic = true";
+    let folder = plan(&format!("{keys}; {RGBA8}"));
+    let refusal = Driver::real("intel").shrink(folder.path()).exits(3).stderr;
+    insta::assert_snapshot!(refusal.lines().last().unwrap());
+    assert!(folder.path().join("out/minimal.toml").exists());
+}

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::workspace::{TRANSFERS, Workspace};
-use crate::support::{Finish, cltest, cltest_on, with_driver};
+use crate::support::{Finish, cltest, cltest_on, cltest_with_fault, with_driver};
 
 /// A workspace whose `vendors` folder holds Intel's runtime and PoCL.
 fn two_drivers() -> Workspace {
@@ -28,6 +28,15 @@ fn on_both(workspace: &Workspace, arguments: &str) -> Command {
 
 fn listed(mut command: Command) -> Vec<Value> {
     serde_json::from_str(&command.exits(0).stdout).unwrap()
+}
+
+/// The message of a refusal, with the devices that it lists unnamed.
+fn refusal(command: &mut Command, status: i32) -> String {
+    let unnamed = |line: &str| match line.split_once(": ") {
+        Some((index, _)) if index.trim().parse::<u8>().is_ok() => format!("{index}: DEVICE\n"),
+        _ => format!("{line}\n"),
+    };
+    command.exits(status).stderr.lines().map(unnamed).collect()
 }
 
 #[test]
@@ -53,11 +62,25 @@ fn a_device_is_chosen_by_index_or_name() {
     on_both(&workspace, "run plan.toml --out out --where type=float --device PORTABLE").exits(0);
     assert!(workspace.read("out/results.jsonl").contains("Portable Computing Language"));
 
-    let refusals = [("2", 3, "no device fits --device \"2\""), ("t", 2, "fits several devices")];
-    for (device, status, message) in refusals {
-        let refusal = on_both(&workspace, &format!("devices --device {device}")).exits(status);
-        assert!(refusal.stderr.contains(message) && refusal.stderr.contains("\n  1: "));
-    }
+    let refusals = [("2", 3), ("t", 2)].map(|(device, status)| {
+        refusal(&mut on_both(&workspace, &format!("devices --device {device}")), status)
+    });
+    insta::assert_snapshot!(refusals.concat());
+}
+
+#[test]
+fn a_device_without_images_is_refused() {
+    let workspace = Workspace::new(TRANSFERS);
+    let mut command =
+        workspace.here(cltest_with_fault("intel", "no_image_support"), "run plan.toml");
+    insta::assert_snapshot!(refusal(&mut command, 3));
+}
+
+#[test]
+fn a_full_standard_output_is_an_error() {
+    let mut command = cltest_on("intel");
+    command.arg("devices").stdout(fs::File::create("/dev/full").unwrap());
+    insta::assert_snapshot!(command.exits(3).stderr);
 }
 
 #[test]
@@ -68,8 +91,7 @@ fn the_variables_of_the_khronos_cts_choose_a_device() {
     let list = command.env("CL_DEVICE_TYPE", "CL_DEVICE_TYPE_CPU").exits(0).stdout;
     assert!(list.lines().any(|it| it.starts_with("1: ") && it.ends_with("[default]")), "{list}");
 
-    let refusal = workspace.run("").env("CL_DEVICE_TYPE", "gpu").exits(3).stderr;
-    assert!(refusal.starts_with("error: no device fits CL_DEVICE_TYPE=gpu"), "{refusal}");
+    insta::assert_snapshot!(refusal(workspace.run("").env("CL_DEVICE_TYPE", "gpu"), 3));
     insta::assert_snapshot!(
         workspace.run("").env("CL_DEVICE_INDEX", "first").exits(2).stderr,
         @r#"error: CL_DEVICE_INDEX is "first", but must be a number"#
