@@ -79,7 +79,7 @@ fn pocls_faults_are_known_to_its_overlay_and_fail_without_it() {
             "not_written",
         ];
         assert_eq!(causes(&failed), faults.into());
-        assert!(summary.stdout.lines().count() <= 50, "{}", summary.stdout);
+        assert!(summary.stdout.lines().count() <= 45, "{}", summary.stdout);
     }
 }
 
