@@ -80,6 +80,7 @@ pub enum Direction {
 pub enum MapMode {
     Read = 1,
     Write = 2,
+    ReadWrite = 3,
     WriteInvalidate = 4,
 }
 

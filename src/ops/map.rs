@@ -18,7 +18,9 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let case = bench.case;
     let mut target = Target::source(bench, turn, case.data, Floats::Any)?;
     let most = shapes::tile_texels(bench.setting, target.image.codec());
-    let mut modes = [MapMode::Write, MapMode::WriteInvalidate].into_iter().cycle().skip(turn.index);
+    let mut modes = vec![MapMode::Write, MapMode::WriteInvalidate];
+    modes.extend(host_may(bench, Direction::Out).then_some(MapMode::ReadWrite));
+    let mut modes = modes.into_iter().cycle().skip(turn.index);
     for level in turn.tested_levels(case) {
         for (region, mode) in turn
             .regions(case, turn.shape.level(level), &mut bench.random)
@@ -28,19 +30,21 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
             (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
             let mut has_row_pitch = true;
             for tile in region.tiles(most) {
-                let layout = target.transfer_layout(bench, tile, Pitch::Tight);
                 if host_may(bench, Direction::Out) {
+                    let layout = target.transfer_layout(bench, tile, Pitch::Tight);
                     let host = Host::blank(bench, layout, 1)?;
                     has_row_pitch &= map(bench, &target, level, tile, MapMode::Read, &host)?;
                     target.verify(bench, level, tile, Route::Map, host, Change::None)?;
                 }
                 if host_may(bench, Direction::In) {
-                    let bytes = new_texels(bench, &target, level, tile)?;
+                    let part = written_part(&target, level, tile, mode);
+                    let layout = target.transfer_layout(bench, part, Pitch::Tight);
+                    let bytes = new_texels(bench, &target, level, part)?;
                     let host = Host::holding(bench, layout, 1, &bytes)?;
                     has_row_pitch &= map(bench, &target, level, tile, mode, &host)?;
                     bench.retire(host.block())?;
-                    target.suspect_unmap(tile, &bytes);
-                    target.expect(level, tile, &bytes);
+                    target.suspect_unmap(part, &bytes);
+                    target.expect(level, part, &bytes);
                 }
             }
             target.verify_all(bench)?;
@@ -51,6 +55,16 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
         }
     }
     target.release(bench)
+}
+
+/// What the host writes of a mapped `region`. Unless the mapping is invalidated, the texels that
+/// it leaves alone must keep their values; so it leaves half of each row, except in a whole level.
+fn written_part(target: &Target, level: u32, mut region: Region, mode: MapMode) -> Region {
+    if mode != MapMode::WriteInvalidate && region != target.image.shape(level).whole() {
+        let unit = target.image.codec().format().ty.width_multiple();
+        region.size[0] = region.size[0].div_ceil(2).next_multiple_of(unit);
+    }
+    region
 }
 
 /// Maps a region and judges its layout. Returns whether the driver set the row pitch.

@@ -20,7 +20,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let blends = case.filter == Filter::Linear || case.mip_filter == Filter::Linear;
     let floats = if blends { Floats::Finite } else { bench.floats() };
     let targets = (0..case.images).map(|_| Target::source(bench, turn, case.data, floats));
-    let targets = targets.collect::<Step<Vec<_>>>()?;
+    let mut targets = targets.collect::<Step<Vec<_>>>()?;
     let mut objects: Vec<_> = targets.iter().map(|target| target.object).collect();
     let sampler = sampler(case, turn, &mut bench.random);
     if case.sampler == SamplerSource::Argument {
@@ -30,6 +30,25 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     }
     bench.judge.witness.lod_clamp = (case.lod_clamp != LodClamp::None).then_some(sampler.lod_clamp);
 
+    look_up(bench, turn, &targets, &objects, sampler)?;
+    // A device that caches texels must see that a queued write has replaced them.
+    if !case.blocking && case.pinned.texels.is_empty() && case.pinned.expect.is_empty() {
+        targets.iter_mut().try_for_each(|target| target.renew(bench))?;
+        look_up(bench, turn, &targets, &objects, sampler)?;
+    }
+    objects[case.images..].iter().try_for_each(|&sampler| bench.send(Command::Release(sampler)))?;
+    targets.into_iter().try_for_each(|target| target.release(bench))
+}
+
+/// Reads the `targets` at every level of detail. `objects` are the kernel's first arguments.
+fn look_up(
+    bench: &mut Bench,
+    turn: &Turn,
+    targets: &[Target],
+    objects: &[Object],
+    sampler: Sampler,
+) -> Step {
+    let case = bench.case;
     let images: Vec<_> = targets.iter().map(|target| &target.image).collect();
     let lookups = match case.size {
         Size::Exact(_) => (PASSES * turn.shape.texels()).clamp(LOOKUPS, 4 * LOOKUPS),
@@ -41,7 +60,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
         // Positions are in the pixels of the smallest level that the read may touch.
         let choices = Reader::new(images[0], sampler, bench.judge.conforming()).level_choices(lod);
         let level = choices.iter().flatten().fold(0, |smallest, &(level, _)| level.max(smallest));
-        let (objects, images, screens) = (&objects[..], &images[..], Screens::default());
+        let (images, screens) = (&images[..], Screens::default());
         let launch = Launch { objects, images, screens, sampler, lod, level };
         bench.judge.witness.lod = (case.mips != Mips::None).then_some(lod);
         if case.pinned.at.is_empty() {
@@ -52,8 +71,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
             launch.judge(bench, &parts, [grid; 2], grid.texels())?;
         }
     }
-    objects[case.images..].iter().try_for_each(|&sampler| bench.send(Command::Release(sampler)))?;
-    targets.into_iter().try_for_each(|target| target.release(bench))
+    Ok(())
 }
 
 fn sampler(case: &Case, turn: &Turn, random: &mut Random) -> Sampler {

@@ -121,7 +121,9 @@ pub fn most_texels(case: &Case, setting: &Setting) -> usize {
 
 /// The most texels that one host command moves: a power of two.
 pub fn tile_texels(setting: &Setting, codec: &Codec) -> usize {
-    let bytes = (setting.max_memory / 64).clamp(1 << 20, 64 << 20) as usize;
+    // Under the default limit, one command must be able to move more than 2^24 bytes.
+    let share = if setting.max_memory < 1 << 30 { 64 } else { 32 };
+    let bytes = (setting.max_memory / share).clamp(1 << 20, 64 << 20) as usize;
     1 << (bytes / codec.bytes(1)).ilog2()
 }
 

@@ -31,6 +31,10 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let is_free = case.pinned.at.is_empty() && case.template.is_none() && case.data != Data::Ramp;
     if is_free && turn.shape.texels() <= BATCH {
         pass(bench, turn, &mut targets, Coverage::Sparse)?;
+        // A pinned colour recurs, and would not show on itself.
+        if !case.pinned.colors.is_empty() {
+            targets.iter_mut().try_for_each(|target| target.renew(bench))?;
+        }
     }
     pass(bench, turn, &mut targets, Coverage::Dense)?;
     targets.into_iter().try_for_each(|target| target.release(bench))

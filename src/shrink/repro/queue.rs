@@ -102,6 +102,7 @@ impl Script<'_> {
                 let (flag, verb) = match mode {
                     MapMode::Read => ("CL_MAP_READ", "Read"),
                     MapMode::Write => ("CL_MAP_WRITE", "Write"),
+                    MapMode::ReadWrite => ("CL_MAP_READ | CL_MAP_WRITE", "Write"),
                     MapMode::WriteInvalidate => ("CL_MAP_WRITE_INVALIDATE_REGION", "Write"),
                 };
                 let Rows { length, counts: [count, slices], pitches: [row, slice] } = rows;

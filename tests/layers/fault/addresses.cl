@@ -70,6 +70,22 @@ FAULT__FUNCTION float4 fault__move_position(fault__access a) {
   if (is_exact && a.axes == 3 && a.addressing != CLK_ADDRESS_NONE && at.w != 0.0f)
     at.z += 1.0f;
 #endif
+#if FAULT__far_coordinate_wraps
+  if (is_exact && at.x >= 65536.0f && a.size.x < 32768)
+    at.x = fmod(at.x, 65536.0f);
+#endif
+#if FAULT__repeat_stops_far_out
+  if (a.addressing == CLK_ADDRESS_REPEAT)
+    at = clamp(at, -64.0f, 64.0f);
+#endif
+#if FAULT__half_builtin_ignores_border
+  if (a.is_half && is_exact && is_clamp)
+    at = clamp(at, (float4)0.0f, size - 0.5f);
+#endif
+#if FAULT__unaddressed_wide_wraps
+  if (a.addressing == CLK_ADDRESS_NONE && !a.is_normalized && at.x >= 8192.0f)
+    at.x -= 8192.0f;
+#endif
   return at;
 }
 
@@ -98,6 +114,10 @@ FAULT__FUNCTION float fault__move_layer(fault__access a) {
 #endif
 #if FAULT__layer_wraps_at_1024
   layer = fault__layer(a) % 1024;
+#endif
+#if FAULT__far_layer_wraps
+  if (layer >= 65536.0f)
+    layer = fmod(layer, 65536.0f);
 #endif
   return layer;
 }
@@ -135,6 +155,26 @@ FAULT__FUNCTION int4 fault__move_index(fault__access a) {
 #if FAULT__one_texel_wide_reads_first_row
   if (a.size.x == 1 && index.y > 0 && index.y < a.size.y)
     index.y = 0;
+#endif
+#if FAULT__far_index_wraps
+  if (a.has_sampler && a.size.x < 16384)
+    index.x = (short)index.x;
+#endif
+#if FAULT__read_write_row_wraps
+  if (a.is_read_write)
+    index.y &= 0x7FF;
+#endif
+#if FAULT__large_volume_last_slice
+  if (a.axes == 3 && index.z == a.size.z - 1 && a.size.x * a.size.y * a.size.z > 1 << 20)
+    index.z--;
+#endif
+#if FAULT__power_of_two_volume_swizzled
+  if (a.axes == 3 && all(popcount(a.size.xyz) == 1 & a.size.xyz >= 16))
+    index.xy = index.xy ^ (index.yx & 1);
+#endif
+#if FAULT__last_of_2048_layers
+  if (a.is_array && a.size.w >= 2048 && index.w == a.size.w - 1 && !a.has_sampler)
+    index.w--;
 #endif
   return index;
 }

@@ -34,6 +34,10 @@ static cl_int CL_API_CALL copy_image(cl_command_queue queue, cl_mem source_handl
         to.region[2]--;
     if (PLANTED(copy_one_column_more) && !reaches_end(&source, from, 0) && !reaches_end(&target, to, 0))
         to.region[0]++;
+    if (PLANTED(long_buffer_copy_capped) && source.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        to.region[0] = smaller(to.region[0], 65536);
+    if (PLANTED(copy_between_types_capped) && source.type != target.type)
+        to.region[0] = smaller(to.region[0], 1024);
     if (PLANTED(copy_width_capped))
         to.region[0] = smaller(to.region[0], 8192);
     if (PLANTED(copy_of_one_column_dropped) && to.region[0] == 1)
@@ -72,6 +76,10 @@ static cl_int CL_API_CALL copy_image_to_buffer(cl_command_queue queue, cl_mem ha
 
     if (PLANTED(buffer_offsets_cancel))
         offset = 0;
+    if (PLANTED(to_buffer_height_capped) && box.region[1] > 8192)
+        box.region[1] = 8192;
+    if (PLANTED(to_buffer_host_memory_ignores_x) && uses_host_memory(handle))
+        box.origin[0] = 0;
     if (PLANTED(to_buffer_ignores_y))
         box.origin[1] = 0;
     cl_int error = next.clEnqueueCopyImageToBuffer(queue, handle, buffer, box.origin, box.region,

@@ -20,6 +20,7 @@ enum group {
     QUERY,
     FORMATS,
     PROFILING,
+    ARGUMENT,
     BUILD,
     KERNEL_ADDRESS,
     KERNEL_READ,
@@ -56,4 +57,5 @@ void install_maps(cl_icd_dispatch *layer);
 void install_queries(cl_icd_dispatch *layer);
 void install_formats(cl_icd_dispatch *layer);
 void install_profiling(cl_icd_dispatch *layer);
+void install_arguments(cl_icd_dispatch *layer);
 void install_programs(cl_icd_dispatch *layer);

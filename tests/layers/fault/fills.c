@@ -80,6 +80,12 @@ static cl_int CL_API_CALL fill_image(cl_command_queue queue, cl_mem handle, cons
         box.origin[2] = 0;
     if (PLANTED(fill_skips_odd_column) && box.origin[0] % 2 && box.region[0] % 2 && box.region[0] > 1)
         box.region[0]--;
+    if (PLANTED(long_buffer_fill_capped) && image.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        box.region[0] = smaller(box.region[0], 65536);
+    if (PLANTED(fill_skips_whole_tile) && image.pixel_bytes == 8 && image.size[0] % 256 == 0
+        && image.size[0] < 4096
+        && box.region[0] == image.size[0])
+        box.region[0]--;
     if (PLANTED(fill_height_capped))
         box.region[1] = smaller(box.region[1], 8192);
     return next.clEnqueueFillImage(queue, handle, color, box.origin, box.region, EVENT_ARGS);

@@ -33,6 +33,15 @@ struct image describe(cl_mem handle)
     return image;
 }
 
+bool uses_host_memory(cl_mem object)
+{
+    cl_mem_flags flags = 0;
+    cl_mem parent = NULL;
+    driver->clGetMemObjectInfo(object, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    driver->clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    return flags & CL_MEM_USE_HOST_PTR || (parent && uses_host_memory(parent));
+}
+
 struct box box_at(const size_t *origin, const size_t *region)
 {
     struct box box = {{0}, {0}};

@@ -35,6 +35,9 @@ static inline bool has_format(cl_image_format format, cl_channel_order order, cl
 /* A handle that is not an image has a size that no box fits. */
 struct image describe(cl_mem handle);
 
+/* Whether the image, or the buffer under it, was created with CL_MEM_USE_HOST_PTR. */
+bool uses_host_memory(cl_mem object);
+
 /* A missing origin or region yields a box that fits no image. */
 struct box box_at(const size_t *origin, const size_t *region);
 bool fits(const struct image *image, struct box box);

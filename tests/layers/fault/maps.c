@@ -26,22 +26,13 @@ static bool has_slice_pitch(const struct image *image)
         || image->type == CL_MEM_OBJECT_IMAGE3D;
 }
 
-/* Whether the image, or the buffer under it, was created with CL_MEM_USE_HOST_PTR. */
-static bool uses_host_memory(cl_mem object)
-{
-    cl_mem_flags flags = 0;
-    cl_mem parent = NULL;
-    driver->clGetMemObjectInfo(object, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-    driver->clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
-    return flags & CL_MEM_USE_HOST_PTR || (parent && uses_host_memory(parent));
-}
-
 static bool needs_shadow(const struct image *image)
 {
     if (uses_host_memory(image->handle))
         return PLANTED(map_outside_host_memory);
     return PLANTED(map_pitches_padded) || PLANTED(map_last_pixel_wrong)
-        || PLANTED(unmap_skips_last_row) || PLANTED(unmap_drops_invalidated);
+        || PLANTED(unmap_skips_last_row) || PLANTED(unmap_drops_invalidated)
+        || PLANTED(map_for_writing_not_filled) || PLANTED(unmap_drops_read_write);
 }
 
 /* Replaces the pitches with those of the copy that it returns. */
@@ -61,6 +52,8 @@ static void *add_shadow(const struct image *image, struct box box, cl_map_flags 
     unsigned char *start = shadow->allocation = resize(NULL, bytes * box.region[2] + SHADOW_ALIGNMENT);
     shadow->copy.data = start + -(uintptr_t)start % SHADOW_ALIGNMENT;
     copy_block(shadow->copy, shadow->mapped);
+    if (PLANTED(map_for_writing_not_filled) && flags == CL_MAP_WRITE)
+        edit_block(image, shadow->copy, flip_lowest_bit);
     if (PLANTED(map_last_pixel_wrong) && flags == CL_MAP_READ)
         flip_lowest_bit(image, last_pixel(shadow->copy));
 
@@ -110,6 +103,8 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem handle, cl_boo
     size_t unwanted_pitch = 0;
     if (!slice_pitch)
         slice_pitch = &unwanted_pitch;
+    if (PLANTED(map_origin_13_bits) && box.origin[1] >= 8192)
+        box.origin[1] -= 8192;
     if (PLANTED(map_ignores_x))
         box.origin[0] = 0;
     bool shadowed = needs_shadow(&image);
@@ -129,6 +124,7 @@ static cl_int CL_API_CALL unmap_mem_object(cl_command_queue queue, cl_mem object
     if (shadow) {
         bool is_dropped = PLANTED(unmap_drops_invalidated)
             && shadow->flags & CL_MAP_WRITE_INVALIDATE_REGION;
+        is_dropped |= PLANTED(unmap_drops_read_write) && shadow->flags == (CL_MAP_READ | CL_MAP_WRITE);
         if (PLANTED(unmap_skips_last_row) && shadow->mapped.region[1] > 1)
             shadow->mapped.region[1]--;
         if (shadow->flags != CL_MAP_READ && !is_dropped)

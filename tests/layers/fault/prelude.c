@@ -232,6 +232,8 @@ void append_prelude(struct text *out, const char *source)
     if (PLANTED(source_sampler_mirror_as_repeat))
         append(out, "#undef CLK_ADDRESS_MIRRORED_REPEAT\n"
                     "#define CLK_ADDRESS_MIRRORED_REPEAT CLK_ADDRESS_REPEAT\n");
+    if (PLANTED(source_sampler_edge_not_linear) && strstr(source, "CLK_ADDRESS_CLAMP_TO_EDGE"))
+        append(out, "#undef CLK_FILTER_LINEAR\n#define CLK_FILTER_LINEAR CLK_FILTER_NEAREST\n");
     if (group_planted(BUILD)) {
         append_redirection(out, "read_imagei", "undeclared__");
         append_redirection(out, "write_imagei", "undeclared__");

@@ -49,6 +49,7 @@ void start_layer(cl_icd_dispatch *layer)
         [QUERY] = install_queries,
         [FORMATS] = install_formats,
         [PROFILING] = install_profiling,
+        [ARGUMENT] = install_arguments,
     };
 
     const char *names = getenv("FAULT_LAYER_FAULT");

@@ -72,6 +72,10 @@ static cl_int CL_API_CALL write_image(cl_command_queue queue, cl_mem handle, cl_
         box.origin[2] = 0;
     if (PLANTED(host_write_ignores_slice_pitch) && has_slices(&image))
         slice_pitch = 0;
+    if (PLANTED(write_to_host_memory_ignores_y) && uses_host_memory(handle))
+        box.origin[1] = 0;
+    if (PLANTED(nonblocking_write_ignores_pitch) && !blocking)
+        row_pitch = slice_pitch = 0;
     if (PLANTED(host_write_rounds_row_pitch))
         row_pitch -= row_pitch % image.pixel_bytes;
     if (PLANTED(host_write_skips_last_row) && box.region[2] == 1 && box.region[1] > 1
@@ -120,6 +124,9 @@ static cl_int CL_API_CALL read_image(cl_command_queue queue, cl_mem handle, cl_b
         box.origin[1] = 0;
     if (PLANTED(host_read_ignores_slice_pitch) && has_slices(&image))
         slice_pitch = 0;
+    if (PLANTED(large_volume_read_skips_slice) && box.region[2] > 1
+        && tight_bytes(&image, box) > 1 << 24)
+        box.region[2]--;
     if (PLANTED(host_read_ignores_row_pitch) && image.type == CL_MEM_OBJECT_IMAGE2D)
         row_pitch = 0;
 

@@ -168,6 +168,9 @@ FAULT__FUNCTION int fault__is_dropped(fault__access a) {
     || (FAULT__write_dropped_at_largest_width && a.index.x == 16383)
     || (FAULT__write_dropped_past_power_of_two && is_last.x && a.index.x >= 64
         && popcount(a.index.x) == 1)
+    || (FAULT__read_write_wide_write_dropped && a.is_read_write && a.index.x >= 8192)
+    || (FAULT__large_array_write_dropped && is_last.w && a.size.x * a.size.y * a.size.w > 1 << 20)
+    || (FAULT__wide_texel_write_dropped && a.type == CLK_FLOAT && is_last.x && a.size.x == 1025)
     || (FAULT__read_write_last_write_dropped && a.is_read_write && is_last.x);
 }
 
