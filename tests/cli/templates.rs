@@ -1,6 +1,8 @@
 //! A test's own template: judged like any kernel, and refused where it is wrong or too large.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::Command;
@@ -224,6 +226,16 @@ fn no_path_or_link_leads_out_of_the_plans_folder() {
         project.refusal()
     });
     insta::assert_snapshot!([through_include, as_template.join("\n")].join("\n"));
+}
+
+#[test]
+fn a_template_in_a_folder_whose_name_is_not_unicode_is_refused() {
+    let project = in_body("{{ super() }}");
+    let folder = project.0.path().join(OsStr::from_bytes(b"caf\xe9"));
+    fs::rename(project.path(""), &folder).unwrap();
+    let mut command = cltest_on("intel");
+    command.current_dir(folder).args(["run", "p.toml"]);
+    insta::assert_snapshot!(command.exits(2).stderr);
 }
 
 #[test]
