@@ -84,6 +84,8 @@ fn the_score_counts_only_the_failure_that_an_entry_describes() {
         ("fill_wraps", "legal", "mips.levels.fill.*", "", "ERROR: the selection runs no case"),
         ("fill_wraps", "fault", FILL, "cause = 'rounding_mode'", "WRONG CAUSE"),
         ("fill_wraps", "fault", FILL, "", "WRONG CAUSE"),
+        ("fill_wraps", "fault", FILL, "may_name = 'no_saturation'", "caught"),
+        ("fill_wraps", "fault", FILL, "may_name = 'rounding_mode'", "WRONG CAUSE"),
         ("fill_wraps", "legal", FILL, "", "FALSE ALARM"),
         ("fill_wraps", "disputed", FILL, "", "FALSE ALARM"),
         ("fill_wraps", "fault", REFUSED, "", "FAILS WITHOUT THE FAULT"),
@@ -106,7 +108,7 @@ fn the_score_counts_only_the_failure_that_an_entry_describes() {
         let row = table.lines().nth(index).unwrap();
         assert!(row.contains(&format!("  {verdict}")), "row {index} lacks {verdict}:\n{table}");
     }
-    assert!(table.contains("1 of 8 caught"), "{table}");
+    assert!(table.contains("2 of 10 caught"), "{table}");
 }
 
 #[test]
