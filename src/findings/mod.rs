@@ -22,6 +22,9 @@ use crate::verdict::Verdict;
 /// With more clauses than this, a scope is harder to read than a rough one.
 pub const READABLE_CLAUSES: usize = 3;
 
+/// A short scope with one exception for so many cases is easier to read than an exact one.
+const CASES_PER_EXCEPTION: usize = 40;
+
 /// The cases that share one symptom.
 pub struct Finding<'a> {
     pub symptom: Symptom<'a>,
@@ -95,26 +98,41 @@ impl<'a> Survey<'a> {
         // A skimmed journal keeps the axes of only some passes.
         let mut unaffected = self.rows(|case| !case.axes.is_empty() && is_fully_explained(case));
         unaffected.retain(|row| finding.rows.binary_search(row).is_err());
-        let (passing, explained): (Vec<_>, Vec<_>) = unaffected
-            .into_iter()
-            .partition(|&row| self.cases[row].observation.outcome == Outcome::Pass);
+        let (passing, explained): (Vec<usize>, Vec<usize>) = unaffected
+            .iter()
+            .partition(|&&row| self.cases[row].observation.outcome == Outcome::Pass);
 
         // Where other faults fail most cases, too few pass to bound this one. The cases that
         // those faults explain in full help, unless they blur the picture.
         let sharp = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
-        if let Some(clause) = sharp.in_one_clause(&finding.rows) {
-            let cover = Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() };
-            return self.scope_of(cover, &passing);
+        let rare = finding.rows.len() / CASES_PER_EXCEPTION;
+        let mut cover = match sharp.in_one_clause(&finding.rows, rare) {
+            Some(clause) => Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() },
+            None => sharp.cover(&finding.rows, READABLE_CLAUSES),
+        };
+        if !cover.rest.is_empty() {
+            cover = self.short_cover(&finding.rows, &passing);
         }
-        let cover = sharp.cover(&finding.rows, READABLE_CLAUSES);
-        if cover.rest.is_empty() {
-            return self.scope_of(cover, &passing);
+        // A list of tests that keeps out next to nothing says nothing of the fault.
+        let held = |clause: &Clause| {
+            unaffected.iter().filter(|&&row| clause.holds(self.cases[row])).count()
+        };
+        for (clause, _) in &mut cover.parts {
+            let shorter = Clause(clause.0.iter().filter(|it| it.axis != TEST).cloned().collect());
+            if held(&shorter) <= held(clause) + rare {
+                *clause = shorter;
+            }
         }
-        self.tell_apart(&finding.rows, &passing)
+        cover.rest.retain(|&row| !cover.parts.iter().any(|(it, _)| it.holds(self.cases[row])));
+        self.scope_of(cover, &passing)
     }
 
     /// What separates `rows` from `others`: exactly if that is short, else roughly.
     pub fn tell_apart(&self, rows: &[usize], others: &[usize]) -> Scope {
+        self.scope_of(self.short_cover(rows, others), others)
+    }
+
+    fn short_cover(&self, rows: &[usize], others: &[usize]) -> Cover {
         let exact = Separator::new(self.table(), others);
         let mut cover = exact.cover(rows, READABLE_CLAUSES);
         if !cover.rest.is_empty() {
@@ -124,7 +142,7 @@ impl<'a> Survey<'a> {
         if cover.rest.len() > rows.len() / 5 {
             cover = Cover { parts: vec![(exact.around(rows), Vec::new())], rest: Vec::new() };
         }
-        self.scope_of(cover, others)
+        cover
     }
 
     fn scope_of(&self, cover: Cover, others: &[usize]) -> Scope {

@@ -39,14 +39,19 @@ impl<'t> Separator<'t> {
         clause(&self.simplify(self.table.hull(rows)))
     }
 
-    /// One short clause that holds all of `rows`, no unwanted row and few avoided ones, if there
-    /// is one. A condition that only keeps out a few avoided rows says nothing of the fault.
-    pub fn in_one_clause(&self, rows: &[usize]) -> Option<Clause> {
-        let fits = |sieves: &[Sieve]| {
-            let held = |rows: &[usize]| rows.iter().filter(|&&row| all_admit(sieves, row)).count();
-            held(self.unwanted) == 0 && held(self.avoided) * 2 < rows.len()
+    /// One short clause that holds all of `rows` and few avoided ones, if there is one. It may hold
+    /// up to `rare` unwanted rows that no condition keeps out. A condition that only keeps out a
+    /// few avoided rows says nothing of the fault.
+    pub fn in_one_clause(&self, rows: &[usize], rare: usize) -> Option<Clause> {
+        let held = |sieves: &[Sieve], rows: &[usize]| {
+            rows.iter().filter(|&&row| all_admit(sieves, row)).count()
         };
-        let mut sieves = Some(self.simplify(self.table.hull(rows))).filter(|it| fits(it))?;
+        let hull = self.table.hull(rows);
+        let exceptions = held(&hull, self.unwanted).min(rare);
+        let fits = |sieves: &[Sieve]| {
+            held(sieves, self.unwanted) <= exceptions && held(sieves, self.avoided) * 2 < rows.len()
+        };
+        let mut sieves = Some(self.simplify(hull)).filter(|it| fits(it))?;
         // The tests and the later axes go first.
         for position in (0..sieves.len()).rev() {
             let sieve = sieves.remove(position);

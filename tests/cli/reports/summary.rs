@@ -64,6 +64,33 @@ fn a_scattered_fault_gets_one_clause_that_owns_up_to_its_exceptions() {
 }
 
 #[test]
+fn a_rare_pass_is_an_exception_unless_an_axis_tells_it_apart() {
+    let with_passes = |passes: usize, test: &str, order: &str| {
+        let mut results = Results::sweep().failing("filter=linear", "border_color");
+        let linear = |results: &Results| {
+            results.cases.iter().find(|case| is(case, "filter=linear")).unwrap().clone()
+        };
+        let (failure, mut pass) = (linear(&results), linear(&Results::sweep()));
+        pass["axes"]["order"] = order.into();
+        // That makes 80 failures.
+        for (case, test, copies) in [(failure, "sampled", 56), (pass, test, passes)] {
+            for number in 0..copies {
+                let mut copy = case.clone();
+                copy["id"] = format!("p.{test}.{number}-of-{copies}").into();
+                results.cases.push(copy);
+            }
+        }
+        let cases = results.cases.len();
+        scopes(&results.with(json!({"cases": cases})))
+    };
+    for test in ["sampled", "lucky"] {
+        assert_eq!(with_passes(2, test, "r"), ["filter linear (but not 2 such cases)"]);
+    }
+    assert_eq!(with_passes(3, "lucky", "r"), ["filter linear; test p.sampled"]);
+    assert_eq!(with_passes(2, "lucky", "depth"), ["any order but depth; filter linear"]);
+}
+
+#[test]
 fn unexplained_failures_of_two_operations_or_rules_are_different_findings() {
     let mut results = Results::sweep().failing("order=r", "unexplained");
     let summary = summary_of(&results, 1);
