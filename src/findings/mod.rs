@@ -25,6 +25,9 @@ pub const READABLE_CLAUSES: usize = 3;
 /// A short scope with one exception for so many cases is easier to read than an exact one.
 const CASES_PER_EXCEPTION: usize = 40;
 
+/// A list of tests says nothing of the fault if it only keeps out one case for so many.
+const CASES_PER_EXCEPTION_BY_TEST: usize = 10;
+
 /// The cases that share one symptom.
 pub struct Finding<'a> {
     pub symptom: Symptom<'a>,
@@ -95,8 +98,7 @@ impl<'a> Survey<'a> {
 
     /// What separates the finding's cases from the passing ones.
     pub fn scope(&self, finding: &Finding) -> Scope {
-        // A skimmed journal keeps the axes of only some passes.
-        let mut unaffected = self.rows(|case| !case.axes.is_empty() && is_fully_explained(case));
+        let mut unaffected = self.rows(|case| !is_skimmed(case) && is_fully_explained(case));
         unaffected.retain(|row| finding.rows.binary_search(row).is_err());
         let (passing, explained): (Vec<usize>, Vec<usize>) = unaffected
             .iter()
@@ -105,7 +107,7 @@ impl<'a> Survey<'a> {
         // Where other faults fail most cases, too few pass to bound this one. The cases that
         // those faults explain in full help, unless they blur the picture.
         let sharp = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
-        let rare = finding.rows.len() / CASES_PER_EXCEPTION;
+        let rare = self.allowance(finding.rows.len(), CASES_PER_EXCEPTION);
         let mut cover = match sharp.in_one_clause(&finding.rows, rare) {
             Some(clause) => Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() },
             None => sharp.cover(&finding.rows, READABLE_CLAUSES),
@@ -113,18 +115,44 @@ impl<'a> Survey<'a> {
         if !cover.rest.is_empty() {
             cover = self.short_cover(&finding.rows, &passing);
         }
-        // A list of tests that keeps out next to nothing says nothing of the fault.
-        let held = |clause: &Clause| {
-            unaffected.iter().filter(|&&row| clause.holds(self.cases[row])).count()
-        };
         for (clause, _) in &mut cover.parts {
-            let shorter = Clause(clause.0.iter().filter(|it| it.axis != TEST).cloned().collect());
-            if held(&shorter) <= held(clause) + rare {
+            let shorter = clause.without(TEST);
+            let allowed =
+                self.allowance(self.held(clause, &finding.rows), CASES_PER_EXCEPTION_BY_TEST);
+            let passes = self.held(&shorter, &passing);
+            let gained = self.held(&shorter, &explained) - self.held(clause, &explained);
+            if passes <= allowed.max(self.held(clause, &passing)) && gained <= allowed {
                 *clause = shorter;
             }
         }
-        cover.rest.retain(|&row| !cover.parts.iter().any(|(it, _)| it.holds(self.cases[row])));
+        self.prune(&mut cover, &finding.rows);
         self.scope_of(cover, &passing)
+    }
+
+    fn held(&self, clause: &Clause, rows: &[usize]) -> usize {
+        rows.iter().filter(|&&row| clause.holds(self.cases[row])).count()
+    }
+
+    /// One exception for each `per` of `cases`, as a number of the passes that kept their axes.
+    fn allowance(&self, cases: usize, per: usize) -> usize {
+        let passes = self.rows(|case| case.observation.outcome == Outcome::Pass).len();
+        let kept = passes - self.rows(is_skimmed).len();
+        (cases * kept).checked_div(passes).unwrap_or(cases) / per
+    }
+
+    /// Drops the clauses and the stray rows that the other clauses hold.
+    fn prune(&self, cover: &mut Cover, rows: &[usize]) {
+        let is_held = |parts: &[(Clause, Vec<usize>)], row: usize| {
+            parts.iter().any(|(clause, _)| clause.holds(self.cases[row]))
+        };
+        for position in (0..cover.parts.len()).rev() {
+            let part = cover.parts.remove(position);
+            if rows.iter().any(|&row| part.0.holds(self.cases[row]) && !is_held(&cover.parts, row))
+            {
+                cover.parts.insert(position, part);
+            }
+        }
+        cover.rest.retain(|&row| !is_held(&cover.parts, row));
     }
 
     /// What separates `rows` from `others`: exactly if that is short, else roughly.
@@ -149,8 +177,14 @@ impl<'a> Survey<'a> {
         let clauses: Vec<_> = cover.parts.into_iter().map(|(clause, _)| clause).collect();
         let is_held = |&&row: &&usize| clauses.iter().any(|clause| clause.holds(self.cases[row]));
         let exceptions = others.iter().filter(is_held).count();
-        Scope { clauses, exceptions, strays: cover.rest.len() }
+        let is_sampled = self.cases.iter().any(|case| is_skimmed(case));
+        Scope { clauses, exceptions, is_sampled, strays: cover.rest.len() }
     }
+}
+
+/// A skimmed journal keeps the axes of only some passes.
+fn is_skimmed(case: &CaseRecord) -> bool {
+    case.observation.outcome == Outcome::Pass && case.axes.is_empty()
 }
 
 /// The rules that match `case`.

@@ -30,6 +30,8 @@ pub struct Scope {
     pub clauses: Vec<Clause>,
     /// How many cases it holds that it was meant to leave out.
     pub exceptions: usize,
+    /// Whether those were counted among a sample only.
+    pub is_sampled: bool,
     /// How many cases it leaves out that it was meant to hold.
     pub strays: usize,
 }
@@ -84,6 +86,10 @@ impl fmt::Display for Condition {
 }
 
 impl Clause {
+    pub fn without(&self, axis: &str) -> Self {
+        Self(self.0.iter().filter(|condition| condition.axis != axis).cloned().collect())
+    }
+
     pub fn holds(&self, case: &CaseRecord) -> bool {
         self.0.iter().all(|Condition { axis, values, .. }| match axis.as_str() {
             TEST => values.iter().any(|test| test == test_of(&case.id)),
@@ -109,8 +115,8 @@ impl Scope {
         let clauses = self.clauses.iter().enumerate();
         let clauses = clauses.map(|(at, it)| format!("{}{it}", if at == 0 { "" } else { "or " }));
         let mut lines = Vec::from_iter(clauses);
-        let caveats =
-            [("but not", self.exceptions, "such case"), ("and", self.strays, "other case")];
+        let but_not = if self.is_sampled { "but not at least" } else { "but not" };
+        let caveats = [(but_not, self.exceptions, "such case"), ("and", self.strays, "other case")];
         for (lead, number, noun) in caveats.into_iter().filter(|&(_, number, _)| number > 0) {
             if let Some(last) = lines.last_mut() {
                 *last += &format!(" ({lead} {})", count(number, noun));

@@ -81,6 +81,8 @@ fn pocls_faults_are_known_to_its_overlay_and_fail_without_it() {
         assert_eq!(causes(&failed), faults.into());
         assert!(summary.stdout.lines().count() <= 45, "{}", summary.stdout);
         assert!(!summary.stdout.contains("test 1d_array."), "{}", summary.stdout);
+        let mut lines = summary.stdout.lines().map(str::trim);
+        assert!(!lines.any(|line| line.starts_with("or ")), "{}", summary.stdout);
     }
 }
 

@@ -63,31 +63,61 @@ fn a_scattered_fault_gets_one_clause_that_owns_up_to_its_exceptions() {
     assert_eq!(scopes(&results), ["filter linear (but not 20 such cases)"]);
 }
 
+/// Adds copies of the first case that meets `conditions`, as cases of `test`.
+fn copy(results: &mut Results, from: &Results, conditions: &str, test: &str, copies: usize) {
+    let case = from.cases.iter().find(|case| is(case, conditions)).unwrap();
+    for _ in 0..copies {
+        let mut copy = case.clone();
+        copy["id"] = format!("p.{test}.{}", results.cases.len()).into();
+        results.cases.push(copy);
+    }
+}
+
+fn scopes_of_all(results: Results) -> Vec<String> {
+    let cases = results.cases.len();
+    scopes(&results.with(json!({"cases": cases})))
+}
+
+/// 80 cases with a linear filter fail, and `passes` more of `test` pass.
+fn with_linear_passes(passes: usize, test: &str) -> Results {
+    let failing = || Results::sweep().failing("filter=linear", "border_color");
+    let mut results = failing();
+    copy(&mut results, &failing(), "filter=linear", "sampled", 56);
+    copy(&mut results, &Results::sweep(), "filter=linear", test, passes);
+    results
+}
+
 #[test]
 fn a_rare_pass_is_an_exception_unless_an_axis_tells_it_apart() {
-    let with_passes = |passes: usize, test: &str, order: &str| {
-        let mut results = Results::sweep().failing("filter=linear", "border_color");
-        let linear = |results: &Results| {
-            results.cases.iter().find(|case| is(case, "filter=linear")).unwrap().clone()
-        };
-        let (failure, mut pass) = (linear(&results), linear(&Results::sweep()));
-        pass["axes"]["order"] = order.into();
-        // That makes 80 failures.
-        for (case, test, copies) in [(failure, "sampled", 56), (pass, test, passes)] {
-            for number in 0..copies {
-                let mut copy = case.clone();
-                copy["id"] = format!("p.{test}.{number}-of-{copies}").into();
-                results.cases.push(copy);
-            }
-        }
-        let cases = results.cases.len();
-        scopes(&results.with(json!({"cases": cases})))
+    let scope = |passes, test| scopes_of_all(with_linear_passes(passes, test));
+    assert_eq!(scope(2, "sampled"), ["filter linear (but not 2 such cases)"]);
+    assert_eq!(scope(8, "lucky"), ["filter linear (but not 8 such cases)"]);
+    assert_eq!(scope(9, "lucky"), ["filter linear; test p.sampled"]);
+
+    let mut results = with_linear_passes(1, "lucky");
+    results.cases.last_mut().unwrap()["axes"]["order"] = "depth".into();
+    assert_eq!(scopes_of_all(results), ["any order but depth; filter linear"]);
+}
+
+#[test]
+fn a_small_clause_cannot_spend_the_exceptions_of_a_large_one() {
+    let corner = "op=read order=bgra type=float filter=nearest coords=float";
+    let mut results = with_linear_passes(0, "lucky");
+    copy(&mut results, &Results::sweep().failing(corner, "border_color"), corner, "rare", 2);
+    assert_eq!(scopes_of_all(results), ["filter linear", "or test p.rare"]);
+}
+
+#[test]
+fn a_pass_in_a_sample_stands_for_those_that_were_left_out() {
+    let scope = |passes| {
+        let mut results = with_linear_passes(passes, "lucky");
+        let kept = results.cases.iter().filter(|case| case["outcome"] == "pass").count();
+        let skimmed = Results::sweep().changing("", json!({"axes": {}}));
+        copy(&mut results, &skimmed, "", "sampled", kept);
+        scopes_of_all(results)
     };
-    for test in ["sampled", "lucky"] {
-        assert_eq!(with_passes(2, test, "r"), ["filter linear (but not 2 such cases)"]);
-    }
-    assert_eq!(with_passes(3, "lucky", "r"), ["filter linear; test p.sampled"]);
-    assert_eq!(with_passes(2, "lucky", "depth"), ["any order but depth; filter linear"]);
+    assert_eq!(scope(4), ["filter linear (but not at least 4 such cases)"]);
+    assert_eq!(scope(5), ["filter linear; test p.sampled"]);
 }
 
 #[test]
