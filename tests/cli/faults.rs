@@ -112,6 +112,20 @@ fn the_score_counts_only_the_failure_that_an_entry_describes() {
 }
 
 #[test]
+fn the_score_does_not_count_a_failure_with_only_a_cause_that_the_driver_has() {
+    // Intel's fills have `huge_not_saturated`, which the fault gives to writes too.
+    let entry = "[[fault]]\nname = 'unorm_write_huge_overflows'\nlayer = 'fault'\nkind = 'fault'\n\
+                 about = ''\nrule = ''\nselect = ['--where=op=write,fill', '--where=image=2d', \
+                 '--where=order=rgba', '--where=type=unorm_int8']\n";
+    let folder = TempDir::new().unwrap();
+    let catalogue = folder.path().join("faults.toml");
+    fs::write(&catalogue, entry).unwrap();
+
+    let table = score().arg("--catalogue").arg(&catalogue).exits(1).stdout;
+    assert!(table.contains("WRONG CAUSE: only the driver's own"), "{table}");
+}
+
+#[test]
 fn the_score_refuses_an_unknown_name() {
     let message = score().arg("fill_warps").exits(2).stderr;
     assert!(message.contains("no fault is named fill_warps"), "{message}");
