@@ -35,7 +35,7 @@ pub struct Args {
     selection: SelectionArgs,
     #[command(flatten)]
     execution: ExecutionArgs,
-    /// How many cases run at once [default: the number of cores]
+    /// The most cases that run at once; on a CPU device, one for each worker unless --workers is given [default: the number of cores]
     #[arg(long, short, value_name = "N", value_parser = count())]
     jobs: Option<usize>,
     /// How many processes share the jobs [default: one on a GPU, else one for each 512MiB of --max-memory]

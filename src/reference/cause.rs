@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 words! {
     /// One way of being wrong.
+    ///
+    /// Those from [`NotWritten`](Self::NotWritten) on concern commands, not conversions. They name
+    /// failures in results, and change nothing that a `Reader` or a `Codec` gives.
     #[derive(strum::EnumMessage)]
     #[non_exhaustive]
     pub enum Cause {

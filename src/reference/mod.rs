@@ -19,8 +19,9 @@
 //! assert_eq!(accepted.judge(red(0.52)), Judgement::Rejected);
 //! ```
 //!
-//! What these pages show keeps working from one release to the next. The fast paths that cltest
-//! itself uses, the traits from `strum`, and the forms that `serde` gives may change.
+//! What these pages show keeps working from one release to the next. These may change: the fast
+//! paths that cltest itself uses, the traits and the error type from `strum`, the forms that `serde`
+//! gives, and which sizes, texels and colours the generators of test data choose.
 
 mod accepted;
 mod address;
