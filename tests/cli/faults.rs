@@ -8,7 +8,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::support::{
-    Finish, cases, cltest_on, cltest_with_fault, has_pocl_3_1, has_version, layer, repo,
+    Finish, NO_VECTORIZER, cases, cltest_on, cltest_with_fault, has_pocl_3_1, has_version, layer,
+    repo,
 };
 
 /// The names of the catalogue's entries for one layer.
@@ -24,7 +25,7 @@ fn catalogued(layer: &str) -> BTreeSet<String> {
 fn score() -> Command {
     let mut command = Command::new(repo("scripts/score"));
     command.args(["--seeds=0", "--cltest", env!("CARGO_BIN_EXE_cltest"), "--layers"]);
-    command.arg(layer("fault").parent().unwrap());
+    command.arg(layer("fault").parent().unwrap()).envs([NO_VECTORIZER]);
     command
 }
 
@@ -39,7 +40,7 @@ fn run(mut cltest: Command, arguments: &str, status: i32) -> Vec<Value> {
 /// `cltest` on a driver that has mipmaps, with the mip layer's `fault` unless that is empty.
 fn cltest_with_mips(fault: &str) -> Command {
     let mut command = cltest_on("intel");
-    command.env("OPENCL_LAYERS", layer("mip")).env("MIP_LAYER_FAULT", fault);
+    command.env("OPENCL_LAYERS", layer("mip")).env("MIP_LAYER_FAULT", fault).envs([NO_VECTORIZER]);
     command
 }
 

@@ -38,10 +38,15 @@ pub fn layer(name: &str) -> PathBuf {
     folder.join(format!("{name}_layer.so"))
 }
 
+/// Makes Intel's runtime build kernels sooner. It is for runs under a layer, whose faults do not
+/// depend on the driver's compiler.
+pub const NO_VECTORIZER: (&str, &str) = ("CL_CONFIG_USE_VECTORIZER", "False");
+
 /// `cltest` on `driver`, made wrong by the fault layer's `fault`.
 pub fn cltest_with_fault(driver: &str, fault: &str) -> Command {
     let mut command = cltest_on(driver);
     command.env("OPENCL_LAYERS", layer("fault")).env("FAULT_LAYER_FAULT", fault);
+    command.envs([NO_VECTORIZER]);
     command
 }
 
