@@ -57,12 +57,17 @@ impl<'a> Finding<'a> {
 /// Some cases, ready to be grouped. A row is a position among them.
 pub struct Survey<'a> {
     pub cases: &'a [&'a CaseRecord],
+    passes: usize,
+    /// How many of the passes have lost their axes.
+    skimmed: usize,
     table: OnceCell<Table<'a>>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(cases: &'a [&'a CaseRecord]) -> Self {
-        Self { cases, table: OnceCell::new() }
+        let passes = cases.iter().filter(|case| case.observation.outcome == Outcome::Pass).count();
+        let skimmed = cases.iter().filter(|case| is_skimmed(case)).count();
+        Self { cases, passes, skimmed, table: OnceCell::new() }
     }
 
     pub fn table(&self) -> &Table<'a> {
@@ -135,9 +140,8 @@ impl<'a> Survey<'a> {
 
     /// One exception for each `per` of `cases`, as a number of the passes that kept their axes.
     fn allowance(&self, cases: usize, per: usize) -> usize {
-        let passes = self.rows(|case| case.observation.outcome == Outcome::Pass).len();
-        let kept = passes - self.rows(is_skimmed).len();
-        (cases * kept).checked_div(passes).unwrap_or(cases) / per
+        let kept = self.passes - self.skimmed;
+        (cases * kept).checked_div(self.passes).unwrap_or(cases) / per
     }
 
     /// Drops the clauses and the stray rows that the other clauses hold.
@@ -177,8 +181,7 @@ impl<'a> Survey<'a> {
         let clauses: Vec<_> = cover.parts.into_iter().map(|(clause, _)| clause).collect();
         let is_held = |&&row: &&usize| clauses.iter().any(|clause| clause.holds(self.cases[row]));
         let exceptions = others.iter().filter(is_held).count();
-        let is_sampled = self.cases.iter().any(|case| is_skimmed(case));
-        Scope { clauses, exceptions, is_sampled, strays: cover.rest.len() }
+        Scope { clauses, exceptions, is_sampled: self.skimmed > 0, strays: cover.rest.len() }
     }
 }
 
