@@ -81,8 +81,10 @@ pub static RULES: &[DropRule] = &[
         |_, case| matches!(case.op, Op::Transfer | Op::Map) && case.mem_flags.has(MemFlag::HostNoAccess)),
     never(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
         |_, case| matches!((case.op, case.access), (Op::Read | Op::Convert, Access::WriteOnly) | (Op::Write, Access::ReadOnly))),
-    never(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
-        |_, case| flag_forbids_kernel(case)),
+    never(Axis::Access, &["mem_flags"], "a read_write image cannot be read_only or write_only memory",
+        |_, case| case.access == Access::ReadWrite && case.flag_forbids_access()),
+    illegal(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
+        |_, case| case.flag_forbids_access()),
     never(Axis::Pitch, &["pitch"], "a short or misaligned pitch needs host memory or a 2d_buffer image, and a row that makes it illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && !sends_illegal_pitch(case)),
     illegal(Axis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
@@ -215,12 +217,15 @@ fn has_mips(case: &Case) -> bool {
     case.mips != Mips::None
 }
 
-fn flag_forbids_kernel(case: &Case) -> bool {
-    let reads = case.access != Access::WriteOnly;
-    let writes = case.access != Access::ReadOnly || case.op == Op::Convert;
-    case.applies(Axis::Access)
-        && (reads && case.mem_flags.has(MemFlag::WriteOnly)
-            || writes && case.mem_flags.has(MemFlag::ReadOnly))
+impl Case {
+    /// Whether `mem_flags` forbid what the kernel does with one of its images.
+    pub fn flag_forbids_access(&self) -> bool {
+        let reads = self.access != Access::WriteOnly;
+        let writes = self.access != Access::ReadOnly || self.op == Op::Convert;
+        self.applies(Axis::Access)
+            && (reads && self.mem_flags.has(MemFlag::WriteOnly)
+                || writes && self.mem_flags.has(MemFlag::ReadOnly))
+    }
 }
 
 fn converts(from: Format, to: Format) -> bool {

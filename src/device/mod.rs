@@ -54,9 +54,16 @@ pub struct Device {
     pub extensions: Vec<String>,
     pub image_support: bool,
     pub little_endian: bool,
+    /// Whether `CL_DEVICE_COMPILER_AVAILABLE` is false.
+    #[serde(default)]
+    pub lacks_compiler: bool,
     pub limits: DeviceLimits,
     /// The formats listed, for each image type and usage.
     pub formats: BTreeMap<ImageType, BTreeMap<Usage, Vec<FormatCodes>>>,
+    /// The lists that the driver answered with an error. Each stands in `formats` as every legal
+    /// format, so that the cases which depend on it fail, and do not vanish.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub format_errors: Vec<(ImageType, Usage, ErrorCode)>,
     /// The pixel sizes of the listed formats whose size the specification leaves open.
     pub element_sizes: Vec<(FormatCodes, usize)>,
 }
@@ -124,7 +131,10 @@ impl Device {
 
     /// Whether the specification obliges the device to list `format`.
     pub fn must_list(&self, format: Format, image: ImageType, usage: Usage) -> bool {
-        self.supports(image, usage) && self.edition().requires(format, image, usage)
+        // The extension brings the depth formats that OpenCL 2.x requires.
+        let has_depth = format.order == ChannelOrder::Depth && self.has("cl_khr_depth_images");
+        let edition = if has_depth { Edition::Full2x } else { self.edition() };
+        self.supports(image, usage) && edition.requires(format, image, usage)
     }
 
     /// The largest length of each axis in coordinate order, then 1s.

@@ -10,19 +10,27 @@ use opencl3::kernel::Kernel;
 use super::session::make_room;
 use super::{Called, Lane};
 use crate::kernel::{KERNEL_NAME, Source};
-use crate::ops::command::{Argument, Direction, MapMode, Rows, Work};
+use crate::ops::command::{Argument, CommandError, Direction, MapMode, Rows, Work, WorkGroup};
 
 impl Lane<'_> {
-    pub(super) fn enqueue(&mut self, work: &Work) -> Called<()> {
-        let kernel = match *work {
-            Work::Launch { source, arguments, .. } => self.kernel(source, arguments)?,
-            Work::Map { .. } => return self.map(work),
-            _ => ptr::null_mut(),
+    pub(super) fn enqueue(&mut self, work: &Work) -> Result<(), CommandError> {
+        let (kernel, local) = match *work {
+            Work::Launch { source, arguments, local, .. } => {
+                let (kernel, limit) = self.kernel(source, arguments)?;
+                if matches!(local, WorkGroup::IfAllowed([x, y, z]) if x * y * z > limit) {
+                    let reason = format!("the local size is past the kernel's limit of {limit}");
+                    return Err(CommandError::Unsupported(reason));
+                }
+                (kernel, local.under(limit))
+            }
+            Work::Map { .. } => return Ok(self.map(work)?),
+            _ => (ptr::null_mut(), None),
         };
         // SAFETY: an operation keeps its host memory large enough, alive and untouched until it
         // has waited for the command; every other pointer outlives the call.
-        let event =
-            self.session.call(work.calls()[0], work, || unsafe { self.submit(work, kernel) })?;
+        let event = self
+            .session
+            .call(work.calls()[0], work, || unsafe { self.submit(work, kernel, local) })?;
         self.record(event);
         Ok(())
     }
@@ -35,7 +43,7 @@ impl Lane<'_> {
     }
 
     #[rustfmt::skip]
-    unsafe fn submit(&self, work: &Work, kernel: *mut c_void) -> Result<*mut c_void, i32> {
+    unsafe fn submit(&self, work: &Work, kernel: *mut c_void, local: Option<[usize; 3]>) -> Result<*mut c_void, i32> {
         use Direction::{In, Out};
         let queue = self.queue();
         // SAFETY: the caller's.
@@ -69,7 +77,7 @@ impl Lane<'_> {
                     let width = 1 << bytes.trailing_zeros().min(7);
                     cl::enqueue_fill_buffer(queue, self.handle(buffer), [word; 32].as_ptr().cast(), width, 0, bytes, 0, null())
                 }
-                Work::Launch { offset, global, ref local, .. } => {
+                Work::Launch { offset, global, .. } => {
                     let local = local.as_ref().map_or(null(), |local| local.as_ptr());
                     cl::enqueue_nd_range_kernel(queue, kernel, 3, offset.as_ptr(), global.as_ptr(), local, 0, null())
                 }
@@ -78,17 +86,20 @@ impl Lane<'_> {
         }
     }
 
-    /// This thread's kernel for `source`, with its arguments set.
-    fn kernel(&mut self, source: &Source, arguments: &[Argument]) -> Called<*mut c_void> {
+    /// This thread's kernel for `source`, with its arguments set, and its largest work-group.
+    fn kernel(&mut self, source: &Source, arguments: &[Argument]) -> Called<(*mut c_void, usize)> {
         make_room(&mut self.kernels, source);
         if !self.kernels.contains_key(source) {
             let program = self.session.program(source)?;
             let kernel = self
                 .session
                 .call("clCreateKernel", &KERNEL_NAME, || Kernel::create(&program, KERNEL_NAME))?;
-            self.kernels.insert(source.clone(), kernel);
+            let limit = self.session.call("clGetKernelWorkGroupInfo", &KERNEL_NAME, || {
+                kernel.get_work_group_size(self.session.context.default_device())
+            })?;
+            self.kernels.insert(source.clone(), (kernel, limit));
         }
-        let kernel = &self.kernels[source];
+        let (kernel, limit) = &self.kernels[source];
         for (index, argument) in (0..).zip(arguments) {
             // SAFETY: the driver copies each value, and checks its size against the parameter.
             self.session.call("clSetKernelArg", &(index, argument), || unsafe {
@@ -101,7 +112,7 @@ impl Lane<'_> {
                 }
             })?;
         }
-        Ok(kernel.get())
+        Ok((kernel.get(), *limit))
     }
 
     fn map(&mut self, work: &Work) -> Called<()> {

@@ -18,7 +18,7 @@ use crate::case::Case;
 use crate::device::{DeviceType, FormatCodes};
 use crate::kernel::Source;
 use crate::ops;
-use crate::ops::command::{Block, Command, Executor, ImageSpec, Object, Pointer};
+use crate::ops::command::{Block, Command, CommandError, Executor, ImageSpec, Object, Pointer};
 use crate::outcome::{Evidence, Observation, Outcome};
 use crate::reference::{ImageType, Sampler};
 
@@ -39,7 +39,8 @@ pub struct Lane<'a> {
     queues: Vec<CommandQueue>,
     pub(super) is_profiling: bool,
     pub(super) events: Vec<Event>,
-    pub(super) kernels: HashMap<Source, Kernel>,
+    /// Each with its `CL_KERNEL_WORK_GROUP_SIZE`.
+    pub(super) kernels: HashMap<Source, (Kernel, usize)>,
     objects: HashMap<Object, (Kind, *mut c_void)>,
     scratch: Vec<(Kind, *mut c_void)>,
     pub(super) blocks: HashMap<Block, Memory>,
@@ -105,14 +106,14 @@ impl<'a> Lane<'a> {
     }
 
     pub(super) fn address(&self, pointer: Pointer) -> *mut c_void {
-        self.blocks[&pointer.block].start().wrapping_add(pointer.offset).cast()
+        self.blocks[&pointer.block].start.wrapping_add(pointer.offset).cast()
     }
 
     pub(super) fn block_mut(&mut self, block: Block) -> &mut [u8] {
         self.blocks.get_mut(&block).expect("operations use only their own blocks").bytes_mut()
     }
 
-    fn allocate(&mut self, bytes: usize, is_staging: bool) -> Called<Memory> {
+    fn allocate(&mut self, bytes: usize, alignment: usize, is_staging: bool) -> Called<Memory> {
         let (session, queue) = (self.session, self.queue());
         if is_staging
             && session.setting.device.device_type != DeviceType::Cpu
@@ -120,7 +121,8 @@ impl<'a> Lane<'a> {
         {
             return Ok(pinned);
         }
-        named("allocating host memory", self.pool.take(bytes).map_err(|_| CL_OUT_OF_HOST_MEMORY))
+        let memory = self.pool.take(bytes, alignment);
+        named("allocating host memory", memory.map_err(|_| CL_OUT_OF_HOST_MEMORY))
     }
 
     fn create_buffer(
@@ -193,6 +195,16 @@ impl<'a> Lane<'a> {
     fn keep(&mut self, object: Object, kind: Kind, handle: *mut c_void) {
         self.objects.insert(object, (kind, handle));
     }
+
+    /// Keeps `host` from being reused while `object`, which was made with `flags`, may use it.
+    fn lend(&self, object: Object, flags: u64, host: Option<Pointer>) -> Called<()> {
+        match host.filter(|_| flags & memory::CL_MEM_USE_HOST_PTR != 0) {
+            Some(host) => self.session.call("clSetMemObjectDestructorCallback", &object, || {
+                self.blocks[&host.block].lend_to(self.handle(object))
+            }),
+            None => Ok(()),
+        }
+    }
 }
 
 pub(super) fn blank_description(image: ImageType) -> cl_image_desc {
@@ -229,7 +241,7 @@ fn description(spec: &ImageSpec, buffer: *mut c_void) -> cl_image_desc {
 }
 
 impl Executor for Lane<'_> {
-    fn execute(&mut self, command: &Command) -> Called<()> {
+    fn execute(&mut self, command: &Command) -> Result<(), CommandError> {
         match *command {
             Command::Begin { profile } => {
                 if profile && self.queues.len() == 1 {
@@ -237,8 +249,8 @@ impl Executor for Lane<'_> {
                 }
                 self.is_profiling = profile;
             }
-            Command::Allocate { block, bytes, is_staging } => {
-                let memory = self.allocate(bytes, is_staging)?;
+            Command::Allocate { block, bytes, alignment, is_staging } => {
+                let memory = self.allocate(bytes, alignment, is_staging)?;
                 self.blocks.insert(block, memory);
             }
             Command::Paint { block, byte } => self.block_mut(block).fill(byte),
@@ -249,7 +261,8 @@ impl Executor for Lane<'_> {
                 self.blocks.remove(&block).into_iter().for_each(|block| self.pool.give(block))
             }
             Command::CreateBuffer { buffer, flags, bytes, host } => {
-                self.keep(buffer, Kind::Memory, self.create_buffer(flags, bytes, host)?)
+                self.keep(buffer, Kind::Memory, self.create_buffer(flags, bytes, host)?);
+                self.lend(buffer, flags, host)?;
             }
             Command::CreateScratch { buffer, bytes } => {
                 let bytes = if bytes <= ops::launch_bytes(&self.session.setting) {
@@ -269,7 +282,8 @@ impl Executor for Lane<'_> {
                 self.keep(buffer, kind, handle);
             }
             Command::CreateImage { image, ref spec } => {
-                self.keep(image, Kind::Memory, self.create_image(spec)?)
+                self.keep(image, Kind::Memory, self.create_image(spec)?);
+                self.lend(image, spec.flags, spec.host)?;
             }
             Command::CreateSampler { object, ref sampler } => {
                 self.keep(object, Kind::Sampler, self.create_sampler(sampler)?)

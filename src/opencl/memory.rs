@@ -3,9 +3,13 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 use cl3::command_queue::enqueue_map_buffer;
-use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, create_buffer};
+use cl3::memory::{
+    CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, create_buffer,
+    set_mem_object_destructor_callback,
+};
 use opencl3::event::Event;
 use region::{Allocation, Protection};
 
@@ -16,53 +20,54 @@ use crate::ops::launch_bytes;
 const LARGEST_KEPT: usize = 4 << 20;
 
 enum Pages {
-    Guarded(Allocation),
+    /// The driver holds a reference too, while one of its objects uses them.
+    Guarded(Arc<Allocation>),
     /// A buffer that stays mapped for good. A GPU reaches it directly, whereas its driver copies
     /// other memory for one thread at a time.
-    Pinned(*mut u8),
+    Pinned,
 }
 
 pub struct Memory {
     pages: Pages,
+    /// The driver writes through this pointer.
+    pub start: *mut u8,
+    capacity: usize,
     length: usize,
 }
 
 impl Memory {
-    fn guarded(capacity: usize) -> region::Result<Self> {
+    fn guarded(capacity: usize, alignment: usize) -> region::Result<Self> {
         let page = region::page::size();
-        let pages = region::alloc(capacity + 2 * page, Protection::NONE)?;
+        let step = (page..).step_by(page).find(|step| step.is_multiple_of(alignment));
+        let step = step.expect("their product is a common multiple");
+        let mut pages = region::alloc(step + capacity + page, Protection::NONE)?;
+        let start =
+            pages.as_mut_ptr::<u8>().map_addr(|first| (first + page).next_multiple_of(step));
         // SAFETY: the range lies inside the allocation, which nothing else refers to.
-        unsafe {
-            region::protect(pages.as_ptr::<u8>().add(page), capacity, Protection::READ_WRITE)
-        }?;
-        Ok(Self { pages: Pages::Guarded(pages), length: 0 })
+        unsafe { region::protect(start, capacity, Protection::READ_WRITE) }?;
+        Ok(Self { pages: Pages::Guarded(Arc::new(pages)), start, capacity, length: 0 })
     }
 
-    fn capacity(&self) -> usize {
-        match &self.pages {
-            Pages::Guarded(pages) => pages.len() - 2 * region::page::size(),
-            Pages::Pinned(_) => self.length,
+    /// Keeps the pages until the driver destroys `object`, which may be long after its release.
+    pub fn lend_to(&self, object: *mut c_void) -> Result<(), i32> {
+        extern "C" fn give_back(_object: *mut c_void, pages: *mut c_void) {
+            // SAFETY: it is the reference that `lend_to` made, and the driver calls back once.
+            drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Allocation>()) });
         }
-    }
-
-    /// The driver writes through this pointer.
-    pub fn start(&self) -> *mut u8 {
-        match &self.pages {
-            Pages::Guarded(pages) => {
-                pages.as_ptr::<u8>().wrapping_add(region::page::size()).cast_mut()
-            }
-            Pages::Pinned(start) => *start,
-        }
+        let Pages::Guarded(pages) = &self.pages else { return Ok(()) };
+        let pages = Arc::into_raw(Arc::clone(pages)).cast_mut().cast();
+        // SAFETY: `object` is alive, and any thread may drop the reference.
+        unsafe { set_mem_object_destructor_callback(object, give_back, pages) }
     }
 
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: `length` is within the mapped pages, and no queued command is writing them.
-        unsafe { std::slice::from_raw_parts(self.start(), self.length) }
+        unsafe { std::slice::from_raw_parts(self.start, self.length) }
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: as for `bytes`.
-        unsafe { std::slice::from_raw_parts_mut(self.start(), self.length) }
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.length) }
     }
 }
 
@@ -74,12 +79,15 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn take(&mut self, length: usize) -> region::Result<Memory> {
+    pub fn take(&mut self, length: usize, alignment: usize) -> region::Result<Memory> {
         let rounded = if length <= LARGEST_KEPT { length.next_power_of_two() } else { length };
         let capacity = rounded.next_multiple_of(region::page::size());
-        let block = match self.guarded.iter().rposition(|block| block.capacity() == capacity) {
+        let fits = |block: &Memory| {
+            block.capacity == capacity && block.start.addr().is_multiple_of(alignment)
+        };
+        let block = match self.guarded.iter().rposition(fits) {
             Some(position) => self.guarded.remove(position),
-            None => Memory::guarded(capacity)?,
+            None => Memory::guarded(capacity, alignment)?,
         };
         Ok(Memory { length, ..block })
     }
@@ -95,15 +103,17 @@ impl Pool {
             return None;
         }
         let start = self.pinned.pop().or_else(|| pin(session, queue).ok())?;
-        Some(Memory { pages: Pages::Pinned(start), length })
+        Some(Memory { pages: Pages::Pinned, start, capacity: length, length })
     }
 
     pub fn give(&mut self, block: Memory) {
-        match block.pages {
-            Pages::Pinned(start) => self.pinned.push(start),
+        match &block.pages {
+            Pages::Pinned => self.pinned.push(block.start),
+            // The driver still uses them. They are unmapped when it lets go.
+            Pages::Guarded(pages) if Arc::strong_count(pages) > 1 => {}
             Pages::Guarded(_) => self.guarded.push(block),
         }
-        while self.guarded.iter().map(Memory::capacity).sum::<usize>() > 3 * LARGEST_KEPT {
+        while self.guarded.iter().map(|block| block.capacity).sum::<usize>() > 3 * LARGEST_KEPT {
             self.guarded.remove(0);
         }
     }

@@ -6,15 +6,13 @@ use std::ptr;
 use cl3::memory::{cl_image_desc, cl_image_format};
 use opencl3::context::Context;
 use opencl3::device::{self as cl, Device as ClDevice};
-use opencl3::error_codes::{
-    CL_INVALID_VALUE, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED,
-};
+use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, CL_SUCCESS, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::memory::{self, CL_MEM_READ_ONLY};
 use opencl3::platform::{Platform, get_platforms};
 
 use super::{Called, Unusable, named};
 use crate::device::{Device, DeviceLimits, DeviceType, FormatCodes};
-use crate::reference::{Codec, ImageType, Usage};
+use crate::reference::{Codec, Format, ImageType, Usage};
 
 pub fn platforms() -> Result<Vec<Platform>, Unusable> {
     match get_platforms() {
@@ -26,7 +24,7 @@ pub fn platforms() -> Result<Vec<Platform>, Unusable> {
     }
 }
 
-/// Every device of every platform. One that cannot answer is listed without images.
+/// Every device of every platform.
 pub fn devices() -> Result<Vec<Device>, Unusable> {
     let mut devices = Vec::new();
     for (platform_index, platform) in platforms()?.into_iter().enumerate() {
@@ -40,8 +38,9 @@ pub fn devices() -> Result<Vec<Device>, Unusable> {
                 [platform_index, device_index],
                 default.contains(&id),
             );
-            device.image_support =
-                device.image_support && list_formats(&mut device, ClDevice::new(id)).is_ok();
+            if device.image_support {
+                list_formats(&mut device, ClDevice::new(id));
+            }
             devices.push(device);
         }
     }
@@ -133,25 +132,30 @@ fn describe(
         extensions,
         image_support: device.image_support().unwrap_or(false),
         little_endian: device.endian_little().unwrap_or(true),
+        lacks_compiler: device.compiler_available().is_ok_and(|has_one| !has_one),
         limits,
         formats: BTreeMap::new(),
+        format_errors: Vec::new(),
         element_sizes: Vec::new(),
     }
 }
 
-fn list_formats(device: &mut Device, handle: ClDevice) -> Called<()> {
-    let context = super::session::context(handle)?;
+fn list_formats(device: &mut Device, handle: ClDevice) {
+    let context = super::session::context(handle);
     for &image in ImageType::ALL {
         for &usage in Usage::ALL {
-            if device.supports(image, usage) {
-                device
-                    .formats
-                    .entry(image)
-                    .or_default()
-                    .insert(usage, formats(&context, image, usage)?);
+            if !device.supports(image, usage) {
+                continue;
             }
+            let listed = context.clone().and_then(|context| formats(&context, image, usage));
+            let listed = listed.unwrap_or_else(|error| {
+                device.format_errors.push((image, usage, error.code));
+                Format::all().map(FormatCodes::from).collect()
+            });
+            device.formats.entry(image).or_default().insert(usage, listed);
         }
     }
+    let Ok(context) = context else { return };
     let listed: BTreeSet<_> =
         device.formats(ImageType::D2, Usage::ReadOnly).iter().copied().collect();
     let is_open = |codes: &FormatCodes| {
@@ -162,19 +166,36 @@ fn list_formats(device: &mut Device, handle: ClDevice) -> Called<()> {
         .filter(is_open)
         .filter_map(|codes| Some((codes, element_size(&context, codes)?)))
         .collect();
-    Ok(())
 }
 
 pub fn formats(context: &Context, image: ImageType, usage: Usage) -> Called<Vec<FormatCodes>> {
-    let listed = match context.get_supported_image_formats(usage.flags(), image.code()) {
-        // That is how opencl3 reports an empty list.
-        Err(error) if error.0 == CL_INVALID_VALUE => Vec::new(),
-        result => named("clGetSupportedImageFormats", result)?,
-    };
+    // opencl3 gives `CL_INVALID_VALUE` for an empty list, as a driver does for a failed query.
+    let listed = format_count(context, image, usage).and_then(|count| match count {
+        0 => Ok(Vec::new()),
+        _ => context.get_supported_image_formats(usage.flags(), image.code()).map_err(|it| it.0),
+    });
+    let listed = named("clGetSupportedImageFormats", listed)?;
     let codes = listed
         .iter()
         .map(|format| FormatCodes(format.image_channel_order, format.image_channel_data_type));
     Ok(codes.collect::<BTreeSet<_>>().into_iter().collect())
+}
+
+fn format_count(context: &Context, image: ImageType, usage: Usage) -> Result<u32, i32> {
+    let runtime = cl3::load_library().as_ref().map_err(|_| DLOPEN_RUNTIME_LOAD_FAILED)?;
+    let (flags, mut count) = (usage.flags(), 0);
+    let status = runtime.clGetSupportedImageFormats(
+        context.get(),
+        flags,
+        image.code(),
+        0,
+        ptr::null_mut(),
+        &mut count,
+    );
+    match status.unwrap_or(DLOPEN_RUNTIME_LOAD_FAILED) {
+        CL_SUCCESS => Ok(count),
+        error => Err(error),
+    }
 }
 
 fn element_size(context: &Context, FormatCodes(order, ty): FormatCodes) -> Option<usize> {

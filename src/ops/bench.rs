@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::Setting;
 use super::check::{Judge, timestamps};
 use super::command::{
-    Argument, Block, Command, Direction, DriverError, Executor, Object, Pointer, Question, Rows,
-    TIMESTAMPS, Work,
+    Argument, Block, Command, CommandError, Direction, DriverError, Executor, Object, Pointer,
+    Question, Rows, TIMESTAMPS, Work, WorkGroup,
 };
 use super::shapes::{self, Turn};
 use crate::case::Case;
@@ -25,6 +25,8 @@ pub const POISON: u32 = 0xDEAD_BEEF;
 pub enum Stop {
     Driver(DriverError),
     Template(TemplateError),
+    /// The device turns out to lack something, in these words.
+    Unsupported(String),
     /// The judge has seen enough.
     Judged,
 }
@@ -94,8 +96,9 @@ impl<'a> Bench<'a> {
         for (position, axis) in image.axes().iter().enumerate() {
             let reached = shapes.iter().fold(0, |longest, shape| shape.size[position].max(longest));
             if reached < limits[position] {
-                self.limited =
-                    Some(format!("memory allows a {axis} of {reached}, not {}", limits[position]));
+                let ((_, bound), limit) =
+                    (shapes::memory_bound(self.case, self.setting), limits[position]);
+                self.limited = Some(format!("{bound} allows a {axis} of {reached}, not {limit}"));
             }
         }
     }
@@ -110,7 +113,10 @@ impl<'a> Bench<'a> {
 
     pub fn send(&mut self, command: Command) -> Step {
         self.judge.commands += 1;
-        self.executor.execute(&command).map_err(Stop::Driver)
+        self.executor.execute(&command).map_err(|error| match error {
+            CommandError::Driver(error) => Stop::Driver(error),
+            CommandError::Unsupported(reason) => Stop::Unsupported(reason),
+        })
     }
 
     pub fn enqueue(&mut self, work: Work) -> Step {
@@ -136,13 +142,17 @@ impl<'a> Bench<'a> {
     }
 
     pub fn block(&mut self, bytes: usize) -> Step<Block> {
-        self.allocate(bytes, false)
+        self.aligned_block(bytes, 1)
     }
 
-    fn allocate(&mut self, bytes: usize, is_staging: bool) -> Step<Block> {
+    pub fn aligned_block(&mut self, bytes: usize, alignment: usize) -> Step<Block> {
+        self.allocate(bytes, alignment, false)
+    }
+
+    fn allocate(&mut self, bytes: usize, alignment: usize, is_staging: bool) -> Step<Block> {
         self.names += 1;
         let block = Block(self.names);
-        self.send(Command::Allocate { block, bytes, is_staging })?;
+        self.send(Command::Allocate { block, bytes, alignment, is_staging })?;
         Ok(block)
     }
 
@@ -194,7 +204,7 @@ impl<'a> Bench<'a> {
 
     /// A scratch buffer that holds `bytes`.
     pub fn input(&mut self, bytes: &[u8]) -> Step<Object> {
-        let (buffer, block) = (self.scratch(bytes.len())?, self.allocate(bytes.len(), true)?);
+        let (buffer, block) = (self.scratch(bytes.len())?, self.allocate(bytes.len(), 1, true)?);
         let host = Pointer { block, offset: 0 };
         self.send(Command::Put { at: host, rows: Rows::single(bytes.len()), bytes })?;
         self.enqueue(Work::TransferBuffer {
@@ -218,7 +228,7 @@ impl<'a> Bench<'a> {
 
     /// Reads the start of a scratch buffer, waits for it, and releases it.
     pub fn collect(&mut self, buffer: Object, bytes: usize) -> Step<Block> {
-        let block = self.allocate(bytes, true)?;
+        let block = self.allocate(bytes, 1, true)?;
         self.move_buffer(Direction::Out, buffer, 0, bytes, Pointer { block, offset: 0 })?;
         self.wait()?;
         self.send(Command::Release(buffer))?;
@@ -254,12 +264,17 @@ impl<'a> Bench<'a> {
         let source = self.source.clone().expect("an operation that launches has a kernel");
         let limits = &self.setting.device.limits;
         let local = match self.case.local_size {
-            LocalSize::Fixed => Some([128.min(limits.work_group).min(limits.work_items[0]), 1, 1]),
-            LocalSize::Driver => None,
-            LocalSize::Exact(local) => Some(local),
+            LocalSize::Fixed => {
+                WorkGroup::AtMost(128.min(limits.work_group).min(limits.work_items[0]))
+            }
+            LocalSize::Driver => WorkGroup::Any,
+            LocalSize::Exact(size) if self.case.expect_error.is_empty() => {
+                WorkGroup::IfAllowed(size)
+            }
+            LocalSize::Exact(size) => WorkGroup::Exactly(size),
         };
-        let global =
-            from_fn(|axis| grid.size[axis].next_multiple_of(local.map_or(1, |local| local[axis])));
+        let largest = local.under(usize::MAX).unwrap_or([1; 3]);
+        let global = from_fn(|axis| grid.size[axis].next_multiple_of(largest[axis]));
         let [x, y, z] = grid.size;
         let size = Argument::Ints([x, y, z, grid.texels()].map(|length| length as i32));
         let arguments: Vec<_> = objects

@@ -179,8 +179,35 @@ pub enum Work<'a> {
         arguments: &'a [Argument],
         offset: [usize; 3],
         global: [usize; 3],
-        local: Option<[usize; 3]>,
+        local: WorkGroup,
     },
+}
+
+/// The size of a launch's work-groups. A kernel's own limit is known only once it is built.
+#[derive(Clone, Copy, Debug)]
+pub enum WorkGroup {
+    /// The driver chooses.
+    Any,
+    /// Along x: the largest divisor of this number that the kernel allows.
+    AtMost(usize),
+    /// This size. The launch is [`CommandError::Unsupported`] if the kernel allows less.
+    IfAllowed([usize; 3]),
+    /// This size, even if it is illegal.
+    Exactly([usize; 3]),
+}
+
+impl WorkGroup {
+    /// The size under a kernel's `limit`, unless the driver chooses.
+    pub fn under(self, limit: usize) -> Option<[usize; 3]> {
+        match self {
+            Self::Any => None,
+            Self::AtMost(most) => {
+                let width = (1..=most.min(limit)).rfind(|&width| most.is_multiple_of(width));
+                Some([width.unwrap_or(1), 1, 1])
+            }
+            Self::IfAllowed(size) | Self::Exactly(size) => Some(size),
+        }
+    }
 }
 
 impl Work<'_> {
@@ -215,6 +242,8 @@ pub enum Command<'a> {
     Allocate {
         block: Block,
         bytes: usize,
+        /// Its address is a multiple of this, as well as of the page size.
+        alignment: usize,
         /// It only carries a scratch buffer's contents, so it may be whatever memory is fastest.
         is_staging: bool,
     },
@@ -229,6 +258,7 @@ pub enum Command<'a> {
         rows: Rows,
         bytes: &'a [u8],
     },
+    /// A block that an object uses as its memory is not reused until the driver has destroyed that.
     Free(Block),
     CreateBuffer {
         buffer: Object,
@@ -271,9 +301,23 @@ pub struct DriverError {
     pub log: Option<String>,
 }
 
+/// Why a command was not carried out.
+#[derive(Clone, Debug)]
+pub enum CommandError {
+    Driver(DriverError),
+    /// The device is within its rights not to run it, for this reason.
+    Unsupported(String),
+}
+
+impl From<DriverError> for CommandError {
+    fn from(error: DriverError) -> Self {
+        Self::Driver(error)
+    }
+}
+
 /// What carries commands out.
 pub trait Executor {
-    fn execute(&mut self, command: &Command) -> Result<(), DriverError>;
+    fn execute(&mut self, command: &Command) -> Result<(), CommandError>;
 
     /// The contents of a block that no queued command uses.
     fn bytes(&self, block: Block) -> &[u8];

@@ -16,7 +16,7 @@ pub fn recipe(bench: &mut Bench, turn: &Turn) -> Option<Recipe> {
         Some(shape) => shape,
         None => {
             let limits = setting.device.max_size(image);
-            let mut room = shapes::most_texels(case, setting);
+            let mut room = shapes::memory_bound(case, setting).0;
             // An axis that the source lacks is short, but has room for an origin.
             let length = |axis: usize| {
                 let is_new =

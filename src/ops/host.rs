@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::bench::{Bench, Step};
 use super::check::{Answer, Answers, Rule};
 use super::command::{Block, Command, Pointer, Rows};
+use super::shapes::MOST_PADDING;
 use crate::plan::value::Pitch;
 use crate::reference::{Cause, Codec, ImageType, Random, Shape};
 
@@ -47,7 +48,8 @@ impl Layout {
             Pitch::Padded => {
                 // The extra pixels must outlast the rounding.
                 let to_aligned = width.next_multiple_of(alignment.max(1)) - width;
-                [to_aligned + random.within(1..=17), random.pick(&[0, 1, 1, 2, 3])]
+                let [pixels, rows] = MOST_PADDING;
+                [to_aligned + random.within(1..=pixels), random.pick(&[0, 1, 1, 2, rows])]
             }
             Pitch::Extra { row, slice } => [row, slice],
             _ => [0, 0],
@@ -68,14 +70,13 @@ impl Layout {
         Self { rows: Rows { length, counts, pitches: [row, slice] }, given, extra }
     }
 
-    /// Rows, and slices that have a pitch, a few bytes further apart. Only a transfer may have
-    /// pitches that are no multiples.
-    pub fn skewed(mut self, [row_skew, slice_skew]: [usize; 2]) -> Self {
-        let [row, slice] = self.rows.pitches;
-        let tells_slice = self.given[1] > 0;
-        let slice = slice / row * (row + row_skew) + if tells_slice { slice_skew } else { 0 };
-        self.rows.pitches = [row + row_skew, slice];
-        self.given = [row + row_skew, if tells_slice { slice } else { 0 }];
+    /// Slices that have a pitch, `bytes` further apart. Only a transfer may have a slice pitch that
+    /// is not whole rows.
+    pub fn skewed(mut self, bytes: usize) -> Self {
+        if self.given[1] > 0 {
+            self.rows.pitches[1] += bytes;
+            self.given[1] += bytes;
+        }
         self
     }
 
@@ -108,7 +109,7 @@ impl Host {
         } else {
             (2 * MARGIN).next_multiple_of(2 * alignment) + alignment
         };
-        let block = bench.block(offset + layout.bytes() + MARGIN)?;
+        let block = bench.aligned_block(offset + layout.bytes() + MARGIN, alignment)?;
         bench.send(Command::Paint { block, byte: CANARY })?;
         Ok(Self { start: Pointer { block, offset }, layout })
     }

@@ -3,6 +3,8 @@
 //! The reference cannot model an illegal image or region, so these cases make only the calls that
 //! matter, with host memory that is large enough even if the driver goes ahead.
 
+use std::mem::replace;
+
 use super::bench::{Bench, Step, Stop};
 use super::check::Rule;
 use super::command::{Command, Direction, MapMode, Object, Rows, Work};
@@ -45,9 +47,12 @@ pub fn run(bench: &mut Bench) -> Step {
     let destination = destination::recipe(bench, &turn);
     if !matches!(case.op, Op::Transfer | Op::Copy | Op::Fill | Op::Map) {
         let recipes = Vec::from_iter([recipe].into_iter().chain(destination));
-        let is_legal = !case.is_illegal && recipes.iter().all(|recipe| is_supported(bench, recipe));
-        return refused(bench, |bench| match is_legal && case.op != Op::Create {
-            true => super::operate(bench),
+        // Such flags are refused only when the image becomes the kernel's argument.
+        let is_refused_late = case.flag_forbids_access() && !case.mem_flags.contradict();
+        let can_create = (!case.is_illegal || is_refused_late)
+            && recipes.iter().all(|recipe| is_supported(bench, recipe));
+        return refused(bench, |bench| match can_create && case.op != Op::Create {
+            true => without_checks(bench, super::operate),
             false => recipes.iter().try_for_each(|recipe| create(bench, recipe).map(drop)),
         });
     }
@@ -67,7 +72,7 @@ pub fn run(bench: &mut Bench) -> Step {
         1,
         &mut bench.random,
     );
-    let host = blank(bench, layout)?;
+    let host = blank(bench, layout, 4096)?;
     // Where the flags forbid one direction, only that one must fail.
     let mut directions = vec![Direction::In, Direction::Out];
     if directions.iter().any(|&direction| !host_may(bench, direction)) {
@@ -123,6 +128,14 @@ pub fn run(bench: &mut Bench) -> Step {
     bench.send(Command::Finish)
 }
 
+/// Makes an operation's calls for their errors alone: its results need not mean anything.
+fn without_checks(bench: &mut Bench, operation: fn(&mut Bench) -> Step) -> Step {
+    let (was_idle, samples) = (replace(&mut bench.judge.is_idle, true), bench.judge.samples);
+    let ending = operation(bench);
+    (bench.judge.is_idle, bench.judge.samples) = (was_idle, samples);
+    ending
+}
+
 /// Whether the device has the image's size and format.
 fn is_supported(bench: &Bench, Recipe { shape, format, usage, .. }: &Recipe) -> bool {
     let device = &bench.setting.device;
@@ -131,19 +144,21 @@ fn is_supported(bench: &Bench, Recipe { shape, format, usage, .. }: &Recipe) -> 
 }
 
 /// Host memory for a layout, unless that is absurdly large; a guard page then ends it.
-fn blank(bench: &mut Bench, mut layout: Layout) -> Step<Host> {
+fn blank(bench: &mut Bench, mut layout: Layout, alignment: usize) -> Step<Host> {
     let most = (bench.setting.max_memory / 4) as usize;
     if layout.bytes() > most {
         layout.rows = Rows::single(most);
     }
-    Host::blank(bench, layout, 4096)
+    Host::blank(bench, layout, alignment)
 }
 
 /// Creates an image without filling it. A transfer's pitch is for the transfer alone.
 fn create(bench: &mut Bench, recipe: &Recipe) -> Step<Object> {
     let pitch = if bench.case.op == Op::Transfer { Pitch::Tight } else { bench.case.pitch };
     let layout = recipe.layout_with(bench, pitch);
-    let host = bench.case.mem_flags.take_pointer().then(|| blank(bench, layout)).transpose()?;
+    let (takes_pointer, alignment) =
+        (bench.case.mem_flags.take_pointer(), recipe.host_alignment(bench));
+    let host = takes_pointer.then(|| blank(bench, layout, alignment)).transpose()?;
     Ok(recipe.create(bench, &layout, host.map(|host| host.start))?.0)
 }
 

@@ -2,16 +2,16 @@
 
 use super::bench::{Bench, Step, Stop};
 use super::check::{Answer, Answers, Change, Rule};
-use super::command::{Direction, MapMode, NO_ANSWER, number};
+use super::command::{Direction, MapMode, NO_ANSWER, Rows, number};
 use super::host::{Host, has_slices};
 use super::shapes::{self, Turn};
 use super::target::{Route, Target, host_may};
 use super::transfer::new_texels;
 use crate::plan::value::Pitch;
-use crate::reference::{Cause, Floats, ImageType, Region};
+use crate::reference::{Cause, Floats, ImageType, Note, Region};
 
 const LAYOUT: Rule = Rule::must(
-    "A map reports pitches that hold its region, and lies in the host's memory if the image uses it [API: Mapping Image Objects]",
+    "A map reports pitches that hold its region, and is that region of the host's memory if the image uses it [API: Mapping Image Objects]",
 );
 
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
@@ -79,22 +79,47 @@ fn map(
     let (rows, answers) = (host.layout.rows, target.map(bench, level, region, mode, host)?);
     bench.judge.samples += region.texels() as u64;
 
-    let image = target.image.shape(0).image;
-    let at_least =
-        |is_needed: bool, bytes: usize| if is_needed { bytes as u64 } else { 0 }..=NO_ANSWER - 1;
-    let has_rows = image.axes().len() > 1 && image != ImageType::D1Array;
-    let slice =
-        if has_slices(image) { at_least(true, rows.length * rows.counts[0]) } else { 0..=0 };
-    let inside = target.host.map_or(u64::MAX, |host| (host.layout.bytes() - rows.length) as u64);
-    let expected = [
-        ("the mapped row pitch", at_least(has_rows, rows.length)),
-        ("the mapped slice pitch", slice),
-        ("the mapping's offset in the host's memory", 0..=inside),
-    ];
-    let expected =
-        expected.map(|(what, accepted)| Answer::within(what, accepted, Cause::MapLayout, LAYOUT));
+    let expected = layout(bench, target, region, rows);
     bench.judge.assess(&Answers::packed(answers, bench.executor.bytes(answers), 8, expected))?;
     let is_unset = bench.judge.has_found(Cause::MapLayout)
         && number(&bench.executor.bytes(answers)[..8]) == NO_ANSWER;
     bench.retire(answers).map(|()| !is_unset)
+}
+
+/// The row pitch, slice pitch and place that a mapping of `region`, which has these `rows`, may have.
+fn layout(bench: &Bench, target: &Target, region: Region, rows: Rows) -> [Answer; 3] {
+    let image = target.image.shape(0).image;
+    let answer = |what, accepted| Answer::within(what, accepted, Cause::MapLayout, LAYOUT);
+    let at_least = |bytes: usize| bytes as u64..=bench.setting.device.limits.memory;
+    let mut row = answer("the mapped row pitch", at_least(rows.length));
+    // An image with one axis has no next row for a pitch to lead to.
+    row.or_zero = image.filtered_axes() == 1;
+    let mut slice = answer("the mapped slice pitch", 0..=0);
+    if has_slices(image) {
+        slice.accepted = at_least(rows.length * rows.counts[0]);
+    } else if image == ImageType::D1Buffer {
+        slice.disputed = Some((Note::MapSlicePitch, 0..=u64::MAX));
+    }
+    let mut offset = answer("the mapping's offset in the host's memory", 0..=0);
+    offset.unanswered = None;
+
+    let Some(host) = target.host else { return [row, slice, offset] };
+    let ([x, y, z], [row_pitch, slice_pitch]) = (region.origin, host.layout.rows.pitches);
+    let [y, z] = if image == ImageType::D1Array { [0, y] } else { [y, z] };
+    let exactly = |bytes: usize| bytes as u64..=bytes as u64;
+    offset.accepted = exactly(target.image.codec().bytes(x) + y * row_pitch + z * slice_pitch);
+    if image.is_buffer() {
+        // The promise is for images that are themselves created with the host's pointer.
+        offset.disputed = Some((Note::MapOutsideHostMemory, 0..=u64::MAX));
+    } else {
+        // A pitch that the region never follows cannot lead away from the host's texels.
+        for (answer, count, pitch) in
+            [(&mut row, rows.counts[0], row_pitch), (&mut slice, rows.counts[1], slice_pitch)]
+        {
+            if count > 1 {
+                answer.accepted = exactly(pitch);
+            }
+        }
+    }
+    [row, slice, offset]
 }

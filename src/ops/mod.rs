@@ -13,6 +13,7 @@ mod formats;
 mod host;
 mod illegal;
 mod map;
+mod memory;
 mod query;
 mod read;
 mod shapes;
@@ -26,7 +27,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 pub use illegal::expects_format_error;
-pub use shapes::{launch_bytes, memory};
+pub use memory::memory;
+pub use shapes::launch_bytes;
 pub use support::skip_reason;
 
 use crate::case::Case;
@@ -74,6 +76,7 @@ fn repeat(bench: &mut Bench) -> Step {
     let case = bench.case;
     bench.send(Command::Begin { profile: case.profile })?;
     bench.is_page_aligned = bench.random.coin();
+    formats::require_lists(bench)?;
     if !case.expect_error.is_empty() {
         return illegal::run(bench);
     }

@@ -2,7 +2,7 @@
 
 use super::bench::{Bench, Step, flat_grid};
 use super::check::{Answer, Answers, Rule};
-use super::command::{Argument, NO_ANSWER, Question};
+use super::command::{Argument, Question};
 use super::host::has_slices;
 use super::shapes::Turn;
 use super::target::Target;
@@ -17,6 +17,10 @@ const KERNEL: Rule = Rule::must(
     "A kernel's query gives what the image was created with [C: Built-in Image Query Functions]",
 );
 
+/// What tiled memory may add, beyond rounding up to a power of two: bytes to a row, rows to a slice.
+const ROW_PADDING: usize = 4096;
+const SLICE_PADDING: usize = 256;
+
 pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let target = Target::source(bench, turn, Data::Plain, Floats::Any)?;
 
@@ -24,6 +28,8 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
         host_queries(bench, turn, &target).into_iter().unzip();
     let block = bench.ask(&questions)?;
     bench.judge.samples += questions.len() as u64;
+    let unanswered = Some("has the wrong size");
+    let expected = expected.into_iter().map(|answer| Answer { unanswered, ..answer });
     bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 8, expected))?;
     bench.retire(block)?;
 
@@ -50,21 +56,20 @@ fn host_queries(bench: &Bench, turn: &Turn, target: &Target) -> Vec<(Question, A
     let size = |name, what, value, cause| info(name, size_of::<usize>(), what, value, cause);
     let length =
         |name, what, axis| size(name, what, shape.along(axis).unwrap_or(0), Cause::SizeQuery);
-    // That a pitch is exactly the one given, or the tight one, is a late clarification.
-    let pitch = |name, what, value: usize| {
+    // That a pitch is exactly the one given, or the tight one, is a late clarification. Before it,
+    // drivers gave the pitch of their own memory, which is padded but no more than to `padded`.
+    let pitch = |name, what, value: usize, padded: usize| {
         let (question, answer) = size(name, what, value, Cause::PitchQuery);
-        (
-            question,
-            Answer {
-                disputed: (value > 0).then_some((Note::LargerPitch, value as u64..=NO_ANSWER - 1)),
-                ..answer
-            },
-        )
+        let disputed = (value > 0).then_some((Note::LargerPitch, value as u64..=padded as u64));
+        (question, Answer { disputed, ..answer })
     };
     let or_default = |given: usize, default: usize| if given == 0 { default } else { given };
     let row = or_default(target.pitches[0], codec.bytes(shape.size[0]));
     let rows = if shape.image == ImageType::D1Array { 1 } else { shape.size[1] };
     let slice = if has_slices(shape.image) { or_default(target.pitches[1], row * rows) } else { 0 };
+
+    let padded_row = 2 * row + ROW_PADDING;
+    let padded_slice = padded_row * (2 * (slice / row) + SLICE_PADDING);
 
     let FormatCodes(order, ty) = bench.case.format.codes;
     let format = Answer::exactly(
@@ -82,8 +87,8 @@ fn host_queries(bench: &Bench, turn: &Turn, target: &Target) -> Vec<(Question, A
     );
     let mut queries = vec![
         (Question::Image { image, name: 0x1110, bytes: 8 }, format),
-        pitch(0x1112, "ROW_PITCH", row),
-        pitch(0x1113, "SLICE_PITCH", slice),
+        pitch(0x1112, "ROW_PITCH", row, padded_row),
+        pitch(0x1113, "SLICE_PITCH", slice, padded_slice),
         length(0x1114, "WIDTH", Axis::Width),
         length(0x1115, "HEIGHT", Axis::Height),
         length(0x1116, "DEPTH", Axis::Depth),

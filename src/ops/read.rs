@@ -101,9 +101,9 @@ fn lods(case: &Case, turn: &Turn) -> Vec<f32> {
     let levels = turn.tested_levels(case);
     let lods =
         levels.flat_map(|level| fractions.iter().map(move |fraction| level as f32 + fraction));
-    let beyond = (case.level == Level::Each && case.pinned.at.is_empty())
-        .then_some([-1.0, turn.levels as f32 + 1.0]);
-    lods.chain(beyond.into_iter().flatten()).collect()
+    // The specification clamps a level of detail past the last level, but not one below 0.
+    let beyond = case.level == Level::Each && case.pinned.at.is_empty();
+    lods.chain(beyond.then_some(turn.levels as f32 + 1.0)).collect()
 }
 
 /// The kernel at one level of detail.
@@ -177,6 +177,7 @@ impl Launch<'_> {
                 self.lod,
             ),
             lod: self.lod,
+            has_gradients: case.lod == Lod::Gradient && case.mips != Mips::None,
             level: self.level,
             tile,
             expected: &case.pinned.expect,
@@ -186,8 +187,8 @@ impl Launch<'_> {
         bench.retire(block)
     }
 
-    /// The arguments that give the level of detail. Gradients lie along the axes, where every
-    /// formula for them agrees, and take turns at being the longer.
+    /// The arguments that give the level of detail. Gradients lie along the axes, where the usual
+    /// formulas for them agree, and take turns at being the longer.
     fn detail(&self, case: &Case) -> Vec<Argument> {
         let size = self.images[0].shape(0).size;
         let gradient = |axis: usize, share: f32| {

@@ -1,4 +1,4 @@
-//! The sizes, levels and regions that a case visits, and the memory that they take.
+//! The sizes, levels and regions that a case visits, within the bounds of memory.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -31,6 +31,9 @@ pub fn launch_bytes(setting: &Setting) -> usize {
 
 /// Kernels address texels with an `int`.
 const MOST_TEXELS: usize = i32::MAX as usize;
+
+/// The most extra pixels in a row, and extra rows in a slice, under `pitch = "padded"`.
+pub const MOST_PADDING: [usize; 2] = [17, 3];
 
 /// Among fewer texels than this, any wrong value would look constant.
 pub const TELLING_TEXELS: usize = 8;
@@ -93,16 +96,20 @@ pub fn codec(format: TestFormat, device: &Device) -> Codec {
     reported.and_then(|&(_, bytes)| codec.clone().with_texel_size(bytes)).unwrap_or(codec)
 }
 
+/// How many images the case has on the device at once. A chain of mips counts as two.
+fn images(case: &Case) -> u64 {
+    let with_mips = if case.mips == Mips::None { 1 } else { 2 };
+    (case.images + usize::from(case.to.is_some())) as u64 * with_mips
+}
+
 /// How many times over a case holds each texel: in the reference, in a CPU driver, and in the
 /// memory that it lends the driver, for each of its images.
-fn copies(case: &Case) -> u64 {
-    let images = case.images + usize::from(case.to.is_some());
-    let with_mips = if case.mips == Mips::None { 1 } else { 2 };
-    (images * with_mips * (2 + usize::from(case.mem_flags.take_pointer()))) as u64
+pub fn copies(case: &Case) -> u64 {
+    images(case) * (2 + u64::from(case.mem_flags.take_pointer()))
 }
 
 /// The size of the case's larger kind of texel.
-fn texel_bytes(case: &Case, device: &Device) -> usize {
+pub fn texel_bytes(case: &Case, device: &Device) -> usize {
     let other = match case.to {
         Some(Destination::Image { format, .. }) => format,
         _ => case.format,
@@ -110,13 +117,25 @@ fn texel_bytes(case: &Case, device: &Device) -> usize {
     codec(case.format, device).bytes(1).max(codec(other, device).bytes(1))
 }
 
-/// The most texels in one image. Half of `--max-memory` is left for the workers themselves.
-pub fn most_texels(case: &Case, setting: &Setting) -> usize {
+/// The most texels in one of the case's images, and the name of what sets that bound.
+///
+/// Half of `--max-memory` is left for the workers themselves. A pinned size may take nearly all of
+/// the device's memory, whereas sizes that cltest chooses leave room for the cases beside them.
+pub fn memory_bound(case: &Case, setting: &Setting) -> (usize, &'static str) {
     let limits = &setting.device.limits;
-    let bytes =
-        (setting.max_memory.min(limits.memory) / 2 / copies(case)).min(limits.allocation / 2);
-    (usize::try_from(bytes).unwrap_or(usize::MAX) / texel_bytes(case, &setting.device))
-        .min(MOST_TEXELS)
+    let (allocation, device) = match case.size {
+        Size::Exact(_) => (limits.allocation, limits.memory / 8 * 7 / images(case)),
+        _ => (limits.allocation / 2, limits.memory / 2 / copies(case)),
+    };
+    let texel = texel_bytes(case, &setting.device);
+    let texels = |bytes| usize::try_from(bytes).unwrap_or(usize::MAX) / texel;
+    let bounds = [
+        (texels(setting.max_memory / 2 / copies(case)), "--max-memory"),
+        (texels(allocation), "CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
+        (texels(device), "CL_DEVICE_GLOBAL_MEM_SIZE"),
+        (MOST_TEXELS, "a kernel's 32-bit index"),
+    ];
+    bounds.into_iter().min_by_key(|&(texels, _)| texels).expect("there are bounds")
 }
 
 /// The most texels that one host command moves: a power of two.
@@ -129,7 +148,31 @@ pub fn tile_texels(setting: &Setting, codec: &Codec) -> usize {
 
 /// The texels that an image of this shape takes in host memory, with the case's padding.
 pub fn padded_texels(case: &Case, shape: Shape) -> usize {
-    let Pitch::Extra { row, slice } = case.pitch else { return shape.texels() };
+    match case.pitch {
+        Pitch::Extra { row, slice } => texels_with(shape, row, slice),
+        _ => shape.texels(),
+    }
+}
+
+/// The most texels that the image may take in one allocation, whatever padding the seed gives it.
+pub fn allocated_texels(case: &Case, shape: Shape, device: &Device) -> usize {
+    let is_aligned = shape.image == ImageType::D2Buffer;
+    let alignment = if is_aligned { device.limits.pitch_alignment.max(1) } else { 1 };
+    let aligned = |extra: usize| {
+        let width = shape.size[0].saturating_add(extra);
+        width.checked_next_multiple_of(alignment).unwrap_or(width) - shape.size[0]
+    };
+    match case.pitch {
+        Pitch::Extra { row, slice } => texels_with(shape, aligned(row), slice),
+        Pitch::Padded if is_aligned || case.mem_flags.take_pointer() => {
+            texels_with(shape, aligned(aligned(0) + MOST_PADDING[0]), MOST_PADDING[1])
+        }
+        _ => texels_with(shape, aligned(0), 0),
+    }
+}
+
+/// The texels of `shape` with `row` more pixels in each row, and `slice` more rows in each slice.
+fn texels_with(shape: Shape, row: usize, slice: usize) -> usize {
     let [width, rows, slices] = shape.size;
     let rows = if shape.image == ImageType::D1Array {
         rows.saturating_mul(slice.saturating_add(1))
@@ -162,7 +205,7 @@ pub fn shapes(
     random: &mut Random,
 ) -> Vec<Shape> {
     let limits = setting.device.max_size(image);
-    let sizes = Sizes::new(image, limits, most_texels(case, setting));
+    let sizes = Sizes::new(image, limits, memory_bound(case, setting).0);
     let codec = codec(case.format, &setting.device);
     let mut shapes = match size {
         Size::Exact(lengths) => return vec![exact(image, lengths, &setting.device)],
@@ -214,7 +257,7 @@ fn size_for_region(case: &Case) -> [usize; 3] {
 }
 
 /// The smallest size that also has the case's number of levels.
-fn needed_size(case: &Case) -> [usize; 3] {
+pub fn needed_size(case: &Case) -> [usize; 3] {
     let [width, height, depth] = size_for_region(case);
     [width.max(shrinkage(fewest_levels(case))), height, depth]
 }
@@ -243,7 +286,7 @@ pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
     shapes.retain(|shape| {
         shape.full_levels() >= fewest
             && (0..3).all(|axis| shape.size[axis] >= needed[axis])
-            && padded_texels(case, *shape) <= most_texels(case, setting)
+            && padded_texels(case, *shape) <= memory_bound(case, setting).0
     });
     // Causes are found in the first image that fails, and the very smallest cannot tell them apart.
     let tiny = shapes.iter().position(|shape| shape.texels() >= TELLING_TEXELS).unwrap_or(0);
@@ -261,41 +304,4 @@ pub fn turns(case: &Case, setting: &Setting, random: &mut Random) -> Vec<Turn> {
         Turn { shape, levels, to: destinations.iter().cycle().nth(index).copied(), index, count }
     };
     shapes.into_iter().cycle().take(count).enumerate().map(turn).collect()
-}
-
-/// The most bytes that the case holds at once, a CPU driver's copy of its images included.
-pub fn memory(case: &Case, setting: &Setting) -> u64 {
-    /// What sizes that are not pinned or at a limit come to at most.
-    const USUAL_TEXELS: usize = 1 << 16;
-    /// What the other axes do, where one grows to hold a region.
-    const SHORT_AXIS: usize = 40;
-    /// What the longest ramp does.
-    const RAMP_TEXELS: usize = 1 << 18;
-    /// Coordinates and colours, on the host and on the device, as multiples of the colours.
-    const LAUNCH_COPIES: usize = 6;
-
-    let to = match case.to {
-        Some(Destination::Image { image, size: Some(size), .. }) => Some((image, size)),
-        _ => None,
-    };
-    let texels = |(image, size)| match size {
-        Size::Exact(lengths) => padded_texels(case, exact(image, lengths, &setting.device)),
-        Size::Max => setting
-            .device
-            .max_size(image)
-            .into_iter()
-            .fold(1, usize::max)
-            .saturating_mul(if image.axes().len() > 1 { 9 } else { 1 }),
-        _ if case.data == Data::Ramp => RAMP_TEXELS,
-        _ => {
-            let size = needed_size(case).map(|length| length.max(SHORT_AXIS));
-            let size = from_fn(|axis| if axis < image.axes().len() { size[axis] } else { 1 });
-            padded_texels(case, Shape::new(image, size)).max(USUAL_TEXELS)
-        }
-    };
-    let texels = to.into_iter().chain([(case.image, case.size)]).map(texels).fold(1, usize::max);
-    let texels = texels.min(most_texels(case, setting));
-    let tile = texels.min(tile_texels(setting, &codec(case.format, &setting.device)));
-    (texels as u64 * copies(case) + 4 * tile as u64) * texel_bytes(case, &setting.device) as u64
-        + (LAUNCH_COPIES * launch_bytes(setting)) as u64
 }

@@ -3,7 +3,7 @@
 use super::{Setting, illegal, shapes};
 use crate::case::Case;
 use crate::device::Device;
-use crate::plan::value::{Access, Destination, LocalSize, Mips, Op, Size, TestFormat};
+use crate::plan::value::{Access, Destination, LocalSize, Lod, Mips, Op, Size, TestFormat};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
 
 /// Why the device cannot run the case, if it cannot.
@@ -45,6 +45,17 @@ fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
         (
             case.mips != Mips::None && case.format.like.ty.width_multiple() > 1,
             "small mip levels cannot hold a RAW type's groups of texels",
+        ),
+        (
+            case.op == Op::Read
+                && case.mips != Mips::None
+                && matches!(case.lod, Lod::Number(lod) if lod < 0.0),
+            "the specification does not define a level of detail below 0",
+        ),
+        (
+            device.lacks_compiler
+                && matches!(case.op, Op::Read | Op::Write | Op::Convert | Op::Query),
+            "the device has no compiler",
         ),
         (!device.image_support, "the device has no images"),
         (device.version < [1, 2], "the device is older than OpenCL 1.2"),
@@ -93,7 +104,10 @@ fn lacks_image(
         return Some("the format exists only for OpenGL textures".into());
     }
     let (_, bytes) = device.element_sizes.iter().find(|(codes, _)| *codes == format.codes)?;
-    let fits = Codec::new(format.like).with_texel_size(*bytes).is_some();
+    // A query fails on an element size that is too small. Nothing else can be judged with it.
+    let codec = Codec::new(format.like);
+    let fits =
+        case.op == Op::Query && *bytes < codec.bytes(1) || codec.with_texel_size(*bytes).is_some();
     (!fits).then(|| format!("the device's element size, {bytes}, cannot hold the format"))
 }
 
@@ -103,6 +117,7 @@ fn lacks_room(case: &Case, setting: &Setting, image: ImageType, size: Size) -> O
     if !shape.whole().fits(setting.device.max_size(image)) {
         return case.expect_error.is_empty().then(|| "the size is past the device's limit".into());
     }
-    let is_too_large = shapes::padded_texels(case, shape) > shapes::most_texels(case, setting);
-    is_too_large.then(|| "the image does not fit --max-memory, or the device's memory".into())
+    let (most, bound) = shapes::memory_bound(case, setting);
+    (shapes::allocated_texels(case, shape, &setting.device) > most)
+        .then(|| format!("the image does not fit {bound}"))
 }

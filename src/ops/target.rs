@@ -57,11 +57,7 @@ impl Target {
     /// Creates an image that holds `image`'s texels, by the route that the case's flags ask for.
     pub fn new(bench: &mut Bench, recipe: &Recipe, image: Image) -> Step<Self> {
         let (flags, layout) = (bench.case.mem_flags, recipe.layout(bench));
-        let mut alignment = least_alignment(image.codec());
-        if recipe.shape.image == ImageType::D2Buffer {
-            alignment =
-                image.codec().bytes(bench.setting.device.limits.base_address_alignment.max(1));
-        }
+        let alignment = recipe.host_alignment(bench);
         let host = flags
             .take_pointer()
             .then(|| Host::holding(bench, layout, alignment, image.bytes(0)))

@@ -59,14 +59,11 @@ pub fn new_texels(bench: &mut Bench, target: &Target, level: u32, region: Region
     Ok(bytes)
 }
 
-/// A layout for one transfer. A padded one's pitches need not be whole pixels.
+/// A layout for one transfer, with `slice_skew` pixels more from one slice to the next.
 fn layout(bench: &mut Bench, target: &Target, region: Region, slice_skew: usize) -> Layout {
     let layout = target.transfer_layout(bench, region, bench.case.pitch);
     bench.judge.witness.pitch = Some(layout.extra);
-    match bench.case.pitch {
-        Pitch::Padded => layout.skewed([bench.random.pick(&[0, 0, 1, 3]), slice_skew]),
-        _ => layout,
-    }
+    layout.skewed(target.image.codec().bytes(slice_skew))
 }
 
 /// The other reading of a 1D array's layout, if it differs: layers one row pitch apart.

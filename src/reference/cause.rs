@@ -58,6 +58,8 @@ words! {
         HugeNotSaturated,
         /// A write turns infinity into the largest finite half.
         InfinityLost,
+        /// A write below -1 stores the SNORM code of -1, not the lowest code.
+        SnormSaturatesEarly,
         /// A write to a normalized type or to half is off by up to a whole code.
         WritePrecision,
         /// A texel that was written keeps its old value.
@@ -86,9 +88,9 @@ words! {
         LevelsQuery,
         /// A query gives the wrong object type or backing buffer.
         ObjectQuery,
-        /// A map returns an impossible pitch, or a pointer outside the host's memory.
+        /// A map returns a wrong pitch, or a pointer to the wrong place in the host's memory.
         MapLayout,
-        /// A command's timestamps are missing or out of order.
+        /// A command's timestamps are missing, out of order or too far apart.
         Timestamps,
         /// A required format is not listed.
         FormatMissing,

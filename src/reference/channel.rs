@@ -130,12 +130,28 @@ impl Channel {
         }
     }
 
+    /// [`Channel::read`] for a UNORM channel whose precision the specification leaves open: any
+    /// value that is nearer to `code` than to its neighbours. Hardware widens such codes to 8 bits.
+    pub fn read_roughly(self, code: u32, model: &Model) -> Allowed {
+        match self.read(code, model) {
+            Allowed::Range(low, high) if 0.0 < low && high < 1.0 => {
+                let (value, error) = (self.value(code, model), 0.5 / f64::from(self.mask()));
+                Allowed::between((value - error).min(low.into()), (value + error).max(high.into()))
+            }
+            exact => exact,
+        }
+    }
+
     /// What `code` brings to a linear filter.
     pub fn tap(self, code: u32, model: &Model) -> Tap {
         let value = self.value(code, model);
         let step = match self.encoding {
             Encoding::Float => 4.0 * ulp(value),
-            Encoding::Half if value != 0.0 && value.abs() < HALF_MIN => HALF_MIN,
+            // A subnormal may be flushed on its way into the filter, and so may the blend.
+            Encoding::Half if value != 0.0 && value.abs() < HALF_MIN => {
+                let tap = Tap::with_step(value, half_ulp(value), model);
+                return Tap { slack: tap.slack + value.abs() + HALF_MIN, ..tap };
+            }
             Encoding::Half => half_ulp(value),
             Encoding::Srgb => {
                 (self.value(if code == 255 { 254 } else { code + 1 }, model) - value).abs()

@@ -167,6 +167,12 @@ impl ChannelType {
         }
     }
 
+    /// Whether the specification says how precisely it is converted. \[C: Conversion Rules\]
+    pub(crate) const fn has_conversion_rule(self) -> bool {
+        use ChannelType::{UnormInt101010A2, UnormIntA2101010Ext, UnormShort555, UnormShort565};
+        !matches!(self, UnormShort565 | UnormShort555 | UnormInt101010A2 | UnormIntA2101010Ext)
+    }
+
     pub(crate) const fn encoding(self) -> Encoding {
         self.row().1
     }

@@ -191,7 +191,10 @@ impl Codec {
     /// What an unfiltered read of a texel with these `codes` may return.
     pub fn read(&self, codes: Codes, model: &Model) -> [Allowed; 4] {
         self.sources(model).map(|source| match source {
-            Source::Stored(index) => self.fields[index].channel.read(codes[index], model),
+            Source::Stored(index) if self.format.ty.has_conversion_rule() => {
+                self.fields[index].channel.read(codes[index], model)
+            }
+            Source::Stored(index) => self.fields[index].channel.read_roughly(codes[index], model),
             _ => self.constant(source == Source::One),
         })
     }
@@ -224,8 +227,13 @@ impl Codec {
         if model.has(Cause::SwappedChannels) {
             color.swap(0, 2);
         }
+        let mut model = *model;
+        if !self.format.ty.has_conversion_rule() {
+            // Either neighbouring code, but only itself for a colour that is exactly a code.
+            model.limits.write_codes = 0.999_999;
+        }
         self.fields.iter().map(move |Field { channel, slot, .. }| match *slot {
-            Slot::Component(component) => channel.write_any(color[component], model),
+            Slot::Component(component) => channel.write_any(color[component], &model),
             Slot::Opaque => channel.moved(channel.mask(), 0),
             Slot::Padding => channel.anything(),
         })

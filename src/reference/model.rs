@@ -17,6 +17,8 @@ pub struct Model {
     pub half_reads: bool,
     /// What every stored channel reads as under [`Cause::ConstantTexel`].
     pub constant: f32,
+    /// Whether colours are stored by a fill, whose conversion the specification does not spell out.
+    pub(crate) fills: bool,
 }
 
 impl Model {

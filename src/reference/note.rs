@@ -21,6 +21,12 @@ words! {
         LargerPitch,
         /// A device limit is below the specification's table, but not the Khronos CTS's.
         LowLimit,
+        /// A map of an image over a buffer is not in the host's memory that the buffer uses.
+        MapOutsideHostMemory,
+        /// A map of a 1D buffer image did not give a slice pitch of 0.
+        MapSlicePitch,
+        /// Gradients selected another mip level than the longer of them does.
+        GradientLevel,
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Reader<'a> {
     pub(crate) image: &'a Image,
     pub(crate) sampler: Sampler,
     pub(crate) model: Model,
+    /// Whether the device computes the level of detail from gradients, and is not given it.
+    pub(crate) has_gradients: bool,
 }
 
 /// The texels that one result is made of.
@@ -44,19 +46,25 @@ impl<'a> Reader<'a> {
         if model.has(Cause::NearestForLinear) {
             sampler.filter = Filter::Nearest;
         }
-        Self { image, sampler, model }
+        Self { image, sampler, model, has_gradients: false }
     }
 
     /// Every result of a read at `coordinate` and level of detail `lod`, which is 0 without mips.
     pub fn accepted(&self, coordinate: Coordinate, lod: f32) -> Accepted {
         let mut candidates = Vec::new();
-        for levels in self.level_choices(lod) {
-            for footprint in self.footprints(&levels, coordinate) {
+        let expected = self.level_choices(lod).into_iter().map(|levels| (levels, None));
+        let disputed = self.any_levels().map(|levels| (levels, Some(Note::GradientLevel)));
+        for (levels, of_levels) in expected.chain(disputed) {
+            for mut footprint in self.footprints(&levels, coordinate) {
+                if of_levels.is_some() && levels.len() > 1 {
+                    // From an even blend, this reaches either level alone.
+                    footprint.weight_error = footprint.weight_error.map(|error| error + 0.5);
+                }
                 let alphas = self.image.codec().border_alphas(&self.model);
                 let has_border = footprint.texels.iter().any(|(_, at, _)| at.contains(&BORDER));
                 for &(opaque, note) in if has_border { alphas } else { &[(false, None::<Note>)] } {
-                    let candidate =
-                        Candidate { components: self.components(&footprint, opaque), note };
+                    let components = self.components(&footprint, opaque);
+                    let candidate = Candidate { components, note: of_levels.or(note) };
                     if !candidates.contains(&candidate) {
                         candidates.push(candidate);
                     }
@@ -106,8 +114,25 @@ impl<'a> Reader<'a> {
     pub(crate) fn level_choices(&self, lod: f32) -> Vec<AxisTaps> {
         let [lowest, highest] = self.sampler.lod_clamp;
         let lod = if self.model.has(Cause::LodIgnored) { 0.0 } else { lod };
-        let lod =
-            f64::from(lod.min(highest).max(lowest)).clamp(0.0, f64::from(self.image.levels() - 1));
+        let mut choices = self.levels_at(lod.min(highest).max(lowest));
+        // The sampler's minimum is promised only for a level of detail that the device computes.
+        if lod < lowest && !self.has_gradients {
+            choices.extend(self.levels_at(lod));
+        }
+        choices
+    }
+
+    /// Every level, or every pair that a linear mip filter may blend, if there are gradients: the
+    /// specification has no formula for them.
+    fn any_levels(&self) -> impl Iterator<Item = AxisTaps> {
+        let [lowest, highest] = self.sampler.lod_clamp;
+        let halves = (0..2 * self.image.levels() - 1).filter(|_| self.has_gradients);
+        halves
+            .flat_map(move |halves| self.levels_at((halves as f32 / 2.0).min(highest).max(lowest)))
+    }
+
+    fn levels_at(&self, lod: f32) -> Vec<AxisTaps> {
+        let lod = f64::from(lod).clamp(0.0, f64::from(self.image.levels() - 1));
         let (below, fraction) = (lod as u32, lod.fract());
         let alone = |level: u32| vec![(level, 1.0)];
         match self.sampler.mip_filter {
@@ -260,13 +285,16 @@ impl<'a> Reader<'a> {
 /// The bounds of a weighted sum on hardware whose weights may be off by `weight_error` in all.
 fn blend(taps: impl Iterator<Item = (Tap, f64)>, weight_error: f64) -> [f64; 2] {
     let (mut sum, mut slack, mut lowest, mut highest) = (0.0, 0.0_f64, f64::MAX, f64::MIN);
+    // The most that flushing subnormal floats loses before the last step, which `slack` covers.
+    let mut flushed = 0.0;
     for (tap, weight) in taps {
         sum += tap.value * weight;
+        flushed += (tap.value * weight).abs().min(f32::MIN_POSITIVE.into());
         slack = slack.max(tap.slack);
         lowest = lowest.min(tap.value);
         highest = highest.max(tap.value);
     }
-    let error = weight_error * (highest - lowest) + slack;
+    let error = weight_error * (highest - lowest) + slack + flushed;
     [sum - error, sum + error]
 }
 

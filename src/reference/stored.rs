@@ -210,12 +210,15 @@ impl Channel {
                 }
             };
         let mut span = bounds.map(|bound| (bound as i64).clamp(lowest, highest));
-        let mut disputed = (!x.is_finite()).then_some((Note::NonFiniteWrite, [lowest, highest]));
-        // The two lowest SNORM codes both mean -1.
-        if self.encoding == Encoding::Snorm && x < -1.0 {
-            span = [lowest, lowest + 1];
-        } else if self.encoding == Encoding::Snorm && x == -1.0 {
-            disputed = Some((Note::SnormLowestCode, [lowest; 2]));
+        // Only for sRGB do the language and the environment agree on NaN and infinity.
+        let is_defined = x.is_finite() || self.encoding == Encoding::Srgb && !model.fills;
+        let mut disputed = (!is_defined).then_some((Note::NonFiniteWrite, [lowest, highest]));
+        // The two lowest SNORM codes both mean -1, but the formula gives only one of them.
+        if self.encoding == Encoding::Snorm && x <= -1.0 {
+            if x < -1.0 && (model.fills || model.has(Cause::SnormSaturatesEarly)) {
+                span = [lowest, lowest + 1];
+            }
+            disputed = disputed.or(Some((Note::SnormLowestCode, [lowest; 2])));
         }
         Stored { channel: self, preferred: preferred as i64, span, other: None, disputed }
     }

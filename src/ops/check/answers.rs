@@ -10,6 +10,9 @@ use crate::reference::{Cause, Class, Judgement, Model, Note};
 const ORDER: Rule = Rule::must(
     "An event's timestamps follow its states in order [API: Profiling Operations on Memory Objects and Kernels]",
 );
+const COMPLETE: Rule = Rule::must(
+    "A command without child kernels is complete when it ends [API: Profiling Operations on Memory Objects and Kernels]",
+);
 const PLAUSIBLE: Rule = Rule::envelope(
     "Timestamps are not all zero, and at most 30 s apart [API: Profiling Operations on Memory Objects and Kernels]",
 );
@@ -25,12 +28,16 @@ pub struct Answer {
     pub offset: usize,
     pub bytes: usize,
     pub accepted: RangeInclusive<u64>,
+    /// Whether 0 is accepted too.
+    pub or_zero: bool,
     pub disputed: Option<(Note, RangeInclusive<u64>)>,
     /// The cause of any wrong value.
     pub cause: Cause,
     pub rule: Rule,
-    /// Whether `accepted` depends on the 64-bit word before.
-    pub follows: bool,
+    /// Set if `accepted` depends on the 64-bit word before: how much larger than that it may be.
+    pub follows: Option<u64>,
+    /// What [`NO_ANSWER`] means here. Without it, the answer is a signed number.
+    pub unanswered: Option<&'static str>,
 }
 
 impl Answer {
@@ -45,10 +52,12 @@ impl Answer {
             offset: 0,
             bytes: 8,
             accepted,
+            or_zero: false,
             disputed: None,
             cause,
             rule,
-            follows: false,
+            follows: None,
+            unanswered: Some("was left unset"),
         }
     }
 
@@ -94,6 +103,18 @@ impl<'a> Answers<'a> {
     fn got(&self, index: usize) -> u64 {
         number(&self.contents[self.answers[index].offset..][..self.answers[index].bytes])
     }
+
+    /// The words for an answer that the driver did not give.
+    fn missing(&self, index: usize) -> Option<&'static str> {
+        self.answers[index].unanswered.filter(|_| self.got(index) == NO_ANSWER)
+    }
+
+    fn show_got(&self, index: usize) -> String {
+        match self.answers[index].unanswered {
+            Some(_) => self.got(index).to_string(),
+            None => self.got(index).cast_signed().to_string(),
+        }
+    }
 }
 
 /// The timestamps of the events of these `calls`.
@@ -107,13 +128,17 @@ pub fn timestamps<'a>(calls: &[&str], block: Block, contents: &'a [u8]) -> Answe
                 offset,
                 ..Answer::within(format!("{name} of {call}"), accepted, Cause::Timestamps, rule)
             };
-            answers.push(Answer { follows: true, ..answer(previous..=u64::MAX, ORDER) });
-            answers.push(match name {
-                "COMPLETE" => answer(1..=u64::MAX, PLAUSIBLE),
-                _ => {
-                    let soon = answer(0..=previous.saturating_add(LONGEST), PLAUSIBLE);
-                    Answer { follows: true, ..soon }
-                }
+            let following =
+                |accepted, rule, most| Answer { follows: Some(most), ..answer(accepted, rule) };
+            answers.extend(match name {
+                "COMPLETE" => [
+                    following(previous..=previous, COMPLETE, 0),
+                    answer(1..=NO_ANSWER - 1, PLAUSIBLE),
+                ],
+                _ => [
+                    following(previous..=u64::MAX, ORDER, LONGEST),
+                    following(0..=previous.saturating_add(LONGEST), PLAUSIBLE, LONGEST),
+                ],
             });
         }
     }
@@ -129,6 +154,7 @@ impl Check for Answers<'_> {
         let (answer, got) = (&self.answers[index], self.got(index));
         match &answer.disputed {
             _ if answer.accepted.contains(&got) || model.has(answer.cause) => Judgement::Accepted,
+            _ if answer.or_zero && got == 0 => Judgement::Accepted,
             Some((note, range)) if range.contains(&got) => Judgement::Noted(*note),
             _ => Judgement::Rejected,
         }
@@ -146,6 +172,7 @@ impl Check for Answers<'_> {
         let (answer, Block(block)) = (&self.answers[index], self.block);
         let ranges =
             [&answer.accepted].into_iter().chain(answer.disputed.as_ref().map(|(_, range)| range));
+        let ranges = ranges.chain(answer.or_zero.then_some(&(0..=0)));
         let holds = || Sign::Holds {
             block,
             offset: answer.offset,
@@ -155,23 +182,25 @@ impl Check for Answers<'_> {
         };
         Mismatch {
             coordinate: answer.what.clone(),
-            got: self.got(index).to_string(),
+            got: self
+                .missing(index)
+                .map_or(self.show_got(index), |words| format!("nothing (it {words})")),
             accepted: vec![answer.show_accepted()],
             rule: answer.rule,
             level: 0,
             at: Vec::new(),
             color: None,
             picture: None,
-            sign: if answer.follows {
-                Sign::Ascends { block, offset: answer.offset - 8, most: LONGEST }
-            } else {
-                holds()
+            sign: match answer.follows {
+                Some(most) => Sign::Ascends { block, offset: answer.offset - 8, most },
+                None => holds(),
             },
         }
     }
 
     fn explain(&self, index: usize, _: Cause, _: &Model) -> String {
         let answer = &self.answers[index];
-        format!("{} is {}, should be {}", answer.what, self.got(index), answer.show_accepted())
+        let got = self.missing(index).map_or(format!("is {}", self.show_got(index)), String::from);
+        format!("{} {got}, should be {}", answer.what, answer.show_accepted())
     }
 }

@@ -52,6 +52,7 @@ impl<'a> Judge<'a> {
             embedded: device.edition() == Edition::Embedded,
             half_reads: case.builtin == Builtin::Half && case.op != Op::Write,
             constant: 0.0,
+            fills: case.op == Op::Fill,
         };
         Self {
             case,
@@ -234,8 +235,13 @@ impl<'a> Judge<'a> {
         ending: Step,
         source: Option<&Source>,
     ) -> (Observation, Option<Evidence>) {
+        let mut lack = (self.samples == 0).then(|| NO_ROOM.to_owned());
         let log = match ending {
             Ok(()) | Err(Stop::Judged) => None,
+            Err(Stop::Unsupported(reason)) => {
+                lack = Some(reason);
+                None
+            }
             Err(Stop::Template(error)) => {
                 self.account.add(BUILD_FAILED, "the template cannot be rendered");
                 Some(error.to_string())
@@ -255,8 +261,8 @@ impl<'a> Judge<'a> {
             }
         };
         let (outcome, reason, failure, evidence) = match self.account.close() {
-            None if self.samples > 0 => (Outcome::Pass, None, None, None),
-            None => (Outcome::Skip, Some(NO_ROOM.into()), None, None),
+            None if lack.is_none() => (Outcome::Pass, None, None, None),
+            None => (Outcome::Skip, lack, None, None),
             Some((failure, evidence)) => {
                 let reason = Vec::from_iter(failure.explanations.values().cloned()).join("; ");
                 let evidence =

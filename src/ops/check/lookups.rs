@@ -40,6 +40,7 @@ pub struct Reads<'a, 'image> {
     pub sampler: Sampler,
     pub lookups: Lookups<'a>,
     pub lod: f32,
+    pub has_gradients: bool,
     pub level: u32,
     /// The texels that the lookups start from, pass after pass.
     pub tile: Region,
@@ -50,7 +51,8 @@ pub struct Reads<'a, 'image> {
 
 impl<'image> Reads<'_, 'image> {
     fn reader(&self, index: usize, model: &Model) -> Reader<'image> {
-        Reader::new(self.images[index % self.images.len()], self.sampler, *model)
+        let reader = Reader::new(self.images[index % self.images.len()], self.sampler, *model);
+        Reader { has_gradients: self.has_gradients, ..reader }
     }
 
     fn class(&self) -> Class {
@@ -243,6 +245,10 @@ impl Check for Reads<'_, '_> {
                 if model.has(Cause::LayerNormalized) && self.sampler.normalized =>
             {
                 cause.meaning().into()
+            }
+            Cause::LayerRounding if taken == layer(&model.wrong_by(Default::default())) => {
+                let (above, right) = (taken + 1, taken);
+                format!("layer {given:?} was rounded to {above}; the nearest is {right}")
             }
             Cause::LayerRounding => {
                 format!("layer {given:?} was rounded to {taken}; ties go to even")

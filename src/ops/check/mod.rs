@@ -37,16 +37,13 @@ impl Rule {
         Self { is_conversion: true, ..Self::must(text) }
     }
 
-    /// The specification gives some packed types no conversion, so the usual one is our envelope.
+    /// The specification gives some packed types no conversion, so the bound on theirs is our envelope.
     fn class_for(self, ty: ChannelType) -> RuleClass {
-        use ChannelType::{UnormInt101010A2, UnormIntA2101010Ext, UnormShort555, UnormShort565};
-        match ty {
-            UnormShort565 | UnormShort555 | UnormInt101010A2 | UnormIntA2101010Ext
-                if self.is_conversion && self.class == RuleClass::Must =>
-            {
+        match self.class {
+            RuleClass::Must if self.is_conversion && !ty.has_conversion_rule() => {
                 RuleClass::Envelope
             }
-            _ => self.class,
+            class => class,
         }
     }
 }

@@ -157,6 +157,7 @@ impl Check for Texels<'_> {
         use Cause::*;
         // Of two that explain the same texels the earlier is named, so the narrower come first.
         let of_writes = [
+            SnormSaturatesEarly,
             HugeNotSaturated,
             InfinityLost,
             RoundingMode,

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use crate::ops::bench::{Bench, Step};
 use crate::ops::command::{Command, ImageSpec, Object, Pointer};
-use crate::ops::host::Layout;
+use crate::ops::host::{Layout, least_alignment};
 use crate::ops::shapes::{self, Turn};
 use crate::plan::value::{Data, MemFlag, MemFlags, Mips, Pitch, TestFormat};
 use crate::reference::{Axis, Codec, Floats, Image, ImageType, Shape, Usage};
@@ -54,6 +54,16 @@ impl Recipe {
         Layout::new(self.shape, &self.codec(bench), pitch, alignment, &mut bench.random)
     }
 
+    /// What the address of the host memory that it is created from must be a multiple of.
+    /// \[API: Image Descriptor\]
+    pub fn host_alignment(&self, bench: &Bench) -> usize {
+        let codec = self.codec(bench);
+        match bench.setting.device.limits.base_address_alignment {
+            pixels @ 1.. if self.shape.image.is_buffer() => codec.bytes(pixels),
+            _ => least_alignment(&codec),
+        }
+    }
+
     /// The pitches to create it with. Only host memory, or a buffer with rows, may have any.
     pub fn pitches(&self, bench: &Bench, layout: &Layout) -> [usize; 2] {
         match self.shape.image {
@@ -76,7 +86,12 @@ impl Recipe {
             Usage::WriteOnly => MemFlag::WriteOnly,
             Usage::ReadWrite | Usage::KernelReadAndWrite => MemFlag::ReadWrite,
         };
-        let flags = bench.case.mem_flags.with(access).0;
+        // A test of the error for flags that forbid the kernel's access must keep those flags.
+        let given = bench.case.mem_flags;
+        let forbidding =
+            [MemFlag::ReadOnly, MemFlag::WriteOnly].into_iter().find(|&flag| given.has(flag));
+        let access = forbidding.filter(|_| bench.case.flag_forbids_access()).unwrap_or(access);
+        let flags = given.with(access).0;
         let mut spec = ImageSpec {
             image: self.shape.image,
             flags,

@@ -26,7 +26,7 @@ pub(crate) struct Screen<'a> {
 impl<'a> Screen<'a> {
     /// A screen for about `count` lookups `like` these.
     pub fn new(reader: Reader<'a>, like: Lookups, count: usize, vectors: Vectors) -> Self {
-        let Reader { image, sampler, model } = reader;
+        let Reader { image, sampler, model, .. } = reader;
         let is_linear = sampler.filter == Filter::Linear;
         let blends_floats = !like.is_integer && image.codec().format().class() == Class::Float;
         let slow = [Cause::FilteredBeforeDecoding, Cause::LinearAsBorder, Cause::LinearTapsLate];

@@ -132,12 +132,11 @@ fn screen_channel(
             input.cast_signed().min(highest).max(lowest) == number(code)
         }),
         Encoding::Unorm | Encoding::Snorm => {
-            let (largest, floor) = (highest as f32, lowest.signum() as f32);
+            let (largest, least) = (highest as f32, lowest as f32);
             let error = model.limits.write_codes as f32 - largest * f32::EPSILON;
             keep(inputs, codes, sure, |input, code| {
-                let (x, code) = (f32::from_bits(input), number(code));
-                let is_saturated = (x < -1.0) & (code == lowest);
-                is_saturated | ((x.clamp(floor, 1.0) * largest - code as f32).abs() <= error)
+                let scaled = (f32::from_bits(input) * largest).clamp(least, largest);
+                (scaled - number(code) as f32).abs() <= error
             });
         }
         Encoding::Half => {

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use crate::case::Case;
-use crate::device::ErrorCode;
-use crate::ops::command::{Block, Command, DriverError, Executor};
+use crate::ops::command::{Block, Command, CommandError, Executor};
 use crate::ops::{self, Setting};
 
 /// Shows `hear` the first `most` commands that a case sends.
@@ -20,9 +19,9 @@ struct Listener<F> {
 }
 
 impl<F: FnMut(&Command)> Executor for Listener<F> {
-    fn execute(&mut self, command: &Command) -> Result<(), DriverError> {
-        let enough = DriverError { call: "the replay", code: ErrorCode(0), log: None };
-        self.left = self.left.checked_sub(1).ok_or(enough)?;
+    fn execute(&mut self, command: &Command) -> Result<(), CommandError> {
+        let enough = || CommandError::Unsupported("the replay has ended".into());
+        self.left = self.left.checked_sub(1).ok_or_else(enough)?;
         (self.hear)(command);
         match *command {
             Command::Allocate { block, bytes, .. } => {

@@ -5,7 +5,7 @@ use super::script::Script;
 use super::survey::is_moved_by_host;
 use super::{c, constants};
 use crate::kernel::Source;
-use crate::ops::command::{Argument, Direction, MapMode, Rows, Spot, Work};
+use crate::ops::command::{Argument, Direction, MapMode, Rows, Spot, Work, WorkGroup};
 use crate::plan::value::Mips;
 
 impl Script<'_> {
@@ -119,7 +119,13 @@ impl Script<'_> {
                 )
             }
             Work::Launch { offset, global, local, .. } => {
-                let local = local.map_or("NULL".into(), |local| c::sizes(&local));
+                let local = match local {
+                    WorkGroup::Any => "NULL".into(),
+                    WorkGroup::AtMost(most) => {
+                        format!("(size_t[]){{work_group_width(kernel, {most}), 1, 1}}")
+                    }
+                    WorkGroup::IfAllowed(size) | WorkGroup::Exactly(size) => c::sizes(&size),
+                };
                 let (offset, global) = (c::sizes(&offset), c::sizes(&global));
                 (format!("kernel, 3, {offset}, {global}, {local}"), "Run the kernel".into())
             }

@@ -83,11 +83,11 @@ impl<'a> Script<'a> {
             _ if self.is_too_large => {}
             Command::Begin { .. } | Command::Free(_) => {}
             Command::Allocate { block, .. } if self.survey.is_array(block) => {}
-            Command::Allocate { block, bytes, .. } => {
+            Command::Allocate { block, bytes, alignment, .. } => {
                 let byte = self.survey.paints.get(&block);
                 let name = self.name(block.0, if byte.is_some() { "host" } else { "output" });
                 let byte = byte.map_or("0".into(), |byte| format!("{byte:#04X}"));
-                self.line(format!("cl_uchar *{name} = host_memory({bytes}, {byte});"));
+                self.line(format!("cl_uchar *{name} = host_memory({bytes}, {alignment}, {byte});"));
             }
             Command::Paint { block, .. } if self.painted.insert(block) => {}
             Command::Paint { block, byte } => {

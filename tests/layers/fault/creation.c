@@ -7,13 +7,6 @@
 
 static cl_icd_dispatch next;
 
-static cl_device_id first_device(cl_context context)
-{
-    cl_device_id devices[64] = {NULL};
-    driver->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL);
-    return devices[0];
-}
-
 static size_t limit(cl_context context, cl_device_info name)
 {
     size_t value = 0;
@@ -108,6 +101,8 @@ static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
     }
     if (PLANTED(oversize_wrong_error) && error == CL_INVALID_IMAGE_SIZE)
         error = CL_INVALID_VALUE;
+    if (PLANTED(oversize_descriptor_error) && error == CL_INVALID_IMAGE_SIZE)
+        error = CL_INVALID_IMAGE_DESCRIPTOR;
     if (image && damages_first_texels(flags, host_ptr))
         flip_last_pixel(context, image);
     if (error_out)

@@ -21,6 +21,7 @@ enum group {
     FORMATS,
     PROFILING,
     ARGUMENT,
+    STRICT,
     BUILD,
     KERNEL_ADDRESS,
     KERNEL_READ,
@@ -58,4 +59,5 @@ void install_queries(cl_icd_dispatch *layer);
 void install_formats(cl_icd_dispatch *layer);
 void install_profiling(cl_icd_dispatch *layer);
 void install_arguments(cl_icd_dispatch *layer);
+void install_strictness(cl_icd_dispatch *layer);
 void install_programs(cl_icd_dispatch *layer);

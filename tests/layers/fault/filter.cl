@@ -65,6 +65,9 @@ FAULT__FUNCTION fault__sum fault__add(fault__access a, fault__sum sum, fault__ta
   if (fault__is_srgb(a))
     c = fault__srgb_stored(c);
 #endif
+#if FAULT__linear_subnormals_flushed
+  c = fault__flush_below(c, a.type == CLK_HALF_FLOAT ? 0x1p-14f : FLT_MIN);
+#endif
   sum.total = fma((float4)tap.weight, c, sum.total);
   sum.lowest = fmin(sum.lowest, c);
   sum.highest = fmax(sum.highest, c);
@@ -81,6 +84,9 @@ FAULT__FUNCTION float4 fault__finish(fault__access a, fault__sum sum) {
 #if FAULT__filtered_before_decoding
   if (fault__is_srgb(a))
     c = fault__srgb_decode(c);
+#endif
+#if FAULT__linear_subnormals_flushed
+  c = fault__flush_below(c, FLT_MIN);
 #endif
 #if FAULT__linear_alpha_not_blended
   c.w = sum.heaviest.w;

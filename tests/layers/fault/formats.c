@@ -9,6 +9,8 @@ static cl_icd_dispatch next;
 
 static bool is_hidden(cl_mem_flags flags, cl_mem_object_type type, cl_image_format format)
 {
+    if (PLANTED(depth_formats_missing) && format.image_channel_order == CL_DEPTH)
+        return true;
     if (flags & CL_MEM_KERNEL_READ_AND_WRITE)
         return PLANTED(read_write_format_missing) && has_format(format, CL_R, CL_HALF_FLOAT);
     return PLANTED(required_format_missing) && flags & CL_MEM_WRITE_ONLY
@@ -19,6 +21,8 @@ static cl_int CL_API_CALL get_supported_image_formats(cl_context context, cl_mem
                                                       cl_mem_object_type type, cl_uint capacity,
                                                       cl_image_format *out, cl_uint *count_out)
 {
+    if (PLANTED(format_query_fails) && flags == CL_MEM_WRITE_ONLY && type == CL_MEM_OBJECT_IMAGE3D)
+        return CL_INVALID_VALUE;
     cl_uint count = 0, shown = 0;
     cl_int error = next.clGetSupportedImageFormats(context, flags, type, capacity, out, &count);
     if (error != CL_SUCCESS)
@@ -51,6 +55,10 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
         *(size_t *)out = 2047;
     if (PLANTED(too_few_samplers) && name == CL_DEVICE_MAX_SAMPLERS)
         *(cl_uint *)out = 15;
+    if (PLANTED(no_3d_images) && name == CL_DEVICE_IMAGE3D_MAX_WIDTH)
+        *(size_t *)out = 0;
+    if (PLANTED(full_profile_without_compiler) && name == CL_DEVICE_COMPILER_AVAILABLE)
+        *(cl_bool *)out = CL_FALSE;
     if (PLANTED(height_limit_8192) && name == CL_DEVICE_IMAGE2D_MAX_HEIGHT)
         *(size_t *)out = 8192;
     if (PLANTED(no_image_support) && name == CL_DEVICE_IMAGE_SUPPORT)

@@ -33,12 +33,25 @@ struct image describe(cl_mem handle)
     return image;
 }
 
+cl_device_id first_device(cl_context context)
+{
+    cl_device_id devices[64] = {NULL};
+    driver->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL);
+    return devices[0];
+}
+
+cl_mem buffer_under(cl_mem object)
+{
+    cl_mem parent = NULL;
+    driver->clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    return parent;
+}
+
 bool uses_host_memory(cl_mem object)
 {
     cl_mem_flags flags = 0;
-    cl_mem parent = NULL;
+    cl_mem parent = buffer_under(object);
     driver->clGetMemObjectInfo(object, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-    driver->clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
     return flags & CL_MEM_USE_HOST_PTR || (parent && uses_host_memory(parent));
 }
 

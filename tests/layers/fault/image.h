@@ -35,6 +35,11 @@ static inline bool has_format(cl_image_format format, cl_channel_order order, cl
 /* A handle that is not an image has a size that no box fits. */
 struct image describe(cl_mem handle);
 
+cl_device_id first_device(cl_context context);
+
+/* NULL unless the object was made from a buffer. */
+cl_mem buffer_under(cl_mem object);
+
 /* Whether the image, or the buffer under it, was created with CL_MEM_USE_HOST_PTR. */
 bool uses_host_memory(cl_mem object);
 

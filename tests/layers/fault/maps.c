@@ -29,7 +29,8 @@ static bool has_slice_pitch(const struct image *image)
 static bool needs_shadow(const struct image *image)
 {
     if (uses_host_memory(image->handle))
-        return PLANTED(map_outside_host_memory);
+        return buffer_under(image->handle) ? PLANTED(buffer_map_outside_host_memory)
+                                           : PLANTED(map_outside_host_memory);
     return PLANTED(map_pitches_padded) || PLANTED(map_last_pixel_wrong)
         || PLANTED(unmap_skips_last_row) || PLANTED(unmap_drops_invalidated)
         || PLANTED(map_for_writing_not_filled) || PLANTED(unmap_drops_read_write);
@@ -87,6 +88,36 @@ static void damage_pitches(const struct image *image, struct box box, size_t *ro
         *slice_pitch = *row_pitch * box.region[1];
     if (PLANTED(map_slice_pitch_not_zero) && !has_slice_pitch(image))
         *slice_pitch = *row_pitch * image->size[1];
+    if (PLANTED(buffer_map_slice_pitch_not_zero) && image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        *slice_pitch = *row_pitch;
+    if (PLANTED(map_1d_row_pitch_one) && image->type == CL_MEM_OBJECT_IMAGE1D)
+        *row_pitch = 1;
+}
+
+/* The one row that this thread has mapped at the start of host memory, and where it belongs. */
+static _Thread_local struct {
+    unsigned char *start, *row;
+    size_t bytes;
+} displaced;
+
+/* Doing this twice puts both rows back, with any changes to the mapping. */
+static void swap_displaced(void)
+{
+    for (size_t i = 0; i < displaced.bytes; i++) {
+        unsigned char byte = displaced.start[i];
+        displaced.start[i] = displaced.row[i];
+        displaced.row[i] = byte;
+    }
+}
+
+static void *displace(const struct image *image, struct box box, void *pointer)
+{
+    driver->clGetMemObjectInfo(image->handle, CL_MEM_HOST_PTR, sizeof displaced.start,
+                               &displaced.start, NULL);
+    displaced.row = pointer;
+    displaced.bytes = tight_bytes(image, box);
+    swap_displaced();
+    return displaced.start;
 }
 
 static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem handle, cl_bool blocking,
@@ -108,8 +139,13 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem handle, cl_boo
     if (PLANTED(map_ignores_x))
         box.origin[0] = 0;
     bool shadowed = needs_shadow(&image);
-    void *pointer = next.clEnqueueMapImage(queue, handle, blocking || shadowed, flags, box.origin,
-                                           box.region, row_pitch, slice_pitch, EVENT_ARGS, error_out);
+    bool is_displaced = PLANTED(map_at_start_of_host_memory) && uses_host_memory(handle)
+        && box.origin[1] && box.region[1] == 1 && box.region[2] == 1;
+    void *pointer = next.clEnqueueMapImage(queue, handle, blocking || shadowed || is_displaced, flags,
+                                           box.origin, box.region, row_pitch, slice_pitch,
+                                           EVENT_ARGS, error_out);
+    if (pointer && is_displaced)
+        return displace(&image, box, pointer);
     if (pointer && shadowed)
         pointer = add_shadow(&image, box, flags, pointer, row_pitch, slice_pitch);
     if (pointer)
@@ -120,6 +156,11 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem handle, cl_boo
 static cl_int CL_API_CALL unmap_mem_object(cl_command_queue queue, cl_mem object, void *pointer,
                                            EVENT_PARAMS)
 {
+    if (pointer && pointer == displaced.start) {
+        swap_displaced();
+        pointer = displaced.row;
+        displaced.start = NULL;
+    }
     struct shadow *shadow = take_shadow(pointer);
     if (shadow) {
         bool is_dropped = PLANTED(unmap_drops_invalidated)

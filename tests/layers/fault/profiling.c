@@ -30,6 +30,8 @@ static cl_ulong damage_stamp(cl_event event, cl_command_type command, cl_profili
         return stamp(event, CL_PROFILING_COMMAND_SUBMIT) - 1;
     if (PLANTED(complete_before_end) && name == CL_PROFILING_COMMAND_COMPLETE)
         return stamp(event, CL_PROFILING_COMMAND_END) - 1;
+    if (PLANTED(complete_after_end) && name == CL_PROFILING_COMMAND_COMPLETE)
+        return time + 1;
     if (PLANTED(command_takes_a_minute) && name >= CL_PROFILING_COMMAND_END)
         return time + NANOSECONDS_A_MINUTE;
     return time;

@@ -10,7 +10,7 @@ static size_t damage_row_pitch(const struct image *image, size_t pitch)
         return image->size[0] * image->pixel_bytes;
     if (PLANTED(query_row_pitch_larger) && image->type == CL_MEM_OBJECT_IMAGE2D)
         return pitch + 16 * image->pixel_bytes;
-    return pitch;
+    return PLANTED(query_row_pitch_garbage) ? (size_t)0xDEADBEEFDEAD : pitch;
 }
 
 static size_t damage_slice_pitch(const struct image *image, size_t pitch)

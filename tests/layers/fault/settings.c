@@ -50,6 +50,7 @@ void start_layer(cl_icd_dispatch *layer)
         [FORMATS] = install_formats,
         [PROFILING] = install_profiling,
         [ARGUMENT] = install_arguments,
+        [STRICT] = install_strictness,
     };
 
     const char *names = getenv("FAULT_LAYER_FAULT");

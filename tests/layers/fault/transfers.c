@@ -76,8 +76,8 @@ static cl_int CL_API_CALL write_image(cl_command_queue queue, cl_mem handle, cl_
         box.origin[1] = 0;
     if (PLANTED(nonblocking_write_ignores_pitch) && !blocking)
         row_pitch = slice_pitch = 0;
-    if (PLANTED(host_write_rounds_row_pitch))
-        row_pitch -= row_pitch % image.pixel_bytes;
+    if (PLANTED(host_write_rounds_slice_pitch) && row_pitch)
+        slice_pitch -= slice_pitch % row_pitch;
     if (PLANTED(host_write_skips_last_row) && box.region[2] == 1 && box.region[1] > 1
         && box.origin[1] && reaches_end(&image, box, 1))
         box.region[1]--;

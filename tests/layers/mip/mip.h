@@ -25,6 +25,9 @@ extern enum fault {
     LAST_LEVEL_ALIASED,
     TRANSFER_IGNORES_LEVEL,
     SAMPLER_PROPERTIES_IGNORED,
+    NEGATIVE_LOD_TAKES_LAST_LEVEL,
+    EXPLICIT_LOD_IGNORES_MINIMUM,
+    GRADIENTS_AVERAGED,
 } fault;
 
 /* For drivers that wrongly scale the array index when coordinates are normalised (PoCL 3.1). */

@@ -54,10 +54,11 @@ MIP__FUNCTION float mip__settle(float lod, float4 sampling, int count, int may_b
 #define MIP__BLEND_0(a, b, weight) a
 
 #define MIP__NATIVE(call, may_blend, ...) call(__VA_ARGS__)
-#define MIP__READ_LOD(call, may_blend, image, s, coord, lod) ({ \
+#define MIP__READ_LOD(call, may_blend, image, s, coord, lod) \
+  MIP__READ_AT(call, may_blend, image, s, coord, lod, MIP__EXPLICIT_SAMPLING(MIP__SAMPLING(s)))
+#define MIP__READ_AT(call, may_blend, image, s, coord, lod, sampling) ({ \
   __typeof__(mip__coord(image, coord)) mip__at = mip__coord(image, coord); \
-  float mip__lod = mip__settle(MIP__READ_FAULT(lod), MIP__SAMPLING(s), \
-                               MIP__COUNT(image), may_blend); \
+  float mip__lod = mip__settle(MIP__READ_FAULT(lod), sampling, MIP__COUNT(image), may_blend); \
   int mip__first = (int)mip__lod, mip__last = (int)ceil(mip__lod); \
   __typeof__(call(image, s, mip__at)) mip__texel = 0, mip__result = 0; \
   for (int mip__level = mip__first; mip__level <= mip__last; mip__level++) { \
@@ -67,8 +68,8 @@ MIP__FUNCTION float mip__settle(float lod, float4 sampling, int count, int may_b
   } \
   mip__result; })
 #define MIP__READ_GRADIENT(call, may_blend, image, s, coord, dx, dy) \
-  MIP__READ_LOD(call, may_blend, image, s, coord, \
-                log2(fmax(mip__texels(image, dx), mip__texels(image, dy))))
+  MIP__READ_AT(call, may_blend, image, s, coord, \
+               log2(MIP__COMBINE(mip__texels(image, dx), mip__texels(image, dy))), MIP__SAMPLING(s))
 #define MIP__WRITE_LOD(call, unused, image, coord, lod, colour) ({ \
   __typeof__((coord) + 0) mip__to = coord; \
   int mip__target = lod; \

@@ -59,7 +59,14 @@ void append_prelude(struct text *out, const struct scan *scan, size_t slots)
            normalise_array_index ? "((clamp(rint(index), 0.0f, size - 1.0f) + 0.25f) / size)"
                                  : "index");
     append(out, "%s", fixed_prelude);
-    append(out, "#define MIP__READ_FAULT(lod) %s\n", fault == READ_IGNORES_LOD ? "0.0f" : "(lod)");
+    append(out, "#define MIP__READ_FAULT(lod) %s\n",
+           fault == READ_IGNORES_LOD                ? "0.0f"
+           : fault == NEGATIVE_LOD_TAKES_LAST_LEVEL ? "((lod) < 0.0f ? MAXFLOAT : (lod))"
+                                                    : "(lod)");
+    append(out, "#define MIP__EXPLICIT_SAMPLING(sampling) %s\n",
+           fault == EXPLICIT_LOD_IGNORES_MINIMUM ? "(float4)(0.0f, (sampling).yzw)" : "sampling");
+    append(out, "#define MIP__COMBINE(x, y) %s\n",
+           fault == GRADIENTS_AVERAGED ? "(0.5f * (x + y))" : "fmax(x, y)");
     append(out, "#define MIP__WRITE_FAULT(lod) (lod - %d)\n", fault == WRITE_LOD_OFF_BY_ONE);
     append_level_macros(out, slots);
     append_sampler_names(out, scan);

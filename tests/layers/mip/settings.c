@@ -17,6 +17,9 @@ static const char *const fault_names[] = {
     [LAST_LEVEL_ALIASED] = "last_level_aliased",
     [TRANSFER_IGNORES_LEVEL] = "transfer_ignores_level",
     [SAMPLER_PROPERTIES_IGNORED] = "sampler_properties_ignored",
+    [NEGATIVE_LOD_TAKES_LAST_LEVEL] = "negative_lod_takes_last_level",
+    [EXPLICIT_LOD_IGNORES_MINIMUM] = "explicit_lod_ignores_minimum",
+    [GRADIENTS_AVERAGED] = "gradients_averaged",
 };
 
 /* A misspelt name ends the process: it must not pass for an unnoticed fault. */
