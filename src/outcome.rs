@@ -17,6 +17,14 @@ pub const WRONG_TEXEL: &str = "wrong_texel";
 pub const UNEXPLAINED: &str = "unexplained";
 pub const BUILD_FAILED: &str = "build_failed";
 
+/// Whether `cause` says only that samples are wrong, and not how.
+pub fn is_unnamed(cause: &str) -> bool {
+    cause == WRONG_TEXEL || cause == UNEXPLAINED
+}
+
+/// Counting the samples that named causes explain stops here, unless a rule bounds them.
+pub const MOST_COUNTED: u64 = 1000;
+
 /// One run of one case.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
@@ -33,12 +41,19 @@ pub struct Observation {
     /// Set where the memory cap kept an axis of `size = "max"` from its limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limited: Option<String>,
+    /// How many of the case's checks a failure kept from running.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub checks_not_run: u64,
     /// Set when the outcome is [`Outcome::Fail`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
     /// The driver's own words: a build log, or the last output before a crash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
+}
+
+const fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Observation {
@@ -51,6 +66,7 @@ impl Observation {
             reason: Some(reason.into()),
             notes: BTreeMap::new(),
             limited: None,
+            checks_not_run: 0,
             failure: None,
             log: None,
         }
@@ -80,12 +96,18 @@ pub struct Failure {
     pub causes: Vec<String>,
     /// For each cause, an instance in words: "layer 2.5 was rounded to 3; ties go to even".
     pub explanations: BTreeMap<String, String>,
-    /// The reference's cause that the example was chosen for. Without one, the example is of the
-    /// failure that ended the case.
+    /// The cause that the example was chosen for. Without one, it is of the failure that ended the
+    /// case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub example_of: Option<String>,
-    /// How many samples were wrong. Counting stops after about a thousand.
+    /// How many samples were seen to be wrong.
     pub bad: u64,
+    /// Those of them that the named causes explain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explained: Option<Extent>,
+    /// The others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unexplained: Option<Extent>,
     /// The image's size as a plan writes it, or empty.
     pub size: String,
     pub level: u32,
@@ -97,6 +119,49 @@ pub struct Failure {
     /// The rule that was broken, with its section of the specification.
     pub rule: String,
     pub class: RuleClass,
+}
+
+impl Failure {
+    /// Whether more samples may have been wrong than `bad` counts.
+    pub fn is_count_partial(&self) -> bool {
+        match [self.explained, self.unexplained] {
+            [None, None] => self.bad >= MOST_COUNTED,
+            extents => extents.iter().flatten().any(|extent| extent.is_partial),
+        }
+    }
+}
+
+/// How many of a case's samples are wrong, and by how much.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Extent {
+    pub samples: u64,
+    /// How far the worst lies outside its accepted values, in the units of the built-in. `None` if
+    /// that is no finite number.
+    pub error: Option<f64>,
+    /// Whether counting stopped, so that both figures may be too low.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
+}
+
+impl Extent {
+    pub const EMPTY: Self = Self { samples: 0, error: Some(0.0), is_partial: false };
+
+    /// Of one sample.
+    pub fn of(error: f64) -> Self {
+        Self { samples: 1, error: error.is_finite().then_some(error), is_partial: false }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.samples += other.samples;
+        self.error = self.error.zip(other.error).map(|(own, other)| own.max(other));
+        self.is_partial |= other.is_partial;
+    }
+
+    /// Its share of the `judged` samples in percent. A texel that stays wrong counts each time that
+    /// it is looked at, so the share is capped.
+    pub fn percent_of(&self, judged: u64) -> f64 {
+        (100.0 * self.samples as f64 / judged.max(1) as f64).min(100.0)
+    }
 }
 
 /// What a report shows of a failure, and what shrinking starts from. It is too bulky for the
@@ -116,6 +181,9 @@ pub struct Evidence {
 pub struct Probe {
     /// How many of the commands to replay.
     pub commands: usize,
+    /// How many of those to leave out at the start, since another failure cut their images short.
+    #[serde(default)]
+    pub first: usize,
     pub sign: Sign,
 }
 

@@ -1,79 +1,111 @@
 //! What the overlays' rules make of an outcome.
 
-use crate::outcome::{Observation, Outcome};
+pub mod bound;
+
+use crate::outcome::{Failure, Observation, Outcome, is_unnamed};
 use crate::plan::{Expect, Rule};
 
 words! {
     pub enum Verdict { Ok, Known, Regression, Fixed, Flaky }
 }
 
-/// A verdict, with the reasons of the rules that gave it.
+/// A verdict, with the rules that gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
     pub verdict: Verdict,
     /// Empty unless the case is known, flaky or fixed.
     pub reasons: Vec<String>,
+    /// For a regression: each bound that the failure is past, in words.
+    pub past_bounds: Vec<String>,
+}
+
+impl Judgement {
+    pub fn new<'a>(verdict: Verdict, deciding: impl IntoIterator<Item = &'a Rule>) -> Self {
+        let reasons = deciding.into_iter().map(|rule| rule.reason.clone()).collect();
+        Self { verdict, reasons, past_bounds: Vec::new() }
+    }
 }
 
 /// Sets `observation` against the rules at the positions `matching`.
 pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> Judgement {
-    let matching = || matching.iter().map(|&position| &rules[position]);
-    let with_cause: Vec<_> = matching().filter(|rule| !rule.causes.is_empty()).collect();
-    let last = Rule::last_word(matching());
+    let matching: Vec<_> = matching.iter().map(|&position| &rules[position]).collect();
+    let last = Rule::last_word(matching.iter().copied());
 
-    let (verdict, deciding) = match (observation.outcome, last.and_then(|rule| rule.expect)) {
-        (Outcome::Skip, _) | (Outcome::Pass, None | Some(Expect::Flaky | Expect::Skip)) => {
-            (Verdict::Ok, Vec::new())
+    match (observation.outcome, last.and_then(|rule| rule.expect), &observation.failure) {
+        (Outcome::Skip, ..) | (Outcome::Pass, None | Some(Expect::Flaky | Expect::Skip), _) => {
+            Judgement::new(Verdict::Ok, None)
         }
-        (Outcome::Pass, _) => (Verdict::Fixed, Vec::from_iter(last)),
-        (Outcome::Crash, Some(Expect::Crash)) | (Outcome::Timeout, Some(Expect::Timeout)) => {
-            (Verdict::Known, Vec::from_iter(last))
+        (Outcome::Pass, ..) => Judgement::new(Verdict::Fixed, last),
+        (Outcome::Crash, Some(Expect::Crash), _) | (Outcome::Timeout, Some(Expect::Timeout), _) => {
+            Judgement::new(Verdict::Known, last)
         }
-        (Outcome::Fail, expect) => match (explaining(&with_cause, observation), expect) {
-            (Some(rules), _) if rules.iter().any(|rule| rule.expect == Some(Expect::Flaky)) => {
-                (Verdict::Flaky, rules)
-            }
-            (Some(rules), _) => (Verdict::Known, rules),
-            (None, Some(Expect::Fail)) => (Verdict::Known, Vec::from_iter(last)),
-            (None, Some(Expect::Flaky)) => (Verdict::Flaky, Vec::from_iter(last)),
-            (None, _) => (Verdict::Regression, Vec::new()),
-        },
-        (Outcome::Crash | Outcome::Timeout, _) => (Verdict::Regression, Vec::new()),
-    };
-    Judgement { verdict, reasons: deciding.iter().map(|rule| rule.reason.clone()).collect() }
+        (Outcome::Fail, expect, Some(failure)) if !failure.causes.is_empty() => {
+            let causeless = last.filter(|_| matches!(expect, Some(Expect::Fail | Expect::Flaky)));
+            judge_failure(&matching, causeless, failure, observation.samples)
+        }
+        _ => Judgement::new(Verdict::Regression, None),
+    }
 }
 
-/// The rules that name a cause of the failure, if together they name every one.
-fn explaining<'a>(rules: &[&'a Rule], observation: &Observation) -> Option<Vec<&'a Rule>> {
-    let needed = &observation.failure.as_ref()?.causes;
-    let named = |cause| rules.iter().any(|rule| rule.causes.contains(cause));
-    let helps = |rule: &&Rule| rule.causes.iter().any(|cause| needed.contains(cause));
-    (!needed.is_empty() && needed.iter().all(named))
-        .then(|| rules.iter().copied().filter(helps).collect())
+/// Each named cause needs a rule that names it, and samples without one need the `causeless` rule.
+/// The failure must be within the bounds of all those rules.
+fn judge_failure(
+    matching: &[&Rule],
+    causeless: Option<&Rule>,
+    failure: &Failure,
+    judged: u64,
+) -> Judgement {
+    let naming = matching.iter().copied();
+    let naming =
+        naming.filter(|rule| rule.causes.iter().any(|cause| failure.causes.contains(cause)));
+    let causeless = causeless.filter(|_| failure.causes.iter().any(|cause| is_unnamed(cause)));
+    let is_covered = |cause: &String| match is_unnamed(cause) {
+        true => causeless.is_some(),
+        false => naming.clone().any(|rule| rule.causes.contains(cause)),
+    };
+    let needed = naming.clone().chain(causeless);
+
+    let excess = |rule: &Rule| {
+        let extent = if rule.causes.is_empty() { failure.unexplained } else { failure.explained };
+        let excess = bound::excess(rule.at_most?, extent?, judged)?;
+        Some(format!("{excess}, the bound of {} ({})", rule.origin, rule.reason))
+    };
+    let past_bounds: Vec<_> = needed.clone().filter_map(excess).collect();
+    if !failure.causes.iter().all(is_covered) || !past_bounds.is_empty() {
+        return Judgement { past_bounds, ..Judgement::new(Verdict::Regression, None) };
+    }
+    let is_flaky = needed.clone().any(|rule| rule.expect == Some(Expect::Flaky));
+    Judgement::new(if is_flaky { Verdict::Flaky } else { Verdict::Known }, needed)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::outcome::{BUILD_FAILED, Failure, UNEXPLAINED, WRONG_TEXEL};
-    use crate::plan::nameable_causes;
+    use crate::outcome::Extent;
+    use crate::plan::AtMost;
 
-    /// Rules stand between commas. A rule or an outcome is a word, then its causes.
+    /// Rules stand between commas. A rule or an outcome is a word, then its causes. A rule may end
+    /// in a bound on the error, such as `<2`: explained samples are off by 1, and others by 3.
     fn verdict(rules: &str, outcome: &str) -> Judgement {
         let split = |text: &str| {
             let mut words = text.split_whitespace().map(String::from);
             (words.next().unwrap_or_default(), Vec::from_iter(words))
         };
         let rules = Vec::from_iter(rules.split(',').map(|text| {
-            let (expect, causes) = split(text);
+            let (expect, mut causes) = split(text);
             let mut rule = Rule::default();
+            let bound = causes.pop_if(|word| word.starts_with('<'));
+            rule.at_most =
+                bound.map(|word| AtMost { error: word[1..].parse().ok(), percent: None });
             (rule.expect, rule.causes, rule.reason) =
                 (expect.parse().ok(), causes, text.trim().into());
             rule
         }));
         let (outcome, causes) = split(outcome);
         let mut observation = Observation::bare(outcome.parse().unwrap(), "");
-        observation.failure = Some(Box::new(Failure { causes, ..Failure::default() }));
+        let [explained, unexplained] = [1.0, 3.0].map(|error| Some(Extent::of(error)));
+        observation.failure =
+            Some(Box::new(Failure { causes, explained, unexplained, ..Failure::default() }));
         judge(&rules, &Vec::from_iter(0..rules.len()), &observation)
     }
 
@@ -89,7 +121,14 @@ mod tests {
             ("fail", "pass", Fixed),
             ("fail", "skip", Ok),
             ("fail", "crash", Regression),
-            ("flaky", "fail a", Flaky),
+            ("fail", "fail wrong_texel", Known),
+            ("fail", "fail a", Regression),
+            ("fail", "fail a unexplained", Regression),
+            ("fail", "fail build_failed", Regression),
+            ("fail", "fail invalid_value", Regression),
+            ("fail", "fail", Regression),
+            ("flaky", "fail a", Regression),
+            ("flaky", "fail unexplained", Flaky),
             ("flaky", "pass", Ok),
             ("flaky", "timeout", Regression),
             ("crash", "crash", Known),
@@ -97,7 +136,7 @@ mod tests {
             ("crash", "fail a", Regression),
             ("timeout", "pass", Fixed),
             ("fail, crash", "fail a", Regression),
-            ("crash, fail, tolerance", "fail a", Known),
+            ("crash, fail, tolerance", "fail unexplained", Known),
             ("fail a", "fail a", Known),
             ("fail a", "pass", Ok),
             ("fail a", "fail", Regression),
@@ -110,6 +149,15 @@ mod tests {
             ("fail a, fail", "fail b", Regression),
             ("fail, fail a", "pass", Ok),
             ("crash, fail a", "crash", Known),
+            ("fail a, fail", "fail a unexplained", Regression),
+            ("fail a, fail <3", "fail a unexplained", Known),
+            ("fail a, fail <2", "fail a unexplained", Regression),
+            ("fail a, fail <2", "fail a", Known),
+            ("fail a <2, fail <3", "fail a unexplained", Known),
+            ("fail a <0.5", "fail a", Regression),
+            ("fail a <0.5, fail a", "fail a", Regression),
+            ("fail a <0.5, fail b", "fail b", Known),
+            ("flaky <2", "fail unexplained", Regression),
         ] {
             assert_eq!(verdict(rules, outcome).verdict, expected, "{rules}: {outcome}");
         }
@@ -120,11 +168,5 @@ mod tests {
         assert_eq!(verdict("fail a, fail b, fail c", "fail a c").reasons, ["fail a", "fail c"]);
         assert_eq!(verdict("fail, crash", "pass").reasons, ["crash"]);
         assert!(verdict("fail a", "fail a b").reasons.is_empty());
-    }
-
-    #[test]
-    fn a_rule_may_name_a_failed_build_but_no_catch_all_cause() {
-        let nameable = |cause| nameable_causes().any(|own| own == cause);
-        assert!(nameable(BUILD_FAILED) && !nameable(WRONG_TEXEL) && !nameable(UNEXPLAINED));
     }
 }

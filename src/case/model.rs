@@ -61,6 +61,8 @@ pub struct Case {
     pub timeout: Option<f64>,
     /// The causes that the overlays' rules name for this case.
     pub known_causes: Causes,
+    /// Whether one of those rules has a bound, so that every wrong sample must be measured.
+    pub is_bounded: bool,
     /// Why the case must not run on any account: an overlay's rule skips it, or its format has no
     /// name. `format.like` then means nothing.
     pub skip: Option<String>,

@@ -215,6 +215,7 @@ fn blank() -> Case {
         pinned: Arc::default(),
         expect_error: Vec::new(),
         is_illegal: false,
+        is_bounded: false,
         template: None,
         vars: Arc::default(),
         requires: Vec::new(),

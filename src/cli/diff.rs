@@ -14,8 +14,8 @@ Examples:
   cltest diff yesterday today
   cltest diff pocl-3.1 pocl-7.1 --all
 
-Exit status: 0 every pass still passes, 1 a pass became anything else or vanished,
-2 results that cannot be read.")]
+Exit status: 0 nothing got worse, 1 a pass was lost, a failure is new or worse, or a
+run is incomplete, 2 results that cannot be read.")]
 pub struct Args {
     /// The folder of the earlier results
     before: PathBuf,
@@ -31,6 +31,6 @@ impl Args {
         let (before, after) = (read_journal(&self.before)?, read_journal(&self.after)?);
         let diff = report::diff(&Run::alone(&before), &Run::alone(&after), self.all);
         output::print(&diff.text)?;
-        Ok(if diff.lost > 0 { Status::Regression } else { Status::AsExpected })
+        Ok(if diff.is_no_worse { Status::AsExpected } else { Status::Regression })
     }
 }

@@ -47,5 +47,6 @@ pub fn rule_record(rule: &Rule) -> RuleRecord {
         reason: rule.reason.clone(),
         bug: rule.bug.clone(),
         for_other_plans: rule.for_other_plans,
+        must_show: false,
     }
 }

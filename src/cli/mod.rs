@@ -11,6 +11,7 @@ mod header;
 mod init;
 mod list;
 mod output;
+mod overwrite;
 mod render;
 mod report;
 mod run;

@@ -1,10 +1,10 @@
 //! `cltest report`
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::output;
+use super::overwrite::refuse_loss;
 use super::status::{Ending, Refusal, Status};
 use crate::journal::Journal;
 use crate::report::{self, Format, Run, Standing};
@@ -20,7 +20,8 @@ Examples:
   cltest report results --format overlay -o known.toml
 
 Exit status: 0 as expected, 1 a regression or an incomplete run, 2 results that
-cannot be read or merged, 3 the report cannot be written, 4 no case ran.")]
+cannot be read or merged, or -o names a file of yours, 3 the report cannot be
+written, 4 no case ran.")]
 pub struct Args {
     /// Folders of results, from `cltest run`
     #[arg(value_name = "DIR", required = true)]
@@ -35,15 +36,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Ending {
-        if let Some(path) = self.output.as_deref().filter(|path| is_results(path)) {
-            let problem =
-                format!("-o {} would overwrite results; name another file", path.display());
-            return Err(bad_input(problem));
-        }
         let journals = self.folders.iter().map(|folder| read_journal(folder));
         let journals = journals.collect::<Result<Vec<_>, _>>()?;
         let runs = Run::merge(&journals);
         let report = report::render(&runs, self.format).map_err(bad_input)?;
+        if let Some(path) = &self.output {
+            refuse_loss("-o", path, (self.format == Format::Overlay).then_some(&report))?;
+        }
         match &self.output {
             None => output::stream(|out| out.write_all(&report))?,
             Some(path) => fs::write(path, report).map_err(|error| {
@@ -70,15 +69,4 @@ pub fn read_journal(folder: &Path) -> Result<Journal, Refusal> {
 
 fn bad_input(problem: impl ToString) -> Refusal {
     Status::BadInput.because(visible(&problem.to_string()))
-}
-
-/// Whether `path` is named as a run's files are, or leads to a journal under another name.
-fn is_results(path: &Path) -> bool {
-    const START: &[u8] = br#"{"kind":"run""#;
-    let mut start = [0; START.len()];
-    let real = fs::canonicalize(path).unwrap_or(path.to_owned());
-    real.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
-        || (real.is_file()
-            && File::open(real).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == START)
 }

@@ -17,7 +17,7 @@ use crate::device::Device;
 use crate::journal::{
     self, DeviceRecord, Earlier, EndRecord, Journal, OpenError, RunRecord, WriteError, Writer,
 };
-use crate::report;
+use crate::report::{self, Run, Standing};
 use crate::run::{self, Capacity, Ledger, Pool, Progress, RunError, Supervisor, Tally};
 use crate::text::quoted;
 
@@ -50,7 +50,7 @@ pub struct Args {
     /// Stops at the first regression
     #[arg(long)]
     fail_fast: bool,
-    /// Fails the run if a case passes where a rule expects otherwise
+    /// Fails the run if a known fault no longer shows
     #[arg(long)]
     strict: bool,
     /// Logs each OpenCL call before it is made, and shows the driver's output
@@ -67,9 +67,9 @@ impl Args {
         let started = Instant::now();
         run::catch_signals();
         let loaded = self.selection.load()?;
-        let Opened { device, launcher, name } = self.execution.device.open(self.trace)?;
+        let Opened { device, mut launcher, name } = self.execution.device.open(self.trace)?;
         let cases = loaded.cases(Some(&device))?;
-        let header = self.header(&cases, &device)?;
+        let header = self.header(&cases, &device, launcher.fingerprint(&device)?)?;
 
         let folder = self.out.clone().map_or_else(new_folder, Ok).map_err(RunError::from)?;
         let mut tally = Tally::default();
@@ -77,6 +77,7 @@ impl Args {
             true => Writer::resume(&folder, &header, |case| tally.add(&case))?,
             false => (Writer::create(&folder, &header)?, Earlier::default()),
         };
+        let was_complete = earlier.exists && tally.cases >= header.cases;
         launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
 
         let cores = || thread::available_parallelism().map_or(1, usize::from);
@@ -109,7 +110,14 @@ impl Args {
         }
         let journal =
             Journal::skim(&folder, tally.cases).map_err(|error| Status::Unusable.because(error))?;
-        let printed = output::print(&report::summary(&journal));
+        if was_complete && result.is_ok() {
+            let folder = quoted([&folder]);
+            return Err(Status::NothingRan.because(format!(
+                "no case ran: the run in {folder} is already complete; `cltest report {folder}` gives its verdict"
+            )));
+        }
+        let run = Run::alone(&journal);
+        let printed = output::print(&report::summary(&run));
 
         let how_to_go_on = format!("to run the rest, add --resume --out {}", quoted([&folder]));
         if let Err(error) = result {
@@ -119,17 +127,22 @@ impl Args {
         if !is_complete {
             output::note(&format!("stopped by --fail-fast; {how_to_go_on}"));
         }
-        if tally.failing(self.strict) > 0 {
-            return Ok(Status::Regression);
+        match run.standing() {
+            Standing::Failed | Standing::Incomplete => Ok(Status::Regression),
+            Standing::NothingRan => {
+                Err(Status::NothingRan.because("no case ran: all were skipped"))
+            }
+            Standing::AsExpected => printed.map(|()| Status::AsExpected),
         }
-        if tally.cases == tally.skipped && header.shard.is_none() {
-            return Err(Status::NothingRan.because("no case ran: all were skipped"));
-        }
-        printed.map(|()| Status::AsExpected)
     }
 
     /// Checks that there is something to run and that its templates render, and describes it.
-    fn header(&self, cases: &Cases, device: &Device) -> Result<RunRecord, Refusal> {
+    fn header(
+        &self,
+        cases: &Cases,
+        device: &Device,
+        fingerprint: String,
+    ) -> Result<RunRecord, Refusal> {
         let templates = header::own_templates(cases)?;
         self.selection
             .require_some(cases, &format!("no case ran: none is selected on {}", title(device)))?;
@@ -140,6 +153,8 @@ impl Args {
             version: journal::VERSION,
             seed: self.selection.seed.to_string(),
             device: DeviceRecord { platform, name, driver },
+            fingerprint,
+            unmatched_selection: Vec::new(),
             plans: suite.plans.clone(),
             overlays: suite.overlays.clone(),
             unmatched_overlays: suite.unmatched_overlays.clone(),

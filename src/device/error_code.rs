@@ -79,6 +79,18 @@ impl ErrorCode {
         let row = Self::NAMES.iter().find(|(_, own)| *own == name);
         row.map(|&(code, _)| Self(code))
     }
+
+    /// Whether a context may fail every later call after this error, even if its queue still answers.
+    pub fn may_lose_context(name: &str) -> bool {
+        let names = [
+            "device_not_available",
+            "error_9999",
+            "exec_status_error_for_events_in_wait_list",
+            "invalid_command_queue",
+            "out_of_resources",
+        ];
+        names.contains(&name)
+    }
 }
 
 impl fmt::Display for ErrorCode {

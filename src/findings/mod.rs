@@ -15,7 +15,7 @@ pub use symptom::{Symptom, is_fully_explained};
 pub use table::Table;
 
 use crate::journal::{CaseRecord, RuleRecord};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, is_unnamed};
 use crate::reference::Cause;
 use crate::verdict::Verdict;
 
@@ -198,11 +198,15 @@ pub fn rules_of<'r>(
     case.rules.iter().filter_map(|&index| rules.get(index))
 }
 
-/// A regression is put down to the causes that its rules do not name, so that a new fault stands
+/// A regression is put down to the causes that its rules do not cover, so that a new fault stands
 /// apart from the known ones that share its cases.
 fn is_new(case: &CaseRecord, symptom: Symptom, rules: &[RuleRecord]) -> bool {
     let is_named = |symptom: &Symptom| {
-        rules_of(case, rules).flat_map(|rule| &rule.causes).any(|cause| cause == symptom.cause)
+        let covers = |rule: &RuleRecord| match rule.expect.as_deref() {
+            Some("fail" | "flaky") if rule.causes.is_empty() => is_unnamed(symptom.cause),
+            _ => rule.causes.iter().any(|cause| cause == symptom.cause),
+        };
+        rules_of(case, rules).any(covers)
     };
     case.verdict == Verdict::Regression
         && (!is_named(&symptom) || Symptom::of(case).iter().all(is_named))

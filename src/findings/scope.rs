@@ -15,6 +15,7 @@ const LISTED: usize = 8;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Condition {
     pub axis: String,
+    /// Sorted.
     pub values: Vec<String>,
     /// The axis's remaining values in the run.
     pub others: Vec<String>,
@@ -36,18 +37,20 @@ pub struct Scope {
     pub strays: usize,
 }
 
-/// Whether a condition that names `named` also admits `value`. Wherever cases are matched, memory
-/// flags admit every value that includes them.
-pub(super) fn admits(axis: &str, named: &str, value: &str) -> bool {
-    let has = |flag| value.split('-').any(|own| own == flag);
-    named == value || (axis == "mem_flags" && named.split('-').all(has))
+/// The one axis on which a condition admits more than it names: every value that includes its flags.
+pub(super) const FLAGS: &str = "mem_flags";
+
+/// Whether `value` has each of the `named` flags.
+pub(super) fn includes(value: &str, named: &str) -> bool {
+    named.split('-').all(|flag| value.split('-').any(|own| own == flag))
 }
 
 impl Condition {
     /// The values that it must name to admit them all.
     pub fn named(&self) -> Vec<String> {
         let is_implied = |value: &String| {
-            self.values.iter().any(|other| other != value && admits(&self.axis, other, value))
+            self.axis == FLAGS
+                && self.values.iter().any(|other| other != value && includes(value, other))
         };
         self.values.iter().filter(|value| !is_implied(value)).cloned().collect()
     }
@@ -91,9 +94,12 @@ impl Clause {
     }
 
     pub fn holds(&self, case: &CaseRecord) -> bool {
-        self.0.iter().all(|Condition { axis, values, .. }| match axis.as_str() {
-            TEST => values.iter().any(|test| test == test_of(&case.id)),
-            _ => case.axes.get(axis).is_some_and(|value| values.contains(value)),
+        self.0.iter().all(|Condition { axis, values, .. }| {
+            let own = match axis.as_str() {
+                TEST => Some(test_of(&case.id)),
+                _ => case.axes.get(axis).map(String::as_str),
+            };
+            own.is_some_and(|own| values.binary_search_by_key(&own, String::as_str).is_ok())
         })
     }
 }

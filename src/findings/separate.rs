@@ -15,8 +15,6 @@ pub struct Separator<'t> {
     pub unwanted: &'t [usize],
     /// Rows to leave out too, though a clause may hold them as a minority.
     pub avoided: &'t [usize],
-    /// A clause must hold more than this many wanted rows for each avoided one.
-    pub odds: usize,
     /// Axes that a clause names even where it could do without.
     pub named: &'t [&'t str],
 }
@@ -31,7 +29,7 @@ pub struct Cover {
 
 impl<'t> Separator<'t> {
     pub fn new(table: &'t Table<'t>, unwanted: &'t [usize]) -> Self {
-        Self { table, unwanted, avoided: &[], odds: 1, named: &[] }
+        Self { table, unwanted, avoided: &[], named: &[] }
     }
 
     /// One clause that holds all of `rows`, and as few others as one clause can.
@@ -92,7 +90,7 @@ impl<'t> Separator<'t> {
             let hull = self.table.hull(&rows);
             unwanted.retain(|&row| all_admit(&hull, row));
             avoided.retain(|&row| all_admit(&hull, row));
-            if unwanted.is_empty() && avoided.len() * self.odds < rows.len() {
+            if unwanted.is_empty() && avoided.len() < rows.len() {
                 return (hull, true);
             }
             match self.best_split(&rows, &[&unwanted[..], &avoided].concat()) {
@@ -111,14 +109,21 @@ impl<'t> Separator<'t> {
             let (good, bad) = (column.counts(rows), column.counts(intruders));
             let mut codes: Vec<_> = present(&good).collect();
             codes.sort_by(|&a, &b| purity(good[b], bad[b]).total_cmp(&purity(good[a], bad[a])));
-            let mut sieve = column.sieve([]);
+            let (mut is_admitted, mut kept, mut left) = (vec![false; good.len()], 0, 0);
+            let mut best_length = None;
             for (index, &code) in codes.iter().enumerate() {
-                sieve.admit(code);
-                let (kept, left) = (sieve.total(&good), sieve.total(&bad));
+                for code in column.admitted_by(code) {
+                    if !std::mem::replace(&mut is_admitted[code], true) {
+                        (kept, left) = (kept + good[code], left + bad[code]);
+                    }
+                }
                 let gain = kept as f64 * (purity(kept, left) / before).ln();
                 if left < intruders.len() && gain > best.0 {
-                    best = (gain, Some(column.sieve(codes[..=index].iter().copied())));
+                    (best.0, best_length) = (gain, Some(index + 1));
                 }
+            }
+            if let Some(length) = best_length {
+                best.1 = Some(column.sieve(codes[..length].iter().copied()));
             }
         }
         best.1
@@ -150,8 +155,9 @@ impl<'t> Separator<'t> {
             let [good, bad, poor] = [rows, self.unwanted, self.avoided]
                 .map(|rows| column.counts(rows.iter().filter(|&&row| all_admit(&sieves, row))));
             let harmless = present(&good).filter(|&code| {
-                let added = column.sieve([code]);
-                added.total(&bad) == 0 && added.total(&poor) * self.odds < added.total(&good)
+                let added =
+                    |counts: &[usize]| column.admitted_by(code).map(|it| counts[it]).sum::<usize>();
+                added(&bad) == 0 && added(&poor) < added(&good)
             });
             harmless.for_each(|code| sieve.admit(code));
             sieves.insert(index, sieve);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::journal::CaseRecord;
-use crate::outcome::{BUILD_FAILED, Outcome, UNEXPLAINED, WRONG_TEXEL};
+use crate::outcome::{BUILD_FAILED, Outcome, UNEXPLAINED, is_unnamed};
 use crate::reference::Cause;
 
 /// One of a case's causes, or its crash or timeout.
@@ -21,10 +21,7 @@ impl<'a> Symptom<'a> {
         let symptom = |cause: &'a str| {
             let op = case.axes.get("op").map_or("", String::as_str);
             let rule = failure.map_or("", |failure| &failure.rule);
-            Self {
-                cause,
-                context: [UNEXPLAINED, WRONG_TEXEL].contains(&cause).then_some((op, rule)),
-            }
+            Self { cause, context: is_unnamed(cause).then_some((op, rule)) }
         };
         match (case.observation.outcome, failure.map(|failure| failure.causes.as_slice())) {
             (Outcome::Pass | Outcome::Skip, _) => Vec::new(),
@@ -79,8 +76,9 @@ impl fmt::Display for Symptom<'_> {
 }
 
 /// Whether the case's values were all judged, so that a cause which it lacks is really absent. A
-/// crash, an error or a value that nothing explains may hide any fault.
+/// crash, an error, a check that did not run or a value that nothing explains may hide any fault.
 pub fn is_fully_explained(case: &CaseRecord) -> bool {
     case.observation.outcome != Outcome::Skip
+        && case.observation.checks_not_run == 0
         && Symptom::of(case).iter().all(|symptom| symptom.cause.parse::<Cause>().is_ok())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::{Clause, Condition, TEST, admits};
+use super::scope::{Clause, Condition, FLAGS, TEST, includes};
 use crate::journal::{CaseRecord, test_of};
 use crate::plan::Axis;
 
@@ -78,6 +78,14 @@ impl Column<'_> {
         counts
     }
 
+    /// The codes that a condition admits if it names `code`.
+    pub fn admitted_by(&self, code: usize) -> impl Iterator<Item = usize> {
+        let candidates =
+            if self.axis == FLAGS { ABSENT + 1..self.values.len() } else { code..code + 1 };
+        candidates
+            .filter(move |&other| other == code || includes(self.values[other], self.values[code]))
+    }
+
     pub fn sieve(&self, codes: impl IntoIterator<Item = usize>) -> Sieve<'_> {
         let mut sieve = Sieve { column: self, admitted: vec![false; self.values.len()] };
         codes.into_iter().for_each(|code| sieve.admit(code));
@@ -87,19 +95,11 @@ impl Column<'_> {
 
 impl Sieve<'_> {
     pub fn admit(&mut self, code: usize) {
-        let Column { axis, values, .. } = self.column;
-        for (admitted, value) in self.admitted.iter_mut().zip(values).skip(ABSENT + 1) {
-            *admitted |= admits(axis, values[code], value);
-        }
+        self.column.admitted_by(code).for_each(|code| self.admitted[code] = true);
     }
 
     pub fn admits(&self, row: usize) -> bool {
         self.admitted[self.column.codes[row]]
-    }
-
-    /// How many of the rows behind [`Column::counts`] it admits.
-    pub fn total(&self, counts: &[usize]) -> usize {
-        counts.iter().zip(&self.admitted).filter(|(_, admitted)| **admitted).map(|(n, _)| n).sum()
     }
 
     fn values(&self, admitted: bool) -> Vec<String> {

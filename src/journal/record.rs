@@ -22,6 +22,9 @@ pub struct RunRecord {
     /// As text, since JSON readers round large numbers.
     pub seed: String,
     pub device: DeviceRecord,
+    /// Of the driver's libraries, since a rebuilt driver keeps its version.
+    #[serde(default)]
+    pub fingerprint: String,
     pub plans: Vec<String>,
     /// The overlays that applied.
     pub overlays: Vec<String>,
@@ -57,6 +60,9 @@ pub struct RunRecord {
     /// The overlays' test overrides that name no test of these plans, in words.
     #[serde(default)]
     pub unused_overrides: Vec<String>,
+    /// The selection arguments that match nothing, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmatched_selection: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +84,10 @@ pub struct RuleRecord {
     /// Whether it is expected to match nothing, so that it is never stale for that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub for_other_plans: bool,
+    /// Whether the run fails unless each of its causes shows: the run is strict, has all of the
+    /// rule's cases, and was given its overlay by `--overlay`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub must_show: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +104,9 @@ pub struct CaseRecord {
     /// For a known, flaky or fixed case, the reasons that its rules give.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub known: Vec<String>,
+    /// For a regression: each bound of its rules that it is past, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub past_bounds: Vec<String>,
     /// For a regression: whether it recurred in a fresh worker.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduced: Option<bool>,

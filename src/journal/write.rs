@@ -34,6 +34,8 @@ pub enum OpenError {
 /// What the earlier parts of a run left.
 #[derive(Default)]
 pub struct Earlier {
+    /// Whether there was an earlier part.
+    pub exists: bool,
     /// The cases that have a record, settled or not.
     pub ids: Ids,
     pub unconfirmed: Vec<Vec<CaseRecord>>,
@@ -77,7 +79,7 @@ impl Writer {
         writer.results.keep(scan.intact)?;
         writer.inherited = scan.unconfirmed_intact;
         writer.ended = scan.end.is_some();
-        Ok((writer, Earlier { ids: scan.ids, unconfirmed: scan.unconfirmed }))
+        Ok((writer, Earlier { exists: true, ids: scan.ids, unconfirmed: scan.unconfirmed }))
     }
 
     fn lock(folder: &Path) -> Result<Self, OpenError> {
@@ -147,6 +149,7 @@ fn differences(earlier: &RunRecord, now: &RunRecord) -> String {
         let flag = |on| if on { "on" } else { "off" }.to_owned();
         [
             ("the device", format!("{:?}", [&device.platform, &device.name, &device.driver])),
+            ("the fingerprint of the driver's libraries", format!("{:?}", run.fingerprint)),
             ("the list of plans", format!("{:?}", run.plans)),
             ("the selection", format!("{:?}", run.selection.join(" "))),
             ("--seed", run.seed.escape_debug().to_string()),

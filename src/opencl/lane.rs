@@ -74,14 +74,9 @@ impl<'a> Lane<'a> {
         // A case that stopped early leaves commands queued, and objects and memory in use.
         if result.0.outcome == Outcome::Fail || !self.objects.is_empty() || !self.blocks.is_empty()
         {
-            self.is_sound &= self.execute(&Command::Finish).is_ok();
+            self.abandon();
         }
         self.events.clear();
-        let mut objects: Vec<_> = self.objects.keys().copied().collect();
-        objects.sort_by_key(|object| std::cmp::Reverse(object.0));
-        for object in objects {
-            self.is_sound &= self.release(object).is_ok();
-        }
         take(&mut self.blocks).into_values().for_each(|block| self.pool.give(block));
         result
     }
@@ -304,6 +299,17 @@ impl Executor for Lane<'_> {
             }
         }
         Ok(())
+    }
+
+    fn abandon(&mut self) -> bool {
+        self.is_sound &= self.execute(&Command::Finish).is_ok();
+        self.events.clear();
+        let mut objects: Vec<_> = self.objects.keys().copied().collect();
+        objects.sort_by_key(|object| std::cmp::Reverse(object.0));
+        for object in objects {
+            self.is_sound &= self.release(object).is_ok();
+        }
+        self.is_sound
     }
 
     fn bytes(&self, block: Block) -> &[u8] {

@@ -8,7 +8,7 @@ mod questions;
 mod session;
 
 pub use lane::Lane;
-pub use probe::devices;
+pub use probe::{devices, entry_point};
 pub use session::Session;
 
 use opencl3::error_codes::ClError;

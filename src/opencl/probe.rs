@@ -47,6 +47,15 @@ pub fn devices() -> Result<Vec<Device>, Unusable> {
     Ok(devices)
 }
 
+/// The address of a function in the library of the platform at this index, if a loader loaded it.
+pub fn entry_point(platform_index: usize) -> Option<usize> {
+    let platform = *platforms().ok()?.get(platform_index)?;
+    let is_loaded = platform.extensions().ok()?.split_whitespace().any(|it| it == "cl_khr_icd");
+    // SAFETY: under that extension, a handle points to a pointer to the driver's table of functions.
+    // The second is `clGetPlatformInfo`, which no driver lacks.
+    is_loaded.then(|| unsafe { *(*platform.id().cast::<*const usize>()).add(1) })
+}
+
 /// The `[major, minor]` in "OpenCL 3.0 …" or "OpenCL C 1.2 …".
 fn version(text: &str) -> [u32; 2] {
     let parse = |word: &str| {

@@ -1,18 +1,19 @@
 //! What every operation works with: the case, its random numbers, the executor and the judge.
 
 use std::array::from_fn;
-use std::mem::take;
+use std::mem::{replace, take};
 use std::rc::Rc;
 
 use super::Setting;
-use super::check::{Judge, timestamps};
+use super::check::{Judge, Rest, timestamps};
 use super::command::{
     Argument, Block, Command, CommandError, Direction, DriverError, Executor, Object, Pointer,
     Question, Rows, TIMESTAMPS, Work, WorkGroup,
 };
 use super::shapes::{self, Turn};
 use crate::case::Case;
-use crate::kernel::{self, Source, TemplateError};
+use crate::device::ErrorCode;
+use crate::kernel::{self, Source};
 use crate::outcome::{Evidence, Observation};
 use crate::plan::value::{Destination, LocalSize, Size};
 use crate::reference::{Floats, ImageType, Random, Region, Shape};
@@ -20,14 +21,14 @@ use crate::reference::{Floats, ImageType, Random, Region, Shape};
 /// What a result buffer holds until a kernel writes it, so that a kernel that did nothing fails.
 pub const POISON: u32 = 0xDEAD_BEEF;
 
-/// Why an operation ends early.
+/// Why an operation ends early. After other failures it goes on: see [`Rest`].
 #[derive(Debug)]
 pub enum Stop {
+    /// A call failed in a case with `expect_error`, or the case cannot start or get host memory.
     Driver(DriverError),
-    Template(TemplateError),
     /// The device turns out to lack something, in these words.
     Unsupported(String),
-    /// The judge has seen enough.
+    /// A failure that the judge has recorded leaves nothing to go on with.
     Judged,
 }
 
@@ -45,6 +46,8 @@ pub struct Bench<'a> {
     pub is_page_aligned: bool,
     source: Option<Rc<Source>>,
     names: usize,
+    /// Whether the last command was meant for the driver.
+    was_running: bool,
     /// Whether a queued command may still use host memory.
     is_busy: bool,
     /// Blocks to free once it does not.
@@ -66,6 +69,7 @@ impl<'a> Bench<'a> {
             is_page_aligned: false,
             source: None,
             names: 0,
+            was_running: true,
             is_busy: false,
             retired: Vec::new(),
             events: Vec::new(),
@@ -73,8 +77,14 @@ impl<'a> Bench<'a> {
         }
     }
 
-    pub fn conclude(self, ending: Step) -> (Observation, Option<Evidence>) {
-        let (observation, evidence) = self.judge.conclude(ending, self.source.as_deref());
+    pub fn conclude(mut self, ending: Step) -> (Observation, Option<Evidence>) {
+        let mut lack = None;
+        match ending {
+            Ok(()) | Err(Stop::Judged) => {}
+            Err(Stop::Unsupported(reason)) => lack = Some(reason),
+            Err(Stop::Driver(error)) => self.judge.failed_call(error),
+        }
+        let (observation, evidence) = self.judge.conclude(lack, self.source.as_deref());
         (Observation { limited: self.limited, ..observation }, evidence)
     }
 
@@ -112,11 +122,35 @@ impl<'a> Bench<'a> {
     }
 
     pub fn send(&mut self, command: Command) -> Step {
-        self.judge.commands += 1;
-        self.executor.execute(&command).map_err(|error| match error {
-            CommandError::Driver(error) => Stop::Driver(error),
-            CommandError::Unsupported(reason) => Stop::Unsupported(reason),
-        })
+        self.judge.progress.commands += 1;
+        // Without the driver, the operation still needs its blocks.
+        let is_about_blocks = matches!(command, Command::Allocate { .. } | Command::Free(_));
+        let is_running = self.judge.progress.is_running();
+        // The skipped commands would have waited for the queue, and released the objects.
+        if replace(&mut self.was_running, is_running) && !is_running && !self.executor.abandon() {
+            self.judge.progress.skip(Rest::OfCase);
+        }
+        if !is_running && !is_about_blocks {
+            return Ok(());
+        }
+        match self.executor.execute(&command) {
+            Ok(()) => Ok(()),
+            Err(CommandError::Unsupported(reason)) => Err(Stop::Unsupported(reason)),
+            Err(CommandError::Driver(error))
+                if is_about_blocks || !self.case.expect_error.is_empty() =>
+            {
+                Err(Stop::Driver(error))
+            }
+            Err(CommandError::Driver(error)) => {
+                // Every image needs the same queue, kernel and context.
+                let is_lasting = matches!(command, Command::Begin { .. })
+                    || error.log.is_some()
+                    || ErrorCode::may_lose_context(&error.code.to_string());
+                self.judge.failed_call(error);
+                self.judge.progress.skip(if is_lasting { Rest::OfCase } else { Rest::OfImage });
+                Ok(())
+            }
+        }
     }
 
     pub fn enqueue(&mut self, work: Work) -> Step {
@@ -183,7 +217,7 @@ impl<'a> Bench<'a> {
         }
         let block = self.block(8 * TIMESTAMPS.len() * events.len())?;
         self.send(Command::Timestamps(block))?;
-        self.judge.assess(&timestamps(&events, block, self.executor.bytes(block)))?;
+        self.judge.assess(&timestamps(&events, block, self.executor.bytes(block)));
         self.retire(block)
     }
 
@@ -257,9 +291,9 @@ impl<'a> Bench<'a> {
     /// grid's size, and `rest`.
     pub fn launch(&mut self, objects: &[Object], grid: Region, rest: &[Argument]) -> Step {
         if self.source.is_none() {
-            self.source = kernel::source(self.case, Some(&self.setting.device))
-                .map_err(Stop::Template)?
-                .map(Rc::new);
+            let source = kernel::source(self.case, Some(&self.setting.device));
+            self.source =
+                source.expect("the template was rendered before the case was sent").map(Rc::new);
         }
         let source = self.source.clone().expect("an operation that launches has a kernel");
         let limits = &self.setting.device.limits;

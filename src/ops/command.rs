@@ -319,6 +319,9 @@ impl From<DriverError> for CommandError {
 pub trait Executor {
     fn execute(&mut self, command: &Command) -> Result<(), CommandError>;
 
+    /// Waits for the queue, and releases every object. Returns whether the driver can go on.
+    fn abandon(&mut self) -> bool;
+
     /// The contents of a block that no queued command uses.
     fn bytes(&self, block: Block) -> &[u8];
 }

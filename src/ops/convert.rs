@@ -67,7 +67,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
                 .map(|index| inputs(index, &model).map(Allowed::preferred))
                 .collect();
             let is_written: Vec<_> = codes.iter().map(Option::is_some).collect();
-            bench.judge.samples += codes.iter().flatten().count() as u64;
+            bench.judge.count(codes.iter().flatten().count());
             let writes = Writes {
                 colors: &colors,
                 is_written: &is_written,

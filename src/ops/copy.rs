@@ -42,7 +42,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     }
     source.verify_all(bench)?;
     let is_plain = matches!(case.to, Some(Destination::Image { image, size: None, origin: None, .. }) if image == case.image);
-    // Some drivers refuse such copies, which ends a case; so they come last.
+    // Some drivers refuse such copies, which costs the image its later checks; so they come last.
     if is_plain && case.region == Regions::Random && turn.index + 1 == turn.count {
         (0..case.image.axes().len()).try_for_each(|axis| within(bench, turn, &mut source, axis))?;
     }
@@ -83,7 +83,7 @@ fn place(
 
 fn copy(bench: &mut Bench, source: &Target, (level, from): (u32, Region), to: Spot) -> Step {
     (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(from));
-    bench.judge.samples += from.texels() as u64;
+    bench.judge.count(from.texels());
     bench.enqueue(Work::CopyImage { from: source.spot(level, from.origin), to, size: from.size })
 }
 
@@ -120,17 +120,11 @@ fn within(bench: &mut Bench, turn: &Turn, target: &mut Target, axis: usize) -> S
     copy(bench, target, (level, from), target.spot(level, to.origin))?;
     target.suspect_copy(None, (level, from), to);
     target.expect(level, to, &target.image.extract(level, from));
-    // Where all copies leave texels out, being within one image is not the cause.
-    if !bench.judge.has_found(Cause::NotWritten) {
-        let mistake = Mistake { cause: Cause::CopyWithinImage, bytes: None };
-        target.inspect(
-            bench,
-            level,
-            turn.shape.level(level).whole(),
-            Route::Plain,
-            Change::Mistakes(&[mistake]),
-        )?;
-    }
+    // Where other copies go wrong too, being within one image is not the cause.
+    let is_general = bench.judge.has_found(Cause::NotWritten) || bench.judge.has_unexplained();
+    let mistake = [Mistake { cause: Cause::CopyWithinImage, bytes: None }];
+    let change = if is_general { Change::None } else { Change::Mistakes(&mistake) };
+    target.inspect(bench, level, turn.shape.level(level).whole(), Route::Plain, change)?;
     target.verify_all(bench)
 }
 
@@ -140,7 +134,7 @@ fn through_buffer(bench: &mut Bench, turn: &Turn, target: &mut Target) -> Step {
         for region in turn.regions(case, turn.shape.level(level), &mut bench.random) {
             (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
             for tile in region.tiles(most) {
-                bench.judge.samples += 2 * tile.texels() as u64;
+                bench.judge.count(2 * tile.texels());
                 target.inspect(bench, level, tile, Route::Buffer, Change::None)?;
                 let bytes = new_texels(bench, target, level, tile)?;
                 target.copy_in(bench, level, tile, &bytes)?;

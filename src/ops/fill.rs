@@ -77,7 +77,7 @@ fn fill(
         color,
     })?;
     target.suspect_fill(region);
-    bench.judge.samples += region.texels() as u64;
+    bench.judge.count(region.texels());
     for tile in checked.tiles(BATCH) {
         let (is_written, colors) = (covered(tile, region), vec![color; tile.texels()]);
         let writes = Writes { colors: &colors, is_written: &is_written, inputs: None, rule: FILL };

@@ -28,8 +28,8 @@ pub fn run(bench: &mut Bench) -> Step {
     });
     let (questions, expected): (Vec<_>, Vec<_>) = listed.chain(limits(device, case.image)).unzip();
     let block = bench.ask(&questions)?;
-    bench.judge.samples += questions.len() as u64;
-    bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 8, expected))?;
+    bench.judge.count(questions.len());
+    bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 8, expected));
     bench.retire(block)
 }
 

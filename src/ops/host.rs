@@ -197,16 +197,19 @@ impl Host {
         )
     }
 
-    pub fn check_canaries(&self, bench: &mut Bench) -> Step {
+    pub fn check_canaries(&self, bench: &mut Bench) {
+        if !bench.judge.progress.is_judging() {
+            return;
+        }
         let contents = bench.executor.bytes(self.block());
-        let Some(offset) = self.first_stray(contents) else { return Ok(()) };
+        let Some(offset) = self.first_stray(contents) else { return };
         let what = format!("host byte {}", offset as i64 - self.start.offset as i64);
         let answer = Answer {
             offset,
             bytes: 1,
             ..Answer::exactly(what, CANARY.into(), Cause::PaddingChanged, PADDING)
         };
-        bench.judge.assess(&Answers::new(self.block(), contents, vec![answer]))
+        bench.judge.assess(&Answers::new(self.block(), contents, vec![answer]));
     }
 }
 

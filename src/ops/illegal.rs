@@ -6,7 +6,7 @@
 use std::mem::replace;
 
 use super::bench::{Bench, Step, Stop};
-use super::check::Rule;
+use super::check::{Rest, Rule};
 use super::command::{Command, Direction, MapMode, Object, Rows, Work};
 use super::destination;
 use super::host::{Host, Layout};
@@ -130,9 +130,9 @@ pub fn run(bench: &mut Bench) -> Step {
 
 /// Makes an operation's calls for their errors alone: its results need not mean anything.
 fn without_checks(bench: &mut Bench, operation: fn(&mut Bench) -> Step) -> Step {
-    let (was_idle, samples) = (replace(&mut bench.judge.is_idle, true), bench.judge.samples);
+    let was_idle = replace(&mut bench.judge.progress.is_idle, true);
     let ending = operation(bench);
-    (bench.judge.is_idle, bench.judge.samples) = (was_idle, samples);
+    bench.judge.progress.is_idle = was_idle;
     ending
 }
 
@@ -168,21 +168,28 @@ fn prepare(bench: &mut Bench, recipe: &Recipe) -> Step<Object> {
     let Err(Stop::Driver(error)) = created else { return created };
     let (got, accepted) = (error.code.to_string(), vec!["success".into()]);
     bench.judge.wrong_status(error.call, got.clone(), got, accepted, CREATED, Sign::Succeeds);
+    bench.judge.progress.checks_not_run += 1;
     Err(Stop::Judged)
 }
 
 /// Judges an attempt that must end in one of the expected errors.
 fn refused(bench: &mut Bench, attempt: impl FnOnce(&mut Bench) -> Step) -> Step {
     let (case, op) = (bench.case, bench.case.op);
-    let (call, cause, got) = match attempt(bench) {
+    let is_judged = bench.judge.progress.begin_check();
+    let ending = attempt(bench);
+    // A driver that went ahead may have overrun its memory, and is asked nothing more.
+    if ending.is_ok() && is_judged {
+        bench.judge.progress.skip(Rest::OfCase);
+    }
+    let (call, cause, got) = match ending {
         Err(Stop::Driver(error)) if case.expect_error.contains(&error.code) => {
-            bench.judge.samples += 1;
+            bench.judge.count(1);
             return Ok(());
         }
         Err(Stop::Driver(error)) => {
             (error.call.into(), error.code.to_string(), error.code.to_string())
         }
-        Ok(()) if bench.judge.is_idle => return Ok(()),
+        Ok(()) if !is_judged => return Ok(()),
         Ok(()) => (format!("the {op}"), Cause::NoError.name().into(), "success".into()),
         Err(stop) => return Err(stop),
     };
@@ -196,5 +203,5 @@ fn refused(bench: &mut Bench, attempt: impl FnOnce(&mut Bench) -> Step) -> Step 
         REFUSED,
         Sign::Fails(case.expect_error.clone()),
     );
-    Err(Stop::Judged)
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! `map`: regions are read and written through a mapping, with the pitches that it reports.
 
-use super::bench::{Bench, Step, Stop};
-use super::check::{Answer, Answers, Change, Rule};
+use super::bench::{Bench, Step};
+use super::check::{Answer, Answers, Change, Rest, Rule};
 use super::command::{Direction, MapMode, NO_ANSWER, Rows, number};
 use super::host::{Host, has_slices};
 use super::shapes::{self, Turn};
@@ -50,7 +50,7 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
             target.verify_all(bench)?;
             // A driver that has no row pitch may place the next region anywhere, or crash over it.
             if !has_row_pitch && case.image.axes().len() > 1 {
-                return Err(Stop::Judged);
+                bench.judge.progress.skip(Rest::OfImage);
             }
         }
     }
@@ -77,10 +77,10 @@ fn map(
     host: &Host,
 ) -> Step<bool> {
     let (rows, answers) = (host.layout.rows, target.map(bench, level, region, mode, host)?);
-    bench.judge.samples += region.texels() as u64;
+    bench.judge.count(region.texels());
 
     let expected = layout(bench, target, region, rows);
-    bench.judge.assess(&Answers::packed(answers, bench.executor.bytes(answers), 8, expected))?;
+    bench.judge.assess(&Answers::packed(answers, bench.executor.bytes(answers), 8, expected));
     let is_unset = bench.judge.has_found(Cause::MapLayout)
         && number(&bench.executor.bytes(answers)[..8]) == NO_ANSWER;
     bench.retire(answers).map(|()| !is_unset)

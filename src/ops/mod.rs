@@ -67,7 +67,7 @@ pub fn run(
 /// command depends on a result.
 pub fn replay(case: &Case, setting: &Setting, executor: &mut dyn Executor) {
     let mut bench = Bench::new(case, setting, executor);
-    bench.judge.is_idle = true;
+    bench.judge.progress.is_idle = true;
     // The executor ends a replay early by returning an error.
     repeat(&mut bench).ok();
 }

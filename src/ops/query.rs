@@ -27,20 +27,20 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
     let (questions, expected): (Vec<_>, Vec<_>) =
         host_queries(bench, turn, &target).into_iter().unzip();
     let block = bench.ask(&questions)?;
-    bench.judge.samples += questions.len() as u64;
+    bench.judge.count(questions.len());
     let unanswered = Some("has the wrong size");
     let expected = expected.into_iter().map(|answer| Answer { unanswered, ..answer });
-    bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 8, expected))?;
+    bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 8, expected));
     bench.retire(block)?;
 
     let queries = KernelQuery::all(turn.shape.image, bench.case.mips != Mips::None);
     let output = bench.output(4 * queries.len())?;
     bench.launch(&[target.object], flat_grid(1), &[Argument::Object(output)])?;
     let block = bench.collect(output, 4 * queries.len())?;
-    bench.judge.samples += queries.len() as u64;
+    bench.judge.count(queries.len());
     let expected =
         queries.into_iter().map(|query| kernel_answer(query, turn, bench.case.format.codes));
-    bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 4, expected))?;
+    bench.judge.assess(&Answers::packed(block, bench.executor.bytes(block), 4, expected));
     bench.retire(block)?;
     target.release(bench)
 }

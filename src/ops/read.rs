@@ -164,7 +164,7 @@ impl Launch<'_> {
         let block = bench.collect(output, bytes)?;
         bench.send(Command::Release(input))?;
 
-        bench.judge.samples += grid.texels() as u64;
+        bench.judge.count(grid.texels());
         bench.judge.assess(&Reads {
             images: self.images,
             screens: &self.screens,
@@ -183,7 +183,7 @@ impl Launch<'_> {
             expected: &case.pinned.expect,
             block,
             results: bytemuck::cast_slice(bench.executor.bytes(block)),
-        })?;
+        });
         bench.retire(block)
     }
 

@@ -242,7 +242,7 @@ impl Target {
         let Some(host) = self.host else { return Ok(()) };
         // Between its rows, the memory was the driver's.
         let whole = Layout { rows: Rows::single(host.layout.bytes()), ..host.layout };
-        Host { layout: whole, ..host }.check_canaries(bench)?;
+        Host { layout: whole, ..host }.check_canaries(bench);
         bench.retire(host.block())
     }
 }
@@ -265,6 +265,6 @@ pub fn host_may(bench: &Bench, direction: Direction) -> bool {
 pub fn create_only(bench: &mut Bench, turn: &Turn) -> Step {
     let mut target = Target::source(bench, turn, bench.case.data, Floats::Any)?;
     target.verify_all(bench)?;
-    bench.judge.samples += 1;
+    bench.judge.count(1);
     target.release(bench)
 }

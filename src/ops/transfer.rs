@@ -25,7 +25,8 @@ pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
             target.verify_all(bench)?;
         }
     }
-    // Some drivers refuse slices that are not whole rows apart, which ends a case; so that is last.
+    // Some drivers refuse slices that are not whole rows apart, which costs the image its
+    // later checks; so that comes last.
     if case.pitch == Pitch::Padded && turn.index + 1 == turn.count {
         let level = turn.tested_levels(case).start;
         if let Some(tile) = turn
@@ -107,12 +108,12 @@ fn round_trip(
         target.image.insert(level, region, &taken);
         let found = witness.gather(bench.executor.bytes(witness.block()));
         if taken != bytes && *found == target.image.extract(level, around) {
-            bench.judge.note(Note::SlicePitchIgnored, 1);
+            bench.judge.note(Note::SlicePitchIgnored);
         } else {
             target.image.insert(level, region, &bytes);
         }
     }
-    bench.judge.samples += region.texels() as u64;
+    bench.judge.count(region.texels());
     target.verify(bench, level, around, other_route, witness, Change::None)?;
 
     let Some(mut read) = read else { return Ok(()) };
@@ -123,7 +124,7 @@ fn round_trip(
                 && host.first_stray(contents).is_none()
         };
         if fits(&other) && !fits(&read) {
-            bench.judge.note(Note::SlicePitchIgnored, 1);
+            bench.judge.note(Note::SlicePitchIgnored);
             read = other;
         }
     }

@@ -171,7 +171,7 @@ impl Plan {
     fn judge(&self, bench: &mut Bench, target: &mut Target, image: usize, batch: &Batch) -> Step {
         let (images, texels) = (bench.case.images, self.tile.texels());
         let own = zip(&batch.texels, &batch.colors).skip(image).step_by(images);
-        bench.judge.samples += own.len() as u64;
+        bench.judge.count(own.len());
         let (colors, is_written) = if images == 1 && self.is_whole(bench.case, batch) {
             (Cow::Borrowed(&batch.colors[..]), vec![true; texels])
         } else {

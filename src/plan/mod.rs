@@ -1,6 +1,7 @@
 //! Plans and overlays: parsing, includes, and the table of axes.
 
 mod alias;
+mod at_most;
 mod axis;
 pub mod bounds;
 mod choice;
@@ -24,6 +25,7 @@ pub mod value;
 mod version;
 
 pub use alias::Aliases;
+pub use at_most::AtMost;
 pub use axis::Axis;
 pub use choice::{Choice, Chosen, Constant, Target, Value};
 pub use condition::{Condition, Globs};
@@ -31,7 +33,7 @@ pub use document::is_overlay;
 pub use place::read_text;
 pub use problem::{Parsed, Problems, Site};
 pub use resolve::{Resolved, ResolvedTest};
-pub use rule::{Expect, Rule, nameable_causes};
+pub use rule::{Expect, Rule};
 pub use spelling::{name, normalize};
 pub use suite::{Request, Suite};
 pub use test::{Key, Test};

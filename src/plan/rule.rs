@@ -1,6 +1,7 @@
 //! An overlay's rules: what is expected of the cases that they match.
 
 use super::alias::Aliases;
+use super::at_most::AtMost;
 use super::choice::Chosen;
 use super::condition::{Condition, Globs};
 use super::matcher::Matcher;
@@ -24,6 +25,7 @@ pub struct Rule {
     /// `None` for a rule that only changes the tolerance.
     pub expect: Option<Expect>,
     pub causes: Vec<String>,
+    pub at_most: Option<AtMost>,
     pub reason: String,
     pub bug: Option<String>,
     pub tolerance: Tolerance,
@@ -46,7 +48,8 @@ impl Rule {
     pub(super) fn read(node: &Node, aliases: &Aliases) -> Parsed<Self> {
         node.entries()?;
         let mut problems = Problems::default();
-        let keys = ["match", "where", "cases", "expect", "tolerance", "cause", "reason", "bug"];
+        let keys =
+            ["match", "where", "cases", "expect", "tolerance", "cause", "at_most", "reason", "bug"];
         let fields = node.fields(&keys, &mut problems);
         let found = &mut problems;
         let expectations = Expect::ALL.iter().map(|&expect| (expect.name(), expect)).collect();
@@ -54,6 +57,7 @@ impl Rule {
             origin: node.site.origin(),
             expect: fields.read("expect", found, |node| node.word("expectation", expectations)),
             causes: fields.read("cause", found, |node| node.some(cause)).unwrap_or_default(),
+            at_most: fields.read("at_most", found, AtMost::read),
             reason: found.keep(fields.need("reason").and_then(reason)).unwrap_or_default(),
             bug: fields.read("bug", found, Node::string),
             tolerance: fields.read("tolerance", found, Tolerance::read).unwrap_or_default(),
@@ -72,8 +76,12 @@ impl Rule {
             Some(expect) => matches!(expect, Expect::Fail | Expect::Flaky),
             None => fields.get("expect").is_some(),
         };
-        if let Some(cause) = fields.get("cause").filter(|_| !has_causes) {
-            problems.add(cause.site.problem("`cause` needs `expect = \"fail\"` or \"flaky\""));
+        for key in ["cause", "at_most"] {
+            if let Some(node) = fields.get(key).filter(|_| !has_causes) {
+                problems.add(
+                    node.site.problem(format!("`{key}` needs `expect = \"fail\"` or \"flaky\"")),
+                );
+            }
         }
         problems.or(rule)
     }
@@ -94,12 +102,12 @@ impl Rule {
             && self.cases.as_ref().is_none_or(|cases| cases.matches(id))
     }
 
-    /// Of the rules that match a case, the one whose `expect` holds whatever the cause: the last.
-    /// A blanket `fail` beside a rule with a cause would hide every new fault, so it is ignored.
+    /// Of the rules without a cause that match a case, the one that counts: the last. Beside a rule
+    /// with a cause, a `fail` without a bound would hide every new fault, so it is ignored.
     pub fn last_word<'a>(matching: impl Iterator<Item = &'a Self> + Clone) -> Option<&'a Self> {
         let some_cause = matching.clone().any(|rule| !rule.causes.is_empty());
         let counts = |rule: &&Self| match rule.expect {
-            Some(Expect::Fail) => !some_cause,
+            Some(Expect::Fail) if some_cause => rule.causes.is_empty() && rule.at_most.is_some(),
             expect => expect.is_some() && rule.causes.is_empty(),
         };
         matching.filter(counts).last()
@@ -107,9 +115,15 @@ impl Rule {
 }
 
 fn cause(node: &Node) -> Parsed<String> {
-    if matches!(spelling::normalize(node.text()?).as_str(), "wrong_texel" | "unexplained") {
+    let name = spelling::normalize(node.text()?);
+    // An error code that has no name, as reports show it.
+    if name.strip_prefix("error_").is_some_and(|code| code.parse::<u32>().is_ok()) {
+        return Ok(name);
+    }
+    if matches!(name.as_str(), "wrong_texel" | "unexplained") {
         let problem = node.site.problem("no rule may name this cause, since any fault can have it");
-        return Err(problem.help("leave `cause` out, and narrow the rule with `where` or `cases`"));
+        return Err(problem
+            .help("leave `cause` out, and narrow the rule with `where`, `cases` and `at_most`"));
     }
     node.word("cause", nameable_causes().map(|name| (name, name.to_owned())).collect())
 }

@@ -29,6 +29,12 @@ pub fn plan() -> Value {
 
 pub fn overlay() -> Value {
     let expectations = words(Expect::ALL.iter().map(|expect| expect.name()));
+    let error = json!({ "type": "number", "minimum": 0 });
+    let share = json!({ "type": "string", "pattern": "% *$" });
+    let at_most = table([
+        ("error", about("How far outside the accepted values, in the built-in's units.", error)),
+        ("samples", about("The share of a case's samples that may be wrong: \"10%\".", share)),
+    ]);
     let mut rule = table([
         ("match", about("Narrows the overlay's [match] for this rule.", matcher())),
         ("where", about("The values that a case must have.", reference("conditions"))),
@@ -39,6 +45,7 @@ pub fn overlay() -> Value {
             "cause",
             about("Only failures with these causes are known.", sweep(words(nameable_causes()))),
         ),
+        ("at_most", about("Past this bound, a failure is a regression.", at_most)),
         ("reason", about("Why the rule exists.", text())),
         ("bug", about("Where the bug is tracked.", text())),
     ]);

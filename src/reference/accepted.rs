@@ -73,6 +73,19 @@ impl Allowed {
         }
     }
 
+    /// How far a component of this `class` lies outside what is allowed.
+    pub(crate) fn error(self, bits: u32, class: Class) -> f64 {
+        let got = class.number(bits);
+        match self {
+            _ if self.judge(bits) != Judgement::Rejected => 0.0,
+            Self::Bits(own) | Self::Flushable(own, _) => distance(got, [class.number(own); 2]),
+            Self::Range(low, high) | Self::FlushableRange(low, high) => {
+                distance(got, [low.into(), high.into()])
+            }
+            Self::AnyNan => f64::INFINITY,
+        }
+    }
+
     /// The bits in the middle of what is allowed.
     pub fn preferred(self) -> u32 {
         match self {
@@ -116,6 +129,15 @@ impl Allowed {
     }
 }
 
+/// How far `value` lies outside a range. NaN is infinitely far from everything.
+pub(crate) fn distance(value: f64, [low, high]: [f64; 2]) -> f64 {
+    if (low..=high).contains(&value) {
+        return 0.0;
+    }
+    let distance = if value < low { low - value } else { value - high };
+    if distance.is_nan() { f64::INFINITY } else { distance }
+}
+
 /// One whole colour that a lookup may return.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -148,6 +170,15 @@ impl Accepted {
     /// neighbour is a driver bug.
     pub fn judge(&self, color: Color) -> Judgement {
         self.0.iter().map(|candidate| candidate.judge(color)).min().unwrap_or(Judgement::Rejected)
+    }
+
+    /// How far the worst component of `color` lies outside the nearest candidate.
+    pub(crate) fn error(&self, color: Color, class: Class) -> f64 {
+        let error = |candidate: &Candidate| {
+            let components = zip(candidate.components, color);
+            components.map(|(allowed, bits)| allowed.error(bits, class)).fold(0.0, f64::max)
+        };
+        self.0.iter().map(error).fold(f64::INFINITY, f64::min)
     }
 
     /// The candidates, the one that the specification's formulas give first.

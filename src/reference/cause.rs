@@ -102,6 +102,19 @@ words! {
 }
 
 impl Cause {
+    /// Whether the reference works out just what a driver with this fault gives. The other causes
+    /// accept any value in some place, so that different faults may share one.
+    pub(crate) const fn is_replayed(self) -> bool {
+        use Cause::{
+            ConstantTexel, HostPitches, HostSlicePitch, MapLayers, NotWritten, TexelsAsBytes,
+        };
+        match self {
+            ConstantTexel => false,
+            HostPitches | HostSlicePitch | TexelsAsBytes | MapLayers => true,
+            _ => (self as u32) < NotWritten as u32,
+        }
+    }
+
     /// What the driver does wrong, in words.
     pub fn meaning(self) -> &'static str {
         strum::EnumMessage::get_documentation(&self).unwrap_or_default()

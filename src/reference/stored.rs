@@ -1,5 +1,6 @@
 //! The codes that a write or a copy may leave in one channel. \[C: Conversion Rules\]
 
+use super::accepted::distance;
 use super::channel::Channel;
 use super::channel_type::Encoding;
 use super::float::{half_rte, half_rtz, srgb_encode};
@@ -39,6 +40,15 @@ impl Stored {
             Some((note, span)) if holds(span) => Judgement::Noted(note),
             _ => Judgement::Rejected,
         }
+    }
+
+    /// How far the value of `code` lies outside those of the accepted codes, as a kernel reads them.
+    pub(crate) fn error(&self, code: u32) -> f64 {
+        if self.judge(code) != Judgement::Rejected {
+            return 0.0;
+        }
+        let value = |code| self.channel.value(code, &Model::default());
+        distance(value(code), self.span.map(|end| value(self.channel.code(end))))
     }
 
     /// The codes that are not rejected, as inclusive runs of bit patterns.

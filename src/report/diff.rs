@@ -1,20 +1,24 @@
 //! What changed between two runs, by outcome and by cause. Overlays play no part.
 
+use std::collections::BTreeSet;
+
 use super::merge::Run;
+use super::overlay::bound_of;
 use super::text::describe;
 use super::wording::{Page, skips, tally};
 use crate::findings::{Finding, Survey, Symptom, is_fully_explained};
 use crate::journal::CaseRecord;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, is_unnamed};
 use crate::text::count;
+use crate::verdict::bound;
 
 /// How many case IDs a group shows, unless all are asked for.
 const FEW: usize = 3;
 
 pub struct Diff {
     pub text: String,
-    /// How many passes became anything else, or vanished.
-    pub lost: usize,
+    /// Whether both runs are complete, no pass was lost, and no failure is new or worse.
+    pub is_no_worse: bool,
 }
 
 /// One of the two runs, able to look its cases up in the other.
@@ -53,7 +57,7 @@ pub fn diff(before: &Run, after: &Run, list_all: bool) -> Diff {
         page: Page::default(),
     };
     comparison.heading(before, after);
-    comparison.failures();
+    let failing = comparison.failures();
     comparison.fixes();
     comparison.comings_and_goings();
 
@@ -64,17 +68,19 @@ pub fn diff(before: &Run, after: &Run, list_all: bool) -> Diff {
     let fixed = before.count(|case| !Symptom::of(case).is_empty() && passes(case));
     let same = before.count(|case| old.twin_outcome(case) == Some(case.observation.outcome));
     let mut conclusion = format!(
-        "{} lost, {} fixed, {} with the same outcome",
+        "{} lost, {} with a new or worse failure, {} fixed, {} with the same outcome",
         count(lost, "pass"),
+        count(failing, "case"),
         count(fixed, "case"),
         count(same, "case")
     );
-    if before.caveat().is_some() || after.caveat().is_some() {
+    let is_complete = before.caveat().is_none() && after.caveat().is_none();
+    if !is_complete {
         conclusion += "; INCOMPLETE: only the cases that ran were compared";
     }
     page.gap();
     page.line(conclusion);
-    Diff { text: page.finish(), lost }
+    Diff { text: page.finish(), is_no_worse: is_complete && lost == 0 && failing == 0 }
 }
 
 impl Comparison<'_> {
@@ -88,25 +94,34 @@ impl Comparison<'_> {
         }
     }
 
-    /// The symptoms that are new to their cases.
-    fn failures(&mut self) {
+    /// The symptoms that are new to their cases, or have grown. Returns how many cases have one.
+    fn failures(&mut self) -> usize {
         use Outcome::{Crash, Fail, Pass, Skip, Timeout};
-        let sections: [(_, &[_]); 3] = [
-            ("Broke", &[Some(Pass)]),
-            ("New causes in cases that failed already", &[Some(Fail), Some(Crash), Some(Timeout)]),
-            ("Failures in cases that did not run before", &[Some(Skip), None]),
+        type Test = fn(&CaseRecord, Symptom, Option<&CaseRecord>) -> bool;
+        let sections: [(_, &[_], Test); 4] = [
+            ("Broke", &[Some(Pass)], is_new),
+            (
+                "New causes in cases that failed already",
+                &[Some(Fail), Some(Crash), Some(Timeout)],
+                is_new,
+            ),
+            ("Failures without a cause that grew", &[Some(Fail)], has_grown),
+            ("Failures in cases that did not run before", &[Some(Skip), None], is_new),
         ];
-        for (heading, formerly) in sections {
+        let mut rows = BTreeSet::new();
+        for (heading, formerly, counts) in sections {
             let findings = self.new.survey.findings(|case, symptom| {
                 formerly.contains(&self.new.twin_outcome(case))
-                    && !self.new.twin(case).is_some_and(|twin| Symptom::of(twin).contains(&symptom))
+                    && counts(case, symptom, self.new.twin(case))
             });
+            rows.extend(findings.iter().flat_map(|finding| &finding.rows).copied());
             section(&mut self.page, heading, &findings, |page, finding| {
                 describe(page, &self.new.survey, finding);
                 page.field(3, "rerun", &finding.example.rerun);
                 list(page, self.new.cases(&finding.rows), self.listed);
             });
         }
+        rows.len()
     }
 
     /// The symptoms that left their cases. One that a worse fault now hides has not.
@@ -169,6 +184,23 @@ impl Comparison<'_> {
             list(&mut self.page, side.cases(&rows), self.listed);
         }
     }
+}
+
+/// Whether a value is seen to be another texel's depends on the data, so the two causes that name
+/// nothing count as one.
+fn is_new(_: &CaseRecord, symptom: Symptom, before: Option<&CaseRecord>) -> bool {
+    let is_same =
+        |old: &Symptom| *old == symptom || is_unnamed(old.cause) && is_unnamed(symptom.cause);
+    !before.is_some_and(|before| Symptom::of(before).iter().any(is_same))
+}
+
+/// Whether unexplained samples are past the bound that would have accepted the earlier ones.
+fn has_grown(case: &CaseRecord, symptom: Symptom, before: Option<&CaseRecord>) -> bool {
+    let excess = || {
+        let extent = case.observation.failure.as_ref()?.unexplained?;
+        bound::excess(bound_of(before?)?, extent, case.observation.samples)
+    };
+    is_unnamed(symptom.cause) && excess().is_some()
 }
 
 fn section(

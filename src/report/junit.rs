@@ -26,11 +26,17 @@ pub fn report(runs: &[Run]) -> Result<String, SerializeError> {
             suite.add_property(("seed", visible(&run.header.seed).as_str()));
             suite
         };
-        if let Some(caveat) = run.caveat() {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_type("incomplete").set_message(visible(&caveat));
-            let (mut suite, mut case) = (suite(INCOMPLETE), TestCase::new(INCOMPLETE, status));
-            case.set_classname(class(INCOMPLETE));
+        let fixed = Some(run.fixed_causes().join("; ")).filter(|causes| !causes.is_empty());
+        let of_the_run = [
+            (INCOMPLETE, "incomplete", NonSuccessKind::Error, run.caveat()),
+            ("cltest.fixed", "fixed", NonSuccessKind::Failure, fixed),
+        ];
+        for (name, word, kind, message) in of_the_run {
+            let Some(message) = message else { continue };
+            let mut status = TestCaseStatus::non_success(kind);
+            status.set_type(word).set_message(visible(&message));
+            let (mut suite, mut case) = (suite(name), TestCase::new(name, status));
+            case.set_classname(class(name));
             suite.add_test_case(case);
             report.add_test_suite(suite);
         }

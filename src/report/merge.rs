@@ -99,7 +99,7 @@ impl<'a> Run<'a> {
 
     pub fn standing(&self) -> Standing {
         let ran = self.count(|case| case.observation.outcome != Outcome::Skip);
-        if self.count(|case| self.is_failed_by(case)) > 0 {
+        if self.count(|case| self.is_failed_by(case)) > 0 || !self.fixed_causes().is_empty() {
             Standing::Failed
         } else if !self.gaps.is_empty() {
             Standing::Incomplete
@@ -141,8 +141,7 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Two whole runs stay apart even if they were asked the same, since a driver may change without
-/// changing its version.
+/// Two whole runs stay apart even if they were asked the same, since their results may differ.
 fn belong_together(a: &Journal, b: &Journal) -> bool {
     difference(&a.run, &b.run).is_none() && (a.run.shard.is_some() || a.cases == b.cases)
 }
@@ -152,6 +151,7 @@ fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
     let shards = |run: &RunRecord| run.shard.map(|[_, n]| n);
     let checks = [
         (a.device != b.device, "its device differs"),
+        (a.fingerprint != b.fingerprint, "its driver is another build"),
         (a.seed != b.seed, "its seed differs"),
         (a.selection != b.selection, "its selection differs"),
         (shards(a) != shards(b), "its number of shards differs"),

@@ -7,6 +7,7 @@ mod lists;
 mod merge;
 mod overlay;
 mod remarks;
+mod stale;
 mod text;
 mod wording;
 
@@ -14,8 +15,10 @@ use std::collections::HashMap;
 
 pub use diff::diff;
 pub use merge::{Run, Standing};
+pub use overlay::is_unedited;
+pub use text::summary;
 
-use crate::journal::{CaseRecord, Journal, JournalError};
+use crate::journal::{CaseRecord, JournalError};
 
 /// The name of the failure that stands for whatever a run lacks, in formats that list only cases.
 const INCOMPLETE: &str = "cltest.incomplete";
@@ -54,11 +57,6 @@ pub enum ReportError {
     Xml(#[from] quick_junit::SerializeError),
     #[error(transparent)]
     Template(#[from] minijinja::Error),
-}
-
-/// The short summary that ends a run.
-pub fn summary(journal: &Journal) -> String {
-    text::summary(&Run::alone(journal))
 }
 
 pub fn render(runs: &[Run], format: Format) -> Result<Vec<u8>, ReportError> {

@@ -1,65 +1,40 @@
-//! An overlay that accepts a run's failures, crashes and timeouts in a few rules.
+//! An overlay that accepts a run's failures, crashes and timeouts, and as little else as it can.
 //!
-//! A rule with a cause hides nothing else, so it may be rough. A rule without one accepts any
-//! fault, so it holds no case that passed.
+//! The less a rule says about its fault, the fewer cases it matches:
+//!
+//! - A cause that replays the fault accepts no other, so its rule may be rough.
+//! - A cause that accepts any value, or an error, stays within the tests and formats that showed it.
+//! - Anything else is listed by ID, and samples without a cause are bounded too.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::merge::Run;
-use super::wording::{Page, reason, tally};
+use super::wording::{Page, reason};
 use super::{ReportError, cases_of_one_device};
-use crate::findings::{
-    Clause, Cover, READABLE_CLAUSES, Separator, Survey, Symptom, TEST, rules_of,
-};
+use crate::findings::{Clause, Cover, READABLE_CLAUSES, Separator, Survey, Symptom, TEST};
 use crate::journal::CaseRecord;
-use crate::outcome::Outcome;
-use crate::plan::{Expect, nameable_causes};
+use crate::outcome::{Extent, Outcome, is_unnamed};
+use crate::plan::{AtMost, Expect};
+use crate::reference::Cause;
 use crate::text::{count, is_hidden, visible};
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, bound};
 
-/// The most general rules for one cause or expectation. The cases left over are listed by ID.
+/// The most general rules for one cause. The cases left over are listed by ID.
 const MOST_RULES: usize = 8;
 
-/// What a case asks of the overlay.
-#[derive(Clone, Copy, PartialEq)]
-enum Need {
-    /// It passed, and should stay out of rules.
-    Passing,
-    /// The device cannot run it, so no rule makes a difference.
-    Nothing,
-    /// A rule of the run skips it, and a later rule would undo that.
-    StaySkipped,
-    /// A rule for each of its causes.
-    Causes,
-    /// A rule without a cause.
-    Blanket(Expect),
-}
+/// Starts the last line, which ends in a checksum of the others.
+const SEAL: &str = "# cltest replaces this file only while it is unedited. Checksum: ";
 
-impl Need {
-    fn of(case: &CaseRecord, run: &Run) -> Self {
-        let rules = || rules_of(case, &run.header.rules);
-        let is_nameable = |symptom: &Symptom| nameable_causes().any(|it| it == symptom.cause);
-        match case.observation.outcome {
-            Outcome::Pass => Self::Passing,
-            Outcome::Skip if rules().any(|rule| rule.expect.as_deref() == Some("skip")) => {
-                Self::StaySkipped
-            }
-            Outcome::Skip => Self::Nothing,
-            Outcome::Crash => Self::Blanket(Expect::Crash),
-            Outcome::Timeout => Self::Blanket(Expect::Timeout),
-            Outcome::Fail if case.verdict == Verdict::Flaky || case.reproduced == Some(false) => {
-                Self::Blanket(Expect::Flaky)
-            }
-            Outcome::Fail if Symptom::of(case).iter().all(is_nameable) => Self::Causes,
-            // Beside the run's own rule with a cause, a `fail` rule without one would be ignored.
-            Outcome::Fail if rules().any(|rule| !rule.causes.is_empty()) => {
-                Self::Blanket(Expect::Flaky)
-            }
-            Outcome::Fail => Self::Blanket(Expect::Fail),
-        }
-    }
+/// What a rule says of its cases.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Claim<'a> {
+    expect: Expect,
+    cause: Option<&'a str>,
+    reason: String,
+    at_most: Option<String>,
 }
 
 /// The cases that a rule matches.
@@ -68,38 +43,102 @@ enum Target {
     Listed,
 }
 
-struct Writer<'a> {
-    survey: Survey<'a>,
-    /// By row.
-    needs: Vec<Need>,
-    /// The axes that every rule names, so that it stays near what was tested.
-    named: &'static [&'static str],
-    page: Page,
-}
-
 pub fn report(runs: &[Run]) -> Result<String, ReportError> {
     let cases = cases_of_one_device(runs)?;
-    let needs = runs.iter().flat_map(|run| run.cases.iter().map(|case| Need::of(case, run)));
-    let is_partial = |run: &Run| !run.header.selection.is_empty() || !run.gaps.is_empty();
-    let mut writer = Writer {
-        survey: Survey::new(&cases),
-        needs: needs.collect(),
-        named: if runs.iter().any(is_partial) {
-            &["op", "image", "order", "type"]
-        } else {
-            &["op"]
-        },
-        page: heading(runs),
+    let (survey, mut page) = (Survey::new(&cases), heading(runs));
+    let is_partial =
+        runs.iter().any(|run| !run.header.selection.is_empty() || !run.gaps.is_empty());
+    let is_general = |case: &CaseRecord, symptom: Symptom| {
+        expectation(case) == Expect::Fail && !is_unnamed(symptom.cause)
     };
-    // Blanket rules come first, as they decide which failures are left to their causes.
-    for expect in [Expect::Fail, Expect::Flaky, Expect::Crash, Expect::Timeout] {
-        writer.accept_blindly(expect);
+
+    for finding in survey.findings(is_general) {
+        let (symptom, rows) = (finding.symptom, &finding.rows);
+        for (target, rows) in targets(cover(&survey, symptom.cause, rows, is_partial)) {
+            let reason = symptom.meaning(cases[rows[0]]).to_owned();
+            let claim =
+                Claim { expect: Expect::Fail, cause: Some(symptom.cause), reason, at_most: None };
+            write_rule(
+                &mut page,
+                &claim,
+                &target,
+                &Vec::from_iter(rows.iter().map(|&row| cases[row])),
+            );
+        }
     }
-    for finding in writer.survey.findings(|_, _| true) {
-        let rows = finding.rows.iter().copied().filter(|&row| writer.needs[row] == Need::Causes);
-        writer.accept_cause(finding.symptom, &rows.collect::<Vec<_>>());
+    let mut listed = BTreeMap::<_, Vec<_>>::new();
+    for &case in &cases {
+        for symptom in Symptom::of(case).into_iter().filter(|&symptom| !is_general(case, symptom)) {
+            listed.entry(claim(case, symptom)).or_default().push(case);
+        }
     }
-    Ok(writer.page.finish())
+    listed.iter().for_each(|(claim, cases)| write_rule(&mut page, claim, &Target::Listed, cases));
+
+    page.gap();
+    let text = page.finish();
+    Ok(format!("{text}{}\n", seal(text.lines())))
+}
+
+/// Whether `text` is an overlay just as [`report`] wrote it, whatever its line endings.
+pub fn is_unedited(text: &str) -> bool {
+    let mut lines = text.trim_end().lines();
+    lines.next_back().is_some_and(|last| last == seal(lines))
+}
+
+fn seal<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    format!("{SEAL}{:016x}", xxh3_64(Vec::from_iter(lines).join("\n").as_bytes()))
+}
+
+fn expectation(case: &CaseRecord) -> Expect {
+    match case.observation.outcome {
+        Outcome::Crash => Expect::Crash,
+        Outcome::Timeout => Expect::Timeout,
+        _ if case.verdict == Verdict::Flaky || case.reproduced == Some(false) => Expect::Flaky,
+        _ => Expect::Fail,
+    }
+}
+
+/// What a rule for this case alone says of one of its symptoms.
+fn claim<'a>(case: &'a CaseRecord, symptom: Symptom<'a>) -> Claim<'a> {
+    let (expect, meaning) = (expectation(case), symptom.meaning(case));
+    let known = case.known.last().cloned();
+    let (cause, reason, at_most) = match expect {
+        Expect::Crash | Expect::Timeout => (None, known.unwrap_or(reason(case).into()), None),
+        _ if is_unnamed(symptom.cause) => {
+            (None, known.unwrap_or(format!("{symptom}: {meaning}")), bound_of(case))
+        }
+        _ => (Some(symptom.cause), meaning.into(), None),
+    };
+    Claim { expect, cause, reason, at_most: at_most.map(|bound| bound.to_string()) }
+}
+
+/// The bound that accepts the unexplained samples of `case`, if it has any.
+pub fn bound_of(case: &CaseRecord) -> Option<AtMost> {
+    let failure = case.observation.failure.as_ref()?;
+    let counted =
+        Extent { samples: failure.bad, error: None, is_partial: failure.is_count_partial() };
+    let extent = failure.unexplained.unwrap_or(counted);
+    let types = ["type", "to_type"].into_iter().filter_map(|axis| case.axes.get(axis));
+    let has_floats = types.into_iter().any(|name| name.ends_with("float"));
+    let has_some = failure.causes.iter().any(|cause| is_unnamed(cause));
+    has_some.then(|| bound::around(extent, case.observation.samples, has_floats))
+}
+
+/// Clauses for the `rows` that show `cause`.
+fn cover(survey: &Survey, cause: &str, rows: &[usize], is_partial: bool) -> Cover {
+    let is_replayed = cause.parse().is_ok_and(Cause::is_replayed);
+    let named: &[_] = match (is_replayed, is_partial) {
+        (true, false) => &["op"],
+        (true, true) => &["op", "image", "order", "type"],
+        (false, _) => &["op", "image", "order", "type", TEST],
+    };
+    let passing = survey.rows(|case| case.observation.outcome == Outcome::Pass);
+    let exact = Separator { named, ..Separator::new(survey.table(), &passing) };
+    let cover = exact.cover(rows, if is_replayed { READABLE_CLAUSES } else { MOST_RULES });
+    if is_replayed && !cover.rest.is_empty() {
+        return Cover { parts: vec![(exact.around(rows), rows.to_vec())], rest: Vec::new() };
+    }
+    cover
 }
 
 fn heading(runs: &[Run]) -> Page {
@@ -128,89 +167,31 @@ fn literal(text: &str) -> String {
     pieces.map(globset::escape).collect::<Vec<_>>().join("*")
 }
 
-impl Writer<'_> {
-    fn rows(&self, wanted: impl Fn(Need) -> bool) -> Vec<usize> {
-        (0..self.needs.len()).filter(|&row| wanted(self.needs[row])).collect()
-    }
-
-    fn separator<'s>(&'s self, unwanted: &'s [usize]) -> Separator<'s> {
-        Separator { named: self.named, ..Separator::new(self.survey.table(), unwanted) }
-    }
-
-    fn accept_cause(&mut self, symptom: Symptom, rows: &[usize]) {
-        // A rule with a cause would switch off the `fail` rules that these cases rely on.
-        let is_barred = |need| need == Need::Blanket(Expect::Fail);
-        let barred = self.rows(is_barred);
-        let unwanted = self.rows(|need| is_barred(need) || need == Need::Passing);
-        let mut cover = self.separator(&unwanted).cover(rows, READABLE_CLAUSES);
-        if !cover.rest.is_empty() {
-            cover = self.separator(&barred).cover(rows, MOST_RULES);
-            for (clause, rows) in &mut cover.parts {
-                *clause = self.separator(&unwanted).around(rows);
-            }
+fn write_rule(page: &mut Page, claim: &Claim, target: &Target, cases: &[&CaseRecord]) {
+    page.gap();
+    page.line(format!("[[rule]] # {}", count(cases.len(), "case")));
+    let globs: BTreeSet<_> = match target {
+        Target::Listed => cases.iter().map(|case| literal(&case.id)).collect(),
+        Target::Clause(Clause(conditions)) => {
+            let (tests, axes): (Vec<_>, Vec<_>) = conditions.iter().partition(|it| it.axis == TEST);
+            let axes = axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.named())));
+            page.line(format!("where = {{ {} }}", Vec::from_iter(axes).join(", ")));
+            tests.iter().flat_map(|it| &it.values).map(|test| literal(test) + ".*").collect()
         }
-        for (target, rows) in targets(cover) {
-            let reason = symptom.meaning(self.survey.cases[rows[0]]);
-            self.rule(&target, &rows, Expect::Fail, Some(symptom.cause), reason);
+    };
+    match Vec::from_iter(globs).as_slice() {
+        [] => {}
+        [glob] => page.line(format!("cases = {}", string(glob))),
+        globs => {
+            page.line("cases = [");
+            globs.iter().for_each(|glob| page.line(format!("    {},", string(glob))));
+            page.line("]");
         }
     }
-
-    fn accept_blindly(&mut self, expect: Expect) {
-        let rows = self.rows(|need| need == Need::Blanket(expect));
-        // A fault that has no name is seldom seen in every case that it affects. Taking in the few
-        // that show only named ones saves many narrow rules.
-        let is_avoided = |need| expect == Expect::Fail && need == Need::Causes;
-        let avoided = self.rows(is_avoided);
-        let unwanted = self.rows(|need| {
-            need != Need::Nothing && need != Need::Blanket(expect) && !is_avoided(need)
-        });
-        let separator = Separator { avoided: &avoided, odds: 3, ..self.separator(&unwanted) };
-        let targets = targets(separator.cover(&rows, MOST_RULES));
-        for (target, rows) in targets {
-            if let Target::Clause(clause) = &target {
-                let taken = avoided.iter().filter(|&&row| clause.holds(self.survey.cases[row]));
-                taken.for_each(|&row| self.needs[row] = Need::Blanket(expect));
-            }
-            let reason = shared_reason(rows.iter().map(|&row| self.survey.cases[row]));
-            self.rule(&target, &rows, expect, None, &reason);
-        }
-    }
-
-    fn rule(
-        &mut self,
-        target: &Target,
-        rows: &[usize],
-        expect: Expect,
-        cause: Option<&str>,
-        reason: &str,
-    ) {
-        let page = &mut self.page;
-        page.gap();
-        page.line(format!("[[rule]] # {}", count(rows.len(), "case")));
-        let globs: BTreeSet<_> = match target {
-            Target::Listed => rows.iter().map(|&row| literal(&self.survey.cases[row].id)).collect(),
-            Target::Clause(Clause(conditions)) => {
-                let (tests, axes): (Vec<_>, Vec<_>) =
-                    conditions.iter().partition(|it| it.axis == TEST);
-                let axes =
-                    axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.named())));
-                page.line(format!("where = {{ {} }}", Vec::from_iter(axes).join(", ")));
-                tests.iter().flat_map(|it| &it.values).map(|test| literal(test) + ".*").collect()
-            }
-        };
-        match Vec::from_iter(globs).as_slice() {
-            [] => {}
-            [glob] => page.line(format!("cases = {}", string(glob))),
-            globs => {
-                page.line("cases = [");
-                globs.iter().for_each(|glob| page.line(format!("    {},", string(glob))));
-                page.line("]");
-            }
-        }
-        page.line(format!("expect = {}", string(expect.name())));
-        cause.into_iter().for_each(|cause| page.line(format!("cause = {}", string(cause))));
-        page.line(format!("reason = {}", string(reason)));
-    }
+    page.line(format!("expect = {}", string(claim.expect.name())));
+    claim.cause.iter().for_each(|cause| page.line(format!("cause = {}", string(cause))));
+    claim.at_most.iter().for_each(|bound| page.line(format!("at_most = {bound}")));
+    page.line(format!("reason = {}", string(&claim.reason)));
 }
 
 /// A clause that adds only a sliver follows chance, not a fault, and is not worth a rule.
@@ -226,16 +207,6 @@ fn targets(Cover { parts, mut rest }: Cover) -> Vec<(Target, Vec<usize>)> {
     }
     targets.extend((!rest.is_empty()).then_some((Target::Listed, rest)));
     targets
-}
-
-/// What most of the cases say of themselves.
-fn shared_reason<'a>(cases: impl Iterator<Item = &'a CaseRecord>) -> String {
-    let reasons = cases.map(|case| match (case.known.first(), Symptom::of(case).last()) {
-        (Some(known), _) => known.clone(),
-        (None, Some(symptom)) => format!("{symptom}: {}", symptom.meaning(case)),
-        (None, None) => reason(case).to_owned(),
-    });
-    tally(reasons).into_iter().next().map(|(reason, _)| reason).unwrap_or_default()
 }
 
 fn string(text: &str) -> Value {

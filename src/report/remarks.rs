@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::merge::{Run, Standing};
 use super::wording::{skips, tally};
-use crate::findings::{Finding, Symptom, rules_of};
+use crate::findings::{Finding, rules_of};
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
 use crate::text::count;
@@ -46,6 +46,7 @@ impl Run<'_> {
         vec![
             whole("Device", [self.device()]),
             whole("Plans", [asked.join("; ")]),
+            whole("Unmatched", header.unmatched_selection.clone()),
             whole("Overlays", self.overlays()),
             whole("Loosened", header.loosened.clone()),
         ]
@@ -74,7 +75,8 @@ impl Run<'_> {
         let limited = tally(cases().filter_map(|case| case.observation.limited.as_ref()));
         vec![
             list("Unstable", unreproduced),
-            whole("Fixed", self.unexpected_passes()),
+            whole("Not run", self.not_run()),
+            whole("Fixed", [self.unexpected_passes(), self.fixed_causes()].concat()),
             whole("Stale", self.stale()),
             whole("Notes", self.notes()),
             list("Limited", limited.into_iter().map(counted)),
@@ -94,37 +96,15 @@ impl Run<'_> {
         lines.collect()
     }
 
-    /// The rules, causes and overrides that nothing needed. Only a whole run can tell.
-    fn stale(&self) -> Vec<String> {
-        if !self.header.selection.is_empty() || self.shard.is_some() || !self.gaps.is_empty() {
-            return Vec::new();
-        }
-        // The causes in each rule's cases; `None` while all of those are skips, which tell nothing.
-        let mut seen = BTreeMap::<usize, Option<BTreeSet<&str>>>::new();
-        for case in &self.cases {
-            for &rule in &case.rules {
-                let needed = seen.entry(rule).or_default();
-                if case.observation.outcome != Outcome::Skip {
-                    needed
-                        .get_or_insert_default()
-                        .extend(Symptom::of(case).iter().map(|it| it.cause));
-                }
-            }
-        }
-        let mut lines = Vec::new();
-        for (index, rule) in self.header.rules.iter().enumerate() {
-            let complaint = |what: &str| format!("{}: {what} ({})", rule.origin, rule.reason);
-            match seen.get(&index) {
-                None if !rule.for_other_plans => lines.push(complaint("the rule matches no case")),
-                None | Some(None) => {}
-                Some(Some(needed)) => {
-                    let unneeded = rule.causes.iter().filter(|it| !needed.contains(it.as_str()));
-                    lines.extend(unneeded.map(|it| complaint(&format!("no case needs {it}"))));
-                }
-            }
-        }
-        lines.extend(self.header.unused_overrides.iter().cloned());
-        lines
+    /// The checks that failures kept from running, which may hide other faults.
+    fn not_run(&self) -> Vec<String> {
+        let cases = self.count(|case| case.observation.checks_not_run > 0);
+        let checks = self.sum(|case| case.observation.checks_not_run);
+        let checks = format!("{} that a failure kept from running", count(checks, "check"));
+        let lost = self
+            .count(|case| matches!(case.observation.outcome, Outcome::Crash | Outcome::Timeout));
+        let lines = [(checks, cases), ("every check, lost to a crash or timeout".to_owned(), lost)];
+        lines.into_iter().filter(|&(_, cases)| cases > 0).map(counted).collect()
     }
 
     fn notes(&self) -> Vec<String> {
@@ -180,7 +160,10 @@ impl Run<'_> {
             Standing::Incomplete => incomplete.unwrap_or_default(),
             Standing::Failed => {
                 let what = match regressions {
-                    0 => "an unexpected pass, under --strict".to_owned(),
+                    0 if self.fixed_causes().is_empty() => {
+                        "an unexpected pass, under --strict".to_owned()
+                    }
+                    0 => "a known fault no longer shows, under --strict".to_owned(),
                     _ => count(regressions, "regression"),
                 };
                 format!(

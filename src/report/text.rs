@@ -25,6 +25,7 @@ const ACCEPTED: usize = 2;
 /// The most lines of a driver's log that it shows.
 const LOG_LINES: usize = 6;
 
+/// The short summary that ends a run.
 pub fn summary(run: &Run) -> String {
     let mut page = Page::default();
     summarize(&mut page, run, ONE_SCREEN);
@@ -92,6 +93,7 @@ fn remarks(page: &mut Page, remarks: Vec<Remark>, room: Room) {
 pub fn describe(page: &mut Page, survey: &Survey, finding: &Finding) {
     page.field(3, "where", survey.scope(finding).lines());
     page.field(3, "example", example(finding));
+    page.field(3, "bound", &finding.example.past_bounds);
     let log = finding.example.observation.log.iter().flat_map(|log| log.lines());
     page.field(3, "log", log.filter(|line| !line.trim().is_empty()).take(LOG_LINES));
 }

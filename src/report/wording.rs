@@ -42,7 +42,7 @@ pub fn place(failure: &Failure) -> String {
 
 /// All that the journal holds of a case beyond a plain pass, as labelled lines.
 pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
-    let Observation { outcome, reason, notes, limited, .. } = &case.observation;
+    let Observation { outcome, reason, notes, limited, checks_not_run, .. } = &case.observation;
     let mut lines = Vec::from_iter(reason.clone().map(|reason| (outcome.name(), reason)));
     if let Some(failure) = &case.observation.failure {
         lines.extend(failure.causes.iter().map(|cause| match failure.explanations.get(cause) {
@@ -55,9 +55,14 @@ pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
             lines.push(("rule", format!("{} [{}]", failure.rule, failure.class)));
         }
         if failure.bad > 0 {
-            lines.push(("wrong", count(failure.bad as usize, "sample")));
+            let at_least = if failure.is_count_partial() { "at least " } else { "" };
+            lines.push(("wrong", format!("{at_least}{}", count(failure.bad as usize, "sample"))));
         }
     }
+    lines.extend(case.past_bounds.iter().map(|words| ("bound", words.clone())));
+    lines.extend(
+        (*checks_not_run > 0).then(|| ("not run", count(*checks_not_run as usize, "check"))),
+    );
     lines.extend(
         notes.iter().map(|(name, n)| ("note", format!("{name}, {}", count(*n as usize, "time")))),
     );

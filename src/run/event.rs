@@ -1,19 +1,11 @@
 //! What comes back from a pool of workers.
 
 use super::protocol::RawEvidence;
+use crate::device::ErrorCode;
 use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
 
 /// Begins the reason of a result that a bug of ours caused.
 pub const OWN_FAULT: &str = "a bug in cltest, not in the driver";
-
-/// The errors after which a context may fail every later call, even if its queue still answers.
-const LOST_CONTEXT: [&str; 5] = [
-    "device_not_available",
-    "error_9999",
-    "exec_status_error_for_events_in_wait_list",
-    "invalid_command_queue",
-    "out_of_resources",
-];
 
 pub enum Event<J> {
     Finished(Ran<J>),
@@ -40,7 +32,7 @@ pub struct Ran<J> {
 
 pub fn may_have_lost_context(observation: &Observation) -> bool {
     let mut causes = observation.failure.iter().flat_map(|failure| &failure.causes);
-    causes.any(|cause| LOST_CONTEXT.contains(&cause.as_str()))
+    causes.any(|cause| ErrorCode::may_lose_context(cause))
 }
 
 pub fn is_own_fault(observation: &Observation) -> bool {
@@ -60,7 +52,6 @@ pub fn vetted(observation: Observation) -> Observation {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::ErrorCode;
 
     #[test]
     fn only_some_errors_end_a_worker() {

@@ -12,7 +12,6 @@ use crate::verdict::{self, Judgement, Verdict};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub cases: u64,
-    pub skipped: u64,
     pub regressions: u64,
     pub fixed: u64,
 }
@@ -20,7 +19,6 @@ pub struct Tally {
 impl Tally {
     pub fn add(&mut self, case: &CaseRecord) {
         self.cases += 1;
-        self.skipped += u64::from(case.observation.outcome == Outcome::Skip);
         self.regressions += u64::from(case.verdict == Verdict::Regression);
         self.fixed += u64::from(case.verdict == Verdict::Fixed);
     }
@@ -54,8 +52,8 @@ pub struct Ledger<'a> {
 
 impl Ledger<'_> {
     pub fn record(&self, planned: &Planned, observation: Observation) -> CaseRecord {
-        let Judgement { verdict, reasons } = match event::is_own_fault(&observation) {
-            true => Judgement { verdict: Verdict::Regression, reasons: Vec::new() },
+        let Judgement { verdict, reasons, past_bounds } = match event::is_own_fault(&observation) {
+            true => Judgement::new(Verdict::Regression, None),
             false => verdict::judge(self.rules, &planned.rules, &observation),
         };
         let failed = !matches!(observation.outcome, Outcome::Pass | Outcome::Skip);
@@ -66,6 +64,7 @@ impl Ledger<'_> {
             observation,
             rules: planned.rules.clone(),
             known: reasons,
+            past_bounds,
             reproduced: None,
             preceded_by: Vec::new(),
             rerun: failed.then(|| (self.rerun)(&planned.case.id)),

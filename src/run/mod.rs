@@ -8,6 +8,7 @@ mod backlog;
 mod capacity;
 mod driver_log;
 mod event;
+mod fingerprint;
 mod ledger;
 mod platform;
 mod pool;

@@ -1,11 +1,15 @@
 //! All that a run asks of the operating system beyond `std`'s portable part. Written for Unix.
 
-use std::fs::File;
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io;
 use std::net::Shutdown;
+use std::ops::Range;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -104,4 +108,24 @@ pub fn flush_driver_output() {
 pub fn stop_reading(channel: &Channel) {
     // It fails only if the other side has closed, which has the same effect.
     let _ = channel.shutdown(Shutdown::Read);
+}
+
+/// A file whose code this process has mapped.
+pub struct Library {
+    pub path: PathBuf,
+    pub code: Range<usize>,
+}
+
+/// Empty on a system without Linux's `/proc`.
+pub fn loaded_libraries() -> Vec<Library> {
+    let library = |line: &[u8]| {
+        let (fields, path) = line.split_at(line.iter().position(|&byte| byte == b'/')?);
+        let mut fields = str::from_utf8(fields).ok()?.split([' ', '-']);
+        let mut address = || usize::from_str_radix(fields.next()?, 16).ok();
+        let code = address()?..address()?;
+        let is_code = fields.take(2).any(|permissions| permissions.contains('x'));
+        is_code.then(|| Library { path: OsStr::from_bytes(path).into(), code })
+    };
+    let maps = fs::read("/proc/self/maps").unwrap_or_default();
+    maps.split(|&byte| byte == b'\n').filter_map(library).collect()
 }

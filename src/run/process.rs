@@ -27,6 +27,12 @@ pub enum Heard {
     Closed,
 }
 
+impl Heard {
+    fn reply(self) -> Option<Reply> {
+        if let Self::Reply(reply) = self { Some(reply) } else { None }
+    }
+}
+
 /// Starts workers, hears from them all, and sees that none outlives it.
 pub struct Launcher {
     pub log: DriverLog,
@@ -64,8 +70,23 @@ impl Launcher {
 
     /// Asks a worker for every device. That worker is then the first to get cases.
     pub fn devices(&mut self) -> Result<Vec<Device>, RunError> {
+        self.ask(Request::ListDevices, |reply| match reply {
+            Reply::Devices(devices) => Some(devices),
+            _ => None,
+        })
+    }
+
+    /// Asks the worker that listed `device` for a fingerprint of its driver's libraries.
+    pub fn fingerprint(&mut self, device: &Device) -> Result<String, RunError> {
+        self.ask(Request::Fingerprint(device.platform_index), |reply| match reply {
+            Reply::Fingerprint(fingerprint) => Some(fingerprint),
+            _ => None,
+        })
+    }
+
+    fn ask<T>(&mut self, request: Request, answer: fn(Reply) -> Option<T>) -> Result<T, RunError> {
         let worker = self.start()?;
-        worker.send(Request::ListDevices);
+        worker.send(request);
         let deadline = Instant::now() + START_LIMIT;
         let heard = loop {
             match self.listen(true) {
@@ -75,10 +96,6 @@ impl Launcher {
             }
         };
         let why = match heard {
-            Some(Heard::Reply(Reply::Devices(devices))) => {
-                self.spare = Some(worker);
-                return Ok(devices);
-            }
             Some(Heard::Reply(Reply::Unusable(why))) => why,
             Some(Heard::Reply(Reply::Panicked(panic))) => {
                 format!("{}: {panic}", super::event::OWN_FAULT)
@@ -88,7 +105,13 @@ impl Launcher {
                 let why = format!("the driver crashed while listing its devices ({status})");
                 return Err(unusable(&why, &output));
             }
-            _ => "the driver did not list its devices".to_owned(),
+            other => match other.and_then(Heard::reply).and_then(answer) {
+                Some(answer) => {
+                    self.spare = Some(worker);
+                    return Ok(answer);
+                }
+                None => "the driver did not list its devices".to_owned(),
+            },
         };
         let output = self.dismiss(worker);
         Err(if platform::interrupted() { RunError::Interrupted } else { unusable(&why, &output) })

@@ -20,6 +20,8 @@ pub type RawEvidence = Box<RawValue>;
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     ListDevices,
+    /// Of the driver of the platform at this index. It follows `ListDevices`.
+    Fingerprint(usize),
     /// Sent once, before any case.
     Open {
         setting: Box<Setting>,
@@ -33,6 +35,7 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Devices(Vec<Device>),
+    Fingerprint(String),
     /// The worker can do nothing more, for this reason.
     Unusable(String),
     /// Sent before the case's first OpenCL call.

@@ -33,10 +33,12 @@ pub struct Supervisor<'a> {
 impl Supervisor<'_> {
     /// Runs the cases that have no record yet. With `fail_fast`, some may be left.
     pub fn run(&mut self, cases: &Cases, earlier: Earlier) -> Result<(), RunError> {
-        let pedantic = self.pedantic;
+        let (pedantic, rules) = (self.pedantic, self.ledger.rules);
         let all = || {
             cases.iter().map(move |mut planned| {
                 planned.case.pedantic |= pedantic;
+                planned.case.is_bounded =
+                    planned.rules.iter().any(|&it| rules[it].at_most.is_some());
                 planned
             })
         };

@@ -5,6 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use super::fingerprint;
 use super::platform::{self, Channel};
 use super::protocol::{self, Finished, Reply, Request};
 use crate::opencl::{self, Session, Unusable};
@@ -40,9 +41,15 @@ fn driver_thread() -> thread::Builder {
 }
 
 fn obey(requests: Receiver<Request>, replies: &Replies) -> Result<(), Unusable> {
+    let own_libraries = platform::loaded_libraries();
     let (session, lanes) = loop {
         match requests.recv() {
             Ok(Request::ListDevices) => replies.send(&Reply::Devices(opencl::devices()?)),
+            Ok(Request::Fingerprint(platform)) => {
+                let entry_point = opencl::entry_point(platform);
+                replies
+                    .send(&Reply::Fingerprint(fingerprint::of_driver(entry_point, &own_libraries)));
+            }
             Ok(Request::Open { setting, lanes, trace }) => {
                 break (Session::open(*setting, trace)?, lanes);
             }

@@ -1,8 +1,8 @@
-//! The account of a failure: its causes in words, and the best example of it.
+//! The account of a failure: its causes in words, its extent, and the best example of it.
 
 use std::collections::BTreeMap;
 
-use crate::outcome::{Evidence, Failure, RuleClass, UNEXPLAINED};
+use crate::outcome::{Evidence, Extent, Failure, RuleClass, UNEXPLAINED};
 use crate::reference::Cause;
 
 /// One wrong sample, as it is reported.
@@ -13,14 +13,15 @@ pub type Example = (Failure, Evidence);
 pub enum Interest {
     Known,
     New,
-    /// It ended the case.
-    Final,
+    /// A call returned the wrong status.
+    Status,
+    Unexplained,
 }
 
-#[derive(Default)]
 pub struct Account {
-    /// How many samples were wrong.
-    pub bad: u64,
+    /// The wrong samples that the named causes explain.
+    pub explained: Extent,
+    pub unexplained: Extent,
     explanations: BTreeMap<String, String>,
     /// The sample for which each of the reference's causes was named.
     instances: Vec<(Cause, Example)>,
@@ -28,14 +29,30 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn add(&mut self, cause: &str, words: impl Into<String>) {
-        self.explanations.insert(cause.into(), words.into());
+    pub const fn new() -> Self {
+        Self {
+            explained: Extent::EMPTY,
+            unexplained: Extent::EMPTY,
+            explanations: BTreeMap::new(),
+            instances: Vec::new(),
+            best: None,
+        }
     }
 
-    /// Makes this the failure's example, unless it has as good a one.
-    pub fn offer(&mut self, example: Example, interest: Interest) {
+    pub fn has_unexplained(&self) -> bool {
+        matches!(self.best, Some((_, Interest::Unexplained)))
+    }
+
+    /// Names a cause. The first words for it stand.
+    pub fn add(&mut self, cause: &str, words: impl Into<String>) {
+        self.explanations.entry(cause.into()).or_insert_with(|| words.into());
+    }
+
+    /// Makes this instance of `cause` the failure's example, unless it has as good a one.
+    pub fn offer(&mut self, cause: &str, (failure, evidence): Example, interest: Interest) {
         if self.best.as_ref().is_none_or(|(_, best)| *best < interest) {
-            self.best = Some((example, interest));
+            let failure = Failure { example_of: Some(cause.into()), ..failure };
+            self.best = Some(((failure, evidence), interest));
         }
     }
 
@@ -47,34 +64,43 @@ impl Account {
         interest: Interest,
     ) {
         self.add(cause.name(), words);
-        let failure = Failure { example_of: Some(cause.to_string()), ..example.0.clone() };
-        self.offer((failure, example.1.clone()), interest);
+        self.offer(cause.name(), example.clone(), interest);
         self.instances.push((cause, example));
     }
 
     pub fn add_unexplained(&mut self, example: Example) {
-        let Failure { got, accepted, .. } = &example.0;
-        self.add(UNEXPLAINED, format!("got {got} for {}", accepted.join(" or ")));
-        self.offer(example, Interest::Final);
+        if !self.has_unexplained() {
+            let Failure { got, accepted, .. } = &example.0;
+            self.add(UNEXPLAINED, format!("got {got} for {}", accepted.join(" or ")));
+            self.offer(UNEXPLAINED, example, Interest::Unexplained);
+        }
     }
 
-    /// Withdraws the latest cause that `is_to_blame`, or else the latest. What it was named for is
-    /// then unexplained.
-    pub fn retract(&mut self, is_to_blame: impl Fn(Cause) -> bool) {
-        let blamed = self.instances.iter().rfind(|(cause, _)| is_to_blame(*cause));
-        let (cause, example) =
-            blamed.or(self.instances.last()).cloned().expect("only a cause rejects a right sample");
+    /// Withdraws the latest cause that `is_to_blame`, or else the latest, and returns it. Whatever
+    /// has been explained so far may have been its work, and so counts as unexplained.
+    pub fn retract(&mut self, is_to_blame: impl Fn(Cause) -> bool) -> Cause {
+        let blamed = self.instances.iter().rposition(|(cause, _)| is_to_blame(*cause));
+        let (cause, example) = self.instances.remove(blamed.unwrap_or(self.instances.len() - 1));
         self.explanations.remove(cause.name());
         self.add_unexplained(example);
+        self.unexplained.add(std::mem::replace(&mut self.explained, Extent::EMPTY));
+        cause
     }
 
     /// The failure, if there was one.
     pub fn close(self) -> Option<Example> {
+        let unexplained = self.has_unexplained().then_some(self.unexplained);
         let without_example =
             (Failure { class: RuleClass::Disputed, ..Failure::default() }, Evidence::default());
         let (example, evidence) = self.best.map_or(without_example, |(example, _)| example);
-        let causes: Vec<_> = self.explanations.keys().cloned().collect();
-        let failure = Failure { causes, explanations: self.explanations, bad: self.bad, ..example };
+        let failure = Failure {
+            causes: self.explanations.keys().cloned().collect(),
+            explanations: self.explanations,
+            bad: self.explained.samples + self.unexplained.samples,
+            explained: Some(self.explained).filter(|extent| extent.samples > 0),
+            unexplained,
+            ..example
+        };
         (!failure.causes.is_empty()).then_some((failure, evidence))
     }
 }

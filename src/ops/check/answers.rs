@@ -160,6 +160,16 @@ impl Check for Answers<'_> {
         }
     }
 
+    fn measure(&self, index: usize, model: &Model) -> (Judgement, f64) {
+        let (accepted, got) = (&self.answers[index].accepted, self.got(index));
+        let error = accepted.start().saturating_sub(got).max(got.saturating_sub(*accepted.end()));
+        (self.judge(index, model), error as f64)
+    }
+
+    fn has_sure_causes(&self) -> bool {
+        true
+    }
+
     fn suspects(&self) -> Vec<Cause> {
         Cause::ALL
             .iter()

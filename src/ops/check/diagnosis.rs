@@ -6,7 +6,10 @@ use super::Check;
 use crate::reference::{Cause, Causes, Judgement, Model};
 
 /// How many new causes one wrong sample may take to explain.
-const MOST_AT_ONCE: usize = 3;
+pub const MOST_AT_ONCE: usize = 3;
+
+/// How many hypotheses are tried on a whole window, beside a fault that has no cause.
+const MOST_TRIED: usize = 4;
 
 /// The samples around a wrong one, on which hypotheses are tried.
 pub struct Diagnosis<'a> {
@@ -30,19 +33,48 @@ impl<'a> Diagnosis<'a> {
         self.window.clone().filter(move |&index| self.rejects(causes, index))
     }
 
+    /// The model's causes with up to `most` more that explain the sample, and are not `refuted`.
+    /// Those with `known` causes come first, and then the smallest.
+    fn hypotheses(&self, known: Causes, refuted: Causes, most: usize) -> Vec<Causes> {
+        let mut suspects = self.check.suspects();
+        suspects.extend((self.model.constant != 0.0).then_some(Cause::ConstantTexel));
+        suspects.retain(|&cause| !self.model.has(cause) && !refuted.has(cause));
+        let mut hypotheses = Vec::new();
+        extend(self.model.causes, &suspects, most, &mut hypotheses);
+        hypotheses.retain(|&causes| !self.rejects(causes, self.sample));
+        hypotheses.sort_by_key(|&causes| (!self.is_known(causes, known), causes.iter().count()));
+        hypotheses
+    }
+
+    fn is_known(&self, causes: Causes, known: Causes) -> bool {
+        causes.iter().all(|cause| known.has(cause) || self.model.has(cause))
+    }
+
+    /// Whether `causes` leave fewer of the window's wrong samples than chance would.
+    fn is_beyond_chance(&self, causes: Causes, known: Causes, [before, left]: [usize; 2]) -> bool {
+        left < before && (self.is_known(causes, known) || before - left > (before / 8).max(3))
+    }
+
+    /// Like [`Self::causes`] with up to `most` new ones, beside a fault that has no cause. Such a
+    /// fault makes samples wrong in any way, so a hypothesis must also make no right sample wrong.
+    pub fn further_causes(&self, known: Causes, refuted: Causes, most: usize) -> Option<Causes> {
+        let hypotheses = self.hypotheses(known, refuted, most);
+        if self.check.has_sure_causes() || hypotheses.is_empty() {
+            return hypotheses.first().copied();
+        }
+        let before: Vec<_> = self.wrong(self.model.causes).collect();
+        hypotheses.into_iter().take(MOST_TRIED).find(|&causes| {
+            let mut still_wrong = self.wrong(causes);
+            let left = still_wrong
+                .try_fold(0, |left, index| before.binary_search(&index).ok().map(|_| left + 1));
+            left.is_some_and(|left| self.is_beyond_chance(causes, known, [before.len(), left]))
+        })
+    }
+
     /// The model's causes with as few more as explain the sample, `known` ones by preference.
     /// Failing a set that explains the whole window, it is the one that leaves least unexplained.
     pub fn causes(&self, known: Causes) -> Option<Causes> {
-        let mut suspects = self.check.suspects();
-        suspects.extend((self.model.constant != 0.0).then_some(Cause::ConstantTexel));
-        suspects.retain(|&cause| !self.model.has(cause));
-        let is_known =
-            |causes: &Causes| causes.iter().all(|cause| known.has(cause) || self.model.has(cause));
-        let mut hypotheses = Vec::new();
-        extend(self.model.causes, &suspects, MOST_AT_ONCE, &mut hypotheses);
-        hypotheses.retain(|&causes| !self.rejects(causes, self.sample));
-        hypotheses.sort_by_key(|causes| (!is_known(causes), causes.iter().count()));
-
+        let hypotheses = self.hypotheses(known, Causes::default(), MOST_AT_ONCE);
         hypotheses.iter().copied().find(|&causes| self.wrong(causes).next().is_none()).or_else(
             || {
                 let before = self.wrong(self.model.causes).count();
@@ -51,9 +83,7 @@ impl<'a> Diagnosis<'a> {
                 let (left, &best) = smallest
                     .map(|causes| (self.wrong(*causes).count(), causes))
                     .min_by_key(|&(left, _)| left)?;
-                // A new cause must explain more than chance would.
-                (left < before && (is_known(&best) || before - left > (before / 8).max(3)))
-                    .then_some(best)
+                self.is_beyond_chance(best, known, [before, left]).then_some(best)
             },
         )
     }

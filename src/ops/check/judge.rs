@@ -1,29 +1,35 @@
 //! Gathers a case's checks into what happened to it.
 //!
 //! At a wrong sample the judge looks for causes that explain it, and goes on with them switched
-//! on. So a known fault hides no other: whatever it does not explain still comes to light.
+//! on. So a known fault hides no other: whatever it does not explain still comes to light. Samples
+//! that nothing explains are measured, so that a rule can bound them.
 
 use std::collections::BTreeMap;
 
 use super::account::{Account, Example, Interest};
-use super::diagnosis::Diagnosis;
-use super::{Check, Mismatch, Rule};
+use super::diagnosis::{Diagnosis, MOST_AT_ONCE};
+use super::{Check, Mismatch, Progress, Rest, Rule};
 use crate::case::Case;
 use crate::device::Device;
 use crate::kernel::Source;
-use crate::ops::bench::{Step, Stop};
 use crate::ops::build_log;
 use crate::ops::command::DriverError;
-use crate::ops::shapes::Turn;
+use crate::ops::shapes::{TELLING_TEXELS, Turn};
 use crate::outcome::{
-    BUILD_FAILED, Evidence, Failure, Observation, Outcome, Probe, RuleClass, Sign, WRONG_TEXEL,
-    Witness,
+    BUILD_FAILED, Evidence, Extent, Failure, MOST_COUNTED, Observation, Outcome, Probe, RuleClass,
+    Sign, WRONG_TEXEL, Witness,
 };
 use crate::plan::value::{Builtin, Op};
 use crate::reference::{Cause, Causes, Edition, Judgement, Model, Note};
 
-/// Counting wrong samples stops here.
-const MOST_COUNTED: u64 = 1000;
+/// A case ends after this many unexplained samples, unless a rule bounds them.
+const MOST_UNEXPLAINED: u64 = 1 << 20;
+
+/// How many of a check's unexplained samples are searched for a further cause.
+const MOST_DIAGNOSED: usize = 8;
+
+/// How many of a case's searches for a further cause try several causes at once.
+const DEEP_SEARCHES: usize = 16;
 
 const NO_ROOM: &str = "none of the case's sizes has room for what it pins";
 
@@ -33,15 +39,48 @@ pub struct Judge<'a> {
     case: &'a Case,
     /// Has the causes found so far.
     model: Model,
-    pub is_idle: bool,
-    /// How many commands have been sent.
-    pub commands: usize,
-    pub samples: u64,
+    /// The causes that were withdrawn.
+    refuted: Causes,
+    /// How many searches there have been for a further cause.
+    searches: usize,
+    pub progress: Progress,
     /// What the operation is working on.
     pub witness: Witness,
     size: String,
     notes: BTreeMap<String, u64>,
     account: Account,
+    log: Option<String>,
+}
+
+/// What the exact path makes of a check's samples.
+struct Scan {
+    /// The rejected ones, in order.
+    wrong: Vec<usize>,
+    extent: Extent,
+    /// The first sample with each note, and their number.
+    notes: BTreeMap<Note, (usize, u64)>,
+}
+
+impl Scan {
+    /// Judges `samples`, until `most` are wrong.
+    fn of(check: &dyn Check, model: &Model, samples: Vec<usize>, most: u64) -> Self {
+        let mut scan = Self { wrong: Vec::new(), extent: Extent::EMPTY, notes: BTreeMap::new() };
+        for index in samples {
+            match check.measure(index, model) {
+                (Judgement::Accepted, _) => {}
+                (Judgement::Noted(note), _) => scan.notes.entry(note).or_insert((index, 0)).1 += 1,
+                (Judgement::Rejected, _) if scan.extent.samples >= most => {
+                    scan.extent.is_partial = true;
+                    break;
+                }
+                (Judgement::Rejected, error) => {
+                    scan.wrong.push(index);
+                    scan.extent.add(Extent::of(error));
+                }
+            }
+        }
+        scan
+    }
 }
 
 impl<'a> Judge<'a> {
@@ -57,13 +96,14 @@ impl<'a> Judge<'a> {
         Self {
             case,
             model,
-            is_idle: false,
-            commands: 0,
-            samples: 0,
+            refuted: Causes::default(),
+            searches: 0,
+            progress: Progress::default(),
             witness: Witness::default(),
             size: String::new(),
             notes: BTreeMap::new(),
-            account: Account::default(),
+            account: Account::new(),
+            log: None,
         }
     }
 
@@ -76,112 +116,161 @@ impl<'a> Judge<'a> {
         self.model.has(cause)
     }
 
+    pub fn has_unexplained(&self) -> bool {
+        self.account.has_unexplained()
+    }
+
+    /// Counts samples that the operation produces, if they are to be judged.
+    pub fn count(&mut self, samples: usize) {
+        self.progress.samples += if self.progress.is_judging() { samples as u64 } else { 0 };
+    }
+
     pub fn begin(&mut self, turn: &Turn) {
+        self.progress.begin_image();
         self.size = turn.shape.to_string();
         self.witness = Witness { size: turn.shape.size, levels: turn.levels, ..Witness::default() };
     }
 
-    /// Judges every sample. The operation stops at one that no cause explains.
-    pub fn assess(&mut self, check: &dyn Check) -> Step {
-        if self.is_idle {
-            return Ok(());
+    /// Judges every sample.
+    pub fn assess(&mut self, check: &dyn Check) {
+        if !self.progress.begin_check() {
+            return;
         }
-        let ending = loop {
-            let Some(sample) = self.first_wrong(check) else { break Ok(()) };
-            if !self.explain(check, sample) {
-                break Err(Stop::Judged);
+        let texels = self.witness.size.into_iter().fold(1, usize::saturating_mul);
+        // In a tiny image, some cause fits almost any fault.
+        let may_name = check.has_sure_causes()
+            || texels >= TELLING_TEXELS
+            || self.account.unexplained.samples == 0;
+        let scan = loop {
+            let is_measuring = self.account.has_unexplained();
+            let most = if is_measuring {
+                self.room(self.account.unexplained, MOST_UNEXPLAINED)
+            } else {
+                1
+            };
+            let scan = Scan::of(check, &self.model, check.doubts(&self.model), most);
+            match scan.wrong.first() {
+                Some(&sample) if !is_measuring => self.diagnose_first(check, sample),
+                Some(_) if self.retract(check, &scan.wrong) => {}
+                Some(_) if may_name && self.diagnose_further(check, &scan.wrong) => {}
+                _ => break scan,
             }
         };
-        if self.account.bad < MOST_COUNTED && (ending.is_err() || self.model != self.conforming()) {
-            let model = self.conforming();
-            let wrong = check
-                .doubts(&model)
-                .into_iter()
-                .filter(|&index| check.judge(index, &model) == Judgement::Rejected);
-            self.account.bad +=
-                wrong.take((MOST_COUNTED - self.account.bad) as usize).count() as u64;
+        self.account.unexplained.add(scan.extent);
+        if scan.extent.is_partial {
+            self.progress.skip(Rest::OfCase);
+        } else {
+            self.count_explained(check, &scan.wrong);
         }
-        ending
-    }
-
-    /// The first sample that the model rejects. If there is none, the notes are counted.
-    fn first_wrong(&mut self, check: &dyn Check) -> Option<usize> {
-        let mut notes: BTreeMap<Note, (usize, u64)> = BTreeMap::new();
-        for index in check.doubts(&self.model) {
-            match check.judge(index, &self.model) {
-                Judgement::Accepted => {}
-                Judgement::Noted(note) => notes.entry(note).or_insert((index, 0)).1 += 1,
-                Judgement::Rejected => return Some(index),
-            }
-        }
-        for (note, (first, count)) in notes {
+        for (note, (first, count)) in scan.notes {
             if self.case.pedantic && !self.notes.contains_key(note.name()) {
                 let mismatch = check.describe(first, &self.model);
-                self.keep(
-                    Mismatch {
-                        rule: Rule { class: RuleClass::Disputed, ..mismatch.rule },
-                        ..mismatch
-                    },
-                    Interest::Known,
-                );
+                let rule = Rule { class: RuleClass::Disputed, ..mismatch.rule };
+                let example = self.example(Mismatch { rule, ..mismatch });
+                self.account.offer(note.name(), example, Interest::Known);
             }
-            self.note(note, count);
+            self.add_note(note, count);
         }
-        None
     }
 
-    pub fn note(&mut self, note: Note, count: u64) {
+    /// How many more wrong samples to count beyond `counted`. A rule's bound needs them all.
+    const fn room(&self, counted: Extent, most: u64) -> u64 {
+        if self.case.is_bounded { u64::MAX } else { most.saturating_sub(counted.samples) }
+    }
+
+    /// Measures the samples that only the model's causes make right. The `unexplained` are in order.
+    fn count_explained(&mut self, check: &dyn Check, unexplained: &[usize]) {
+        if self.model.causes == Causes::default() || self.account.explained.is_partial {
+            return;
+        }
+        let (model, most) = (self.conforming(), self.room(self.account.explained, MOST_COUNTED));
+        let mut samples = check.doubts(&model);
+        samples.retain(|index| unexplained.binary_search(index).is_err());
+        self.account.explained.add(Scan::of(check, &model, samples, most).extent);
+    }
+
+    /// Counts disputed behaviour that the operation itself has seen.
+    pub fn note(&mut self, note: Note) {
+        if self.progress.is_judging() {
+            self.add_note(note, 1);
+        }
+    }
+
+    fn add_note(&mut self, note: Note, count: u64) {
         *self.notes.entry(note.name().into()).or_default() += count;
         if self.case.pedantic {
-            self.account.bad += count;
+            self.account.explained.samples += count;
             self.account.add(note.name(), note.meaning());
         }
     }
 
-    /// Records why `sample` is wrong. Returns whether the model now accepts it.
-    fn explain(&mut self, check: &dyn Check, sample: usize) -> bool {
+    fn diagnosis<'c>(&mut self, check: &'c dyn Check, sample: usize) -> Diagnosis<'c> {
         if !self.model.has(Cause::ConstantTexel) {
             let is_known = self.case.known_causes.has(Cause::ConstantTexel);
             self.model.constant = check.constant(is_known).unwrap_or_default();
         }
-        let known = self.case.known_causes;
-        let diagnosis = Diagnosis::new(check, self.model, sample);
-        let Some(causes) = diagnosis.causes(known) else {
-            self.give_up(check, sample);
-            return false;
-        };
+        Diagnosis::new(check, self.model, sample)
+    }
+
+    /// Records why `sample` is wrong, in a case where all has been explained so far.
+    fn diagnose_first(&mut self, check: &dyn Check, sample: usize) {
+        let diagnosis = self.diagnosis(check, sample);
+        if let Some(causes) = diagnosis.causes(self.case.known_causes) {
+            return self.adopt(check, &diagnosis, causes);
+        }
+        if self.retract(check, &[sample]) {
+            return;
+        }
+        let example = self.example(check.describe(sample, &self.conforming()));
+        match check.misplaced(sample, &self.model) {
+            None => self.account.add_unexplained(example),
+            Some(words) => {
+                self.account.add(WRONG_TEXEL, words);
+                self.account.offer(WRONG_TEXEL, example, Interest::Unexplained);
+            }
+        }
+    }
+
+    /// Looks for a cause of some of the `wrong` samples, so that a fault without one does not hide
+    /// it. Returns whether the model has changed.
+    fn diagnose_further(&mut self, check: &dyn Check, wrong: &[usize]) -> bool {
+        wrong.iter().step_by(wrong.len().div_ceil(MOST_DIAGNOSED)).any(|&sample| {
+            self.searches += 1;
+            let most = if self.searches <= DEEP_SEARCHES { MOST_AT_ONCE } else { 1 };
+            let diagnosis = self.diagnosis(check, sample);
+            let causes = diagnosis.further_causes(self.case.known_causes, self.refuted, most);
+            causes.inspect(|&causes| self.adopt(check, &diagnosis, causes)).is_some()
+        })
+    }
+
+    /// Switches `causes` on, and records those that are new.
+    fn adopt(&mut self, check: &dyn Check, diagnosis: &Diagnosis, causes: Causes) {
         let before = std::mem::replace(&mut self.model.causes, causes);
         for cause in causes.iter().filter(|&cause| !before.has(cause)) {
             let instance = diagnosis.instance(causes, cause);
             let words = check.explain(instance, cause, &self.model);
             let example = self.example(check.describe(instance, &self.conforming()));
-            let interest = if known.has(cause) { Interest::Known } else { Interest::New };
+            let is_known = self.case.known_causes.has(cause);
+            let interest = if is_known { Interest::Known } else { Interest::New };
             self.account.add_instance(cause, words, example, interest);
         }
-        true
     }
 
-    /// Records a sample that the model rejects, and that no further cause explains.
-    fn give_up(&mut self, check: &dyn Check, sample: usize) {
+    /// Withdraws a cause if one of the samples that the model rejects is right, since that cause
+    /// fitted by chance. Returns whether it did.
+    fn retract(&mut self, check: &dyn Check, rejected: &[usize]) -> bool {
         let model = self.model;
+        let without = |cause| model.causes.iter().filter(|&other| other != cause).collect();
         let is_right_by =
-            |causes| check.judge(sample, &model.wrong_by(causes)) != Judgement::Rejected;
-        if is_right_by(Causes::default()) {
-            // So one of the causes so far fitted by chance.
-            return self.account.retract(|cause| {
-                is_right_by(model.causes.iter().filter(|&other| other != cause).collect())
-            });
-        }
-        let example = self.example(check.describe(sample, &self.conforming()));
-        let Some(words) = check.misplaced(sample, &model) else {
-            return self.account.add_unexplained(example);
+            |sample, causes| check.judge(sample, &model.wrong_by(causes)) != Judgement::Rejected;
+        let mut suspicious = rejected.iter().take_while(|_| model.causes != Causes::default());
+        let Some(&sample) = suspicious.find(|&&sample| is_right_by(sample, Causes::default()))
+        else {
+            return false;
         };
-        self.account.add(WRONG_TEXEL, words);
-        self.account.offer(example, Interest::Final);
-    }
-
-    fn keep(&mut self, mismatch: Mismatch, interest: Interest) {
-        self.account.offer(self.example(mismatch), interest);
+        let cause = self.account.retract(|cause| is_right_by(sample, without(cause)));
+        (self.model.causes, self.refuted) = (without(cause), self.refuted.with(cause));
+        true
     }
 
     fn example(&self, mismatch: Mismatch) -> Example {
@@ -198,7 +287,8 @@ impl<'a> Judge<'a> {
             ..Failure::default()
         };
         let witness = Witness { level, at, color, ..self.witness.clone() };
-        let probe = Probe { commands: self.commands, sign };
+        let probe =
+            Probe { commands: self.progress.commands, first: self.progress.resumed_at, sign };
         (failure, Evidence { picture, kernel: None, witness: Some(witness), probe: Some(probe) })
     }
 
@@ -214,75 +304,41 @@ impl<'a> Judge<'a> {
     ) {
         self.account.add(&cause, format!("{call} returned {got}, not {}", accepted.join(" or ")));
         let (coordinate, level) = (call.into(), self.witness.level);
-        self.keep(
-            Mismatch {
-                coordinate,
-                got,
-                accepted,
-                rule,
-                level,
-                at: Vec::new(),
-                color: None,
-                picture: None,
-                sign,
-            },
-            Interest::Final,
-        );
+        let (at, color, picture) = (Vec::new(), None, None);
+        let mismatch =
+            Mismatch { coordinate, got, accepted, rule, level, at, color, picture, sign };
+        self.account.offer(&cause, self.example(mismatch), Interest::Status);
     }
 
+    /// Records that a legal call failed.
+    pub fn failed_call(&mut self, DriverError { call, code, log }: DriverError) {
+        let cause = if log.is_some() { BUILD_FAILED.into() } else { code.to_string() };
+        let accepted = vec!["success".into()];
+        self.wrong_status(call, cause, code.to_string(), accepted, LEGAL_CALL, Sign::Succeeds);
+        self.log = self.log.take().or(log);
+    }
+
+    /// What happened to the case. Unless it failed, a `lack` of the device's makes it a skip.
     pub fn conclude(
-        mut self,
-        ending: Step,
+        self,
+        lack: Option<String>,
         source: Option<&Source>,
     ) -> (Observation, Option<Evidence>) {
-        let mut lack = (self.samples == 0).then(|| NO_ROOM.to_owned());
-        let log = match ending {
-            Ok(()) | Err(Stop::Judged) => None,
-            Err(Stop::Unsupported(reason)) => {
-                lack = Some(reason);
-                None
-            }
-            Err(Stop::Template(error)) => {
-                self.account.add(BUILD_FAILED, "the template cannot be rendered");
-                Some(error.to_string())
-            }
-            Err(Stop::Driver(DriverError { call, code, log })) => {
-                let cause = if log.is_some() { BUILD_FAILED.into() } else { code.to_string() };
-                let accepted = vec!["success".into()];
-                self.wrong_status(
-                    call,
-                    cause,
-                    code.to_string(),
-                    accepted,
-                    LEGAL_CALL,
-                    Sign::Succeeds,
-                );
-                log.map(|log| build_log::annotate(&log, source.map_or("", |source| &source.text)))
-            }
-        };
+        let Progress { samples, checks_not_run, .. } = self.progress;
+        let kernel = source.map(|source| source.text.clone());
+        let log =
+            self.log.map(|log| build_log::annotate(&log, kernel.as_deref().unwrap_or_default()));
+        let lack = lack.or((samples == 0).then(|| NO_ROOM.into()));
         let (outcome, reason, failure, evidence) = match self.account.close() {
             None if lack.is_none() => (Outcome::Pass, None, None, None),
             None => (Outcome::Skip, lack, None, None),
             Some((failure, evidence)) => {
                 let reason = Vec::from_iter(failure.explanations.values().cloned()).join("; ");
-                let evidence =
-                    Evidence { kernel: source.map(|source| source.text.clone()), ..evidence };
+                let evidence = Evidence { kernel, ..evidence };
                 (Outcome::Fail, Some(reason), Some(Box::new(failure)), Some(evidence))
             }
         };
-        let (samples, notes) = (self.samples, self.notes);
-        (
-            Observation {
-                outcome,
-                samples,
-                seconds: 0.0,
-                reason,
-                notes,
-                limited: None,
-                failure,
-                log,
-            },
-            evidence,
-        )
+        let (notes, bare) = (self.notes, Observation::bare(outcome, ""));
+        (Observation { samples, reason, notes, checks_not_run, failure, log, ..bare }, evidence)
     }
 }

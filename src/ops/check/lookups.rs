@@ -117,6 +117,14 @@ impl Check for Reads<'_, '_> {
         self.accepted(index, model).judge(self.results[index])
     }
 
+    fn measure(&self, index: usize, model: &Model) -> (Judgement, f64) {
+        let (accepted, result) = (self.accepted(index, model), self.results[index]);
+        match accepted.judge(result) {
+            Judgement::Rejected => (Judgement::Rejected, accepted.error(result, self.class())),
+            judgement => (judgement, 0.0),
+        }
+    }
+
     fn doubts(&self, model: &Model) -> Vec<usize> {
         if !self.expected.is_empty() {
             return (0..self.samples()).collect();

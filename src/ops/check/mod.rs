@@ -5,11 +5,13 @@ mod answers;
 mod diagnosis;
 mod judge;
 mod lookups;
+mod progress;
 mod texels;
 
 pub use answers::{Answer, Answers, timestamps};
 pub use judge::Judge;
 pub use lookups::{Reads, Screens};
+pub use progress::{Progress, Rest};
 pub use texels::{Change, Mistake, Texels, Writes};
 
 use crate::outcome::{Cell, Picture, RuleClass, Sign};
@@ -55,6 +57,9 @@ pub trait Check {
     /// The exact path.
     fn judge(&self, index: usize, model: &Model) -> Judgement;
 
+    /// [`Check::judge`], with how far a rejected sample lies outside its accepted values.
+    fn measure(&self, index: usize, model: &Model) -> (Judgement, f64);
+
     /// The samples that the fast path does not accept, in order.
     fn doubts(&self, _model: &Model) -> Vec<usize> {
         (0..self.samples()).collect()
@@ -62,6 +67,11 @@ pub trait Check {
 
     /// The causes that could change a judgement here.
     fn suspects(&self) -> Vec<Cause>;
+
+    /// Whether a cause that explains one sample is sure to be that sample's cause.
+    fn has_sure_causes(&self) -> bool {
+        false
+    }
 
     /// The value that [`Cause::ConstantTexel`] would have, if one stands out.
     fn constant(&self, _is_known: bool) -> Option<f32> {

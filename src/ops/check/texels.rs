@@ -138,6 +138,15 @@ impl Check for Texels<'_> {
         }
     }
 
+    fn measure(&self, index: usize, model: &Model) -> (Judgement, f64) {
+        let judgement = self.judge(index, model);
+        if judgement != Judgement::Rejected {
+            return (judgement, 0.0);
+        }
+        let channels = zip(self.stored(index, model), self.codes(index)[1]);
+        (judgement, channels.map(|(stored, code)| stored.error(code)).fold(0.0, f64::max))
+    }
+
     fn doubts(&self, model: &Model) -> Vec<usize> {
         let Change::Writes(writes) = self.change else {
             let expected = self

@@ -1,8 +1,8 @@
 //! Brings a target's texels back to the host, and holds them against the reference's copy.
 
 use super::{Target, host_may};
-use crate::ops::bench::{Bench, Step, Stop};
-use crate::ops::check::{Change, Mistake, Texels};
+use crate::ops::bench::{Bench, Step};
+use crate::ops::check::{Change, Mistake, Rest, Texels};
 use crate::ops::command::{Command, Direction, MapMode, Pointer, Work};
 use crate::ops::host::{Host, Layout, least_alignment};
 use crate::ops::shapes;
@@ -102,7 +102,7 @@ impl Target {
         let found = host.gather(bench.executor.bytes(host.block()));
         let before = self.image.extract(level, region);
         let is_kept = matches!(change, Change::None);
-        let needs_replay = !bench.judge.is_idle && (!is_kept || *found != *before);
+        let needs_replay = bench.judge.progress.is_judging() && (!is_kept || *found != *before);
         let miswritten = needs_replay.then(|| self.miswritten(region, &found)).flatten();
         let is_open = needs_replay && is_kept && miswritten.is_none();
         let misread = is_open.then(|| self.misread(region, route, &found)).flatten();
@@ -121,15 +121,17 @@ impl Target {
             host,
             change,
             replayed: miswritten.or(misread),
-        })?;
-        // The host's memory is now in disorder, so nothing more can be judged.
-        if bench.judge.has_found(Cause::MapLayers) {
-            return Err(Stop::Judged);
+        });
+        // The host's memory is now in disorder, so nothing more can be judged in it.
+        if miswritten.or(misread) == Some(Cause::MapLayers)
+            && bench.judge.has_found(Cause::MapLayers)
+        {
+            bench.judge.progress.skip(Rest::OfImage);
         }
         if miswritten.is_some() || !matches!(change, Change::None) {
             self.image.insert(level, region, &found);
         }
-        host.check_canaries(bench)?;
+        host.check_canaries(bench);
         bench.retire(host.block())
     }
 
@@ -177,10 +179,14 @@ impl Target {
             Mistake { cause: Cause::HostSlicePitch, bytes: Some(&taken[0]) },
             Mistake { cause: Cause::HostPitches, bytes: Some(&taken[1]) },
         ];
+        let given = self.image.bytes(0).to_vec();
         self.inspect(bench, 0, whole, Route::Plain, Change::Mistakes(&mistakes))?;
-        // The driver's other commands may heed the pitch or not, so nothing more can be judged.
+        // Even in a copy of that memory, the driver's other commands may heed the pitch or not.
         let is_mistaken = mistakes.iter().any(|mistake| bench.judge.has_found(mistake.cause));
-        if is_mistaken { Err(Stop::Judged) } else { Ok(()) }
+        if is_mistaken && self.image.bytes(0) != given {
+            bench.judge.progress.skip(Rest::OfImage);
+        }
+        Ok(())
     }
 
     /// Judges the buffer under a small image, padding included, by reading the buffer itself.

@@ -47,7 +47,9 @@ impl<J: Borrow<Case>> Pool<J> {
                 Some(event) => return Ok(Some(event)),
                 None => garbled("an unknown case".to_owned()),
             },
-            Heard::Reply(Reply::Devices(_)) => garbled("a list of devices".to_owned()),
+            Heard::Reply(Reply::Devices(_) | Reply::Fingerprint(_)) => {
+                garbled("a list of devices".to_owned())
+            }
             Heard::Reply(Reply::Unusable(why)) => Loss::Unusable(why),
             Heard::Reply(Reply::Panicked(panic)) => Loss::Broke(format!("{OWN_FAULT}: {panic}")),
             Heard::Garbled(error) => garbled(format!("an unreadable message ({error})")),

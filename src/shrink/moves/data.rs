@@ -56,7 +56,7 @@ pub fn neighbours(search: &mut Search) -> Moved {
         return Ok(());
     }
     let (setting, mut upload) = (Setting { seed: *seed, ..search.setting.clone() }, Vec::new());
-    repro::listen(case, &setting, probe.commands, |command| {
+    repro::listen(case, &setting, probe.first..probe.commands, |command| {
         if let Command::Put { bytes, .. } = *command
             && bytes.len() == codec.bytes(shape.texels())
         {

@@ -50,7 +50,7 @@ pub fn size(search: &mut Search) -> Moved {
 /// The sizes of the images that a case creates, smallest first.
 fn visited(case: &Case, setting: &Setting) -> Vec<[usize; 3]> {
     let mut sizes = Vec::new();
-    repro::listen(case, setting, usize::MAX, |command| {
+    repro::listen(case, setting, 0..usize::MAX, |command| {
         if let Command::CreateImage { spec, .. } = command {
             let mut lengths = spec.lengths.into_iter().filter(|&length| length > 0);
             sizes.push(std::array::from_fn(|_| lengths.next().unwrap_or(1)));

@@ -1,28 +1,34 @@
 //! An executor without a device.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::case::Case;
 use crate::ops::command::{Block, Command, CommandError, Executor};
 use crate::ops::{self, Setting};
 
-/// Shows `hear` the first `most` commands that a case sends.
-pub fn listen(case: &Case, setting: &Setting, most: usize, hear: impl FnMut(&Command)) {
-    ops::replay(case, setting, &mut Listener { hear, left: most, blocks: HashMap::new() });
+/// Shows `hear` the commands of a case whose numbers, counted from 0, are `wanted`.
+pub fn listen(case: &Case, setting: &Setting, wanted: Range<usize>, hear: impl FnMut(&Command)) {
+    ops::replay(case, setting, &mut Listener { hear, wanted, sent: 0, blocks: HashMap::new() });
 }
 
 struct Listener<F> {
     hear: F,
-    left: usize,
+    wanted: Range<usize>,
+    sent: usize,
     /// Zeros, in words for their alignment, with the length in bytes.
     blocks: HashMap<Block, (Vec<u64>, usize)>,
 }
 
 impl<F: FnMut(&Command)> Executor for Listener<F> {
     fn execute(&mut self, command: &Command) -> Result<(), CommandError> {
-        let enough = || CommandError::Unsupported("the replay has ended".into());
-        self.left = self.left.checked_sub(1).ok_or_else(enough)?;
-        (self.hear)(command);
+        if self.sent >= self.wanted.end {
+            return Err(CommandError::Unsupported("the replay has ended".into()));
+        }
+        if self.wanted.contains(&self.sent) {
+            (self.hear)(command);
+        }
+        self.sent += 1;
         match *command {
             Command::Allocate { block, bytes, .. } => {
                 self.blocks.insert(block, (vec![0; bytes.div_ceil(8)], bytes));
@@ -31,6 +37,10 @@ impl<F: FnMut(&Command)> Executor for Listener<F> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn abandon(&mut self) -> bool {
+        true
     }
 
     fn bytes(&self, block: Block) -> &[u8] {

@@ -74,7 +74,9 @@ pub fn program(trial: &Trial, setting: &Setting) -> Result<String, Unprintable> 
     }
     let survey = Survey::take(case, setting, probe);
     let mut script = Script::new(trial, &setting.device, &survey);
-    listen(case, setting, survey.commands, |command| script.add(command));
+    listen(case, setting, survey.first..survey.first + survey.commands, |command| {
+        script.add(command)
+    });
     let body = script.finish().ok_or(Unprintable::TooLarge)?;
 
     let (device, source) = (&setting.device, script.source.as_ref());

@@ -16,6 +16,8 @@ words! {
 
 #[derive(Default)]
 pub struct Survey {
+    /// How many commands to leave out at the start.
+    pub first: usize,
     /// How many commands to print.
     pub commands: usize,
     /// The number of the last command for the queue, counted from 1.
@@ -40,8 +42,9 @@ impl Survey {
             Some(probe) => probe.commands,
             None => usize::MAX,
         };
-        let (mut survey, mut scratch) = (Self::default(), HashSet::new());
-        listen(case, setting, most, |command| {
+        let first = probe.map_or(0, |probe| probe.first);
+        let (mut survey, mut scratch) = (Self { first, ..Self::default() }, HashSet::new());
+        listen(case, setting, first..most, |command| {
             survey.commands += 1;
             match *command {
                 Command::Allocate { block, bytes, .. } => drop(survey.lengths.insert(block, bytes)),

@@ -89,7 +89,7 @@ static void damage_pitches(const struct image *image, struct box box, size_t *ro
     if (PLANTED(map_slice_pitch_not_zero) && !has_slice_pitch(image))
         *slice_pitch = *row_pitch * image->size[1];
     if (PLANTED(buffer_map_slice_pitch_not_zero) && image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
-        *slice_pitch = *row_pitch;
+        *slice_pitch = tight_bytes(image, box);
     if (PLANTED(map_1d_row_pitch_one) && image->type == CL_MEM_OBJECT_IMAGE1D)
         *row_pitch = 1;
 }

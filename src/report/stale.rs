@@ -1,0 +1,55 @@
+//! The rules and causes that a run did not need.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::merge::Run;
+use crate::findings::Symptom;
+use crate::journal::RuleRecord;
+use crate::outcome::Outcome;
+
+impl Run<'_> {
+    /// Whether it has a result for every case that was selected.
+    fn is_whole(&self) -> bool {
+        self.shard.is_none_or(|[_, n]| n == 1) && self.gaps.is_empty()
+    }
+
+    /// Each `wanted` rule with a cause that none of its cases shows, although some of them ran.
+    fn absent_causes(&self, wanted: impl Fn(&RuleRecord) -> bool) -> Vec<String> {
+        let rules = &self.header.rules;
+        let mut shown = BTreeMap::<usize, BTreeSet<&str>>::new();
+        for case in self.cases.iter().filter(|case| case.observation.outcome != Outcome::Skip) {
+            for &rule in case.rules.iter().filter(|&&rule| wanted(&rules[rule])) {
+                let shown = shown.entry(rule).or_default();
+                shown.extend(Symptom::of(case).iter().map(|symptom| symptom.cause));
+                shown.extend(case.observation.notes.keys().map(String::as_str));
+            }
+        }
+        let absent = shown.iter().flat_map(|(&rule, shown)| {
+            let RuleRecord { origin, causes, reason, .. } = &rules[rule];
+            let absent = causes.iter().filter(|cause| !shown.contains(cause.as_str()));
+            absent.map(move |cause| format!("{origin}: no case needs {cause} ({reason})"))
+        });
+        absent.collect()
+    }
+
+    /// The causes whose absence fails the run, in words.
+    pub fn fixed_causes(&self) -> Vec<String> {
+        if self.is_whole() { self.absent_causes(|rule| rule.must_show) } else { Vec::new() }
+    }
+
+    /// The other rules, causes and overrides that nothing needed. Only a run of all cases can tell.
+    pub fn stale(&self) -> Vec<String> {
+        if !self.is_whole() || !self.header.selection.is_empty() {
+            return Vec::new();
+        }
+        let matched = BTreeSet::from_iter(self.cases.iter().flat_map(|case| &case.rules));
+        let rules = self.header.rules.iter().enumerate();
+        let unmatched =
+            rules.filter(|(index, rule)| !matched.contains(index) && !rule.for_other_plans);
+        unmatched
+            .map(|(_, rule)| format!("{}: the rule matches no case ({})", rule.origin, rule.reason))
+            .chain(self.absent_causes(|rule| !rule.must_show))
+            .chain(self.header.unused_overrides.iter().cloned())
+            .collect()
+    }
+}
