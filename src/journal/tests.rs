@@ -26,6 +26,8 @@ fn header(cases: u64) -> RunRecord {
         descriptions: Default::default(),
         loosened: Vec::new(),
         rules: Vec::new(),
+        fingerprint: String::new(),
+        unmatched_selection: Vec::new(),
         unused_overrides: Vec::new(),
     }
 }
@@ -38,6 +40,7 @@ fn case(id: &str, outcome: Outcome) -> CaseRecord {
         observation: Observation::bare(outcome, "é"),
         rules: Vec::new(),
         known: Vec::new(),
+        past_bounds: Vec::new(),
         reproduced: None,
         preceded_by: Vec::new(),
         rerun: None,

@@ -12,13 +12,13 @@ use crate::support::{
     repo,
 };
 
-/// The names of the catalogue's entries for one layer.
-fn catalogued(layer: &str) -> BTreeSet<String> {
+/// The names of the catalogue's entries that have this `value` for `key`.
+fn catalogued(key: &str, value: &str) -> BTreeSet<String> {
     let catalogue = fs::read_to_string(repo("tests/layers/faults.toml")).unwrap();
     let catalogue: toml::Table = catalogue.parse().unwrap();
     let entries = catalogue["fault"].as_array().unwrap().iter();
-    let of_layer = entries.filter(|entry| entry["layer"].as_str() == Some(layer));
-    of_layer.map(|entry| entry["name"].as_str().unwrap().to_owned()).collect()
+    let wanted = entries.filter(|entry| entry[key].as_str() == Some(value));
+    wanted.map(|entry| entry["name"].as_str().unwrap().to_owned()).collect()
 }
 
 /// `scripts/score` on this build, with one seed.
@@ -57,7 +57,7 @@ fn the_full_plan_catches_every_fault_and_passes_every_legal_variation() {
 
     let rows = table.lines().take_while(|line| !line.is_empty());
     let scored: BTreeSet<_> = rows.map(|row| row.split(' ').next().unwrap().to_owned()).collect();
-    assert_eq!(scored, &catalogued("fault") | &catalogued("mip"));
+    assert_eq!(scored, &catalogued("layer", "fault") | &catalogued("layer", "mip"));
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
     let mut defined: BTreeSet<_> = definitions.lines().filter_map(name).collect();
     // No case runs on such a device, so there is nothing to score.
     assert!(defined.remove("no_image_support"));
-    assert_eq!(defined, catalogued("fault"));
+    assert_eq!(defined, catalogued("layer", "fault"));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn the_mip_cases_of_1d_arrays_pass_with_mipmaps_and_skip_without() {
 
 #[test]
 fn the_1d_array_plan_catches_each_mip_fault() {
-    let faults = catalogued("mip");
+    let faults = &catalogued("layer", "mip") & &catalogued("kind", "fault");
     assert_eq!(faults.len(), 6);
     for fault in faults {
         let arguments = format!("{ARRAY_MIPS} --where type=float --fail-fast");

@@ -4,6 +4,7 @@ mod drivers;
 mod faults;
 mod pinned;
 mod plans;
+mod release;
 mod reports;
 mod running;
 mod shrink;

@@ -103,6 +103,14 @@ fn each_cause_of_a_write_alone_explains_its_fault() {
 }
 
 #[test]
+fn snorm_that_saturates_early_stores_the_code_of_minus_one() {
+    let codec = codec(O::R, T::SnormInt8);
+    let judge = |causes| judge_write(&codec, red(-2.0), [0x81, 0, 0, 0], &wrong_by(causes));
+    assert_eq!(judge(&[]), Judgement::Rejected);
+    assert_eq!(judge(&[Cause::SnormSaturatesEarly]), Judgement::Accepted);
+}
+
+#[test]
 fn a_cause_that_widens_a_write_does_so_only_as_far_as_it_says() {
     let accepted = |cause, x| {
         let stored = codec(O::R, T::UnormInt8).write(red(x), &wrong_by(&[cause]))[0];

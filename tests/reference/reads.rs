@@ -25,9 +25,6 @@ fn a_normalized_read_is_within_one_and_a_half_ulps() {
         (read(O::R, T::UnormInt16, 1)[0], 0x3780_0080),
         (read(O::R, T::UnormInt16, 32768)[0], 0x3F00_0080),
         (read(O::Rgb, T::UnormInt101010, 512)[2], 0x3F00_2008),
-        (read(O::Rgba, T::UnormInt101010A2, 1)[3], 0x3EAA_AAAB),
-        (read(O::Rgb, T::UnormShort565, 0x8400)[0], 0x3F04_2108),
-        (read(O::Rgb, T::UnormShort565, 0x8400)[1], 0x3F02_0821),
         (read(O::R, T::SnormInt8, 64)[0], 0x3F01_0204),
         (read(O::R, T::SnormInt8, -126_i32 as u32)[0], 0xBF7D_FBF8),
         (read(O::R, T::SnormInt16, 0xFFFF)[0], 0xB800_0100),
@@ -173,4 +170,25 @@ fn a_half_read_that_would_be_subnormal_is_right_or_zero_and_nothing_between() {
     assert_eq!([0x001, 0x200].map(&judge), [Judgement::Rejected; 2]);
     assert_eq!(judge(0), Judgement::Noted(Note::SubnormalHalfFlushed));
     assert_eq!(half_read(T::UnormInt16, 4)(0), Judgement::Rejected);
+}
+
+#[test]
+fn a_type_without_a_conversion_rule_reads_as_any_value_nearest_to_its_code() {
+    let judge = |ty, code, value: f32| {
+        codec(O::Rgb, ty).read([code; 4], &Model::default())[0].judge(value.to_bits())
+    };
+    for ty in [T::UnormShort565, T::UnormShort555] {
+        // As hardware gives it that widens 3 to the 8-bit code 24.
+        assert_eq!(judge(ty, 3, 24.0 / 255.0), Judgement::Accepted);
+        assert_eq!(judge(ty, 3, 3.51 / 31.0), Judgement::Rejected);
+        assert_eq!(judge(ty, 31, 0.999), Judgement::Rejected);
+    }
+    for (allowed, exact) in [
+        (read(O::Rgba, T::UnormInt101010A2, 1)[3], 1.0 / 3.0),
+        (read(O::Rgb, T::UnormShort565, 0x8400)[0], 16.0 / 31.0),
+        (read(O::Rgb, T::UnormShort565, 0x8400)[1], 32.0 / 63.0),
+    ] {
+        assert!((f32::from_bits(allowed.preferred()) - exact).abs() < 1e-7, "{allowed:?}");
+    }
+    assert_eq!(judge(T::UnormInt101010, 3, 3.01 / 1023.0), Judgement::Rejected);
 }

@@ -203,9 +203,10 @@ fn the_lod_is_clamped_and_then_picks_the_closest_level() {
         (1.51, [0.0, f32::MAX], &[2]),
         (-1.0, [0.0, f32::MAX], &[0]),
         (f32::MAX, [0.0, f32::MAX], &[3]),
-        (0.0, [1.0, 2.0], &[1]),
+        // The minimum is promised only for gradients.
+        (0.0, [1.0, 2.0], &[0, 1]),
         (3.0, [1.0, 2.0], &[2]),
-        (0.0, [9.0, 9.0], &[3]),
+        (1.0, [9.0, 9.0], &[1, 3]),
     ];
     for (lod, clamp, levels) in rows {
         let mut sampler = Sampler::new(true, ClampToEdge, Filter::Nearest);
@@ -229,4 +230,16 @@ fn a_linear_mip_filter_blends_two_levels_each_at_its_own_size() {
     let at = |lod| reader.accepted(Coordinate::Float([0.85; 3]), lod);
     assert_error(&at(1.25), [125.0, 0.0, 0.0, 1.0], 0, 100.0 / 256.0);
     assert_only(|bits| at(1.0).judge(red(f32::from_bits(bits))), u32::MAX, &red(100.0)[..1]);
+}
+
+#[test]
+fn subnormal_floats_may_be_flushed_before_a_blend_and_after_it() {
+    const LEAST: f32 = f32::MIN_POSITIVE;
+    let taps = [0.99 * LEAST, 1.9 * LEAST].map(red);
+    let image = image(codec(O::R, T::Float), ImageType::D1, [2, 1, 1], &taps);
+    let sampler = Sampler::new(false, Addressing::ClampToEdge, Filter::Linear);
+    // The blend is 1.445 times the least normal float, and 0.95 times without the first tap.
+    let accepted = sample(&image, sampler, [1.0, 0.0, 0.0]);
+    assert_eq!(accepted.judge(red(0.0)), Judgement::Accepted);
+    assert_eq!(accepted.judge(red(5.0 * LEAST)), Judgement::Rejected);
 }

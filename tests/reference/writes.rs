@@ -36,7 +36,9 @@ fn a_normalized_write_is_within_six_tenths_of_a_code() {
         (T::UnormInt16, 0.5, &[32768, 32767]),
         (T::UnormInt16, 0.75, &[49151]),
         (T::SnormInt8, -0.5, &[-64, -63]),
-        (T::SnormInt8, -2.0, &[-128, -127]),
+        (T::SnormInt8, -2.0, &[-128]),
+        (T::SnormInt16, -2.0, &[-32768]),
+        (T::SnormInt8, -127.5 / 127.0, &[-128, -127]),
         (T::SnormInt8, 2.0, &[127]),
         (T::SnormInt16, -0.25, &[-8192]),
     ];
@@ -179,4 +181,24 @@ fn an_x_channel_may_hold_anything_but_apples_one_is_the_largest_code() {
     }
     assert_eq!(judge(O::Bgr1Apple, T::UnormInt8, [0, 0, 0, 255]), Judgement::Accepted);
     assert_eq!(judge(O::Bgr1Apple, T::UnormInt8, [0, 0, 0, 254]), Judgement::Rejected);
+}
+
+#[test]
+fn an_srgb_write_of_nan_or_infinity_is_defined() {
+    let codec = codec(O::Srgba, T::UnormInt8);
+    for (x, code) in [(f32::NAN, 0), (f32::INFINITY, 255), (f32::NEG_INFINITY, 0)] {
+        let stored = codec.write(floats([x; 4]), &Model::default());
+        assert_only(|code| stored[0].judge(code), 0xFF, &[code]);
+        assert_eq!(stored[3].judge(7), Judgement::Noted(Note::NonFiniteWrite));
+    }
+}
+
+#[test]
+fn a_type_without_a_conversion_rule_may_store_either_neighbouring_code() {
+    let red_of = |order, ty, x| codec(order, ty).write(red(x), &Model::default())[0];
+    for ty in [T::UnormShort565, T::UnormShort555] {
+        assert_only(|code| red_of(O::Rgb, ty, 4.9 / 31.0).judge(code), 31, &[4, 5]);
+        assert_only(|code| red_of(O::Rgb, ty, 1.0).judge(code), 31, &[31]);
+    }
+    assert_only(|code| red_of(O::Rgb, T::UnormInt101010, 4.9 / 1023.0).judge(code), 1023, &[5]);
 }

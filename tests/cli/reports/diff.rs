@@ -29,29 +29,49 @@ fn what_broke_appeared_and_vanished_is_grouped() {
 }
 
 #[test]
-fn only_the_loss_of_a_pass_fails_a_diff() {
+fn a_lost_pass_or_a_new_failure_fails_a_diff() {
     let (clean, faulty) = (Results::sweep(), Results::faulty());
     diff(&clean, &clean, 0);
     diff(&faulty, &faulty.clone().without("coords=normalized"), 0);
-    diff(&clean.clone().without("order=r"), &clean.clone().failing("order=r", "not_written"), 0);
+    diff(&clean.clone().without("order=r"), &clean, 0);
 
+    let broken = clean.clone().failing("order=r", "not_written");
+    let skipping = clean.clone().changing("order=r", json!({"outcome": "skip"}));
+    diff(&clean.clone().without("order=r"), &broken, 1);
+    diff(&skipping, &broken, 1);
+    diff(&broken, &broken.clone().failing("order=r", "border_color"), 1);
     diff(&clean, &clean.clone().without("order=r"), 1);
-    diff(&clean, &clean.clone().changing("order=r", json!({"outcome": "skip"})), 1);
+    diff(&clean, &skipping, 1);
     diff(&clean, &faulty.changing("", json!({"verdict": "known"})), 1);
+}
+
+#[test]
+fn a_failure_without_a_cause_that_grows_fails_a_diff() {
+    let off_by = |cause: &str, error: f64| {
+        let failure = json!({"causes": [cause], "unexplained": {"samples": 20, "error": error}});
+        Results::sweep().failing("order=r", cause).changing("order=r", json!({"failure": failure}))
+    };
+    diff(&off_by("unexplained", 0.01), &off_by("wrong_texel", 0.015), 0);
+    let text = diff(&off_by("unexplained", 0.01), &off_by("unexplained", 0.5), 1);
+    assert!(text.contains("Failures without a cause that grew"), "{text}");
 }
 
 #[test]
 fn a_fault_that_a_crash_now_hides_is_not_called_fixed() {
     let before = Results::sweep().failing("order=r", "default_channel");
     let crash = json!({"outcome": "crash", "verdict": "regression", "reason": "SIGSEGV"});
-    let text = diff(&before, &Results::sweep().changing("order=r", crash), 0);
+    let text = diff(&before, &Results::sweep().changing("order=r", crash), 1);
     assert!(text.contains("1. crash: SIGSEGV (15 cases)") && !text.contains("Fixed"), "{text}");
 }
 
 #[test]
-fn a_diff_says_that_a_run_is_unfinished() {
-    let text = diff(&Results::sweep().cut_short(), &Results::sweep(), 0);
+fn an_unfinished_or_empty_run_fails_a_diff() {
+    let (whole, unfinished) = (Results::sweep(), Results::sweep().cut_short());
+    let text = diff(&unfinished, &whole, 1);
     assert!(text.contains("INCOMPLETE: the run stopped after 59 of 60 cases"), "{text}");
+    diff(&whole.clone().without("op=write"), &unfinished, 1);
+    let skipped = whole.changing("", json!({"outcome": "skip"}));
+    diff(&skipped, &skipped, 1);
 }
 
 #[test]

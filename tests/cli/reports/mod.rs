@@ -4,6 +4,7 @@ mod diff;
 mod formats;
 mod merging;
 mod overlay;
+mod overwrite;
 mod page;
 mod results;
 mod summary;

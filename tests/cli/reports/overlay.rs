@@ -23,7 +23,7 @@ fn each_fault_takes_one_rule() {
 }
 
 #[test]
-fn a_rule_with_a_cause_keeps_clear_of_failures_that_have_no_name() {
+fn failures_that_have_no_name_or_are_flaky_are_listed_by_id() {
     let timeout = json!({"outcome": "timeout", "verdict": "regression", "reason": "no answer"});
     let results = Results::sweep()
         .failing("op=read order=r", "default_channel")

@@ -239,3 +239,21 @@ fn the_text_report_gives_every_regression_in_full() {
     assert_eq!(regressions.len(), 3);
     assert_snapshot!(regressions[0]);
 }
+
+/// A cost that grows with the square of an axis's values would not end within the tests' time.
+#[test]
+fn scattered_failures_among_many_sizes_are_grouped() {
+    let sweep = Results::sweep().failing("order=r", "unexplained");
+    let [failing, passing] = [&sweep.cases[0], &sweep.cases[59]];
+    let case = |size: u64| {
+        let mut case =
+            if size.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 60 == 0 { failing } else { passing }
+                .clone();
+        case["axes"] = json!({"op": "read", "size": size.to_string()});
+        case["id"] = format!("p.t.read.size={size}").into();
+        case
+    };
+    let results = Results { cases: (1..=40_000).map(case).collect(), ..sweep.clone() };
+    let summary = summary_of(&results.with(json!({"cases": 40_000})), 1);
+    assert!(summary.contains("where     size 1000"), "{summary}");
+}

@@ -3,6 +3,9 @@
 mod deqp;
 mod devices;
 mod faults;
+mod known;
+mod limits;
+mod messages;
 mod options;
 mod resume;
 mod workspace;

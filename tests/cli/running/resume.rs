@@ -1,5 +1,6 @@
 //! However a run is cut short, nothing that finished is lost, and it can be continued.
 
+use std::fs;
 use std::process::{Child, Command, Stdio};
 
 use super::workspace::{TRANSFERS, VICTIM, WRONG, Workspace, wait_until};
@@ -120,10 +121,45 @@ fn a_torn_last_line_is_run_again() {
     workspace.write(JOURNAL, &whole[..whole.rfind("samples").unwrap()]);
     workspace.run("--resume").exits(0);
     assert_eq!(workspace.cases().len(), 5);
+}
 
-    let mended = workspace.read(JOURNAL);
-    workspace.run("--resume").exits(0);
-    assert_eq!(workspace.read(JOURNAL), mended);
+#[test]
+fn a_finished_run_is_not_resumed() {
+    for (plan, status) in [(TRANSFERS, 0), (WRONG, 1)] {
+        let workspace = Workspace::new(plan);
+        workspace.run("--resume").exits(status);
+        let journal = workspace.read(JOURNAL);
+        let again = workspace.run("--resume").exits(4);
+        assert_eq!((again.stdout.as_str(), workspace.read(JOURNAL)), ("", journal));
+        let words = "the run in out is already complete; `cltest report out` gives its verdict";
+        assert!(again.stderr.contains(words), "{}", again.stderr);
+    }
+}
+
+#[test]
+fn a_rebuilt_driver_is_neither_resumed_nor_merged() {
+    let workspace = Workspace::new(TRANSFERS);
+    let icd =
+        with_driver("oclgrind", "bash").args(["-c", r#"cat "$OCL_ICD_VENDORS"/*.icd"#]).exits(0);
+    let library = fs::read(icd.stdout.trim()).unwrap();
+    let run = |build: &str, more_bytes: &[u8], arguments: &str| {
+        let (folder, path) = (workspace.path(build), workspace.path(&format!("{build}/driver.so")));
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(&path, [&library, more_bytes].concat()).unwrap();
+        workspace.write(&format!("{build}/driver.icd"), path.to_str().unwrap());
+        let mut command = workspace.here(cltest(), &format!("run plan.toml {arguments}"));
+        command.env("OCL_ICD_VENDORS", folder);
+        command
+    };
+    run("first", b"", "--shard 1/2 --out a").exits(0);
+    run("moved", b"", "--shard 2/2 --out b").exits(0);
+    workspace.here(cltest(), "report a b").exits(0);
+
+    run("first", b"rebuilt", "--shard 2/2 --out c").exits(0);
+    let report = workspace.here(cltest(), "report a c").exits(1).stdout;
+    assert!(report.contains("c is of another run: its driver is another build"), "{report}");
+    let refusal = run("first", b"rebuilt", "--shard 1/2 --out a --resume").exits(2).stderr;
+    assert!(refusal.contains("the fingerprint of the driver's libraries was"), "{refusal}");
 }
 
 #[test]

@@ -1,0 +1,64 @@
+//! What a device cannot do is a skip that names the limit, and skips alone are never a pass.
+
+use super::workspace::Workspace;
+use crate::support::{Finish, cltest_on, layer};
+
+const TEST: &str = "[test.t]\norder = 'RGBA'\ntype = 'FLOAT'\n";
+
+#[test]
+fn a_pinned_size_runs_if_it_fits_and_else_names_its_bound() {
+    // Oclgrind has 128 MiB, of which these images take 96 and 256.
+    for (size, memory, status, reason) in [
+        ("4096x1536", "8GiB", 0, None),
+        ("4096x1536", "256MiB", 4, Some("the image does not fit --max-memory")),
+        ("4096x4096", "8GiB", 4, Some("the image does not fit CL_DEVICE_GLOBAL_MEM_SIZE")),
+    ] {
+        let workspace = Workspace::new(&format!("{TEST}op = 'create'\nsize = '{size}'"));
+        let arguments = format!("run plan.toml --out out --max-memory {memory}");
+        workspace.here(cltest_on("oclgrind"), &arguments).exits(status);
+        assert_eq!(workspace.cases()[0]["reason"].as_str(), reason);
+    }
+}
+
+#[test]
+fn a_kernel_that_the_device_cannot_run_is_skipped() {
+    let keys = "op = 'read'\nsize = '9x7'\nlocal_size = ['4x4', '8x8']";
+    for (variation, status, reasons) in [
+        (
+            "kernel_work_group_48",
+            0,
+            [None, Some("the local size is past the kernel's limit of 48")],
+        ),
+        ("embedded_without_compiler", 4, [Some("the device has no compiler"); 2]),
+    ] {
+        let workspace = Workspace::new(&format!("{TEST}{keys}"));
+        workspace.run_with(variation, "").exits(status);
+        let cases = workspace.cases();
+        assert_eq!(Vec::from_iter(cases.iter().map(|case| case["reason"].as_str())), reasons);
+    }
+}
+
+#[test]
+fn a_negative_level_of_detail_is_not_judged() {
+    let workspace = Workspace::new(&format!("{TEST}op = 'read'\nsize = '8x8'\nmips = 3\nlod = -1"));
+    workspace.run("").env("OPENCL_LAYERS", layer("mip")).exits(4);
+    let reason = "the specification does not define a level of detail below 0";
+    assert_eq!(workspace.cases()[0]["reason"], reason);
+}
+
+#[test]
+fn a_shard_of_skips_passes_only_if_another_shard_has_a_case_to_run() {
+    let workspace = Workspace::new(&format!("{TEST}op = 'create'\nsize = '8x8'\nmips = [2, 3]"));
+    for shard in 1..=2 {
+        workspace.cltest(&format!("run plan.toml --shard {shard}/2")).exits(4);
+        workspace.cltest(&format!("run plan.toml --shard {shard}/2 --set mips=none,2")).exits(0);
+    }
+}
+
+#[test]
+fn the_summary_names_a_selection_that_matches_nothing() {
+    let workspace = Workspace::new(&format!("{TEST}op = 'create'\nsize = '8x8'"));
+    let summary = workspace.run("--case plan.t.* --case plan.typo.*").exits(0).stdout;
+    let line = summary.lines().find(|line| line.starts_with("Unmatched"));
+    assert!(line.is_some_and(|line| line.contains("plan.typo.*")), "{summary}");
+}
