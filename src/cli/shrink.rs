@@ -121,10 +121,10 @@ impl Args {
             }));
         };
         let names = Vec::from_iter(faults.iter().map(Fault::to_string)).join(", ");
-        match self.cause.as_deref().map(|name| Fault::named(&normalize(name))) {
-            Some(fault) if faults.contains(&fault) => Ok(fault),
-            Some(fault) => Err(Status::BadInput
-                .because(visible(&format!("the case does not show {fault}, only {names}")))),
+        match self.cause.as_deref().map(|typed| (typed, Fault::named(&normalize(typed)))) {
+            Some((_, fault)) if faults.contains(&fault) => Ok(fault),
+            Some((typed, _)) => Err(Status::BadInput
+                .because(visible(&format!("the case does not show {typed}, only {names}")))),
             None => {
                 if faults.len() > 1 {
                     output::note(&format!("the case shows {names}; --cause picks one"));

@@ -30,7 +30,7 @@ impl Aliases {
         let word = spelling::slug(name.strip_prefix("cl_").unwrap_or(&name));
         let taken = standard().chain(self.iter()).any(|choice| *choice.word == word);
         if taken || matches!(word.as_str(), "" | "all") {
-            return Err(entry.site.problem(format!("the name `{word}` is taken")));
+            return Err(entry.site.problem(format!("the name `{}` is taken", entry.name)));
         }
 
         let fields = entry.value.only(&["enum", "like"])?;

@@ -188,7 +188,7 @@ impl Axis {
             (Err(_), Some(text)) if is_word(text) => {
                 let words = self.vocabulary(aliases).map(|choice| &*choice.word).chain(["all"]);
                 let (what, words) = (format!("`{self}` value"), Vec::from_iter(words));
-                Err(self.with_example(spelling::unknown(&node.site, &what, text, &words)))
+                Err(self.with_example(spelling::unknown(&node.site, &what, node.typed(), &words)))
             }
             (Err(problems), _) => Err(problems),
         }

@@ -107,7 +107,8 @@ impl Document {
             }
             match sound.filter(|_| base_is_sound) {
                 Some(test) if tests.iter().any(|earlier| earlier.name == test.name) => {
-                    problems.add(test.site.problem(format!("two tests are named `{}`", test.name)));
+                    problems
+                        .add(test.site.problem(format!("two tests are named `{}`", entry.name)));
                 }
                 test => tests.extend(test),
             }
@@ -150,7 +151,7 @@ fn read_test(entry: &Entry, test: &mut Test, context: &Context, needs_op: bool) 
     problems.keep(test.lay(&entry.value, context));
     problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(test.ops())));
     if needs_op && !test.sites.contains_key("op") {
-        let problem = entry.site.problem(format!("the test `{name}` has no `op`"));
+        let problem = entry.site.problem(format!("the test `{}` has no `op`", entry.name));
         problems.add(problem.help("add one, such as op = \"read\", here or in [defaults]"));
     }
     problems.or(Entry { name, ..entry.clone() })

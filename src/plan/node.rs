@@ -99,6 +99,14 @@ impl Node {
         self.scalar().ok_or_else(|| self.expected("a string"))
     }
 
+    /// For a message: a string without its quotes, and anything else as it is written.
+    pub fn typed(&self) -> &str {
+        match &self.data {
+            Data::Text(text) => text,
+            _ => self.site.text(),
+        }
+    }
+
     pub fn string(&self) -> Parsed<String> {
         self.text().map(|text| text.trim().to_owned())
     }
@@ -118,7 +126,8 @@ impl Node {
     /// The item whose word this is. `what` names such words in a message.
     pub fn word<T>(&self, what: &str, items: Vec<(&str, T)>) -> Parsed<T> {
         let (text, words) = (self.text()?, Vec::from_iter(items.iter().map(|(word, _)| *word)));
-        spelling::find(text, items).ok_or_else(|| spelling::unknown(&self.site, what, text, &words))
+        spelling::find(text, items)
+            .ok_or_else(|| spelling::unknown(&self.site, what, self.typed(), &words))
     }
 
     pub fn is_list(&self) -> bool {
@@ -161,7 +170,7 @@ impl Node {
             match keys.iter().find(|key| **key == name) {
                 None => problems.add(spelling::unknown(&entry.site, "key", &entry.name, keys)),
                 Some(key) if fields.get(key).is_some() => {
-                    problems.add(entry.site.problem(format!("`{key}` is set twice")));
+                    problems.add(entry.site.problem(format!("`{}` is set twice", entry.name)));
                 }
                 Some(key) => fields.found.push((key, entry)),
             }

@@ -35,7 +35,11 @@ impl Place {
         let path = spelling::find(name, words.iter().copied().zip(paths));
         let unknown = || {
             let plans = Vec::from_iter(words.iter().copied().filter(|word| !word.contains('/')));
-            let problem = spelling::unknown(site, "bundled plan", name, &words);
+            let typed = spelling::shorten(&text[BUILTIN.len()..]);
+            let problem = site.problem(format!("unknown bundled plan `{typed}`"));
+            let hint =
+                spelling::closest(name, &words).map(|word| format!("did you mean `{word}`?"));
+            let problem = hint.iter().fold(problem, Problems::help);
             problem.help(format!("the bundled plans are {}", plans.join(", ")))
         };
         Some(path.map(|path| Self::Bundled(path.to_owned())).ok_or_else(unknown))

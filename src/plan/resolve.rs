@@ -175,10 +175,9 @@ fn added_tests<'a>(
         .iter()
         .filter(is_new)
         .partition(|test| top_level(&test.value, "op").is_some());
-    unused.extend(
-        idle.iter()
-            .map(|test| format!("{}: [test.{}] changes no test", test.site.origin(), test.name)),
-    );
+    unused.extend(idle.iter().map(|test| {
+        format!("{}: [test.{}] changes no test", test.site.origin(), test.site.text())
+    }));
     let parents = takers.iter().flat_map(|group| &group.parents).copied().collect();
     (!tests.is_empty()).then_some(Group { document, tests, parents, added_by: Some(position) })
 }

@@ -33,30 +33,45 @@ pub fn find<'a, T>(text: &str, items: impl IntoIterator<Item = (&'a str, T)>) ->
     items.into_iter().find(|(word, _)| spells(*word)).map(|(_, item)| item)
 }
 
-/// The problem that `text` is none of `words`, with the nearest of them.
+/// The problem that `text` is none of `words`, with a likely misspelling or else the choices.
 pub fn unknown(site: &Site, what: &str, text: &str, words: &[&str]) -> Problems {
+    let problem = site.problem(format!("unknown {what} `{}`", shorten(text)));
+    let choices = words.join(", ");
+    match (closest(text, words), words.len()) {
+        (Some(word), ..=12) => {
+            problem.help(format!("did you mean `{word}`? The choices are {choices}"))
+        }
+        (Some(word), _) => problem.help(format!("did you mean `{word}`?")),
+        (None, 1..=50) => problem.help(format!("the choices are {choices}")),
+        (None, _) => problem,
+    }
+}
+
+/// The word that `text` misspells in up to a third of its letters, or else the only one that it
+/// is the start of.
+pub fn closest<'a>(text: &str, words: &[&'a str]) -> Option<&'a str> {
     let typed = normalize(&shorten(text));
     let bare = PREFIXES.iter().filter_map(|prefix| typed.strip_prefix(prefix));
     let bare = bare.min_by_key(|rest| rest.len()).unwrap_or(&typed);
-    let distance = |word: &str| {
-        let unlike =
-            2.0 - strsim::normalized_damerau_levenshtein(bare, word) - strsim::jaro(bare, word);
-        ((unlike * 100.0).round() as u32, word.len().abs_diff(bare.len()))
-    };
-    let problem = site.problem(format!("unknown {what} `{}`", shorten(text)));
-    let Some(nearest) = words.iter().min_by_key(|word| distance(word)) else { return problem };
-    let choices = words.join(", ");
-    // Of a few words, one that is nothing like the text would only mislead.
-    problem.help(match (words.len(), distance(nearest).0) {
-        (13.., _) => format!("did you mean `{nearest}`?"),
-        (_, ..115) => format!("did you mean `{nearest}`? The choices are {choices}"),
-        _ => format!("the choices are {choices}"),
-    })
+    let misspelt = words.iter().filter_map(|&word| {
+        let (edits, most) = (strsim::osa_distance(bare, word), word.len().max(bare.len()) / 3);
+        let unlike = (100.0 * (1.0 - strsim::jaro(bare, word))) as u32;
+        (edits <= most.min(3)).then_some(((edits, unlike), word))
+    });
+    let longer = Vec::from_iter(words.iter().filter(|word| word.starts_with(bare)));
+    match (misspelt.min_by_key(|&(distance, _)| distance), &longer[..]) {
+        (Some((_, word)), _) => Some(word),
+        (None, [word]) if bare.len() >= 3 => Some(word),
+        _ => None,
+    }
 }
 
 /// As much of a user's text as a message needs.
 pub fn shorten(text: &str) -> String {
-    text.trim().chars().take(LONGEST).collect()
+    match text.trim().char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}...", &text.trim()[..end]),
+        None => text.trim().to_owned(),
+    }
 }
 
 /// Free-form text in the characters of an ID, with a hash where that loses something.
@@ -91,4 +106,27 @@ pub fn parse_decimal(text: &str) -> Option<f32> {
 pub fn parse_whole(text: &str) -> Option<usize> {
     let number: f64 = text.trim().parse().ok()?;
     (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_close_word_is_offered() {
+        let words = ["op", "type", "image", "images", "filter", "half_float", "r", "rgb", "rgba"];
+        for (typed, meant) in [
+            ("tpye", Some("type")),
+            ("Filtre", Some("filter")),
+            ("CL_RGBAA", Some("rgba")),
+            ("half", Some("half_float")),
+            ("steps", None),
+            ("stage", None),
+            ("to", None),
+            ("x", None),
+            ("", None),
+        ] {
+            assert_eq!(closest(typed, &words), meant, "{typed}");
+        }
+    }
 }

@@ -143,7 +143,8 @@ pub fn check_keys_apply(table: &Node, ops: &[Op]) -> Parsed<()> {
         if ops.is_empty() || ops.iter().any(|op| own.contains(op)) {
             return Ok(());
         }
-        let problem = entry.site.problem(format!("`{name}` does not apply to {}", names(ops)));
+        let problem =
+            entry.site.problem(format!("`{}` does not apply to {}", entry.name, names(ops)));
         Err(problem.help(format!("it is for {}", names(own))))
     });
     gather(checks).map(drop)
