@@ -1,82 +1,69 @@
 //! The cases of a run.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use super::Case;
 use super::census::{Census, has_a_case, too_many_dead_ends};
+use super::idle::{self, Unmatched};
+use super::planned::{Planned, RuleIndex};
 use super::point::Point;
 use super::selection::{Selection, Shard};
 use super::sweep::Sweep;
 use super::walk::Walk;
 use crate::device::Device;
-use crate::plan::{Axis, Expect, Parsed, Problems, Resolved, ResolvedTest, Rule, bounds};
+use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
 
 /// The selected cases of some plans on one device.
 pub struct Cases {
     pub suite: Resolved,
     device: Option<Device>,
     selection: Selection,
-    /// The selected tests, each with its position in the suite.
-    sweeps: Vec<(usize, Sweep)>,
+    selected: Vec<Selected>,
     /// In all shards.
     total: u64,
 }
 
-/// A case with its place in the plans.
-#[derive(Clone, Debug)]
-pub struct Planned {
-    /// Where `case.skip` is set, the case must not run.
-    pub case: Case,
-    /// The rules that match it, as positions in [`Resolved::rules`].
-    pub rules: Vec<usize>,
-    words: Vec<(Axis, Arc<str>)>,
+/// A test that the selection may take cases from.
+struct Selected {
+    /// In the suite.
+    position: usize,
+    sweep: Sweep,
+    /// Whether the device leaves it no case, so that one skip stands for it.
+    is_empty: bool,
 }
 
-impl Planned {
-    /// Every axis that applies, as an ID would show it.
-    pub fn axes(&self) -> BTreeMap<String, String> {
-        self.words.iter().map(|(axis, word)| (axis.to_string(), word.to_string())).collect()
-    }
-
-    fn new(point: &Point, all: &[Rule]) -> Self {
-        let mut case = point.finish();
-        let matches = |&position: &usize| all[position].matches(&case.id, &point.chosen);
-        let rules = Vec::from_iter(point.sweep.rules.iter().copied().filter(matches));
-        let matching = rules.iter().map(|&position| &all[position]);
-
-        matching.clone().for_each(|rule| rule.tolerance.apply(&mut case.limits));
-        let causes = matching.clone().flat_map(|rule| &rule.causes);
-        case.known_causes = causes.filter_map(|cause| cause.parse().ok()).collect();
-        let skip = Rule::last_word(matching).filter(|rule| rule.expect == Some(Expect::Skip));
-        case.skip = skip.map(|rule| rule.reason.clone()).or(case.skip);
-
-        let words = point.applying().map(|(axis, choice)| (axis, choice.word.clone())).collect();
-        Self { case, rules, words }
-    }
+/// The ID of the skip that stands for a test with no case on the device.
+fn empty_test_id(sweep: &Sweep) -> String {
+    format!("{}.no_case", sweep.id)
 }
 
 impl Cases {
     /// Counts the cases, and refuses too many. Without a device, `all` is every legal format.
     pub fn new(suite: Resolved, device: Option<&Device>, selection: Selection) -> Parsed<Self> {
         let tests = suite.tests.iter().enumerate().filter(|(_, test)| selection.may_take(test));
-        let sweeps =
-            tests.map(|(position, test)| (position, Sweep::new(test, &selection.set, device)));
-        let (sweeps, device) = (sweeps.collect(), device.cloned());
-        let mut cases = Self { suite, device, selection, sweeps, total: 0 };
-        cases.total = cases.count_within_bounds()?;
+        let selected = tests.map(|(position, test)| Selected {
+            position,
+            sweep: Sweep::new(test, &selection.set, device),
+            is_empty: false,
+        });
+        let (selected, device) = (selected.collect(), device.cloned());
+        let mut cases = Self { suite, device, selection, selected, total: 0 };
+        cases.count_within_bounds()?;
         if cases.total == 0 && !cases.selection.set.is_empty() {
             cases.check_set()?;
         }
         Ok(cases)
     }
 
-    fn count_within_bounds(&self) -> Parsed<u64> {
-        let (mut total, mut allowance) = (0, bounds::DEAD_ENDS);
-        for (test, sweep) in self.tests() {
-            let census = Census::take(self.walk(sweep), bounds::CASES + 1 - total, allowance);
-            (total, allowance) = (total + census.cases, allowance - census.dead_ends);
-            if total > bounds::CASES {
+    fn count_within_bounds(&mut self) -> Parsed<()> {
+        let mut allowance = bounds::DEAD_ENDS;
+        for index in 0..self.selected.len() {
+            let Selected { position, sweep, .. } = &self.selected[index];
+            let test = &self.suite.tests[*position];
+            let census = Census::take(self.walk(sweep), bounds::CASES + 1 - self.total, allowance);
+            allowance -= census.dead_ends;
+            let is_empty = census.cases == 0 && self.is_emptied_by_device(sweep, &mut allowance);
+            self.selected[index].is_empty = is_empty;
+            self.total += census.cases + u64::from(is_empty);
+            if self.total > bounds::CASES {
                 let message =
                     format!("with this test, the run has more than {} cases", bounds::CASES);
                 return Err(test
@@ -88,7 +75,25 @@ impl Cases {
                 return Err(too_many_dead_ends(test));
             }
         }
-        Ok(total)
+        Ok(())
+    }
+
+    /// Whether a test has no case on the device at all, and the selection would take one on a device
+    /// that listed every format. `--case` may also name the skip itself.
+    fn is_emptied_by_device(&self, sweep: &Sweep, allowance: &mut u64) -> bool {
+        let Some(device) = &self.device else { return false };
+        let mut finds_a_case = |device: Option<&Device>, selection: Option<&Selection>| {
+            let census = Census::take(Walk::new(sweep, device, selection), 1, *allowance);
+            *allowance -= census.dead_ends;
+            census.cases > 0
+        };
+        if finds_a_case(Some(device), None) {
+            return false;
+        }
+        let globs = self.selection.cases.clone().filter(|it| !it.matches(&empty_test_id(sweep)));
+        let conditions = self.selection.conditions.clone();
+        let selection = Selection { cases: globs, conditions, ..Selection::default() };
+        finds_a_case(None, Some(&selection))
     }
 
     /// `--set` may empty some tests. If it empties them all, the rules say why.
@@ -104,24 +109,33 @@ impl Cases {
         problems.or(())
     }
 
-    fn tests(&self) -> impl Iterator<Item = (&ResolvedTest, &Sweep)> {
-        self.sweeps.iter().map(|(position, sweep)| (&self.suite.tests[*position], sweep))
+    fn tests(&self) -> impl Iterator<Item = (&ResolvedTest, &Selected)> {
+        self.selected.iter().map(|selected| (&self.suite.tests[selected.position], selected))
     }
 
     fn walk<'a>(&'a self, sweep: &'a Sweep) -> Walk<'a> {
         Walk::new(sweep, self.device.as_ref(), Some(&self.selection))
     }
 
-    /// What `make` gives for each case of this shard.
-    fn map<'a, T>(&'a self, make: impl Fn(&Point) -> T + 'a) -> impl Iterator<Item = T> + 'a {
-        let mut walks = self.sweeps.iter().map(|(_, sweep)| self.walk(sweep));
-        let (mut walk, mut positions) = (walks.next(), 0..);
+    /// What `make` gives for each case of this shard. It gets no point for an empty test's skip.
+    fn map<'a, T>(
+        &'a self,
+        make: impl Fn(&Selected, Option<&Point>) -> T + 'a,
+    ) -> impl Iterator<Item = T> + 'a {
+        let mut walks = self.selected.iter().map(|selected| (selected, self.walk(&selected.sweep)));
+        let (mut current, mut positions) = (walks.next(), 0..);
         std::iter::from_fn(move || {
             loop {
-                match walk.as_mut()?.next_case() {
-                    Some(point) if self.shard().has(positions.next()?) => return Some(make(point)),
-                    Some(_) => {}
-                    None => walk = walks.next(),
+                let (selected, walk) = current.as_mut()?;
+                let point = walk.next_case();
+                let is_case = point.is_some() || selected.is_empty;
+                let made =
+                    (is_case && self.shard().has(positions.next()?)).then(|| make(selected, point));
+                if point.is_none() {
+                    current = walks.next();
+                }
+                if made.is_some() {
+                    return made;
                 }
             }
         })
@@ -133,12 +147,17 @@ impl Cases {
 
     /// The cases of this shard, lazily, in the same order every time.
     pub fn iter(&self) -> impl Iterator<Item = Planned> + Send + '_ {
-        self.map(|point| Planned::new(point, &self.suite.rules))
+        let index = RuleIndex::new(&self.suite.rules);
+        self.map(move |selected, point| match point {
+            Some(point) => Planned::new(point, &self.suite.tests[selected.position].rules, &index),
+            None => Planned::empty_test(empty_test_id(&selected.sweep)),
+        })
     }
 
     /// The IDs of [`Cases::iter`], for less work.
     pub fn ids(&self) -> impl Iterator<Item = String> + '_ {
-        self.map(|point| {
+        self.map(|selected, point| {
+            let Some(point) = point else { return empty_test_id(&selected.sweep) };
             let mut id = String::with_capacity(256);
             point.write_id(&mut id);
             id
@@ -155,23 +174,45 @@ impl Cases {
         self.total
     }
 
+    /// Each `--set`, `--tag`, `--case` glob and `--where` value that changes nothing in any shard,
+    /// in words. It may walk all the cases once.
+    pub fn idle_arguments(&self) -> Vec<String> {
+        let mut unmatched = Unmatched::new(&self.selection);
+        for Selected { sweep, is_empty, .. } in &self.selected {
+            if *is_empty {
+                unmatched.see_id(&empty_test_id(sweep));
+            }
+            let mut walk = self.walk(sweep);
+            while !unmatched.is_empty()
+                && let Some(point) = walk.next_case()
+            {
+                unmatched.see_case(point);
+            }
+        }
+        let mut remarks = idle::sets_and_tags(&self.selection, &self.suite);
+        remarks.extend(unmatched.remarks());
+        remarks
+    }
+
     /// What each selected test expands to and drops, in all shards.
     pub fn census(&self) -> impl Iterator<Item = (&ResolvedTest, Census)> {
         let mut allowance = bounds::CASES;
-        self.tests().map(move |(test, sweep)| {
-            let mut walk = self.walk(sweep);
+        self.tests().map(move |(test, selected)| {
+            let mut walk = self.walk(&selected.sweep);
             walk.counts_drops = true;
             let census = Census::take(walk, u64::MAX, allowance);
             allowance = allowance.saturating_sub(census.dead_ends);
-            (test, census)
+            (test, Census { is_empty_test: selected.is_empty, ..census })
         })
     }
 
-    /// For each test with a template of its own, its cases in all shards.
-    pub fn with_templates(&self) -> impl Iterator<Item = impl Iterator<Item = Case>> {
-        self.tests().filter(|(test, _)| test.test.template.is_some()).map(|(_, sweep)| {
-            let mut walk = self.walk(sweep);
-            std::iter::from_fn(move || walk.next_case().map(Point::finish))
+    /// Each test with a template of its own, and its cases in all shards.
+    pub fn with_templates(
+        &self,
+    ) -> impl Iterator<Item = (&ResolvedTest, impl Iterator<Item = Case>)> {
+        self.tests().filter(|(test, _)| test.test.template.is_some()).map(|(test, selected)| {
+            let mut walk = self.walk(&selected.sweep);
+            (test, std::iter::from_fn(move || walk.next_case().map(Point::finish)))
         })
     }
 }

@@ -15,6 +15,8 @@ pub struct Census {
     pub(super) dead_ends: u64,
     /// Whether there were too many drops to count them all.
     pub is_partial: bool,
+    /// Whether the device leaves the test no case, so that one skip stands for it.
+    pub is_empty_test: bool,
 }
 
 /// The combinations that one rule left out.

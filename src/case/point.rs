@@ -11,7 +11,7 @@ use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlags, Mips,
     Op, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
-use crate::plan::{Axis, Choice, Chosen, Key, Target, Value};
+use crate::plan::{Axis, Choice, Chosen, Key, Target, Value, Vars};
 use crate::reference::{
     Addressing, Causes, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits,
 };
@@ -29,6 +29,8 @@ pub struct Point<'a> {
     pub pins: &'a Pins,
     /// The position of the chosen value of `to`.
     pub target: usize,
+    /// The chosen combination of the test's `vars`.
+    pub vars: usize,
     /// Whether the source's format, and the destination's, is listed but cannot be judged.
     pub unjudgeable: [bool; 2],
 }
@@ -37,7 +39,15 @@ impl<'a> Point<'a> {
     pub fn new(sweep: &'a Sweep) -> Self {
         static NO_PINS: LazyLock<Pins> = LazyLock::new(Pins::default);
         let chosen = Chosen([&ABSENT; _]);
-        Self { sweep, chosen, case: blank(), pins: &NO_PINS, target: 0, unjudgeable: [false; 2] }
+        Self {
+            sweep,
+            chosen,
+            case: blank(),
+            pins: &NO_PINS,
+            target: 0,
+            vars: 0,
+            unjudgeable: [false; 2],
+        }
     }
 
     /// The values to try on `axis`.
@@ -54,9 +64,23 @@ impl<'a> Point<'a> {
     }
 
     /// The values that one table of `to` gives to its part `axis`.
-    pub fn of_target(&self, target: &'a Lists, axis: Axis) -> &'a [Choice] {
-        let image = self.case.to_image().map_or(self.case.image, |(image, _)| image);
-        target.get(axis, image).unwrap_or_else(|| slice::from_ref(self.default(axis)))
+    fn of_target(&self, target: &'a Lists, axis: Axis) -> &'a [Choice] {
+        target.get(axis, self.to_image()).unwrap_or_else(|| slice::from_ref(self.default(axis)))
+    }
+
+    /// Whether one table of `to` gives the value that is chosen for its part `axis`.
+    pub fn is_given_by(&self, target: &Lists, axis: Axis) -> bool {
+        let word = &self.chosen.on(axis).word;
+        target.has(axis, self.to_image(), word).unwrap_or_else(|| self.default(axis).word == *word)
+    }
+
+    fn to_image(&self) -> ImageType {
+        self.case.to_image().map_or(self.case.image, |(image, _)| image)
+    }
+
+    /// The test's `vars`, if they apply to the operation.
+    pub fn test_vars(&self) -> Option<&'a Vars> {
+        Key::Vars.ops().contains(&self.case.op).then_some(&self.sweep.test.vars)
     }
 
     /// The value that an ID leaves out.
@@ -143,6 +167,9 @@ impl<'a> Point<'a> {
                 id.extend([".", axis.name(), "=", &choice.word]);
             }
         }
+        if let Some(vars) = self.test_vars() {
+            vars.write_id(self.vars, id);
+        }
     }
 
     pub fn applying(&self) -> impl Iterator<Item = (Axis, &'a Choice)> {
@@ -160,8 +187,8 @@ impl<'a> Point<'a> {
             case.is_illegal =
                 !test.expect_error.is_empty() && illegal.any(|rule| (rule.broken)(self, &case));
         }
-        if Key::Template.ops().contains(&case.op) {
-            (case.template, case.vars) = (test.template.clone(), test.vars.clone());
+        if let Some(vars) = self.test_vars() {
+            (case.template, case.vars) = (test.template.clone(), vars.values(self.vars));
         }
         case.requires.clone_from(&test.requires);
         test.tolerance.apply(&mut case.limits);
@@ -183,7 +210,7 @@ impl<'a> Point<'a> {
     }
 }
 
-fn blank() -> Case {
+pub fn blank() -> Case {
     Case {
         id: String::new(),
         op: Op::Read,

@@ -5,16 +5,18 @@ use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::plan::{Axis, Condition, Globs, Parsed, Problems, Resolved, ResolvedTest, Test};
+use crate::plan::{Argument, Globs, Parsed, Problems, ResolvedTest, normalize};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// Axes to replace.
-    pub set: Vec<Condition>,
+    pub set: Vec<Argument>,
     pub cases: Option<Globs>,
+    /// The patterns of `cases`, as typed.
+    pub patterns: Vec<String>,
     /// All must hold.
-    pub conditions: Vec<Condition>,
-    /// A test needs one of these, if there are any.
+    pub conditions: Vec<Argument>,
+    /// A test needs one of these, if there are any. They are as typed.
     pub tags: Vec<String>,
     pub shard: Option<Shard>,
 }
@@ -23,33 +25,17 @@ impl Selection {
     /// Refuses two `--set`s of one axis, which could mean both values or the last.
     pub fn check(&self) -> Parsed<()> {
         let mut seen = BTreeSet::new();
-        let Some(set) = self.set.iter().find(|set| !seen.insert(set.axis)) else { return Ok(()) };
+        let Some(set) = self.set.iter().find(|set| !seen.insert(set.condition.axis)) else {
+            return Ok(());
+        };
         let problem = Problems::unplaced(format!("--set gives `{}` twice", set.axis));
         Err(problem.help(format!("put its values between commas: --set {}=A,B", set.axis)))
     }
 
-    /// Each `--set` and `--tag` that no test of `suite` has a use for, in words.
-    pub fn idle(&self, suite: &Resolved) -> Vec<String> {
-        let tests = || suite.tests.iter().map(|resolved| &resolved.test);
-        let set_op = self.set.iter().any(|set| set.axis == Axis::Op);
-        let applies =
-            |axis: Axis| tests().flat_map(Test::ops).any(|op| axis.row().ops.contains(&op));
-        let axes = self.set.iter().map(|set| set.axis).filter(|&axis| !set_op && !applies(axis));
-
-        let known = BTreeSet::from_iter(tests().flat_map(|test| &test.tags).map(String::as_str));
-        let choices = match known.is_empty() {
-            true => String::new(),
-            false => format!("; the tags are {}", Vec::from_iter(known.clone()).join(", ")),
-        };
-        let tags = self.tags.iter().filter(|tag| !known.contains(tag.as_str()));
-        axes.map(|axis| format!("--set {axis} applies to no test's operation"))
-            .chain(tags.map(|tag| format!("no test has the tag `{tag}`{choices}")))
-            .collect()
-    }
-
     /// False if no case of the test can be selected.
     pub(super) fn may_take(&self, test: &ResolvedTest) -> bool {
-        (self.tags.is_empty() || self.tags.iter().any(|tag| test.test.tags.contains(tag)))
+        (self.tags.is_empty()
+            || self.tags.iter().any(|tag| test.test.tags.contains(&normalize(tag))))
             && self.cases.as_ref().is_none_or(|globs| globs.may_match(&format!("{}.", test.id)))
     }
 }

@@ -6,15 +6,13 @@ use std::sync::Arc;
 use super::fit::Pins;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::Op;
-use crate::plan::{Aliases, Axis, Choice, Condition, Constant, ResolvedTest, Target, Test, Value};
+use crate::plan::{Aliases, Argument, Axis, Choice, Constant, ResolvedTest, Target, Test, Value};
 use crate::reference::ImageType;
 
 pub struct Sweep {
     /// `PLAN.TEST`.
     pub id: String,
     pub test: Test,
-    /// Positions among the suite's rules.
-    pub rules: Vec<usize>,
     pub source: Lists,
     /// One for each value of `to`.
     pub targets: Vec<Lists>,
@@ -27,6 +25,8 @@ pub struct Lists {
     by_axis: [Vec<Choice>; Axis::ALL.len()],
     /// The sizes, as they apply to each image type.
     sizes: [Vec<Choice>; ImageType::ALL.len()],
+    /// The words of a destination's origins, and of its sizes by image type. These may be many.
+    words: HashSet<(Axis, Option<ImageType>, Arc<str>)>,
 }
 
 impl Lists {
@@ -58,7 +58,25 @@ impl Lists {
                     .map(|size| size.fitted(image)),
             )
         });
-        Self { by_axis, sizes }
+        let mut lists = Self { by_axis, sizes, words: HashSet::new() };
+        let origins =
+            lists.by_axis[Axis::ToOrigin as usize].iter().map(|it| (Axis::ToOrigin, None, it));
+        let sizes = ImageType::ALL.iter().filter(|_| size == Axis::ToSize).flat_map(|&image| {
+            lists.sizes[image as usize].iter().map(move |it| (size, Some(image), it))
+        });
+        lists.words =
+            origins.chain(sizes).map(|(axis, image, it)| (axis, image, it.word.clone())).collect();
+        lists
+    }
+
+    /// Whether `word` is among the values of a part of `to`, if that is set.
+    pub fn has(&self, axis: Axis, image: ImageType, word: &Arc<str>) -> Option<bool> {
+        let choices = self.get(axis, image)?;
+        Some(match axis {
+            Axis::ToSize => self.words.contains(&(axis, Some(image), word.clone())),
+            Axis::ToOrigin => self.words.contains(&(axis, None, word.clone())),
+            _ => choices.iter().any(|choice| choice.word == *word),
+        })
     }
 
     /// The values of `axis` for an `image`, if it is set.
@@ -73,9 +91,9 @@ impl Lists {
 
 impl Sweep {
     /// `set` replaces axes, last of all.
-    pub fn new(resolved: &ResolvedTest, set: &[Condition], device: Option<&Device>) -> Self {
+    pub fn new(resolved: &ResolvedTest, set: &[Argument], device: Option<&Device>) -> Self {
         let mut test = resolved.test.clone();
-        test.axes.extend(set.iter().map(|set| (set.axis, set.choices.clone())));
+        test.axes.extend(set.iter().map(|set| (set.condition.axis, set.condition.choices.clone())));
         for axis in [Axis::Order, Axis::Type] {
             test.axes.entry(axis).or_insert_with(|| vec![Value::All.into()]);
         }
@@ -100,7 +118,6 @@ impl Sweep {
         });
         Self {
             id: resolved.id.clone(),
-            rules: resolved.rules.clone(),
             source: Lists::new(&test.axes, Axis::Size, images, &formats),
             targets: targets.collect(),
             pins: test.ops().map(|op| (op, Pins::new(&test.pinned, op))).collect(),

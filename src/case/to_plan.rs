@@ -7,7 +7,7 @@ use crate::device::ErrorCode;
 use crate::plan::value::{
     Destination, Level, Lod, LodClamp, Mips, Number, Pitch, Regions, TestFormat,
 };
-use crate::plan::{Axis, Choice, Key, Tolerance, Value};
+use crate::plan::{Axis, Choice, Key, Tolerance, Value, Vars};
 use crate::reference::ImageType;
 
 /// Lists longer than this get a line for each item.
@@ -166,7 +166,10 @@ fn keys(case: &Case) -> impl Iterator<Item = (&'static str, Toml)> {
         (Key::Expect, list(pinned.expect.iter().map(|color| row(color)))),
         (Key::ExpectError, list(case.expect_error.iter().map(error))),
         (Key::Template, case.template.as_ref().map(|template| template.name.as_str().into())),
-        (Key::Vars, Toml::try_from(&case.vars).ok().filter(|_| !case.vars.is_empty())),
+        (
+            Key::Vars,
+            Toml::try_from(Vars::written(&case.vars)).ok().filter(|_| !case.vars.is_empty()),
+        ),
         (Key::Requires, list(case.requires.iter().cloned())),
         (Key::Tolerance, (!tolerance.is_empty()).then(|| tolerance.into())),
         (Key::Pedantic, case.pedantic.then(|| true.into())),

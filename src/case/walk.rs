@@ -2,16 +2,18 @@
 //! rule, the device or the selection refuses what it has so far.
 
 use std::iter::Enumerate;
+use std::ops::Range;
 use std::slice;
 
 use super::drops::{self, DropRule};
+use super::exclusions::Exclusions;
 use super::order::Order;
 use super::point::{ANY_FORMAT, Point};
 use super::selection::Selection;
 use super::sweep::Sweep;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::{Destination, Op, TestFormat};
-use crate::plan::{Axis, Choice, Condition, Constant, Key, Value};
+use crate::plan::{Argument, Axis, Choice, Condition, Constant, Globs, Key, Value, Vars};
 use crate::reference::{ImageType, Usage};
 
 /// Where the walk came to a stop.
@@ -35,8 +37,10 @@ pub struct Walk<'a> {
     order: Order,
     /// The candidates left on each axis so far.
     pending: Vec<Enumerate<slice::Iter<'a, Choice>>>,
-    /// The exclusions and the `--where` conditions that can be decided at each depth.
-    excluded: [Vec<&'a [Condition]>; Axis::ALL.len()],
+    /// The combinations of `vars` that are left, once every axis is chosen.
+    pending_vars: Range<usize>,
+    exclusions: Exclusions<'a>,
+    /// The `--where` conditions that can be decided at each depth.
     required: [Vec<&'a Condition>; Axis::ALL.len()],
     /// Whether to go on after a drop, and stop once for each case that it costs.
     pub counts_drops: bool,
@@ -50,23 +54,21 @@ impl<'a> Walk<'a> {
         device: Option<&'a Device>,
         selection: Option<&'a Selection>,
     ) -> Self {
-        let point = Point::new(sweep);
+        let (point, order) = (Point::new(sweep), Order::of(sweep));
         let mut walk = Self {
             pending: vec![point.candidates(Axis::Op).iter().enumerate()],
             point,
             device,
             selection,
-            order: Order::of(sweep),
-            excluded: Default::default(),
+            pending_vars: 0..0,
+            exclusions: Exclusions::new(&sweep.test, &order),
+            order,
             required: Default::default(),
             counts_drops: false,
             dropped: None,
             id: String::new(),
         };
-        for exclusion in &sweep.test.exclude {
-            walk.excluded[walk.order.depth_of(exclusion)].push(exclusion);
-        }
-        for condition in selection.iter().flat_map(|selection| &selection.conditions) {
+        for Argument { condition, .. } in selection.iter().flat_map(|it| &it.conditions) {
             walk.required[walk.order.depth_of(slice::from_ref(condition))].push(condition);
         }
         walk
@@ -82,7 +84,11 @@ impl<'a> Walk<'a> {
         let axis = self.order.0[depth];
         let wanted =
             self.required[depth].iter().all(|condition| condition.holds(&self.point.chosen));
-        if !wanted || !self.is_listed(axis) || !self.is_selected(depth) || self.is_duplicate(axis) {
+        if !wanted
+            || !self.is_listed(axis)
+            || !self.may_be_selected(axis)
+            || self.is_duplicate(axis)
+        {
             return Some(Stop::Unwanted);
         }
         self.dropped = self.dropped.filter(|&(_, since)| since < depth);
@@ -103,8 +109,7 @@ impl<'a> Walk<'a> {
                 && (rule.broken)(&self.point, case)
                 && (!rule.refused_by_driver || of_all && rule.is_about_formats || !expects_error())
         });
-        let excludes = |all: &&[Condition]| all.iter().all(|condition| condition.holds(chosen));
-        let excluded = || self.excluded[depth].iter().any(excludes).then_some(&drops::EXCLUDED);
+        let excluded = || self.exclusions.exclude(depth, chosen).then_some(&drops::EXCLUDED);
         let rule = broken.or_else(excluded)?;
         let of_all = of_all && rule.is_about_formats;
         if self.counts_drops && !of_all {
@@ -162,17 +167,29 @@ impl<'a> Walk<'a> {
         true
     }
 
-    fn is_selected(&mut self, depth: usize) -> bool {
-        let Some(globs) = self.selection.and_then(|selection| selection.cases.as_ref()) else {
-            return true;
-        };
-        if self.order.0[depth] == Axis::Type {
+    /// False if `axis` completes the start of an ID that no `--case` can match.
+    fn may_be_selected(&mut self, axis: Axis) -> bool {
+        self.globs().filter(|_| axis == Axis::Type).is_none_or(|globs| {
             self.point.write_stem(&mut self.id);
-            return globs.may_match(&self.id);
-        }
-        depth + 1 < self.order.0.len() || {
+            globs.may_match(&self.id)
+        })
+    }
+
+    fn globs(&self) -> Option<&'a Globs> {
+        self.selection?.cases.as_ref()
+    }
+
+    /// The stop for a combination of `vars`, which is the last thing to be chosen.
+    fn arrive(&mut self, combination: usize) -> Stop {
+        self.point.vars = combination;
+        let is_selected = self.globs().is_none_or(|globs| {
             self.point.write_id(&mut self.id);
             globs.matches(&self.id)
+        });
+        match self.dropped {
+            _ if !is_selected => Stop::Unwanted,
+            Some((rule, depth)) => Stop::Dropped { rule, depth, of_all: false },
+            None => Stop::Case,
         }
     }
 
@@ -182,16 +199,12 @@ impl<'a> Walk<'a> {
         if axis != Axis::ToOrigin || point.target == 0 {
             return false;
         }
-        let gives = |choices: &[Choice], axis| {
-            choices.iter().any(|choice| choice.word == point.chosen.on(axis).word)
-        };
         let mut earlier =
             point.candidates(Axis::To).iter().zip(&point.sweep.targets[..point.target]);
         earlier.any(|(to, parts)| {
-            let gives_part = |&axis: &Axis| {
-                !point.case.applies(axis) || gives(point.of_target(parts, axis), axis)
-            };
-            gives(slice::from_ref(to), Axis::To) && Axis::TO_PARTS.iter().all(gives_part)
+            let gives_part =
+                |&axis: &Axis| !point.case.applies(axis) || point.is_given_by(parts, axis);
+            to.word == point.chosen.on(Axis::To).word && Axis::TO_PARTS.iter().all(gives_part)
         })
     }
 }
@@ -201,6 +214,9 @@ impl Iterator for Walk<'_> {
 
     fn next(&mut self) -> Option<Stop> {
         loop {
+            if let Some(combination) = self.pending_vars.next() {
+                return Some(self.arrive(combination));
+            }
             let depth = self.pending.len().checked_sub(1)?;
             let Some((position, choice)) = self.pending[depth].next() else {
                 self.pending.pop();
@@ -210,14 +226,9 @@ impl Iterator for Walk<'_> {
             if let Some(stop) = self.refusal(depth) {
                 return Some(stop);
             }
-            match (self.order.0.get(depth + 1), self.dropped) {
-                (Some(&next), _) => {
-                    self.pending.push(self.point.candidates(next).iter().enumerate())
-                }
-                (None, Some((rule, depth))) => {
-                    return Some(Stop::Dropped { rule, depth, of_all: false });
-                }
-                (None, None) => return Some(Stop::Case),
+            match self.order.0.get(depth + 1) {
+                Some(&next) => self.pending.push(self.point.candidates(next).iter().enumerate()),
+                None => self.pending_vars = 0..self.point.test_vars().map_or(1, Vars::count),
             }
         }
     }

@@ -1,15 +1,14 @@
 //! `cltest check`.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::output;
-use super::selection::ReadingArgs;
+use super::selection::{ReadingArgs, note_idle};
 use super::status::{Ending, Status};
-use crate::case::{Cases, check_tests};
+use crate::case::{Cases, NO_CASE_REASON, check_tests};
 use crate::device::Device;
 use crate::kernel;
-use crate::plan::{self, Problems};
+use crate::plan::{self, Problems, Resolved, bounds};
 use crate::text::{count, visible};
 
 /// Validates plans, overlays and templates, and counts each test's cases
@@ -44,24 +43,34 @@ impl Args {
         }
         let device = device.describe_if_given()?;
         let device = device.as_ref();
-        let mut suites = vec![loaded.suite.resolve(device, &mut problems)];
+        let check = |suite: Resolved, problems: &mut Problems| {
+            check_tests(&suite, problems);
+            let cases = problems.keep(loaded.select(suite, device))?;
+            problems.keep(kernel::check_templates(&cases));
+            Some(cases)
+        };
+        let checked = check(loaded.suite.resolve(device, &mut problems), &mut problems);
         if device.is_none() {
-            suites.extend(loaded.suite.resolve_each(&mut problems));
-        }
-
-        let (mut checked, mut rendered) = (Vec::new(), HashSet::new());
-        for suite in suites {
-            check_tests(&suite, &mut problems);
-            if let Some(cases) = problems.keep(loaded.select(suite, device)) {
-                render(&cases, device, &mut rendered, &mut problems);
-                checked.push(cases);
+            let (mut tests, mut cases) = (0, 0);
+            for (suite, found) in loaded.suite.resolve_each() {
+                problems.add(found);
+                tests += suite.tests.len();
+                cases += check(suite, &mut problems).map_or(0, |it| it.count_unsharded());
+                if tests > bounds::CHECKED_TESTS || cases > bounds::CHECKED_CASES {
+                    let problem = Problems::unplaced(
+                        "too many overlays change these tests to try each in turn",
+                    );
+                    problems
+                        .add(problem.help("check them for one device at a time, with --device"));
+                    break;
+                }
             }
         }
         problems.or(())?;
-        checked.iter().take(1).for_each(|cases| loaded.note_idle(&cases.suite));
+        checked.iter().for_each(note_idle);
 
         output::stream(|out| {
-            checked.iter().take(1).try_for_each(|cases| describe(cases, device, out))?;
+            checked.iter().try_for_each(|cases| describe(cases, device, out))?;
             templates
                 .iter()
                 .try_for_each(|file| writeln!(out, "template {}: parses", visible(file)))
@@ -70,25 +79,14 @@ impl Args {
     }
 }
 
-/// Renders each program that has an own template, once, as far as each test's first error.
-fn render(
-    cases: &Cases,
-    device: Option<&Device>,
-    rendered: &mut HashSet<u64>,
-    problems: &mut Problems,
-) {
-    for cases in cases.with_templates() {
-        let mut distinct =
-            cases.filter(|case| case.skip.is_none() && rendered.insert(kernel::key(case)));
-        problems.keep(distinct.try_for_each(|case| kernel::source(&case, device).map(drop)));
-    }
-}
-
 fn describe(cases: &Cases, device: Option<&Device>, out: &mut dyn Write) -> io::Result<()> {
     let count = |number: u64| count(number as usize, "case");
     let suite = &cases.suite;
     for (test, census) in cases.census() {
-        writeln!(out, "{}: {}", test.id, count(census.cases))?;
+        match census.is_empty_test {
+            true => writeln!(out, "{}: 1 skip: {NO_CASE_REASON}", test.id)?,
+            false => writeln!(out, "{}: {}", test.id, count(census.cases))?,
+        }
         let at_least = if census.is_partial { "at least " } else { "" };
         for drops in census.drops.iter().filter(|drops| drops.count > 0) {
             writeln!(out, "  {at_least}{} dropped: {}", drops.count, drops.rule())?;

@@ -11,6 +11,7 @@ use super::output;
 use super::selection::SelectionArgs;
 use super::status::{Ending, Refusal, Status};
 use crate::case::{Case, Cases};
+use crate::kernel;
 use crate::outcome::{Observation, Outcome};
 use crate::run::Runner;
 use crate::text::{self, visible};
@@ -66,10 +67,19 @@ impl Args {
         }
 
         let cases = loaded.cases(Some(&device))?;
+        let is_batch = names.is_some();
+        let batch = names.map(|names| find(&cases, names));
+        match &batch {
+            Some(batch) => kernel::check_cases(batch.iter().filter_map(|(_, case)| case.clone()))?,
+            None => kernel::check_templates(&cases)?,
+        }
+        let all = cases.iter().map(|planned| (planned.case.id.clone(), Some(planned.case)));
+        let wanted = batch.into_iter().flatten().chain(all.take_while(|_| !is_batch));
+
         let setting = self.execution.setting(device, self.selection.seed);
         let mut runner = Runner::new(launcher, setting, self.execution.timeout);
         let mut status = Status::NothingRan;
-        for (id, case) in find(&cases, names) {
+        for (id, case) in wanted {
             output::print(&format!("Test case '{}'..\n", visible(&id)))?;
             let observation = match case {
                 Some(case) => {
@@ -80,6 +90,8 @@ impl Args {
             };
             output::print(&result_lines(&observation))?;
             status = match (observation.outcome, status) {
+                // deqp-runner may deal out a batch of skips alone.
+                (Outcome::Skip, status) if !is_batch => status,
                 (Outcome::Pass | Outcome::Skip, Status::NothingRan) => Status::AsExpected,
                 (Outcome::Pass | Outcome::Skip, status) => status,
                 _ => Status::Regression,
@@ -105,20 +117,15 @@ fn unusable(verb: &str, path: &Path, error: impl Display) -> Refusal {
     Status::Unusable.because(format!("cannot {verb} {}: {error}", path.display()))
 }
 
-/// Each name with its case, in the order given; without names, every case.
-fn find(
-    cases: &Cases,
-    names: Option<Vec<String>>,
-) -> Box<dyn Iterator<Item = (String, Option<Case>)> + '_> {
-    let all = cases.iter().map(|planned| planned.case);
-    let Some(names) = names else { return Box::new(all.map(|case| (case.id.clone(), Some(case)))) };
+/// Each name with its case, in the order given.
+fn find(cases: &Cases, names: Vec<String>) -> Vec<(String, Option<Case>)> {
     let mut found: HashMap<_, _> = names.iter().map(|name| (name.clone(), None)).collect();
-    for case in all {
+    for case in cases.iter().map(|planned| planned.case) {
         if let Some(slot) = found.get_mut(&case.id) {
             *slot = Some(case);
         }
     }
-    Box::new(names.into_iter().map(move |name| (name.clone(), found[&name].clone())))
+    names.into_iter().map(|name| (name.clone(), found[&name].clone())).collect()
 }
 
 /// Only the status may start with two spaces, so every other line has a prefix.

@@ -1,32 +1,31 @@
 //! What a run's first line says of its plans.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeMap;
 
 use include_dir::Dir;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::status::{Refusal, Status};
+use super::status::Refusal;
 use crate::case::Cases;
 use crate::journal::RuleRecord;
 use crate::plan::{Resolved, Rule};
 use crate::{bundled, kernel};
 
-/// Renders every program that comes from a test's own template. Returns the templates' text.
+/// The text of each file that a test's own template loads, by the test's ID and the file's name.
+type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
+
+/// Checks every program that comes from a test's own template, and so reads the templates.
 /// It looks at all shards, which must agree on the digest.
-pub fn own_templates(cases: &Cases) -> Result<BTreeSet<String>, Refusal> {
-    let (mut programs, mut texts) = (HashSet::new(), BTreeSet::new());
-    for case in cases.with_templates().flatten().filter(|case| programs.insert(kernel::key(case))) {
-        // A case travels to its worker as JSON, which has no place for a path that is not Unicode.
-        if let Err(error) = serde_json::to_vec(&case.template) {
-            return Err(Status::BadInput.because(format!("the template of {}: {error}", case.id)));
-        }
-        texts.extend(kernel::own_files(&case)?.into_iter().map(|(_, text)| text));
-    }
-    Ok(texts)
+pub fn own_templates(cases: &Cases) -> Result<OwnTemplates, Refusal> {
+    kernel::check_templates(cases)?;
+    let files = cases.with_templates().filter_map(|(test, _)| {
+        Some((test.id.clone(), test.test.template.as_ref()?.files().clone()))
+    });
+    Ok(files.collect())
 }
 
 /// Equal for runs of the same plans, overlays and templates by the same release of cltest.
-pub fn digest(suite: &Resolved, own_templates: &BTreeSet<String>) -> String {
+pub fn digest(suite: &Resolved, own_templates: &OwnTemplates) -> String {
     let mut hasher = Xxh3::with_seed(suite.digest);
     let mut add = |bytes: &[u8]| {
         hasher.update(&(bytes.len() as u64).to_le_bytes());
@@ -35,7 +34,9 @@ pub fn digest(suite: &Resolved, own_templates: &BTreeSet<String>) -> String {
     add(env!("CARGO_PKG_VERSION").as_bytes());
     let bundled = [&bundled::TEMPLATES, &bundled::KERNELS].into_iter().flat_map(Dir::files);
     bundled.for_each(|file| add(file.contents()));
-    own_templates.iter().for_each(|text| add(text.as_bytes()));
+    for (test, files) in own_templates {
+        files.iter().flat_map(|(name, text)| [test, name, text]).for_each(|it| add(it.as_bytes()));
+    }
     format!("{:016x}", hasher.digest())
 }
 

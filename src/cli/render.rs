@@ -23,7 +23,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Ending {
         let (cases, device) = self.reading.cases(false)?;
-        let mut selected = cases.iter().map(|planned| planned.case);
+        let mut selected = cases.iter().filter(|it| !it.is_empty_test()).map(|it| it.case);
         let case = selected.next().ok_or(Status::NothingRan.because(NONE_SELECTED))?;
         let key = kernel::key(&case);
         if let Some(other) = selected.find(|other| kernel::key(other) != key) {
@@ -33,6 +33,7 @@ impl Args {
                 case.id, other.id
             )));
         }
+        kernel::check_template(&case)?;
         output::print(&match kernel::source(&case, device.as_ref())? {
             Some(Source { text, options }) => {
                 format!("// {}\n// Build options: {}\n\n{text}", case.id, visible(&options))

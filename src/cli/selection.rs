@@ -5,7 +5,7 @@ use super::output;
 use super::status::{Refusal, Status};
 use crate::case::{Cases, Selection, Shard, check_tests};
 use crate::device::Device;
-use crate::plan::{Condition, Globs, Parsed, Problems, Request, Resolved, Suite, normalize};
+use crate::plan::{Argument, Globs, Parsed, Problems, Request, Resolved, Suite};
 use crate::text::{quoted, visible};
 
 pub const NONE_SELECTED: &str = "no case is selected";
@@ -94,7 +94,7 @@ impl SelectionArgs {
         check_tests(&suite.resolve(None, problems), problems);
 
         let mut conditions = |flag, arguments: &[String]| {
-            let parse = |argument: &String| Condition::parse(flag, argument, &suite.aliases);
+            let parse = |argument: &String| Argument::parse(flag, argument, &suite.aliases);
             arguments.iter().filter_map(|argument| problems.keep(parse(argument))).collect()
         };
         let selection = Selection {
@@ -103,7 +103,8 @@ impl SelectionArgs {
             cases: problems
                 .keep(Globs::parse("--case", &self.cases))
                 .filter(|_| !self.cases.is_empty()),
-            tags: self.tags.iter().map(|tag| normalize(tag)).collect(),
+            patterns: self.cases.clone(),
+            tags: self.tags.clone(),
             shard: self.shard,
         };
         problems.keep(selection.check());
@@ -136,14 +137,26 @@ impl SelectionArgs {
 
     /// The unquoted arguments that give any one case the same data and rules again.
     pub fn again(&self) -> Vec<String> {
-        let mut words = self.plans.clone();
-        words.extend(repeated("--overlay", &self.overlays));
+        let mut words = Vec::from_iter(self.plans.iter().map(|plan| operand(plan)));
+        words.extend(self.overlays.iter().flat_map(|path| ["--overlay".into(), operand(path)]));
         words.extend(self.no_overlays.then(|| "--no-overlays".to_owned()));
         if self.seed != 0 {
             words.extend(["--seed".to_owned(), self.seed.to_string()]);
         }
         words.extend(repeated("--set", &self.set));
         words
+    }
+}
+
+/// `path`, spelled so that no command takes it for a flag.
+pub fn operand(path: &str) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
+}
+
+/// Warns of the arguments that change nothing, since less is then tested than was meant.
+pub fn note_idle(cases: &Cases) {
+    for remark in cases.idle_arguments() {
+        output::note(&visible(&format!("note: {remark}")));
     }
 }
 
@@ -157,16 +170,9 @@ impl Loaded {
         let mut problems = Problems::default();
         let suite = self.suite.resolve(device, &mut problems);
         check_tests(&suite, &mut problems);
-        let suite = problems.or(suite)?;
-        self.note_idle(&suite);
-        Ok(self.select(suite, device)?)
-    }
-
-    /// Warns of the arguments that change nothing, since less is then tested than was meant.
-    pub fn note_idle(&self, suite: &Resolved) {
-        for remark in self.selection.idle(suite) {
-            output::note(&visible(&format!("note: {remark}")));
-        }
+        let cases = self.select(problems.or(suite)?, device)?;
+        note_idle(&cases);
+        Ok(cases)
     }
 
     pub fn select(&self, suite: Resolved, device: Option<&Device>) -> Parsed<Cases> {

@@ -8,7 +8,7 @@ use super::device::{Opened, title};
 use super::execution::{ExecutionArgs, seconds};
 use super::init::write_new;
 use super::output;
-use super::selection::{NONE_SELECTED, SelectionArgs};
+use super::selection::{NONE_SELECTED, SelectionArgs, operand};
 use super::status::{Ending, Refusal, Status};
 use crate::case::{Case, Cases};
 use crate::kernel;
@@ -58,7 +58,8 @@ impl Args {
         let planned = only_case(&cases)?;
         let pedantic = planned.pedantic || self.execution.pedantic;
         let mut case = Case { pedantic, known_causes: Causes::default(), ..planned.clone() };
-        let files = kernel::own_files(&case)?;
+        kernel::check_template(&case)?;
+        let files = Vec::from_iter(case.template.iter().flat_map(|own| own.files().clone()));
         files.iter().try_for_each(|(name, text)| self.require_room(name, Some(text)))?;
 
         let (timeout, seed) = (self.execution.timeout, self.selection.seed);
@@ -156,7 +157,7 @@ impl Args {
     }
 
     fn summary(&self, trial: &Trial, runs: usize, device: &str) -> String {
-        let path = |name| self.out.join(name).to_string_lossy().into_owned();
+        let path = |name| operand(&self.out.join(name).to_string_lossy());
         let line = |words: &[String]| visible(&quoted(words));
         let mut run = vec![path(PLAN_FILE)];
         run.extend((trial.seed != 0).then(|| format!("--seed={}", trial.seed)));
@@ -174,7 +175,7 @@ impl Args {
 }
 
 fn only_case(cases: &Cases) -> Result<Case, Refusal> {
-    let mut selected = cases.iter().map(|planned| planned.case);
+    let mut selected = cases.iter().filter(|it| !it.is_empty_test()).map(|it| it.case);
     let case = selected.next().ok_or(Status::NothingRan.because(NONE_SELECTED))?;
     let Some(other) = selected.next() else { return Ok(case) };
     Err(Status::BadInput.because(format!(

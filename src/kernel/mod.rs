@@ -1,15 +1,19 @@
 //! Kernel source, from minijinja templates.
 
+mod check;
+mod dropped;
 mod environment;
 mod files;
+mod marks;
+mod opencl_c;
 mod queries;
-mod unused;
+mod trial;
 mod variables;
 
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use environment::check_syntax;
+pub use check::{check_cases, check_syntax, check_template, check_templates};
 pub use queries::KernelQuery;
 
 use crate::case::Case;
@@ -38,15 +42,28 @@ impl fmt::Debug for Source {
 
 /// Equal for cases that use the same program, so that they can be scheduled together.
 pub fn key(case: &Case) -> u64 {
-    let program =
-        Variables::of(case).map(|variables| (variables, &case.template, &case.build_options));
+    let template = case.template.as_ref().map(|own| (&own.folder, &own.name));
+    let program = Variables::of(case).map(|variables| (variables, template, &case.build_options));
     BuildHasherDefault::<DefaultHasher>::default().hash_one(program)
 }
 
 /// The case's program, if it has one. Without a device, it is for OpenCL C 3.0.
+/// A case with an own template must have passed [`check_template`], alone or with others.
 pub fn source(case: &Case, device: Option<&Device>) -> Result<Option<Source>, TemplateError> {
     let Some(variables) = Variables::of(case) else { return Ok(None) };
-    let (text, _) = environment::render(case, &variables)?;
+    let text = match &case.template {
+        None => environment::render_bundled(&variables)?,
+        Some(own) => trial::repeat(|| {
+            let environment = environment::own_environment(own, |_, text| text);
+            environment::render(
+                &environment,
+                &files::entry(own),
+                &variables,
+                environment::MOST_BYTES,
+            )
+            .map_err(|error| environment::describe(&error, Some(own)))
+        })?,
+    };
 
     // Without `-cl-std`, a program is built as OpenCL C 1.x, which has neither of these.
     let needs_newer = case.access == Access::ReadWrite || case.mips != Mips::None;
@@ -57,12 +74,4 @@ pub fn source(case: &Case, device: Option<&Device>) -> Result<Option<Source>, Te
         _ => String::new(),
     };
     Ok(Some(Source { text, options: (standard + &case.build_options).trim_end().into() }))
-}
-
-/// The case's own template and every file that it loads.
-pub fn own_files(case: &Case) -> Result<environment::OwnFiles, TemplateError> {
-    match Variables::of(case).filter(|_| case.template.is_some()) {
-        Some(variables) => Ok(environment::render(case, &variables)?.1),
-        None => Ok(Vec::new()),
-    }
 }

@@ -1,5 +1,7 @@
 //! What a template sees. `docs/templates.md` describes each variable.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::KernelQuery;
@@ -58,7 +60,7 @@ struct OwnVariables {
     image: ImageType,
     order: ChannelOrder,
     r#type: ChannelType,
-    vars: serde_json::Map<String, serde_json::Value>,
+    vars: Arc<serde_json::Map<String, serde_json::Value>>,
 }
 
 impl Variables {
@@ -111,7 +113,7 @@ impl Variables {
                 image: case.image,
                 order: format.order,
                 r#type: format.ty,
-                vars: (*case.vars).clone(),
+                vars: case.vars.clone(),
             }),
         })
     }

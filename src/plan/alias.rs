@@ -1,5 +1,7 @@
 //! `[alias]`: a vendor's own channel orders and types.
 
+use std::sync::Arc;
+
 use super::axis::Axis;
 use super::choice::{Choice, Constant, Value};
 use super::node::{Entry, Node};
@@ -8,18 +10,21 @@ use super::{bounds, spelling};
 
 /// Where two have one name, the first counts.
 #[derive(Clone, Debug, Default)]
-pub struct Aliases(Vec<Choice>);
+pub struct Aliases(Arc<Vec<Choice>>);
 
 impl Aliases {
     pub(super) fn read(node: &Node, problems: &mut Problems) -> Self {
         let mut aliases = Self::default();
         for entry in problems.keep(node.entries()).unwrap_or_default() {
+            if problems.are_enough() {
+                break;
+            }
             if aliases.0.len() == bounds::TABLES {
                 problems.add(entry.site.problem(format!("more than {} aliases", bounds::TABLES)));
                 break;
             }
             let alias = problems.keep(aliases.read_one(entry));
-            aliases.0.extend(alias);
+            Arc::make_mut(&mut aliases.0).extend(alias);
         }
         aliases
     }
@@ -44,14 +49,14 @@ impl Aliases {
         Ok(Choice { value, word: word.into() })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Choice> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Choice> {
         self.0.iter()
     }
 }
 
 impl<'a> FromIterator<&'a Self> for Aliases {
     fn from_iter<I: IntoIterator<Item = &'a Self>>(tables: I) -> Self {
-        Self(tables.into_iter().flat_map(Self::iter).cloned().collect())
+        Self(Arc::new(tables.into_iter().flat_map(Self::iter).cloned().collect()))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::axis::Axis;
+use super::bounds;
 use super::size::Lengths;
 use super::spelling::{decimal, slug};
 use super::value::{
@@ -159,10 +160,11 @@ impl From<Value> for Choice {
 }
 
 impl Choice {
-    /// How many values `choices` hold, with those in tables of `to`.
+    /// How many values `choices` hold, by the memory that they come to take.
     pub(super) fn weight(choices: &[Self]) -> usize {
         let weights = choices.iter().map(|choice| match &choice.value {
-            Value::To(Target::Image(parts)) => 1 + parts.values().map(Vec::len).sum::<usize>(),
+            Value::To(Target::Image(parts)) => 32 + parts.values().map(Vec::len).sum::<usize>(),
+            Value::Text(text) => 1 + text.len() / bounds::BYTES_PER_VALUE,
             _ => 1,
         });
         weights.sum()

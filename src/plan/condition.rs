@@ -1,12 +1,10 @@
-//! Ways to match cases: by their axes, and by their IDs.
-
-use std::fmt;
-
-use globset::{GlobBuilder, GlobSet};
+//! Matches cases by their axes.
 
 use super::alias::Aliases;
 use super::axis::Axis;
 use super::choice::{Choice, Chosen, Target, Value};
+use super::forms::{is_point, within_bound};
+use super::index::ChoiceIndex;
 use super::node::{Data, Node};
 use super::problem::{Parsed, Problems, Site, gather};
 use super::test::Test;
@@ -16,9 +14,60 @@ use super::test::Test;
 pub struct Condition {
     pub axis: Axis,
     pub choices: Vec<Choice>,
+    /// Only where there are too many to try each.
+    index: Option<ChoiceIndex>,
+}
+
+/// A [`Condition`] from the command line, with its words as they were typed.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub condition: Condition,
+    pub axis: String,
+    pub values: Vec<String>,
+    /// For each of the condition's choices, the position of the value that gave it.
+    pub origins: Vec<usize>,
+}
+
+impl Argument {
+    /// Reads the `AXIS=V[,V]` that follows `flag`.
+    pub fn parse(flag: &str, argument: &str, aliases: &Aliases) -> Parsed<Self> {
+        let site = Site::new(flag, argument.to_owned());
+        let Some((name, _)) = argument.split_once('=') else {
+            return Err(site.problem("expected AXIS=VALUE, such as filter=linear"));
+        };
+        let key = Node { site: site.part(0..name.len()), data: Data::Text(name.to_owned()) };
+        let axis = key.word("axis", Axis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
+        let node = Node::argument(&site.part(name.len() + 1..argument.len()))?;
+        // Between commas, numbers are a sweep even where a list of them is one origin.
+        let is_list = node.site.text().starts_with('[');
+        let values = match is_list && axis == Axis::ToOrigin && is_point(&node) {
+            true => std::slice::from_ref(&node),
+            false => node.items(),
+        };
+        if is_list {
+            axis.read(&node, aliases)?;
+        }
+        let mut count = 0;
+        let sweeps = gather(values.iter().map(|value| {
+            within_bound(&node, count)?;
+            axis.read(value, aliases).inspect(|choices| count += choices.len())
+        }))?;
+        let origins = sweeps.iter().enumerate().flat_map(|(at, sweep)| vec![at; sweep.len()]);
+        Ok(Self {
+            condition: Condition::new(axis, sweeps.concat()),
+            axis: name.trim().to_owned(),
+            values: values.iter().map(|value| value.typed().trim().to_owned()).collect(),
+            origins: origins.collect(),
+        })
+    }
 }
 
 impl Condition {
+    fn new(axis: Axis, choices: Vec<Choice>) -> Self {
+        let index = (choices.len() > 8).then(|| ChoiceIndex::new(choices.iter().zip(0..)));
+        Self { axis, choices, index }
+    }
+
     /// Reads `{ axis = values, … }`.
     pub(super) fn read_table(node: &Node, aliases: &Aliases) -> Parsed<Vec<Self>> {
         let mut problems = Problems::default();
@@ -27,31 +76,26 @@ impl Condition {
         let conditions = Vec::from_iter(Axis::ALL.iter().filter_map(|&axis| {
             let choices =
                 fields.read(axis.name(), &mut problems, |node| axis.read(node, aliases))?;
-            Some(Self { axis, choices })
+            Some(Self::new(axis, choices))
         }));
         problems.or(conditions)
     }
 
-    /// Reads the `AXIS=V[,V]` that follows `flag` on the command line.
-    pub fn parse(flag: &str, argument: &str, aliases: &Aliases) -> Parsed<Self> {
-        let site = Site::new(flag, argument.to_owned());
-        let Some((name, _)) = argument.split_once('=') else {
-            return Err(site.problem("expected AXIS=VALUE, such as filter=linear"));
-        };
-        let key = Node { site: site.part(0..name.len()), data: Data::Text(name.to_owned()) };
-        let axis = key.word("axis", Axis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
-        let values = Node::argument(&site.part(name.len() + 1..argument.len()))?;
-        // Between commas, numbers are a sweep even where a list of them is one origin.
-        let choices = match values.site.text().starts_with('[') {
-            true => axis.read(&values, aliases)?,
-            false => values.each(|value| axis.read(value, aliases))?.concat(),
-        };
-        Ok(Self { axis, choices })
-    }
-
     /// Whether the case has one of the values. It has none on an axis that does not apply to it.
     pub fn holds(&self, chosen: &Chosen) -> bool {
-        self.choices.iter().any(|choice| choice.matches(self.axis, chosen))
+        self.matching(chosen).next().is_some()
+    }
+
+    /// The positions of the values that the case has.
+    pub fn matching(&self, chosen: &Chosen) -> impl Iterator<Item = usize> {
+        let indexed = self.index.iter().flat_map(|index| index.candidates(chosen.on(self.axis)));
+        let all = 0..if self.index.is_some() { 0 } else { self.choices.len() };
+        all.chain(indexed).filter(|&position| self.choices[position].matches(self.axis, chosen))
+    }
+
+    /// How many values `conditions` hold.
+    pub(super) fn weight(conditions: &[Self]) -> usize {
+        conditions.iter().map(|condition| Choice::weight(&condition.choices)).sum()
     }
 
     /// Whether `test` sets one of the values, or leaves the axis at a default that is one.
@@ -93,58 +137,5 @@ impl Choice {
             }
             _ => self.word == own.word,
         }
-    }
-}
-
-/// Globs, of which one must match. Letter case does not count, and `*` crosses everything.
-#[derive(Clone)]
-pub struct Globs {
-    patterns: Vec<String>,
-    set: GlobSet,
-}
-
-impl Globs {
-    /// Reads the globs that follow repeats of `flag` on the command line.
-    pub fn parse(flag: &str, arguments: &[String]) -> Parsed<Self> {
-        let node = |text: &String| Node {
-            site: Site::new(flag, text.clone()),
-            data: Data::Text(text.clone()),
-        };
-        Self::new(&Vec::from_iter(arguments.iter().map(node)))
-    }
-
-    pub(super) fn read(node: &Node) -> Parsed<Self> {
-        node.some(Node::text)?;
-        Self::new(node.items())
-    }
-
-    fn new(nodes: &[Node]) -> Parsed<Self> {
-        let globs = gather(nodes.iter().map(|node| {
-            let pattern = node.string()?.to_lowercase();
-            let glob = GlobBuilder::new(&pattern).backslash_escape(true).build();
-            glob.map_err(|error| node.site.problem(format!("bad glob: {}", error.kind())))
-        }))?;
-        let set = GlobSet::new(&globs).map_err(|_| {
-            Problems::unplaced("this glob is too long").at(nodes.first().map(|node| &node.site))
-        })?;
-        Ok(Self { patterns: globs.iter().map(|glob| glob.glob().to_owned()).collect(), set })
-    }
-
-    pub fn matches(&self, text: &str) -> bool {
-        self.set.is_match(text.to_lowercase())
-    }
-
-    /// False if no ID that starts with `start` can match.
-    pub fn may_match(&self, start: &str) -> bool {
-        self.patterns.iter().any(|pattern| match pattern.split_once(['*', '?', '[', '{', '\\']) {
-            Some((literal, _)) => literal.starts_with(start) || start.starts_with(literal),
-            None => pattern.starts_with(start),
-        })
-    }
-}
-
-impl fmt::Debug for Globs {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.patterns.fmt(f)
     }
 }

@@ -1,14 +1,17 @@
 //! One plan or one overlay.
 
+use std::collections::HashMap;
+
 use super::alias::Aliases;
 use super::bounds;
+use super::condition::Condition;
 use super::matcher::Matcher;
 use super::node::{Entry, Fields, Node};
-use super::place::Place;
+use super::place::{Place, Volume};
 use super::problem::{Parsed, Problems};
 use super::rule::Rule;
 use super::spelling;
-use super::test::{Context, Test, check_keys_apply};
+use super::test::{Context, Test, check_keys_apply, weigh};
 
 const PLAN_KEYS: &[&str] =
     &["version", "name", "description", "include", "overlays", "alias", "defaults", "test"];
@@ -18,7 +21,7 @@ const OVERLAY_KEYS: &[&str] =
 /// Whether the file that `argument` names is an overlay by its keys. One that cannot be read is not.
 pub fn is_overlay(argument: &str) -> bool {
     Place::argument(argument)
-        .and_then(|place| place.read())
+        .and_then(|place| place.read(&mut Volume::default()))
         .is_ok_and(|root| reads_as_overlay(&root))
 }
 
@@ -28,8 +31,9 @@ fn reads_as_overlay(root: &Node) -> bool {
 }
 
 /// The value at `key`, for reading it before the rest of the file.
-pub fn top_level<'a>(root: &'a Node, key: &'static str) -> Option<&'a Node> {
-    root.fields(&[key], &mut Problems::default()).get(key)
+pub fn top_level<'a>(root: &'a Node, key: &str) -> Option<&'a Node> {
+    let mut entries = root.entries().ok()?.iter();
+    entries.find(|entry| spelling::normalize(&entry.name) == key).map(|entry| &entry.value)
 }
 
 /// Only its sound parts are kept, so that the rest of a faulty file can still be checked.
@@ -43,18 +47,27 @@ pub struct Document {
     pub defaults: Option<Node>,
     /// Each with its name as IDs show it.
     pub tests: Vec<Entry>,
+    /// Of `tests`, by name.
+    positions: HashMap<String, usize>,
     pub matcher: Matcher,
     pub rules: Vec<Rule>,
 }
 
 impl Document {
-    pub fn plan(root: &Node, context: Context, aliases: Aliases, problems: &mut Problems) -> Self {
+    /// `values` counts those of all the files of a run.
+    pub fn plan(
+        root: &Node,
+        context: Context,
+        aliases: Aliases,
+        values: &mut usize,
+        problems: &mut Problems,
+    ) -> Self {
         if top_level(root, "match").or(top_level(root, "rule")).is_some() {
             let problem =
                 Problems::unplaced(format!("{} is an overlay, not a plan", context.place));
             problems.add(problem.help("name it after --overlay, or in a plan's `overlays`"));
             let fields = root.fields(&[], &mut Problems::default());
-            return Self::new(&fields, context, aliases, problems, true);
+            return Self::new(&fields, context, aliases, values, problems, true);
         }
         let fields = root.fields(PLAN_KEYS, problems);
         let is_empty =
@@ -63,28 +76,47 @@ impl Document {
             let problem = Problems::unplaced(format!("{} has no tests", context.place));
             problems.add(problem.help("a test is a table such as [test.NAME], with an `op`"));
         }
-        Self::new(&fields, context, aliases, problems, true)
+        Self::new(&fields, context, aliases, values, problems, true)
     }
 
     pub fn overlay(
         root: &Node,
         context: Context,
         aliases: Aliases,
+        values: &mut usize,
         problems: &mut Problems,
     ) -> Self {
         let fields = root.fields(OVERLAY_KEYS, problems);
-        let mut overlay = Self::new(&fields, context, aliases, problems, false);
-        for rule in fields.get("rule").map_or(&[][..], Node::items) {
-            overlay.rules.extend(problems.keep(Rule::read(rule, &overlay.context.aliases)));
+        let mut overlay = Self::new(&fields, context, aliases, values, problems, false);
+        for node in fields.get("rule").map_or(&[][..], Node::items) {
+            if problems.are_enough() || *values > bounds::ALL_VALUES {
+                break;
+            }
+            let Some(rule) = problems.keep(Rule::read(node, &overlay.context.aliases)) else {
+                continue;
+            };
+            problems.keep(weigh(1 + Condition::weight(&rule.conditions), &node.site, values));
+            overlay.rules.push(rule);
         }
         overlay.matcher = fields.read("match", problems, Matcher::read).unwrap_or_default();
         overlay
+    }
+
+    /// The test with this name, as IDs show it.
+    pub fn test(&self, name: &str) -> Option<&Entry> {
+        self.positions.get(name).map(|&position| &self.tests[position])
+    }
+
+    /// Whether it can change a test, as an overlay.
+    pub fn changes_tests(&self) -> bool {
+        self.defaults.is_some() || !self.tests.is_empty() || self.aliases.iter().len() > 0
     }
 
     fn new(
         fields: &Fields,
         context: Context,
         aliases: Aliases,
+        values: &mut usize,
         problems: &mut Problems,
         needs_op: bool,
     ) -> Self {
@@ -97,20 +129,23 @@ impl Document {
             fields.read("defaults", problems, |node| base.lay(node, &context).map(|()| node));
         let base_is_sound = defaults.is_some() == fields.get("defaults").is_some();
 
-        let (mut tests, mut values) = (Vec::<Entry>::new(), 0);
+        if let Some(node) = fields.get("defaults") {
+            problems.keep(weigh(base.weight, &node.site, values));
+        }
+
+        let (mut tests, mut positions) = (Vec::new(), HashMap::new());
         for entry in fields.read("test", problems, test_entries).unwrap_or_default() {
-            let mut test = base.clone();
-            let sound = problems.keep(read_test(entry, &mut test, &context, needs_op));
-            if problems.keep(test.weigh(&entry.site, &mut values)).is_none() {
-                tests.clear();
+            if problems.are_enough() || *values > bounds::ALL_VALUES {
                 break;
             }
-            match sound.filter(|_| base_is_sound) {
-                Some(test) if tests.iter().any(|earlier| earlier.name == test.name) => {
-                    problems
-                        .add(test.site.problem(format!("two tests are named `{}`", entry.name)));
-                }
-                test => tests.extend(test),
+            let mut test = base.clone();
+            let sound = problems.keep(read_test(entry, &mut test, &context, needs_op));
+            problems.keep(weigh(test.weight, &entry.site, values));
+            let Some(test) = sound.filter(|_| base_is_sound) else { continue };
+            if *positions.entry(test.name.clone()).or_insert(tests.len()) == tests.len() {
+                tests.push(test);
+            } else {
+                problems.add(test.site.problem(format!("two tests are named `{}`", entry.name)));
             }
         }
         Self {
@@ -120,6 +155,7 @@ impl Document {
             context,
             aliases,
             tests,
+            positions,
             matcher: Matcher::default(),
             rules: Vec::new(),
         }

@@ -89,6 +89,9 @@ pub fn images(node: &Node) -> Parsed<Vec<Value>> {
 pub fn build_options(node: &Node) -> Parsed<Vec<Value>> {
     match node.text()? {
         text if text.contains('\0') => Err(node.expected("options without a NUL character")),
+        text if text.len() > bounds::CASE_TEXT_BYTES => {
+            Err(node.expected(format!("at most {} KiB of options", bounds::CASE_TEXT_BYTES >> 10)))
+        }
         text => Ok(vec![Value::Text(text.to_owned())]),
     }
 }

@@ -1,6 +1,6 @@
 //! `[match]`: the devices and plans that an overlay or a rule is for.
 
-use super::condition::Globs;
+use super::globs::Globs;
 use super::node::Node;
 use super::problem::{Parsed, Problems};
 use super::test::extension;

@@ -168,6 +168,7 @@ impl Node {
         for entry in problems.keep(self.entries()).unwrap_or_default() {
             let name = spelling::normalize(&entry.name);
             match keys.iter().find(|key| **key == name) {
+                None if problems.are_enough() => break,
                 None => problems.add(spelling::unknown(&entry.site, "key", &entry.name, keys)),
                 Some(key) if fields.get(key).is_some() => {
                     problems.add(entry.site.problem(format!("`{}` is set twice", entry.name)));
@@ -191,6 +192,9 @@ fn syntax(site: &Site, errors: &[toml::de::Error]) -> Problems {
     let mut problems = Problems::default();
     let mut lines = std::collections::HashSet::new();
     for error in errors {
+        if problems.are_enough() {
+            break;
+        }
         let site = site.part(error.span().unwrap_or_default());
         if lines.insert(site.line()) {
             let problem = site.problem(error.message());

@@ -19,6 +19,24 @@ pub enum Place {
     Bundled(PathBuf),
 }
 
+/// How much text a run has read.
+#[derive(Default)]
+pub struct Volume {
+    bytes: usize,
+    separators: usize,
+}
+
+impl Volume {
+    /// The bound that it is past, in words.
+    pub fn excess(&self) -> Option<String> {
+        if self.bytes > bounds::ALL_BYTES {
+            return Some(format!("{} MiB of text", bounds::ALL_BYTES >> 20));
+        }
+        (self.separators > bounds::SEPARATORS)
+            .then(|| format!("{} commas, dots, brackets and lines", bounds::SEPARATORS))
+    }
+}
+
 impl Place {
     /// A path or `builtin:NAME` from the command line.
     pub fn argument(text: &str) -> Parsed<Self> {
@@ -106,7 +124,7 @@ impl Place {
             Self::Disk(_) => Folder::Disk(absolute(&self.folder().join("."))),
             Self::Bundled(_) => Folder::Bundled(self.folder()),
         };
-        Ok(OwnTemplate { folder, name })
+        Ok(OwnTemplate { folder: Some(folder), name, files: Default::default() })
     }
 
     fn path(&self) -> &Path {
@@ -150,8 +168,18 @@ impl Place {
         self.path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub fn read(&self) -> Parsed<Node> {
-        Node::document(&self.text()?)
+    /// Parses the file, unless it takes the `volume` of a run's files past its bounds.
+    pub fn read(&self, volume: &mut Volume) -> Parsed<Node> {
+        let site = self.text()?;
+        let is_separator = |byte: &u8| matches!(byte, b',' | b'.' | b'[' | b'{' | b'\n');
+        volume.bytes += site.text().len();
+        volume.separators += site.text().bytes().filter(is_separator).count();
+        match volume.excess() {
+            Some(excess) => Err(Problems::unplaced(format!(
+                "with {self}, the plans and overlays have more than {excess}"
+            ))),
+            None => Node::document(&site),
+        }
     }
 
     fn text(&self) -> Parsed<Site> {

@@ -8,6 +8,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// How many problems are printed.
 const SHOWN: usize = 50;
+/// After this many problems, the rest of a list or table is not read.
+const ENOUGH: usize = 1_000;
 
 /// The text of a file or of an argument.
 struct Source {
@@ -47,6 +49,11 @@ impl Site {
 
     pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]
+    }
+
+    /// The offset of its first byte.
+    pub fn start(&self) -> usize {
+        self.span.start
     }
 
     pub fn line(&self) -> usize {
@@ -130,6 +137,10 @@ impl Problems {
         parsed.map_err(|more| self.add(more)).ok()
     }
 
+    pub fn are_enough(&self) -> bool {
+        self.0.len() >= ENOUGH
+    }
+
     /// `value`, unless there is a problem.
     pub fn or<T>(self, value: T) -> Parsed<T> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
@@ -143,7 +154,8 @@ impl fmt::Display for Problems {
         problems.dedup_by_key(|problem| (problem.position(), &problem.message));
         let mut texts: Vec<_> = problems.iter().take(SHOWN).map(|one| one.render()).collect();
         if problems.len() > SHOWN {
-            texts.push(format!("and {} more errors", problems.len() - SHOWN));
+            let at_least = if self.are_enough() { "at least " } else { "" };
+            texts.push(format!("and {at_least}{} more errors", problems.len() - SHOWN));
         }
         f.write_str(&texts.join("\n\n"))
     }
@@ -152,6 +164,12 @@ impl fmt::Display for Problems {
 /// Every value, or the problems of all that have some.
 pub fn gather<T>(items: impl IntoIterator<Item = Parsed<T>>) -> Parsed<Vec<T>> {
     let mut problems = Problems::default();
-    let values = items.into_iter().filter_map(|item| problems.keep(item)).collect();
+    let mut values = Vec::new();
+    for item in items {
+        values.extend(problems.keep(item));
+        if problems.are_enough() {
+            break;
+        }
+    }
     problems.or(values)
 }

@@ -1,6 +1,7 @@
 //! Applies a suite's overlays to its plans.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -10,7 +11,7 @@ use super::node::Entry;
 use super::problem::{Parsed, Problems, Site};
 use super::rule::Rule;
 use super::suite::{Member, Suite};
-use super::test::{Test, check_keys_apply};
+use super::test::{Test, check_keys_apply, weigh};
 use crate::device::Device;
 
 /// A suite with the overlays that fit one device applied.
@@ -45,13 +46,14 @@ pub struct ResolvedTest {
     pub test: Test,
     /// Those that `all` includes.
     pub aliases: Aliases,
-    /// The rules for its plan, as positions in [`Resolved::rules`].
-    pub rules: Vec<usize>,
+    /// The rules for its plan, as ascending positions in [`Resolved::rules`].
+    pub rules: Arc<[usize]>,
 }
 
 /// A plan, or the tests that an overlay adds.
 struct Group<'a> {
     document: &'a Document,
+    /// In the order of their file.
     tests: Vec<&'a Entry>,
     /// The plans whose overlays and aliases reach it.
     parents: BTreeSet<usize>,
@@ -67,7 +69,10 @@ impl Group<'_> {
     }
 
     fn has(&self, name: &str) -> bool {
-        self.tests.iter().any(|test| test.name == name)
+        let is_own = |test: &Entry| {
+            self.tests.binary_search_by_key(&test.site.start(), |own| own.site.start()).is_ok()
+        };
+        self.document.test(name).is_some_and(is_own)
     }
 }
 
@@ -78,17 +83,19 @@ impl Suite {
         self.resolve_with(&Vec::from_iter(self.overlays.iter().map(fits)), device, problems)
     }
 
-    /// The suite under each device's overlay in turn, to find the faults of all without a device.
-    pub fn resolve_each(&self, problems: &mut Problems) -> Vec<Resolved> {
+    /// The suite under each device's overlay that changes tests, to find their faults without a
+    /// device. Each comes with the problems of applying the overlay.
+    pub fn resolve_each(&self) -> impl Iterator<Item = (Resolved, Problems)> {
         let always = |overlay: &Member| overlay.document.matcher.fits_device(None);
         let always = Vec::from_iter(self.overlays.iter().map(always));
-        let particular = (0..always.len()).filter(|&position| !always[position]);
-        let resolved = particular.map(|position| {
-            let mut fitting = always.clone();
+        let changes = |&position: &usize| self.overlays[position].document.changes_tests();
+        let particular =
+            Vec::from_iter((0..always.len()).filter(|&at| !always[at]).filter(changes));
+        particular.into_iter().map(move |position| {
+            let (mut fitting, mut problems) = (always.clone(), Problems::default());
             fitting[position] = true;
-            self.resolve_with(&fitting, None, problems)
-        });
-        resolved.collect()
+            (self.resolve_with(&fitting, None, &mut problems), problems)
+        })
     }
 
     fn resolve_with(
@@ -119,44 +126,47 @@ impl Suite {
             }
         }
 
-        let (mut rules, mut shared) = (vec![Vec::new(); groups.len()], Vec::new());
+        let (mut rules, mut values) = (vec![Vec::new(); groups.len()], 0);
         for &(position, overlay) in &applied {
+            let takes = Vec::from_iter(groups.iter().map(|group| group.takes(position, overlay)));
             for rule in
                 overlay.document.rules.iter().filter(|rule| rule.matcher.fits_device(device))
             {
                 let mut used = false;
-                for (group, rules) in groups.iter().zip(&mut rules) {
-                    if group.takes(position, overlay) && rule.is_for(&group.document.name) {
+                for ((group, rules), &takes) in groups.iter().zip(&mut rules).zip(&takes) {
+                    if takes && rule.is_for(&group.document.name) {
                         rules.push(resolved.rules.len());
                         used = true;
                     }
                 }
                 if used {
-                    resolved.rules.push(rule.clone());
-                    shared.push(overlay.is_shared);
+                    resolved
+                        .rules
+                        .push(Rule { for_other_plans: overlay.is_shared, ..rule.clone() });
                 } else if !overlay.is_shared && !rule.matcher.names_plans() && !groups.is_empty() {
                     resolved.foreign_rules.push(rule.origin.clone());
                 }
             }
         }
-        let mut values = 0;
         for (group, rules) in groups.iter().zip(rules) {
             let overlays =
                 applied.iter().filter(|(position, overlay)| group.takes(*position, overlay));
-            let added =
-                resolved.add(self, group, &Vec::from_iter(overlays.copied()), &rules, &mut values);
+            let added = resolved.add(
+                self,
+                group,
+                &Vec::from_iter(overlays.copied()),
+                rules.into(),
+                &mut values,
+            );
             if problems.keep(added).is_none() {
                 return Resolved::default();
             }
         }
+        let tests = HashMap::from_iter(resolved.tests.iter().map(|it| (it.id.as_str(), &it.test)));
         for &(position, overlay) in &applied {
-            resolved.check_overrides(position, overlay, &groups, problems);
+            check_overrides(position, overlay, &groups, &tests, problems);
         }
         resolved.finish(problems);
-        for (position, rule) in resolved.rules.iter_mut().enumerate() {
-            let mut tests = resolved.tests.iter().filter(|test| test.rules.contains(&position));
-            rule.for_other_plans = shared[position] && !tests.any(|it| rule.is_about(&it.test));
-        }
         resolved
     }
 }
@@ -182,6 +192,24 @@ fn added_tests<'a>(
     (!tests.is_empty()).then_some(Group { document, tests, parents, added_by: Some(position) })
 }
 
+/// Refuses an override's key that applies to none of the `tests` that it changes.
+fn check_overrides(
+    position: usize,
+    overlay: &Member,
+    groups: &[Group],
+    tests: &HashMap<&str, &Test>,
+    problems: &mut Problems,
+) {
+    let takers = Vec::from_iter(groups.iter().filter(|group| group.takes(position, overlay)));
+    for entry in &overlay.document.tests {
+        let owners = takers.iter().filter(|group| group.has(&entry.name));
+        let ids = owners.map(|group| format!("{}.{}", group.document.name, entry.name));
+        let changed = ids.filter_map(|id| tests.get(id.as_str()));
+        let ops: BTreeSet<_> = changed.flat_map(|test| test.ops()).collect();
+        problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(ops)));
+    }
+}
+
 impl Resolved {
     /// Adds the tests of `group`: its defaults, the overlays', its own keys, then the overlays'.
     fn add(
@@ -189,7 +217,7 @@ impl Resolved {
         suite: &Suite,
         group: &Group,
         overlays: &[(usize, &Member)],
-        rules: &[usize],
+        rules: Arc<[usize]>,
         values: &mut usize,
     ) -> Parsed<()> {
         let plan = group.document;
@@ -201,19 +229,19 @@ impl Resolved {
 
         // Loading has reported the problems of every table, and kept only the sound ones.
         let mut base = Test::default();
-        for layer in &layers {
+        for layer in layers.iter().filter(|_| !group.tests.is_empty()) {
             layer.defaults.iter().for_each(|defaults| drop(base.lay(defaults, &layer.context)));
         }
         for entry in &group.tests {
             let mut test = base.clone();
             for layer in &layers {
-                let own = layer.tests.iter().find(|own| own.name == entry.name);
+                let own = layer.test(&entry.name);
                 own.into_iter().for_each(|own| drop(test.lay(&own.value, &layer.context)));
             }
-            test.weigh(&entry.site, values)?;
+            weigh(test.weight + aliases.iter().len(), &entry.site, values)?;
             let id = format!("{}.{}", plan.name, entry.name);
             self.descriptions.extend(test.description.clone().map(|text| (id.clone(), text)));
-            let (site, aliases, rules) = (entry.site.clone(), aliases.clone(), rules.to_vec());
+            let (site, aliases, rules) = (entry.site.clone(), aliases.clone(), rules.clone());
             self.tests.push(ResolvedTest { id, site, test, aliases, rules });
         }
         self.descriptions.extend(plan.description.clone().map(|text| (plan.name.clone(), text)));
@@ -221,39 +249,28 @@ impl Resolved {
         Ok(())
     }
 
-    /// Refuses an override's key that applies to none of the tests that it changes.
-    fn check_overrides(
-        &self,
-        position: usize,
-        overlay: &Member,
-        groups: &[Group],
-        problems: &mut Problems,
-    ) {
-        for entry in &overlay.document.tests {
-            let takers = groups.iter().filter(|group| group.takes(position, overlay));
-            let ids = Vec::from_iter(
-                takers.map(|group| format!("{}.{}", group.document.name, entry.name)),
-            );
-            let changed = self.tests.iter().filter(|test| ids.contains(&test.id));
-            let ops: BTreeSet<_> = changed.flat_map(|changed| changed.test.ops()).collect();
-            problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(ops)));
-        }
-    }
-
     fn finish(&mut self, problems: &mut Problems) {
         let (mut ids, mut digest) = (BTreeMap::new(), Xxh3::new());
-        for ResolvedTest { id, site, test, aliases, rules } in &self.tests {
-            if let Some(first) = ids.insert(id, site) {
-                let problem = site.problem(format!("two tests have the ID `{id}`"));
-                problems.add(problem.help(format!("the other is at {}", first.origin())));
+        for tests in self.tests.chunk_by(|one, other| Arc::ptr_eq(&one.rules, &other.rules)) {
+            let ResolvedTest { aliases, rules, .. } = &tests[0];
+            digest.update(format!("{:?}", (aliases, rules)).as_bytes());
+            for &position in rules.iter() {
+                let rule = &mut self.rules[position];
+                rule.for_other_plans =
+                    rule.for_other_plans && !tests.iter().any(|it| rule.is_about(&it.test));
             }
-            let mut test = test.clone();
-            let template = test.template.take().map(|template| template.name);
-            digest.update(format!("{:?}", (id, test, template, aliases, rules)).as_bytes());
+            for ResolvedTest { id, site, test, .. } in tests {
+                if let Some(first) = ids.insert(id, site) {
+                    let problem = site.problem(format!("two tests have the ID `{id}`"));
+                    problems.add(problem.help(format!("the other is at {}", first.origin())));
+                }
+                let test = Test { weight: 0, ..test.clone() };
+                digest.update(format!("{:?}", (id, test)).as_bytes());
+            }
         }
         for rule in &self.rules {
             let mut rule = rule.clone();
-            rule.origin.clear();
+            (rule.origin, rule.for_other_plans) = Default::default();
             digest.update(format!("{rule:?}").as_bytes());
         }
         self.digest = digest.digest();

@@ -2,7 +2,8 @@
 
 use super::alias::Aliases;
 use super::choice::Chosen;
-use super::condition::{Condition, Globs};
+use super::condition::Condition;
+use super::globs::Globs;
 use super::matcher::Matcher;
 use super::node::Node;
 use super::problem::{Parsed, Problems};
@@ -31,8 +32,8 @@ pub struct Rule {
     /// It is then no fault that it matches nothing.
     pub for_other_plans: bool,
     pub(super) matcher: Matcher,
-    conditions: Vec<Condition>,
-    cases: Option<Globs>,
+    pub(super) conditions: Vec<Condition>,
+    pub cases: Option<Globs>,
 }
 
 /// The causes that a rule may name.

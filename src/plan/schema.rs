@@ -146,9 +146,10 @@ fn key(key: Key) -> Value {
             about("The errors of which the operation must return one.", sweep(errors))
         }
         Key::Template => about("The test's own minijinja template, beside the plan.", text()),
-        Key::Vars => {
-            about("Values that the template sees as vars.NAME.", json!({ "type": "object" }))
-        }
+        Key::Vars => about(
+            "Values that the template sees as vars.NAME. A list is a sweep.",
+            json!({ "type": "object" }),
+        ),
         Key::Requires => about("Extensions without which the cases skip.", sweep(text())),
         Key::Exclude => about("Combinations to leave out.", sweep(reference("conditions"))),
         Key::Tolerance => tolerance(),

@@ -6,7 +6,7 @@ use super::alias::Aliases;
 use super::bounds;
 use super::document::{Document, top_level};
 use super::node::Node;
-use super::place::Place;
+use super::place::{Place, Volume};
 use super::problem::{Parsed, Problems, Site};
 use super::test::Context;
 
@@ -20,6 +20,7 @@ pub struct Request {
 }
 
 /// Plans and overlays, parsed, before any device is known.
+#[derive(Default)]
 pub struct Suite {
     pub(super) plans: Vec<Member>,
     /// In the order in which they apply.
@@ -43,7 +44,14 @@ pub(super) struct Member {
 impl Suite {
     /// Reads all that it can. With any problem, the suite is good only for finding more.
     pub fn load(request: &Request, problems: &mut Problems) -> Self {
-        let mut loader = Loader { request, problems, plans: Vec::new(), overlays: Vec::new() };
+        let mut loader = Loader {
+            request,
+            problems,
+            plans: Vec::new(),
+            overlays: Vec::new(),
+            volume: Volume::default(),
+            references: 0,
+        };
         for argument in &request.plans {
             let loaded = Place::argument(argument).and_then(|place| loader.plan(place, &[]));
             loader.problems.keep(loaded);
@@ -58,20 +66,33 @@ impl Suite {
 
         let Loader { plans, overlays, .. } = loader;
         let aliases: Aliases = plans.iter().chain(&overlays).map(|file| &file.aliases).collect();
-        let mut parse = |files: Vec<File>, read: fn(_: &_, _, _, _: &mut _) -> _| {
-            Vec::from_iter(files.into_iter().map(|file| {
+        if aliases.iter().len() > bounds::ALIASES {
+            let most = bounds::ALIASES;
+            problems.add(Problems::unplaced(format!(
+                "the plans and overlays have more than {most} aliases"
+            )));
+            return Self::default();
+        }
+        let mut values = 0;
+        let mut parse = |files: Vec<File>, read: fn(_: &_, _, _, _: &mut _, _: &mut _) -> _| {
+            Vec::from_iter(files.into_iter().map_while(|file| {
                 let aliases = [&file.aliases, &aliases].into_iter().collect();
                 let context = Context { place: file.place, aliases };
-                let document = read(&file.root, context, file.aliases, &mut *problems);
-                Member {
+                let document = (values <= bounds::ALL_VALUES).then(|| {
+                    read(&file.root, context, file.aliases, &mut values, &mut *problems)
+                })?;
+                Some(Member {
                     document,
                     parents: file.parents,
                     given: file.given,
                     is_shared: file.is_shared,
-                }
+                })
             }))
         };
         let (plans, overlays) = (parse(plans, Document::plan), parse(overlays, Document::overlay));
+        if values > bounds::ALL_VALUES {
+            return Self::default();
+        }
         let suite = Self { plans, overlays, aliases };
         suite.check_names(problems);
         suite
@@ -112,6 +133,9 @@ struct Loader<'a> {
     problems: &'a mut Problems,
     plans: Vec<File>,
     overlays: Vec<File>,
+    volume: Volume,
+    /// How many files the plans have named so far.
+    references: usize,
 }
 
 impl Loader<'_> {
@@ -167,7 +191,7 @@ impl Loader<'_> {
             let files = bounds::FILES;
             return Err(Problems::unplaced(format!("more than {files} plans and overlays")));
         }
-        let (root, identity) = (place.read()?, place.identity());
+        let (root, identity) = (place.read(&mut self.volume)?, place.identity());
         let aliases = top_level(&root, "alias").map(|node| Aliases::read(node, self.problems));
         let aliases = aliases.unwrap_or_default();
         Ok(File {
@@ -186,7 +210,17 @@ impl Loader<'_> {
         let File { place, root, .. } = &self.plans[plan];
         let mut references = Vec::new();
         for node in top_level(root, key).map_or(&[][..], Node::items) {
+            if self.references > bounds::REFERENCES || self.volume.excess().is_some() {
+                break;
+            }
             let Some(found) = self.problems.keep(place.find(node)) else { continue };
+            self.references += found.len().max(1);
+            if self.references > bounds::REFERENCES {
+                let most = bounds::REFERENCES;
+                self.problems
+                    .add(node.site.problem(format!("the plans name files more than {most} times")));
+                break;
+            }
             if found.is_empty() && key == "include" {
                 self.problems.add(node.site.problem("no file matches this"));
             }

@@ -1,19 +1,17 @@
 //! A test: its axes and its other keys.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use serde_json::Value as Json;
 
 use super::alias::Aliases;
 use super::axis::Axis;
 use super::choice::{Choice, Value};
 use super::condition::Condition;
-use super::node::{Data, Node};
+use super::node::Node;
 use super::place::Place;
 use super::problem::{Parsed, Problems, Site, gather};
 use super::tolerance::Tolerance;
 use super::value::{Op, OwnTemplate, Pinned};
+use super::vars::Vars;
 use super::{bounds, pinned, spelling};
 use crate::device::ErrorCode;
 
@@ -49,7 +47,7 @@ pub struct Test {
     pub pinned: Pinned,
     pub expect_error: Vec<ErrorCode>,
     pub template: Option<OwnTemplate>,
-    pub vars: Arc<serde_json::Map<String, Json>>,
+    pub vars: Vars,
     pub requires: Vec<String>,
     pub exclude: Vec<Vec<Condition>>,
     pub tolerance: Tolerance,
@@ -60,6 +58,8 @@ pub struct Test {
     pub timeout: Option<f64>,
     /// Where each key is set.
     pub sites: BTreeMap<&'static str, Site>,
+    /// How many values were laid on it, with those that were then replaced.
+    pub(super) weight: usize,
 }
 
 /// What a file's keys are read against.
@@ -81,9 +81,12 @@ impl Test {
         for (name, entry) in table.fields(&Vec::from_iter(keys), &mut problems).found {
             if let Ok(axis) = name.parse::<Axis>() {
                 let choices = problems.keep(axis.read(&entry.value, &context.aliases));
-                self.axes.insert(axis, choices.unwrap_or_default());
+                let choices = choices.unwrap_or_default();
+                self.weight += Choice::weight(&choices);
+                self.axes.insert(axis, choices);
             } else if let Ok(key) = name.parse() {
                 problems.keep(self.set(key, &entry.value, context));
+                self.weight += self.weight_of(key);
             }
             self.sites.insert(name, entry.site.clone());
         }
@@ -96,11 +99,11 @@ impl Test {
             Key::At => self.pinned.at = pinned::at(node)?,
             Key::Colors => self.pinned.colors = pinned::colors(node)?,
             Key::Expect => self.pinned.expect = pinned::colors(node)?,
-            Key::ExpectError => self.expect_error = node.some(error_code)?,
+            Key::ExpectError => self.expect_error = few(node)?.some(error_code)?,
             Key::Template => self.template = Some(context.place.template(node)?),
-            Key::Vars => self.vars = Arc::new(json_table(node)?),
-            Key::Requires => self.requires = node.each(extension)?,
-            Key::Exclude => self.exclude = node.each(|node| exclusion(node, &context.aliases))?,
+            Key::Vars => self.vars = Vars::read(node)?,
+            Key::Requires => self.requires = few(node)?.each(extension)?,
+            Key::Exclude => self.exclude = exclusions(node, &context.aliases)?,
             Key::Tolerance => self.tolerance = Tolerance::read(node)?,
             Key::Pedantic => {
                 self.pedantic = node.word("boolean", vec![("true", true), ("false", false)])?;
@@ -113,17 +116,20 @@ impl Test {
         Ok(())
     }
 
-    /// Adds the values that it holds to the `total` of all tests, and refuses too many.
-    pub(super) fn weigh(&self, site: &Site, total: &mut usize) -> Parsed<()> {
-        let Pinned { texels, at, colors, expect } = &self.pinned;
-        let excluded = self.exclude.iter().flatten().map(|condition| &condition.choices);
-        let lists = self.axes.values().chain(excluded).map(|choices| Choice::weight(choices));
-        *total += lists.sum::<usize>() + texels.len() + at.len() + colors.len() + expect.len();
-        match *total <= bounds::ALL_VALUES {
-            true => Ok(()),
-            false => {
-                Err(site.problem(format!("the tests hold more than {} values", bounds::ALL_VALUES)))
-            }
+    fn weight_of(&self, key: Key) -> usize {
+        let of_text = |text: &String| 1 + text.len() / bounds::BYTES_PER_VALUE;
+        match key {
+            Key::Texels => self.pinned.texels.len(),
+            Key::At => self.pinned.at.len(),
+            Key::Colors => self.pinned.colors.len(),
+            Key::Expect => self.pinned.expect.len(),
+            Key::ExpectError => self.expect_error.len(),
+            Key::Vars => self.vars.weight(),
+            Key::Requires => self.requires.iter().map(of_text).sum(),
+            Key::Exclude => self.exclude.iter().map(|all| Condition::weight(all)).sum(),
+            Key::Description => self.description.iter().map(of_text).sum(),
+            Key::Tags => self.tags.iter().map(of_text).sum(),
+            Key::Template | Key::Tolerance | Key::Pedantic | Key::Repeat | Key::Timeout => 1,
         }
     }
 
@@ -131,6 +137,18 @@ impl Test {
         let choices = self.axes.get(&Axis::Op).into_iter().flatten();
         choices.filter_map(|choice| if let Value::Op(op) = choice.value { Some(op) } else { None })
     }
+}
+
+/// Adds the `weight` of what is at `site` to the `total` of a run, and refuses too much.
+pub fn weigh(weight: usize, site: &Site, total: &mut usize) -> Parsed<()> {
+    *total += weight;
+    if *total <= bounds::ALL_VALUES {
+        return Ok(());
+    }
+    let (values, bytes) = (bounds::ALL_VALUES, bounds::BYTES_PER_VALUE);
+    let problem = site.problem(format!("the tests and rules hold more than {values} values"));
+    Err(problem
+        .help(format!("a default counts for each test, and {bytes} bytes of text as one value")))
 }
 
 /// Refuses the keys of `table` that apply to none of `ops`.
@@ -166,31 +184,31 @@ pub fn extension(node: &Node) -> Parsed<String> {
     }
 }
 
-fn exclusion(node: &Node, aliases: &Aliases) -> Parsed<Vec<Condition>> {
-    match Condition::read_table(node, aliases)? {
-        conditions if conditions.is_empty() => Err(node.expected("at least one axis")),
-        conditions => Ok(conditions),
+/// Refuses a list that is too long for each case to have a copy.
+fn few(node: &Node) -> Parsed<&Node> {
+    match node.items().len() <= bounds::TABLES {
+        true => Ok(node),
+        false => Err(node.expected(format!("at most {} values", bounds::TABLES))),
     }
+}
+
+fn exclusions(node: &Node, aliases: &Aliases) -> Parsed<Vec<Vec<Condition>>> {
+    let mut total = 0;
+    node.each(|table| {
+        weigh(0, &node.site, &mut total)?;
+        let conditions = Condition::read_table(table, aliases)?;
+        total += Condition::weight(&conditions);
+        if conditions.is_empty() {
+            Err(table.expected("at least one axis"))
+        } else {
+            Ok(conditions)
+        }
+    })
 }
 
 fn seconds(node: &Node) -> Parsed<f64> {
     match node.number() {
         Ok(seconds) if seconds > 0.0 && seconds <= bounds::TIMEOUT_SECONDS => Ok(seconds),
         _ => Err(node.expected(format!("seconds, above 0 and up to {}", bounds::TIMEOUT_SECONDS))),
-    }
-}
-
-fn json_table(node: &Node) -> Parsed<serde_json::Map<String, Json>> {
-    let entries = node.entries()?.iter().map(|entry| Ok((entry.name.clone(), json(&entry.value)?)));
-    Ok(gather(entries)?.into_iter().collect())
-}
-
-fn json(node: &Node) -> Parsed<Json> {
-    match &node.data {
-        Data::Text(text) => Ok(text.as_str().into()),
-        Data::Literal(text) => serde_json::from_str(text.trim_start_matches('+'))
-            .map_err(|_| node.expected("a finite number").help("write \"NAN\" or \"INFINITY\"")),
-        Data::List(_) => node.each(json).map(Json::Array),
-        Data::Table(_) => json_table(node).map(Json::Object),
     }
 }

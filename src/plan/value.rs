@@ -1,6 +1,9 @@
 //! The values of the axes, and of a test's other keys. The first variant is the default.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 
@@ -237,7 +240,7 @@ pub struct Pinned {
 }
 
 /// The folder of a plan, which its paths are relative to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Folder {
     /// An absolute path.
     Disk(PathBuf),
@@ -246,9 +249,38 @@ pub enum Folder {
 }
 
 /// A test's own template.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct OwnTemplate {
-    pub folder: Folder,
+    /// `None` in a worker, which has only the files that came with the case.
+    #[serde(skip)]
+    pub folder: Option<Folder>,
     /// As the plan gives it, relative to `folder`.
     pub name: String,
+    /// The text of each file that it has loaded, by its path from `folder`. All the test's cases
+    /// share these, so a file is read once, and an edit during the run changes nothing.
+    pub(super) files: Arc<Mutex<BTreeMap<String, String>>>,
+}
+
+impl OwnTemplate {
+    /// Equal for the copies that share their files.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.files).addr()
+    }
+
+    pub fn files(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
+        self.files.lock().expect("no panic holds the lock")
+    }
+}
+
+impl PartialEq for OwnTemplate {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.folder, &self.name) == (&other.folder, &other.name)
+    }
+}
+
+/// Prints only the name, so that a digest does not depend on where the plan lies.
+impl fmt::Debug for OwnTemplate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.name.fmt(f)
+    }
 }

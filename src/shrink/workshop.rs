@@ -70,5 +70,6 @@ fn only_case(path: &Path, device: &Device) -> Option<Case> {
     let suite = Suite::load(&request, &mut problems).resolve(Some(device), &mut problems);
     check_tests(&suite, &mut problems);
     let cases = Cases::new(problems.or(suite).ok()?, Some(device), Selection::default()).ok()?;
+    crate::kernel::check_templates(&cases).ok()?;
     cases.iter().next().filter(|_| cases.count() == 1).map(|planned| planned.case)
 }

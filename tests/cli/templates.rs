@@ -149,8 +149,195 @@ fn a_run_with_a_bad_template_does_not_start() {
 #[test]
 fn code_that_would_be_dropped_is_refused() {
     let after_extends = |text| Project::with(&format!("{{% extends 'read.cl.j2' %}}\n{text}\n"));
-    let refusals = ["{% block bdoy %}color = 0;{% endblock %}", "\ncolor = 0;", "{{ vars.zero }}"];
+    let refusals =
+        ["{% block bdoy %}color = 0;{% endblock %}", "\ncolor = 0;", "{% set a %}b{% endset %}"];
     insta::assert_snapshot!(refusals.map(|text| after_extends(text).refusal()).join("\n"));
+}
+
+/// With `text` on line 2 of a template that extends `read.cl.j2`, beside some files to load.
+fn beside_files(text: &str) -> Project {
+    let extends = "{% if op == 'read' %}{% extends 'read.cl.j2' %}{% endif %}";
+    let project = Project::with(&format!("{extends}{{% import 'macros.cl.j2' as m %}}\n{text}\n"));
+    project.write("text.j2", "{% macro f() %}int f;{% endmacro %}\nint text;");
+    project.write(
+        "quiet.j2",
+        "{# Macros. #}\n{% macro f() %}int f;{% endmacro %}\n{% set k %}1{% endset %}\n",
+    );
+    project.write("other.j2", "{% block extra %}int other;{% endblock %}");
+    project
+}
+
+#[test]
+fn dropped_text_is_refused_with_its_line_however_it_is_nested() {
+    for (text, file) in [
+        ("{{ vars.zero }}", "t.cl.j2"),
+        ("{% if op == 'read' %}x{% endif %}", "t.cl.j2"),
+        ("{% if op == 'read' %}{% block bdy %}x{% endblock %}{% endif %}", "t.cl.j2"),
+        ("{% for i in range(2) %}{% with a = 1 %}x{% endwith %}{% endfor %}", "t.cl.j2"),
+        ("{% filter upper %}x{% endfilter %}", "t.cl.j2"),
+        ("{% raw %}x{% endraw %}", "t.cl.j2"),
+        ("{% macro f() %}x{% endmacro %}{% if true %}{{ f() }}{% endif %}", "t.cl.j2"),
+        ("{% macro f() %}{{ caller() }}{% endmacro %}{% call f() %}x{% endcall %}", "t.cl.j2"),
+        ("{% block body %}{% set a %}x{% endset %}{{ super() }}{% endblock %}", "t.cl.j2"),
+        ("{% block kernel %}x{% endblock %}{% block body %}x{% endblock %}", "t.cl.j2"),
+        (
+            "{% block extra %}x{% endblock %}{% block helpers %}{% include 'other.j2' %}{% endblock %}",
+            "t.cl.j2",
+        ),
+        ("{% if true %}{% include 'wrap_code.cl' %}{% endif %}", "t.cl.j2"),
+        ("{% if true %}{% include 'text.j2' %}{% endif %}", "text.j2"),
+        ("{% import 'text.j2' as a %}", "text.j2"),
+        ("{% block helpers %}{% from 'text.j2' import f %}{{ f() }}{% endblock %}", "text.j2"),
+    ] {
+        let refusal = beside_files(text).refusal();
+        let is_named = refusal.contains("does not reach the kernel")
+            && refusal.contains(&format!("{file}:2:"));
+        assert!(is_named, "{text}\n{refusal}");
+    }
+}
+
+#[test]
+fn text_that_is_used_or_never_reached_is_not_refused() {
+    for (text, shown) in [
+        ("{% if op == 'write' %}x{% block bdy %}x{% endblock %}{% endif %}{# x #}", "read_imagef"),
+        (
+            "{% macro idle() %}x{% endmacro %}{% set n = 2 %}{% block helpers %}int a{{ n }};{% endblock %}",
+            "int a2;",
+        ),
+        ("{% set a %}int a;{% endset %}{% block helpers %}{{ a | upper }}{% endblock %}", "INT A;"),
+        (
+            "{% set a %}x{% endset %}{% block helpers %}{% if lod %}{{ a }}{% endif %}{% endblock %}",
+            "read_imagef",
+        ),
+        (
+            "{% macro f() %}a{% endmacro %}{% block helpers %}{% if f() == 'a' %}int a;{% endif %}{% endblock %}",
+            "int a;",
+        ),
+        (
+            "{% import 'quiet.j2' as q %}{% block helpers -%} {{- q.f() -}} {%- endblock %}",
+            "int f;",
+        ),
+        (
+            "{% block helpers %}{% include 'other.j2' %}{% raw %}int a[1] = {{0}};{% endraw %}{% endblock %}",
+            "{{0}}",
+        ),
+        (
+            "{% block helpers %}{% filter trim %} {% include 'text.j2' %} {% endfilter %}{% endblock %}",
+            "int text;",
+        ),
+        (
+            "{% block kernel %}{{ super() }}{% endblock %}{% block body %}/* é */{% endblock %}",
+            "/* é */",
+        ),
+    ] {
+        assert!(beside_files(text).render().contains(shown), "{text}");
+    }
+}
+
+const PARAMETERS: &str = "read_only image2d_t image, sampler_t sampler, int4 grid, \
+                          global const float *coords, global uint4 *results";
+
+/// A template that extends no other. Its kernel has one `change` from the usual parameters.
+fn standalone(before: &str, change: [&str; 2], body: &str) -> Project {
+    let kernel = format!("kernel void test({PARAMETERS})");
+    assert!(kernel.contains(change[0]));
+    Project::with(&format!("{before}\n{} {{ {body} }}\n", kernel.replacen(change[0], change[1], 1)))
+}
+
+#[test]
+fn a_kernel_that_cannot_take_the_cases_arguments_is_refused() {
+    for change in [
+        ["sampler_t sampler, int4 grid", "int4 grid, sampler_t sampler"],
+        [", global uint4 *results", ""],
+        ["*results", "*results, int more"],
+        ["read_only", "write_only"],
+        ["image2d_t", "image3d_t"],
+        ["global const", "constant"],
+        ["const float", "const int"],
+        ["void test", "void mine"],
+        ["kernel void", "void"],
+    ] {
+        let refusal = standalone("", change, "").refusal();
+        assert!(refusal.contains(&format!("needs: kernel void test({PARAMETERS})")), "{refusal}");
+    }
+    let swapped = "{% extends 'convert.cl.j2' %}{% block kernel %}\
+        {{ super() | replace('int4 to_origin, int4 code', 'int4 code, int4 to_origin') }}{% endblock %}";
+    let group = "__attribute__((reqd_work_group_size(4, 2, 1))) void";
+    let projects =
+        [Project::new(&[("t", "convert", swapped)]), standalone("", ["void", group], "")];
+    insta::assert_snapshot!(projects.each_ref().map(Project::refusal).join("\n"));
+    for arguments in [["--set", "local_size=4x2"], ["--overlay", "plans/o.toml"]] {
+        projects[1].write("o.toml", "defaults.expect_error = 'invalid_work_group_size'");
+        projects[1].here(cltest(), "check").args(arguments).exits(0);
+    }
+}
+
+#[test]
+fn other_spellings_of_the_parameters_and_what_only_a_compiler_can_tell_are_taken() {
+    for (before, change) in [
+        ("", ["read_only image2d_t image", "image2d_t\n  picture /* a, b */"]),
+        ("", ["kernel void", "__kernel __attribute__((vec_type_hint(float4))) void"]),
+        ("", ["global const float *coords", "float const __global * restrict const at"]),
+        ("", ["global uint4 *results", "__global uint4 out[] __attribute__((nosvm))"]),
+        ("// kernel void test(int a)", ["int4 grid", "const private int4 grid"]),
+        ("typedef image2d_t picture;", ["image2d_t", "picture"]),
+        ("#define BOTH sampler_t s, \\\n int4 g", ["sampler_t sampler, int4 grid", "BOTH"]),
+        ("#define NAME test", ["void test", "void NAME"]),
+        ("#if 0\nkernel void test(int a) { a = lod; }\n#endif", ["", ""]),
+        ("", [", global uint4 *results", "\n#if 1\n, global uint4 *a\n#else\n, int b\n#endif\n"]),
+    ] {
+        standalone(before, change, "").render();
+    }
+}
+
+#[test]
+fn a_bundled_name_that_nothing_declares_and_a_printed_list_are_refused() {
+    let helper = "{% extends 'read.cl.j2' %}{% block helpers %}\n\
+                  float4 f(image2d_t a) { return read_imagef(a, sampler, (int2)0); }{% endblock %}";
+    let projects = [
+        standalone("", ["", ""], "if (!has_sample(grid)) return;"),
+        in_body("color = convert_float4(wrap_code(0, 8, 0));"),
+        Project::with(helper),
+        in_body("color = read_imagef(image, sampler, coord, lod);"),
+        in_body("color = (float4)({{ [1, 2, 3, 4] }});"),
+    ];
+    insta::assert_snapshot!(projects.map(|project| project.refusal()).join("\n"));
+
+    standalone("{% include 'work_item.cl' %}", ["", ""], "if (!has_sample(grid)) return;").render();
+    in_body("// {{ [1, 2] }} lod\nfloat a[] = { [1] = 2 }, lod = 0; color = a[1] + lod;").render();
+    in_body("for (int i = 0, lod = 0; i < lod; i++) {}").render();
+}
+
+#[test]
+fn a_conversion_between_classes_may_include_wrap_code_as_well() {
+    let text = "{% extends 'convert.cl.j2' %}{% block helpers %}{% include 'wrap_code.cl' %}{% endblock %}";
+    let project = Project::new(&[("t", "convert", text)]);
+    project.here(cltest_on("intel"), "run").args(["--set", "to_type=signed_int8"]).exits(0);
+}
+
+#[test]
+fn a_value_or_an_expression_that_is_too_deep_for_the_stack_is_refused() {
+    let deep = |wrapped: &str, then: &str| {
+        format!(
+            "{{% set n = namespace(v=[]) %}}{{% for i in range(50000) %}}\
+             {{% set n.v = {wrapped} %}}{{% endfor %}}{then}"
+        )
+    };
+    let chain = format!("{{{{ axes{} }}}}", "|abs".repeat(200_000));
+    for body in [
+        deep("[n.v]", "{{ n.v }}"),
+        deep("{'a': {'a': n.v} }", "{{ n.v == n.v | list }}{{ n.v ~ '' }}"),
+        deep("[[[[n.v]]]]", ""),
+        "{% set a = namespace() %}{% set b = namespace(v=a) %}{% set a.v = b %}{{ a < b }}".into(),
+        chain.clone(),
+    ] {
+        let refusal = in_body(&body).refusal();
+        assert!(
+            refusal.contains("t.cl.j2: a value or an expression is nested too deeply"),
+            "{refusal:.300}"
+        );
+    }
+    cltest().arg("check").arg(Project::with(&chain).path("t.cl.j2")).exits(2);
 }
 
 #[test]
@@ -158,6 +345,8 @@ fn a_template_may_extend_an_own_one_which_has_a_bundled_name() {
     let project = Project::with("{% extends './read.cl.j2' %}{% block after %}last;{% endblock %}");
     project.write("read.cl.j2", extending("read", "first; {% block after %}{% endblock %}"));
     assert!(project.render().contains("first; last;"));
+    project.write("t.cl.j2", "{% extends './read.cl.j2' %}{% block body %}other;{% endblock %}");
+    assert!(!project.render().contains("first;"));
 }
 
 #[test]
@@ -185,7 +374,7 @@ fn endless_work_and_huge_values_are_refused_in_little_time_and_memory() {
         ("{% set s = [0] | batch(99999999999, 0) %}", "t.cl.j2:3"),
         ("{% set s = [0] | slice(99999999999) %}", "t.cl.j2:3"),
         (&doubling("'x'", "~"), steps),
-        (&doubling("[0]", "+"), "at most 5 s"),
+        (&doubling("[0]", "+"), "at most 2 s"),
     ] {
         let refusal = in_body(body).refusal();
         assert!(refusal.contains(message), "{body}\n{refusal}");
@@ -229,13 +418,13 @@ fn no_path_or_link_leads_out_of_the_plans_folder() {
 }
 
 #[test]
-fn a_template_in_a_folder_whose_name_is_not_unicode_is_refused() {
+fn a_template_in_a_folder_whose_name_is_not_unicode_runs() {
     let project = in_body("{{ super() }}");
     let folder = project.0.path().join(OsStr::from_bytes(b"caf\xe9"));
     fs::rename(project.path(""), &folder).unwrap();
     let mut command = cltest_on("intel");
     command.current_dir(folder).args(["run", "p.toml"]);
-    insta::assert_snapshot!(command.exits(2).stderr);
+    command.exits(0);
 }
 
 #[test]

@@ -20,7 +20,7 @@ const SWEEPS: &[&str] = &[
     "op='convert'; type='unorm_int8'; to={order=['r', 'rgba'], type=['float', 'signed_int8']}",
     "op='create'; size='max+1x1'; expect_error=['invalid_image_size', -1001]; repeat=3; timeout=0.5",
     "order='rg'; size=2; texels=[1e-40, -0.0, inf, 1e30]; at=[[0.1, -7]]; expect=[0.1, 0, 0, 1]",
-    "op='write'; colors=[[1, 2, 3, 4]]; vars={a=[1, 2.0, 'x'], b.c=true}; requires='cl_khr_fp16'",
+    "op='write'; colors=[[1, 2, 3, 4]]; vars={a=[[1, 2.0, 'x']], b={c=true, d=[[]]}}; requires='cl_khr_fp16'",
     "pedantic=true; tolerance={linear_weight_bits=6, nearest_texels=0.25, half_rounding='rtz'}",
 ];
 
@@ -89,6 +89,26 @@ fn every_spelling_of_a_value_gives_the_same_case() {
 fn free_text_that_reduces_to_the_same_characters_keeps_different_ids() {
     let ids = ids("build_options=['-DX=1.5', '-Dx=1.5', '-DX=1 5', '-dx_1_5']");
     assert_eq!(HashSet::<_>::from_iter(&ids).len(), 4);
+}
+
+#[test]
+fn each_list_in_vars_is_a_sweep_that_shows_in_the_id() {
+    let found = |keys| {
+        let shown = |case: &Case| format!("{} {}", &case.id[4..], serde_json::json!(case.vars));
+        Vec::from_iter(cases(keys).iter().map(shown))
+    };
+    assert_eq!(found("vars={n=3}"), [r#"read.2d.rgba.float {"n":3}"#]);
+    assert_eq!(
+        found("op=['read', 'fill']; vars={z=['on'], t.n=[1, -0.5, 1], k=true}"),
+        [
+            r#"read.2d.rgba.float.vars_t-n=1.vars_z=on {"k":true,"t":{"n":1},"z":"on"}"#,
+            r#"read.2d.rgba.float.vars_t-n=-0p5.vars_z=on {"k":true,"t":{"n":-0.5},"z":"on"}"#,
+            "fill.2d.rgba.float {}",
+        ]
+    );
+    let lists = cases("vars={a=[[1, 2], [3]], b=[1, 2, 3]}");
+    assert_eq!(HashSet::<_>::from_iter(lists.iter().map(|case| &case.id)).len(), 6);
+    assert_eq!(serde_json::json!(lists[5].vars), serde_json::json!({ "a": [3], "b": 3 }));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{load, plan};
 use crate::case::{Shard, to_plan};
-use crate::plan::{Aliases, Axis, Condition, Globs, Key};
+use crate::plan::{Aliases, Argument, Axis, Globs, Key};
 
 fn fuzz<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     let config = Config { cases, failure_persistence: None, ..Config::default() };
@@ -55,8 +55,8 @@ fn value() -> impl Strategy<Value = String> {
 #[test]
 fn a_selector_is_refused_or_has_values() {
     fuzz(5_000, (select(Axis::ALL), text()), |(axis, text)| {
-        match Condition::parse("--where", &format!("{axis}={text}"), &Aliases::default()) {
-            Ok(condition) => assert!(!condition.choices.is_empty()),
+        match Argument::parse("--where", &format!("{axis}={text}"), &Aliases::default()) {
+            Ok(argument) => assert!(!argument.condition.choices.is_empty()),
             Err(problems) => assert!(problems.to_string().starts_with("error: ")),
         }
         if let Ok(shard) = text.parse::<Shard>() {
@@ -85,7 +85,8 @@ fn a_plan_is_refused_or_its_cases_can_be_written_back() {
                 let case = cases.iter().next().unwrap().case;
                 let again =
                     load(&to_plan(&case, "t"), &[], &[]).unwrap_or_else(|error| panic!("{error}"));
-                assert_eq!(Vec::from_iter(again.ids()), [case.id]);
+                let axes = |id: String| id.split(".vars_").next().map(String::from);
+                assert_eq!(Vec::from_iter(again.ids().map(axes)), [axes(case.id)]);
             }
             Err(problems) => assert!(problems.to_string().starts_with("error: ")),
         }

@@ -8,7 +8,7 @@ mod overlays;
 use std::fs;
 
 use super::{Case, Cases, Planned, Selection, check_tests};
-use crate::plan::{Condition, Parsed, Problems, Request, Suite};
+use crate::plan::{Argument, Parsed, Problems, Request, Suite};
 
 /// The cases of the plan `p` under `overlays`, where each of `conditions` holds.
 fn load(plan: &str, overlays: &[&str], conditions: &[String]) -> Parsed<Cases> {
@@ -26,7 +26,7 @@ fn load(plan: &str, overlays: &[&str], conditions: &[String]) -> Parsed<Cases> {
     let suite = Suite::load(&request, &mut problems);
     let resolved = suite.resolve(None, &mut problems);
     check_tests(&resolved, &mut problems);
-    let parse = |text: &String| problems.keep(Condition::parse("--where", text, &suite.aliases));
+    let parse = |text: &String| problems.keep(Argument::parse("--where", text, &suite.aliases));
     let conditions = conditions.iter().filter_map(parse).collect();
     Cases::new(problems.or(resolved)?, None, Selection { conditions, ..Selection::default() })
 }

@@ -49,6 +49,23 @@ fn a_rule_matches_by_axes_and_by_id() {
 }
 
 #[test]
+fn rules_that_list_ids_match_only_those_and_keep_their_order_among_the_others() {
+    let id = |size| format!("'P.t.read.2d.rgba.float.size={size}x1'");
+    let matchers = [
+        format!("cases=[{}, {}, {0}]", id(1), id(2)),
+        "where.size=[2, 3]".into(),
+        format!("cases=[{}, '*=3x1']", id(1)),
+        format!("cases={}\nwhere.op='write'", id(3)),
+        format!("cases={}", id(2)),
+    ];
+    let overlay =
+        matchers.map(|it| format!("[[rule]]\n{it}\nexpect='fail'\nreason='why'\n")).concat();
+    let rules =
+        Vec::from_iter(planned("size=[1, 2, 3, 4]", &[&overlay]).into_iter().map(|it| it.rules));
+    assert_eq!(rules, [&[0, 2][..], &[0, 1, 4], &[1, 2], &[]]);
+}
+
+#[test]
 fn tolerances_merge_by_limit_and_causes_add_up() {
     let overlay = "rule = [
         { expect='fail', cause=['border_color', 'invalid_value'], reason='a' },

@@ -216,7 +216,7 @@ fn each_limit_is_refused_by_name() {
     let tests = |count| lines(count, |i| format!("[test.t{i}]\nop = 'map'\n"));
     let many = format!("{ONE}images = {0}\nlocal_size = {1}\n", upto(1000), upto(20_001));
     let plans = [
-        format!("#{}", " ".repeat(4 << 20)),
+        format!("#{}", " ".repeat(16 << 20)),
         tests(10_001),
         lines(257, |i| format!("alias.a{i} = {{ enum = 1, like = 'r' }}\n")) + ONE,
         format!("{ONE}size = {{ width = {0}, height = {0}, depth = {0} }}", upto(1000)),
@@ -236,6 +236,28 @@ fn each_limit_is_refused_by_name() {
         messages.push(first_line(refusal(&folder, &format!("check {arguments}"))));
     }
     assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn a_value_is_echoed_as_it_was_typed_and_a_far_word_gets_no_hint() {
+    assert_snapshot!(check(
+        "alias.CL_Rgba = { enum = 1, like = 'r' }
+[test.No-Op]
+steps = 3
+[test.Fill]
+op = 'fill'
+Mip-Filter = 'linear'
+data = 0x10
+"
+    ));
+}
+
+#[test]
+fn bad_vars() {
+    let many = format!("{:?}", Vec::from_iter(0..400));
+    let vars = ["a = []".to_owned(), "a = [1, '1']".into(), format!("a = {many}, b = {many}")];
+    let messages = vars.map(|vars| check(&format!("{ONE}vars = {{ {vars} }}")));
+    assert_snapshot!([&messages[0], &messages[1], messages[2].lines().next().unwrap()].join("\n"));
 }
 
 #[test]

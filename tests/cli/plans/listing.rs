@@ -105,6 +105,51 @@ fn a_flag_that_does_nothing_is_pointed_out() {
 }
 
 #[test]
+fn each_glob_and_value_that_selects_no_case_in_any_shard_is_named_as_typed() {
+    let folder = Folder::with(&[("p.toml", TWO_TESTS), ("device.json", &INTEL.to_string())]);
+    let notes = |flags: &str| {
+        folder.cltest(&format!("list p.toml --device device.json {flags}")).exits(0).stderr
+    };
+    let used = "--case 'P.a.*' --case p.b.fill.2d.rgba.float --where op=read,fill --tag Quick,host";
+    for shard in ["1/1", "1/9", "2/9"] {
+        assert_eq!(notes(&format!("{used} --shard {shard}")), "");
+    }
+    insta::assert_snapshot!(notes(
+        "--case 'p.a.*' --case 'p.Typo.*' --case p.a.read --where OP=read,Write --tag quick,Ho-ts \
+         --where 'type=[\"all\", \"CL_HALF_FLOAT\"]' --where size=1,2,3,4,5,6,7,8,9 --set size=2,3,4,5,6,7,8"
+    ));
+}
+
+#[test]
+fn a_test_with_no_case_on_the_device_is_one_skip_unless_the_selection_leaves_it_out() {
+    let plan = "test.gone = { op = 'read', order = 'depth', tags = 'gone' }
+test.kept = { op = 'read', type = 'float', tags = 'kept' }";
+    let (folder, device) = (Folder::with(&[("p.toml", plan)]), listing(&[[R, FLOAT]], &[]));
+    let (gone, kept) = ("p.gone.no_case", "p.kept.read.2d.r.float");
+    for (flags, expected) in [
+        ("", &[gone, kept][..]),
+        ("--where op=read", &[gone, kept]),
+        ("--case p.gone.no_case", &[gone]),
+        ("--case '*.depth.*'", &[gone]),
+        ("--where order=depth", &[gone]),
+        ("--where order=r", &[kept]),
+        ("--case '*.r.*'", &[kept]),
+        ("--case '*' --where order=r", &[kept]),
+        ("--tag kept", &[kept]),
+    ] {
+        assert_eq!(folder.list_on(&device, &format!("p.toml {flags}")), expected, "{flags}");
+    }
+    let shards = ["1/2", "2/2"].map(|it| folder.list_on(&device, &format!("p.toml --shard {it}")));
+    assert_eq!(
+        BTreeSet::from_iter(shards.concat()),
+        BTreeSet::from([gone, kept].map(String::from))
+    );
+    assert_eq!(shards.map(|shard| shard.len()), [1, 1]);
+    let checked = folder.cltest("check p.toml --device device.json").exits(0).stdout;
+    assert!(checked.starts_with("p.gone: 1 skip: the device lists no format"), "{checked}");
+}
+
+#[test]
 fn an_overlay_or_a_device_that_does_not_fit_is_named() {
     let mut device = INTEL.clone();
     ["platform", "name", "driver"].iter().for_each(|key| device[key] = json!(key.to_uppercase()));

@@ -4,7 +4,9 @@ mod authoring;
 mod diagnostics;
 mod docs;
 mod files;
+mod limits;
 mod listing;
+mod runs;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,78 @@
+//! The arguments that change nothing. Less is then tested than was meant, so each is named.
+
+use std::collections::BTreeSet;
+
+use super::point::Point;
+use super::selection::Selection;
+use crate::plan::{Axis, Resolved, Test, normalize};
+
+/// Each `--set` and `--tag` that no test of `suite` has a use for, in words.
+pub fn sets_and_tags(selection: &Selection, suite: &Resolved) -> Vec<String> {
+    let tests = || suite.tests.iter().map(|resolved| &resolved.test);
+    let set_op = selection.set.iter().any(|set| set.condition.axis == Axis::Op);
+    let applies = |axis: Axis| tests().flat_map(Test::ops).any(|op| axis.row().ops.contains(&op));
+    let sets = selection.set.iter().filter(|set| !set_op && !applies(set.condition.axis));
+
+    let known = BTreeSet::from_iter(tests().flat_map(|test| &test.tags).map(String::as_str));
+    let choices = match known.is_empty() {
+        true => String::new(),
+        false => format!("; the tags are {}", Vec::from_iter(known.clone()).join(", ")),
+    };
+    let tags = selection.tags.iter().filter(|tag| !known.contains(normalize(tag).as_str()));
+    sets.map(|set| format!("--set {} applies to no test's operation", set.axis))
+        .chain(tags.map(|tag| format!("no test has the tag `{}`{choices}", tag.trim())))
+        .collect()
+}
+
+/// The `--case` globs and `--where` values that no selected case has matched so far.
+pub struct Unmatched<'a> {
+    selection: &'a Selection,
+    /// Positions among the globs.
+    globs: BTreeSet<usize>,
+    /// For each `--where`, positions among its values.
+    values: Vec<BTreeSet<usize>>,
+    id: String,
+}
+
+impl<'a> Unmatched<'a> {
+    pub fn new(selection: &'a Selection) -> Self {
+        let values = selection.conditions.iter().map(|it| (0..it.values.len()).collect());
+        let globs = (0..selection.patterns.len()).collect();
+        Self { selection, globs, values: values.collect(), id: String::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.globs.is_empty() && self.values.iter().all(BTreeSet::is_empty)
+    }
+
+    pub fn see_case(&mut self, point: &Point) {
+        let arguments = self.selection.conditions.iter().zip(&mut self.values);
+        for (argument, values) in arguments.filter(|(_, values)| !values.is_empty()) {
+            for position in argument.condition.matching(&point.chosen) {
+                values.remove(&argument.origins[position]);
+            }
+        }
+        if !self.globs.is_empty() {
+            let mut id = std::mem::take(&mut self.id);
+            point.write_id(&mut id);
+            self.see_id(&id);
+            self.id = id;
+        }
+    }
+
+    pub fn see_id(&mut self, id: &str) {
+        for position in self.selection.cases.iter().flat_map(|globs| globs.matching(id)) {
+            self.globs.remove(&position);
+        }
+    }
+
+    /// Each of them, in words.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let Selection { patterns, conditions, .. } = self.selection;
+        let globs = self.globs.iter().map(|&at| format!("--case {}", patterns[at]));
+        let values = conditions.iter().zip(&self.values).flat_map(|(argument, values)| {
+            values.iter().map(|&at| format!("--where {}={}", argument.axis, argument.values[at]))
+        });
+        globs.chain(values).map(|argument| format!("{argument} selects no case"))
+    }
+}

@@ -1,0 +1,92 @@
+//! A case with the overlays' rules that match it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Case;
+use super::point::{Point, blank};
+use crate::plan::{Axis, Expect, Globs, Rule};
+
+/// Why a test has no case on a device.
+pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
+
+/// A case with its place in the plans.
+#[derive(Clone, Debug)]
+pub struct Planned {
+    /// Where `case.skip` is set, the case must not run.
+    pub case: Case,
+    /// The rules that match it, as positions in [`Resolved::rules`](crate::plan::Resolved::rules).
+    pub rules: Vec<usize>,
+    words: Vec<(Axis, Arc<str>)>,
+}
+
+impl Planned {
+    /// Every axis that applies, as an ID would show it.
+    pub fn axes(&self) -> BTreeMap<String, String> {
+        self.words.iter().map(|(axis, word)| (axis.to_string(), word.to_string())).collect()
+    }
+
+    /// Whether it is the skip that stands for a test with no case on the device. It has no axes.
+    pub fn is_empty_test(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    pub(super) fn empty_test(id: String) -> Self {
+        let case = Case { id, skip: Some(NO_CASE_REASON.into()), ..blank() };
+        Self { case, rules: Vec::new(), words: Vec::new() }
+    }
+
+    /// `of_plan` are the positions of the rules for the case's plan.
+    pub(super) fn new(point: &Point, of_plan: &[usize], index: &RuleIndex) -> Self {
+        let (mut case, all) = (point.finish(), index.all);
+        let matches = |position: &usize| {
+            of_plan.binary_search(position).is_ok()
+                && all[*position].matches(&case.id, &point.chosen)
+        };
+        let mut rules = Vec::from_iter(index.candidates(&case.id).filter(matches));
+        rules.sort_unstable();
+        let matching = rules.iter().map(|&position| &all[position]);
+
+        matching.clone().for_each(|rule| rule.tolerance.apply(&mut case.limits));
+        let causes = matching.clone().flat_map(|rule| &rule.causes);
+        case.known_causes = causes.filter_map(|cause| cause.parse().ok()).collect();
+        let skip = Rule::last_word(matching).filter(|rule| rule.expect == Some(Expect::Skip));
+        case.skip = skip.map(|rule| rule.reason.clone()).or(case.skip);
+
+        let words = point.applying().map(|(axis, choice)| (axis, choice.word.clone())).collect();
+        Self { case, rules, words }
+    }
+}
+
+/// A run's rules, arranged so that a case meets a rule that lists IDs only if it is on the list.
+pub(super) struct RuleIndex<'a> {
+    all: &'a [Rule],
+    /// The hash of each listed ID with the position of its rule, sorted.
+    listed: Vec<(u64, usize)>,
+    others: Vec<usize>,
+}
+
+impl<'a> RuleIndex<'a> {
+    pub fn new(all: &'a [Rule]) -> Self {
+        let (mut listed, mut others) = (Vec::new(), Vec::new());
+        for (position, rule) in all.iter().enumerate() {
+            match rule.cases.as_ref().and_then(Globs::exact_ids) {
+                Some(ids) => listed.extend(ids.map(|id| (xxh3_64(id.as_bytes()), position))),
+                None => others.push(position),
+            }
+        }
+        listed.sort_unstable();
+        listed.dedup();
+        Self { all, listed, others }
+    }
+
+    /// The positions of the rules that can match `id`.
+    fn candidates(&self, id: &str) -> impl Iterator<Item = usize> {
+        let hash = xxh3_64(id.as_bytes());
+        let rest = &self.listed[self.listed.partition_point(|&(other, _)| other < hash)..];
+        let listing = rest.iter().take_while(move |&&(other, _)| other == hash);
+        listing.map(|&(_, position)| position).chain(self.others.iter().copied())
+    }
+}

@@ -1,0 +1,100 @@
+//! Refuses a test's own template before any case runs, so that its mistakes neither pass nor are
+//! laid to the driver.
+
+use std::collections::HashSet;
+
+use minijinja::Environment;
+
+use super::dropped::Tracer;
+use super::environment::{MOST_BYTES, describe, own_environment, render, render_bundled};
+use super::variables::Variables;
+use super::{files, key, opencl_c, trial};
+use crate::case::{Case, Cases};
+use crate::plan::value::OwnTemplate;
+use crate::plan::{Parsed, Problems, Site};
+
+/// How many programs one child process tries.
+const BATCH: usize = 1_024;
+
+/// Checks the programs of all shards, as far as each test's first error. After this, each
+/// template holds the text of its files.
+pub fn check_templates(cases: &Cases) -> Parsed<()> {
+    check_cases(cases.with_templates().flat_map(|(_, cases)| cases))
+}
+
+pub fn check_template(case: &Case) -> Parsed<()> {
+    check_cases([case.clone()])
+}
+
+/// Checks each program that `cases` make from an own template, once.
+pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
+    let (mut problems, mut seen, mut refused) =
+        (Problems::default(), HashSet::new(), HashSet::new());
+    let mut programs = cases
+        .into_iter()
+        .filter(|case| {
+            let Some(own) = case.template.as_ref().filter(|_| case.skip.is_none()) else {
+                return false;
+            };
+            seen.insert((
+                own.identity(),
+                key(case),
+                case.local_size,
+                opencl_c::expects_refusal(case),
+            ))
+        })
+        .peekable();
+    while let Some(first) = programs.next() {
+        let mut batch = vec![first];
+        let own = batch[0].template.clone().expect("the others are filtered out");
+        let is_same =
+            |case: &Case| case.template.as_ref().is_some_and(|it| it.identity() == own.identity());
+        batch.extend(std::iter::from_fn(|| programs.next_if(is_same)).take(BATCH - 1));
+        if refused.contains(&own.identity()) {
+            continue;
+        }
+        let path = files::path(&files::entry(&own), Some(&own));
+        let checked =
+            trial::try_first(|restart_clock| check_batch(&own, &path, &batch, restart_clock));
+        match checked {
+            Ok(checked) => refused.extend(problems.keep(checked).is_none().then(|| own.identity())),
+            // This may have taken seconds, so there is no search for more.
+            Err(why) => {
+                problems.add(Problems::unplaced(format!("{path}: {why}")));
+                break;
+            }
+        }
+    }
+    problems.or(())
+}
+
+fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn()) -> Parsed<()> {
+    let (environment, tracer) = (own_environment(own, |_, text| text), Tracer::new(own));
+    for (case, variables) in cases.iter().filter_map(|case| Some((case, Variables::of(case)?))) {
+        restart_clock();
+        let text = render(&environment, &files::entry(own), &variables, MOST_BYTES)
+            .map_err(|error| describe(&error, Some(own)))?;
+        tracer
+            .check(&variables)
+            .map_err(|problem| problem.help(format!("the case is {}", case.id)))?;
+        if let Err(mistake) = opencl_c::check(&text, &render_bundled(&variables)?, case) {
+            let site = mistake
+                .span
+                .map(|span| Site::new(&format!("the kernel of {}", case.id), text).part(span));
+            let problem = Problems::unplaced(format!("{path}: {}", mistake.message));
+            return Err(problem.at(site.as_ref()).help(mistake.help));
+        }
+    }
+    Ok(())
+}
+
+/// All that can be said of a template without a test that uses it.
+pub fn check_syntax(site: &Site) -> Parsed<()> {
+    let parsed = trial::try_first(|_| {
+        Environment::new().template_from_str(site.text()).map(drop).map_err(|error| {
+            let detail = error.detail().unwrap_or("syntax error");
+            site.part(error.range().unwrap_or_default()).problem(detail)
+        })
+    });
+    parsed.unwrap_or_else(|why| Err(Problems::unplaced(format!("{}: {why}", site.origin()))))
+}
