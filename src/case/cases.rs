@@ -182,8 +182,8 @@ impl Cases {
             if *is_empty {
                 unmatched.see_id(&empty_test_id(sweep));
             }
-            let mut walk = self.walk(sweep);
-            while !unmatched.is_empty()
+            let (mut walk, foreign) = (self.walk(sweep), unmatched.count_foreign(&sweep.id));
+            while unmatched.count() > foreign
                 && let Some(point) = walk.next_case()
             {
                 unmatched.see_case(point);

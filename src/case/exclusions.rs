@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::order::Order;
-use crate::plan::{Axis, ChoiceIndex, Chosen, Condition, Test};
+use crate::plan::{Axis, ChoiceIndex, Chosen, Test};
 
-pub struct Exclusions<'a> {
-    tables: &'a [Vec<Condition>],
+#[derive(Default)]
+pub struct Exclusions {
     /// The tables that can be decided at each depth, each under the values of one of its axes.
     by_depth: [Vec<(Axis, ChoiceIndex)>; Axis::ALL.len()],
 }
 
-impl<'a> Exclusions<'a> {
-    pub fn new(test: &'a Test, order: &Order) -> Self {
+impl Exclusions {
+    pub fn new(test: &Test) -> Self {
+        let order = Order::of(test);
         // The axis with the longest sweep tells the tables apart best.
         let length = |axis| test.axes.get(&axis).map_or(1, Vec::len);
         let mut filed = BTreeMap::<_, Vec<_>>::new();
@@ -22,16 +23,16 @@ impl<'a> Exclusions<'a> {
                 filed.entry((order.depth_of(table), best.axis)).or_default().extend(choices);
             }
         }
-        let mut exclusions = Self { tables: &test.exclude, by_depth: Default::default() };
+        let mut exclusions = Self::default();
         for ((depth, axis), choices) in filed {
             exclusions.by_depth[depth].push((axis, ChoiceIndex::new(choices)));
         }
         exclusions
     }
 
-    /// Whether a table that is decided at `depth` matches.
-    pub fn exclude(&self, depth: usize, chosen: &Chosen) -> bool {
-        let holds = |table: usize| self.tables[table].iter().all(|it| it.holds(chosen));
+    /// Whether one of `test`'s tables that is decided at `depth` matches.
+    pub fn exclude(&self, test: &Test, depth: usize, chosen: &Chosen) -> bool {
+        let holds = |table: usize| test.exclude[table].iter().all(|it| it.holds(chosen));
         self.by_depth[depth]
             .iter()
             .any(|(axis, index)| index.candidates(chosen.on(*axis)).any(holds))

@@ -41,8 +41,16 @@ impl<'a> Unmatched<'a> {
         Self { selection, globs, values: values.collect(), id: String::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.globs.is_empty() && self.values.iter().all(BTreeSet::is_empty)
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.globs.len() + self.values.iter().map(BTreeSet::len).sum::<usize>()
+    }
+
+    /// How many of them no case of the test with this ID can match.
+    pub fn count_foreign(&self, test: &str) -> usize {
+        let start = format!("{test}.");
+        let own = self.selection.cases.iter().flat_map(|globs| globs.perhaps_matching(&start));
+        self.globs.len() - own.filter(|position| self.globs.contains(position)).count()
     }
 
     pub fn see_case(&mut self, point: &Point) {

@@ -1,7 +1,6 @@
 //! The order in which a walk chooses the axes.
 
-use super::sweep::Sweep;
-use crate::plan::{Axis, Condition};
+use crate::plan::{Axis, Condition, Test};
 
 /// Each comes after those that it follows or is checked against.
 #[rustfmt::skip]
@@ -19,9 +18,9 @@ pub struct Order(pub Vec<Axis>);
 impl Order {
     /// The axes that depend on `op` alone and that no rule looks at come last if they are swept,
     /// so that they multiply no dead end. Otherwise they come first, and are chosen only once.
-    pub fn of(sweep: &Sweep) -> Self {
+    pub fn of(test: &Test) -> Self {
         let free = Axis::ALL.iter().copied().filter(|axis| !LINKED.contains(axis));
-        let is_swept = |axis: &Axis| sweep.test.axes.get(axis).is_some_and(|set| set.len() > 1);
+        let is_swept = |axis: &Axis| test.axes.get(axis).is_some_and(|set| set.len() > 1);
         let (last, first): (Vec<_>, Vec<_>) =
             free.partition(|axis| *axis != Axis::Op && is_swept(axis));
         Self([&first, LINKED, &last].concat())

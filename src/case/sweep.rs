@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use super::exclusions::Exclusions;
 use super::fit::Pins;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::Op;
@@ -13,6 +14,7 @@ pub struct Sweep {
     /// `PLAN.TEST`.
     pub id: String,
     pub test: Test,
+    pub exclusions: Exclusions,
     pub source: Lists,
     /// One for each value of `to`.
     pub targets: Vec<Lists>,
@@ -118,6 +120,7 @@ impl Sweep {
         });
         Self {
             id: resolved.id.clone(),
+            exclusions: Exclusions::new(&test),
             source: Lists::new(&test.axes, Axis::Size, images, &formats),
             targets: targets.collect(),
             pins: test.ops().map(|op| (op, Pins::new(&test.pinned, op))).collect(),

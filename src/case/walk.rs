@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::slice;
 
 use super::drops::{self, DropRule};
-use super::exclusions::Exclusions;
 use super::order::Order;
 use super::point::{ANY_FORMAT, Point};
 use super::selection::Selection;
@@ -39,7 +38,6 @@ pub struct Walk<'a> {
     pending: Vec<Enumerate<slice::Iter<'a, Choice>>>,
     /// The combinations of `vars` that are left, once every axis is chosen.
     pending_vars: Range<usize>,
-    exclusions: Exclusions<'a>,
     /// The `--where` conditions that can be decided at each depth.
     required: [Vec<&'a Condition>; Axis::ALL.len()],
     /// Whether to go on after a drop, and stop once for each case that it costs.
@@ -54,14 +52,13 @@ impl<'a> Walk<'a> {
         device: Option<&'a Device>,
         selection: Option<&'a Selection>,
     ) -> Self {
-        let (point, order) = (Point::new(sweep), Order::of(sweep));
+        let (point, order) = (Point::new(sweep), Order::of(&sweep.test));
         let mut walk = Self {
             pending: vec![point.candidates(Axis::Op).iter().enumerate()],
             point,
             device,
             selection,
             pending_vars: 0..0,
-            exclusions: Exclusions::new(&sweep.test, &order),
             order,
             required: Default::default(),
             counts_drops: false,
@@ -109,7 +106,8 @@ impl<'a> Walk<'a> {
                 && (rule.broken)(&self.point, case)
                 && (!rule.refused_by_driver || of_all && rule.is_about_formats || !expects_error())
         });
-        let excluded = || self.exclusions.exclude(depth, chosen).then_some(&drops::EXCLUDED);
+        let excluded =
+            || sweep.exclusions.exclude(&sweep.test, depth, chosen).then_some(&drops::EXCLUDED);
         let rule = broken.or_else(excluded)?;
         let of_all = of_all && rule.is_about_formats;
         if self.counts_drops && !of_all {

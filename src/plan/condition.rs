@@ -93,6 +93,17 @@ impl Condition {
         all.chain(indexed).filter(|&position| self.choices[position].matches(self.axis, chosen))
     }
 
+    /// Conditions that all hold where this does: one table of `to` becomes one for each of its keys.
+    pub(super) fn split(self) -> Vec<Self> {
+        let [Choice { value: Value::To(Target::Image(parts)), .. }] = &self.choices[..] else {
+            return vec![self];
+        };
+        let any_image =
+            Self::new(Axis::To, vec![Value::To(Target::Image(Default::default())).into()]);
+        let parts = parts.iter().map(|(&axis, choices)| Self::new(axis, choices.clone()));
+        [any_image].into_iter().chain(parts).collect()
+    }
+
     /// How many values `conditions` hold.
     pub(super) fn weight(conditions: &[Self]) -> usize {
         conditions.iter().map(|condition| Choice::weight(&condition.choices)).sum()

@@ -71,10 +71,17 @@ impl Globs {
 
     /// False if no ID that starts with `start` can match.
     pub fn may_match(&self, start: &str) -> bool {
-        let mut literals =
-            self.0.wild.iter().filter_map(|(pattern, _)| pattern.split(SPECIAL).next());
-        self.exact_from(start).first().is_some_and(|(id, _)| id.starts_with(start))
-            || literals.any(|literal| literal.starts_with(start) || start.starts_with(literal))
+        self.perhaps_matching(start).next().is_some()
+    }
+
+    /// The positions of the patterns that may match an ID that starts with `start`.
+    pub fn perhaps_matching(&self, start: &str) -> impl Iterator<Item = usize> {
+        let exact = self.exact_from(start).iter().take_while(move |(id, _)| id.starts_with(start));
+        let wild = self.0.wild.iter().filter(move |(pattern, _)| {
+            let literal = pattern.split(SPECIAL).next().unwrap_or_default();
+            literal.starts_with(start) || start.starts_with(literal)
+        });
+        exact.chain(wild).map(|&(_, position)| position)
     }
 
     /// The patterns without a wildcard that do not sort before `text`.

@@ -1,9 +1,9 @@
 //! Finds, among many values of one axis, the few that can match a case's.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::choice::{Choice, Target, Value};
-use super::value::MemFlags;
+use super::value::{Length, MemFlags, Size};
 use crate::reference::ImageType;
 
 /// Values of one axis, each with the position of what it belongs to.
@@ -25,7 +25,7 @@ impl ChoiceIndex {
                 }
                 Value::Lengths(lengths) => {
                     let sizes = ImageType::ALL.iter().filter_map(|&image| lengths.fit(image));
-                    let mut keys = Vec::from_iter(sizes.map(hash).chain([key(choice)]));
+                    let mut keys = Vec::from_iter(sizes.map(size_key).chain([key(choice)]));
                     keys.dedup();
                     index.hashed.extend(keys.into_iter().map(|key| (key, position)));
                 }
@@ -47,13 +47,16 @@ impl ChoiceIndex {
     }
 }
 
+/// Equal for values that match each other. A size's word depends on the image type, so that is no key.
 fn key(choice: &Choice) -> u64 {
     match choice.value {
-        Value::Size(size) => hash(size),
-        _ => hash(&choice.word),
+        Value::Size(size) => size_key(size),
+        _ => xxh3_64(choice.word.as_bytes()),
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+fn size_key(size: Size) -> u64 {
+    let Size::Exact(lengths) = size else { return 0 };
+    let number = |length| if let Length::Fixed(number) = length { number as u64 } else { 0 };
+    xxh3_64(bytemuck::bytes_of(&lengths.map(number)))
 }

@@ -4,10 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 /// How many problems are printed.
 const SHOWN: usize = 50;
+/// Longer lines are not quoted, since that is slow.
+const QUOTED_BYTES: usize = 16 << 10;
 /// After this many problems, the rest of a list or table is not read.
 const ENOUGH: usize = 1_000;
 
@@ -65,6 +67,21 @@ impl Site {
         format!("{}:{}", self.source.name, self.line())
     }
 
+    /// Its lines with an underline, or only its place if they are long.
+    fn quote(&self) -> Element<'_> {
+        let (Source { name, text, line_ends }, line) = (&*self.source, self.line());
+        let start = line.checked_sub(2).map_or(0, |before| line_ends[before] + 1);
+        let last = line_ends.partition_point(|&end| end < self.span.end);
+        let end = line_ends.get(last).map_or(text.len(), |end| end + 1);
+        if end - start > QUOTED_BYTES {
+            let column = text[start..self.span.start].chars().count() + 1;
+            return Origin::path(name).line(line).char_column(column).into();
+        }
+        let underline =
+            AnnotationKind::Primary.span(self.span.start - start..self.span.end - start);
+        Snippet::source(&text[start..end]).line_start(line).path(name).annotation(underline).into()
+    }
+
     pub fn problem(&self, message: impl fmt::Display) -> Problems {
         Problems::unplaced(message).at(Some(self))
     }
@@ -90,12 +107,8 @@ impl Problem {
     }
 
     fn render(&self) -> String {
-        let snippet = self.site.as_ref().map(|Site { source, span }| {
-            let underline = AnnotationKind::Primary.span(span.clone());
-            Snippet::source(&source.text).path(&source.name).annotation(underline)
-        });
         let group = Group::with_title(Level::ERROR.primary_title(&self.message))
-            .elements(snippet)
+            .elements(self.site.as_ref().map(Site::quote))
             .elements(self.help.iter().map(|help| Level::HELP.message(help)));
         Renderer::plain().render(&[group])
     }

@@ -56,7 +56,7 @@ pub fn closest<'a>(text: &str, words: &[&'a str]) -> Option<&'a str> {
     let misspelt = words.iter().filter_map(|&word| {
         let (edits, most) = (strsim::osa_distance(bare, word), word.len().max(bare.len()) / 3);
         let unlike = (100.0 * (1.0 - strsim::jaro(bare, word))) as u32;
-        (edits <= most.min(3)).then_some(((edits, unlike), word))
+        (edits <= most.min(3)).then_some(((edits, word.len().abs_diff(bare.len()), unlike), word))
     });
     let longer = Vec::from_iter(words.iter().filter(|word| word.starts_with(bare)));
     match (misspelt.min_by_key(|&(distance, _)| distance), &longer[..]) {
@@ -119,6 +119,7 @@ mod tests {
             ("tpye", Some("type")),
             ("Filtre", Some("filter")),
             ("CL_RGBAA", Some("rgba")),
+            ("rgab", Some("rgba")),
             ("half", Some("half_float")),
             ("steps", None),
             ("stage", None),

@@ -198,6 +198,7 @@ fn exclusions(node: &Node, aliases: &Aliases) -> Parsed<Vec<Vec<Condition>>> {
         weigh(0, &node.site, &mut total)?;
         let conditions = Condition::read_table(table, aliases)?;
         total += Condition::weight(&conditions);
+        let conditions = Vec::from_iter(conditions.into_iter().flat_map(Condition::split));
         if conditions.is_empty() {
             Err(table.expected("at least one axis"))
         } else {

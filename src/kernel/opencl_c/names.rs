@@ -13,8 +13,8 @@ fn advice(name: &str) -> Option<&'static str> {
         }
         "wrap_code" => "add {% include \"wrap_code.cl\" %} to the block `helpers`",
         "sampler" => {
-            "only a case with sampler = \"argument\" passes one. Extend the bundled template and use it in \
-             `body`, or declare it with m.sampler_flags; a case with sampler = \"none\" has none"
+            "the bundled kernel has it in `body`, unless sampler = \"none\"; elsewhere, pass it in, \
+             or declare it with m.sampler_flags"
         }
         "lod" => "the bundled kernel has it only with mips, and not with lod = \"gradient\"",
         "gradient_x" | "gradient_y" => "the bundled kernel has it only with lod = \"gradient\"",

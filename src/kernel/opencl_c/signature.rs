@@ -49,7 +49,7 @@ pub fn check(code: &Code, bundled: &Code, local_size: LocalSize) -> Result<(), M
         check_work_group(code, &function, local_size)
     });
     match results.next() {
-        // Of several, `#if` may pick any.
+        // `#if` may pick any of several.
         Some(first) => first.or_else(|mistake| results.find(Result::is_ok).unwrap_or(Err(mistake))),
         None if macros_may_declare(code) => Ok(()),
         None => Err(mistake(format!("there is no kernel named `{KERNEL_NAME}`"), None)),

@@ -34,10 +34,7 @@ fn what_defaults_and_tables_multiply_is_refused() {
         (format!("{ONE}exclude = [{}]", lines(100, |_| format!("{{ {sizes} }},"))), values),
         (format!("{ONE}requires = {many}"), "at most 256 values"),
         (format!("{ONE}#{}", ",".repeat(4_000_000)), "more than 4000000 commas"),
-        (
-            format!("{ONE}filter = [{}]", "'nearly',\n".repeat(5_000)),
-            "and at least 950 more errors",
-        ),
+        (format!("{ONE}filter = [{}]", "'nearly', ".repeat(5_000)), "and at least 950 more errors"),
     ] {
         let refusal = capped(&Folder::with(&[("p.toml", &plan)]), "check p.toml", 2).stderr;
         assert!(refusal.contains(message), "{message}: {:.300}", refusal);
@@ -54,6 +51,11 @@ fn long_exclusions_and_destinations_get_their_answer() {
         (format!("{sweep}exclude = [{}]", lines(19_990, |i| format!("{{ size = {i} }},"))), "10"),
         (format!("{sweep}exclude.size = {}", list(8, 20_000)), "7"),
         (ONE.replace("read", "copy") + &to, "9,001"),
+        (
+            ONE.replace("read", "copy")
+                + &format!("to.size = {}\nexclude.to.size = {}", list(1, 9_000), list(4, 9_000)),
+            "3",
+        ),
     ] {
         let checked = capped(&Folder::with(&[("p.toml", &plan)]), "check p.toml", 0).stdout;
         assert!(checked.starts_with(&format!("p.t: {count} cases")), "{checked}");
