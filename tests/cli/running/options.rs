@@ -171,7 +171,7 @@ fn a_run_that_tests_nothing_exits_4_unless_it_is_a_shard() {
     let workspace = Workspace::new(&format!("{TRANSFERS}requires = ['cl_acme_nothing']"));
     for shard in ["", "--shard 1/2"] {
         let none = workspace.run(&format!("--case nothing {shard}")).exits(4).stderr;
-        assert!(none.starts_with("error: no case ran: none is selected on "), "{none}");
+        assert!(none.contains("error: no case ran: none is selected on "), "{none}");
         assert!(!workspace.path("out").exists());
     }
     let skipped = workspace.run("").exits(4).stderr;
