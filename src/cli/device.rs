@@ -124,7 +124,7 @@ fn saved(path: &Path) -> Result<Device, Refusal> {
         Status::BadInput
             .because(visible(&format!("no device in {}: {why}; {hint}", path.display())))
     };
-    let json = text::read(path, bounds::FILE_BYTES).map_err(|error| bad(&error))?;
+    let json = text::read(path, bounds::DEVICE_BYTES).map_err(|error| bad(&error))?;
     let devices: Vec<Device> = match json.trim_start().starts_with('{') {
         true => serde_json::from_str(&json).map(|device| vec![device]),
         false => serde_json::from_str(&json),

@@ -1,6 +1,8 @@
 //! The stated limits on plans and overlays. All are far above real use.
 
 pub const FILE_BYTES: u64 = 16 << 20;
+/// A saved device.
+pub const DEVICE_BYTES: u64 = 4 << 20;
 /// Of all plans and overlays in a run.
 pub const ALL_BYTES: usize = 64 << 20;
 /// The commas, dots, opening brackets and line ends of all plans and overlays in a run. The memory
