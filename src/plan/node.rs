@@ -99,6 +99,14 @@ impl Node {
         self.scalar().ok_or_else(|| self.expected("a string"))
     }
 
+    /// For a message: a string without its quotes, and anything else as it is written.
+    pub fn typed(&self) -> &str {
+        match &self.data {
+            Data::Text(text) => text,
+            _ => self.site.text(),
+        }
+    }
+
     pub fn string(&self) -> Parsed<String> {
         self.text().map(|text| text.trim().to_owned())
     }
@@ -118,7 +126,8 @@ impl Node {
     /// The item whose word this is. `what` names such words in a message.
     pub fn word<T>(&self, what: &str, items: Vec<(&str, T)>) -> Parsed<T> {
         let (text, words) = (self.text()?, Vec::from_iter(items.iter().map(|(word, _)| *word)));
-        spelling::find(text, items).ok_or_else(|| spelling::unknown(&self.site, what, text, &words))
+        spelling::find(text, items)
+            .ok_or_else(|| spelling::unknown(&self.site, what, self.typed(), &words))
     }
 
     pub fn is_list(&self) -> bool {
@@ -159,9 +168,10 @@ impl Node {
         for entry in problems.keep(self.entries()).unwrap_or_default() {
             let name = spelling::normalize(&entry.name);
             match keys.iter().find(|key| **key == name) {
+                None if problems.are_enough() => break,
                 None => problems.add(spelling::unknown(&entry.site, "key", &entry.name, keys)),
                 Some(key) if fields.get(key).is_some() => {
-                    problems.add(entry.site.problem(format!("`{key}` is set twice")));
+                    problems.add(entry.site.problem(format!("`{}` is set twice", entry.name)));
                 }
                 Some(key) => fields.found.push((key, entry)),
             }
@@ -182,6 +192,9 @@ fn syntax(site: &Site, errors: &[toml::de::Error]) -> Problems {
     let mut problems = Problems::default();
     let mut lines = std::collections::HashSet::new();
     for error in errors {
+        if problems.are_enough() {
+            break;
+        }
         let site = site.part(error.span().unwrap_or_default());
         if lines.insert(site.line()) {
             let problem = site.problem(error.message());

@@ -19,6 +19,24 @@ pub enum Place {
     Bundled(PathBuf),
 }
 
+/// How much text a run has read.
+#[derive(Default)]
+pub struct Volume {
+    bytes: usize,
+    separators: usize,
+}
+
+impl Volume {
+    /// The bound that it is past, in words.
+    pub fn excess(&self) -> Option<String> {
+        if self.bytes > bounds::ALL_BYTES {
+            return Some(format!("{} MiB of text", bounds::ALL_BYTES >> 20));
+        }
+        (self.separators > bounds::SEPARATORS)
+            .then(|| format!("{} commas, dots, brackets and lines", bounds::SEPARATORS))
+    }
+}
+
 impl Place {
     /// A path or `builtin:NAME` from the command line.
     pub fn argument(text: &str) -> Parsed<Self> {
@@ -35,7 +53,11 @@ impl Place {
         let path = spelling::find(name, words.iter().copied().zip(paths));
         let unknown = || {
             let plans = Vec::from_iter(words.iter().copied().filter(|word| !word.contains('/')));
-            let problem = spelling::unknown(site, "bundled plan", name, &words);
+            let typed = spelling::shorten(&text[BUILTIN.len()..]);
+            let problem = site.problem(format!("unknown bundled plan `{typed}`"));
+            let hint =
+                spelling::closest(name, &words).map(|word| format!("did you mean `{word}`?"));
+            let problem = hint.iter().fold(problem, Problems::help);
             problem.help(format!("the bundled plans are {}", plans.join(", ")))
         };
         Some(path.map(|path| Self::Bundled(path.to_owned())).ok_or_else(unknown))
@@ -102,7 +124,7 @@ impl Place {
             Self::Disk(_) => Folder::Disk(absolute(&self.folder().join("."))),
             Self::Bundled(_) => Folder::Bundled(self.folder()),
         };
-        Ok(OwnTemplate { folder, name })
+        Ok(OwnTemplate { folder: Some(folder), name, files: Default::default() })
     }
 
     fn path(&self) -> &Path {
@@ -146,8 +168,18 @@ impl Place {
         self.path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub fn read(&self) -> Parsed<Node> {
-        Node::document(&self.text()?)
+    /// Parses the file, unless it takes the `volume` of a run's files past its bounds.
+    pub fn read(&self, volume: &mut Volume) -> Parsed<Node> {
+        let site = self.text()?;
+        let is_separator = |byte: &u8| matches!(byte, b',' | b'.' | b'[' | b'{' | b'\n');
+        volume.bytes += site.text().len();
+        volume.separators += site.text().bytes().filter(is_separator).count();
+        match volume.excess() {
+            Some(excess) => Err(Problems::unplaced(format!(
+                "with {self}, the plans and overlays have more than {excess}"
+            ))),
+            None => Node::document(&site),
+        }
     }
 
     fn text(&self) -> Parsed<Site> {

@@ -4,10 +4,14 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 /// How many problems are printed.
 const SHOWN: usize = 50;
+/// Longer lines are not quoted, since that is slow.
+const QUOTED_BYTES: usize = 16 << 10;
+/// After this many problems, the rest of a list or table is not read.
+const ENOUGH: usize = 1_000;
 
 /// The text of a file or of an argument.
 struct Source {
@@ -49,6 +53,11 @@ impl Site {
         &self.source.text[self.span.clone()]
     }
 
+    /// The offset of its first byte.
+    pub fn start(&self) -> usize {
+        self.span.start
+    }
+
     pub fn line(&self) -> usize {
         self.source.line_ends.partition_point(|&end| end < self.span.start) + 1
     }
@@ -56,6 +65,21 @@ impl Site {
     /// `FILE:LINE`.
     pub fn origin(&self) -> String {
         format!("{}:{}", self.source.name, self.line())
+    }
+
+    /// Its lines with an underline, or only its place if they are long.
+    fn quote(&self) -> Element<'_> {
+        let (Source { name, text, line_ends }, line) = (&*self.source, self.line());
+        let start = line.checked_sub(2).map_or(0, |before| line_ends[before] + 1);
+        let last = line_ends.partition_point(|&end| end < self.span.end);
+        let end = line_ends.get(last).map_or(text.len(), |end| end + 1);
+        if end - start > QUOTED_BYTES {
+            let column = text[start..self.span.start].chars().count() + 1;
+            return Origin::path(name).line(line).char_column(column).into();
+        }
+        let underline =
+            AnnotationKind::Primary.span(self.span.start - start..self.span.end - start);
+        Snippet::source(&text[start..end]).line_start(line).path(name).annotation(underline).into()
     }
 
     pub fn problem(&self, message: impl fmt::Display) -> Problems {
@@ -83,12 +107,8 @@ impl Problem {
     }
 
     fn render(&self) -> String {
-        let snippet = self.site.as_ref().map(|Site { source, span }| {
-            let underline = AnnotationKind::Primary.span(span.clone());
-            Snippet::source(&source.text).path(&source.name).annotation(underline)
-        });
         let group = Group::with_title(Level::ERROR.primary_title(&self.message))
-            .elements(snippet)
+            .elements(self.site.as_ref().map(Site::quote))
             .elements(self.help.iter().map(|help| Level::HELP.message(help)));
         Renderer::plain().render(&[group])
     }
@@ -130,6 +150,10 @@ impl Problems {
         parsed.map_err(|more| self.add(more)).ok()
     }
 
+    pub fn are_enough(&self) -> bool {
+        self.0.len() >= ENOUGH
+    }
+
     /// `value`, unless there is a problem.
     pub fn or<T>(self, value: T) -> Parsed<T> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
@@ -143,7 +167,8 @@ impl fmt::Display for Problems {
         problems.dedup_by_key(|problem| (problem.position(), &problem.message));
         let mut texts: Vec<_> = problems.iter().take(SHOWN).map(|one| one.render()).collect();
         if problems.len() > SHOWN {
-            texts.push(format!("and {} more errors", problems.len() - SHOWN));
+            let at_least = if self.are_enough() { "at least " } else { "" };
+            texts.push(format!("and {at_least}{} more errors", problems.len() - SHOWN));
         }
         f.write_str(&texts.join("\n\n"))
     }
@@ -152,6 +177,12 @@ impl fmt::Display for Problems {
 /// Every value, or the problems of all that have some.
 pub fn gather<T>(items: impl IntoIterator<Item = Parsed<T>>) -> Parsed<Vec<T>> {
     let mut problems = Problems::default();
-    let values = items.into_iter().filter_map(|item| problems.keep(item)).collect();
+    let mut values = Vec::new();
+    for item in items {
+        values.extend(problems.keep(item));
+        if problems.are_enough() {
+            break;
+        }
+    }
     problems.or(values)
 }

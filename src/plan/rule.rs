@@ -3,7 +3,8 @@
 use super::alias::Aliases;
 use super::at_most::AtMost;
 use super::choice::Chosen;
-use super::condition::{Condition, Globs};
+use super::condition::Condition;
+use super::globs::Globs;
 use super::matcher::Matcher;
 use super::node::Node;
 use super::problem::{Parsed, Problems};
@@ -33,8 +34,8 @@ pub struct Rule {
     /// It is then no fault that it matches nothing.
     pub for_other_plans: bool,
     pub(super) matcher: Matcher,
-    conditions: Vec<Condition>,
-    cases: Option<Globs>,
+    pub(super) conditions: Vec<Condition>,
+    pub cases: Option<Globs>,
 }
 
 /// The causes that a rule may name.
