@@ -1,5 +1,8 @@
 //! The cases of a run.
 
+use std::iter::zip;
+use std::sync::OnceLock;
+
 use super::Case;
 use super::census::{Census, has_a_case, too_many_dead_ends};
 use super::idle::{self, Unmatched};
@@ -19,6 +22,7 @@ pub struct Cases {
     selected: Vec<Selected>,
     /// In all shards.
     total: u64,
+    idle: OnceLock<Vec<String>>,
 }
 
 /// A test that the selection may take cases from.
@@ -45,7 +49,8 @@ impl Cases {
             is_empty: false,
         });
         let (selected, device) = (selected.collect(), device.cloned());
-        let mut cases = Self { suite, device, selection, selected, total: 0 };
+        let mut cases =
+            Self { suite, device, selection, selected, total: 0, idle: OnceLock::new() };
         cases.count_within_bounds()?;
         if cases.total == 0 && !cases.selection.set.is_empty() {
             cases.check_set()?;
@@ -117,9 +122,10 @@ impl Cases {
         Walk::new(sweep, self.device.as_ref(), Some(&self.selection))
     }
 
-    /// What `make` gives for each case of this shard. It gets no point for an empty test's skip.
+    /// What `make` gives for each case of `shard`. It gets no point for an empty test's skip.
     fn map<'a, T>(
         &'a self,
+        shard: Shard,
         make: impl Fn(&Selected, Option<&Point>) -> T + 'a,
     ) -> impl Iterator<Item = T> + 'a {
         let mut walks = self.selected.iter().map(|selected| (selected, self.walk(&selected.sweep)));
@@ -129,8 +135,7 @@ impl Cases {
                 let (selected, walk) = current.as_mut()?;
                 let point = walk.next_case();
                 let is_case = point.is_some() || selected.is_empty;
-                let made =
-                    (is_case && self.shard().has(positions.next()?)).then(|| make(selected, point));
+                let made = (is_case && shard.has(positions.next()?)).then(|| make(selected, point));
                 if point.is_none() {
                     current = walks.next();
                 }
@@ -147,8 +152,16 @@ impl Cases {
 
     /// The cases of this shard, lazily, in the same order every time.
     pub fn iter(&self) -> impl Iterator<Item = Planned> + Send + '_ {
+        self.planned(self.shard())
+    }
+
+    pub fn in_all_shards(&self) -> impl Iterator<Item = Planned> + '_ {
+        self.planned(Shard::WHOLE)
+    }
+
+    fn planned(&self, shard: Shard) -> impl Iterator<Item = Planned> + Send + '_ {
         let index = RuleIndex::new(&self.suite.rules);
-        self.map(move |selected, point| match point {
+        self.map(shard, move |selected, point| match point {
             Some(point) => Planned::new(point, &self.suite.tests[selected.position].rules, &index),
             None => Planned::empty_test(empty_test_id(&selected.sweep)),
         })
@@ -156,7 +169,7 @@ impl Cases {
 
     /// The IDs of [`Cases::iter`], for less work.
     pub fn ids(&self) -> impl Iterator<Item = String> + '_ {
-        self.map(|selected, point| {
+        self.map(self.shard(), |selected, point| {
             let Some(point) = point else { return empty_test_id(&selected.sweep) };
             let mut id = String::with_capacity(256);
             point.write_id(&mut id);
@@ -174,9 +187,37 @@ impl Cases {
         self.total
     }
 
+    /// For each rule, whether the shards together have every case that it matches in the plans.
+    pub fn has_all_cases_of_rules(&self) -> Vec<bool> {
+        let Selection { set, cases, conditions, tags, .. } = &self.selection;
+        let rules = self.suite.rules.len();
+        if !set.is_empty() || cases.is_none() && conditions.is_empty() && tags.is_empty() {
+            return vec![set.is_empty(); rules];
+        }
+        let counts = |cases: &Self| {
+            let mut counts = vec![0_u64; rules];
+            cases
+                .in_all_shards()
+                .flat_map(|planned| planned.rules)
+                .for_each(|rule| counts[rule] += 1);
+            counts
+        };
+        match Self::new(self.suite.clone(), self.device.as_ref(), Selection::default()) {
+            Ok(all) => {
+                zip(counts(self), counts(&all)).map(|(selected, all)| selected == all).collect()
+            }
+            // The plans are too large to run without a selection.
+            Err(_) => vec![false; rules],
+        }
+    }
+
     /// Each `--set`, `--tag`, `--case` glob and `--where` value that changes nothing in any shard,
     /// in words. It may walk all the cases once.
-    pub fn idle_arguments(&self) -> Vec<String> {
+    pub fn idle_arguments(&self) -> &[String] {
+        self.idle.get_or_init(|| self.find_idle_arguments())
+    }
+
+    fn find_idle_arguments(&self) -> Vec<String> {
         let mut unmatched = Unmatched::new(&self.selection);
         for Selected { sweep, is_empty, .. } in &self.selected {
             if *is_empty {

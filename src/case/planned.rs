@@ -52,6 +52,7 @@ impl Planned {
         matching.clone().for_each(|rule| rule.tolerance.apply(&mut case.limits));
         let causes = matching.clone().flat_map(|rule| &rule.causes);
         case.known_causes = causes.filter_map(|cause| cause.parse().ok()).collect();
+        case.is_bounded = matching.clone().any(|rule| rule.at_most.is_some());
         let skip = Rule::last_word(matching).filter(|rule| rule.expect == Some(Expect::Skip));
         case.skip = skip.map(|rule| rule.reason.clone()).or(case.skip);
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::device::Opened;
 use super::execution::ExecutionArgs;
 use super::output;
+use super::overwrite::refuse_loss;
 use super::selection::SelectionArgs;
 use super::status::{Ending, Refusal, Status};
 use crate::case::{Case, Cases};
@@ -56,6 +57,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Ending {
         if let Some(path) = &self.deqp_log_filename {
+            refuse_loss("--deqp-log-filename", path, None)?;
             File::create(path).map_err(|error| unusable("create", path, error))?;
         }
         let names = self.names()?;

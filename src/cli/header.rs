@@ -1,5 +1,6 @@
 //! What a run's first line says of its plans.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use include_dir::Dir;
@@ -8,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::status::Refusal;
 use crate::case::Cases;
 use crate::journal::RuleRecord;
-use crate::plan::{Resolved, Rule};
+use crate::plan::{Expect, Resolved, Rule};
 use crate::{bundled, kernel};
 
 /// The text of each file that a test's own template loads, by the test's ID and the file's name.
@@ -40,14 +41,19 @@ pub fn digest(suite: &Resolved, own_templates: &OwnTemplates) -> String {
     format!("{:016x}", hasher.digest())
 }
 
-pub fn rule_record(rule: &Rule) -> RuleRecord {
-    RuleRecord {
+pub fn rule_records(cases: &Cases, is_strict: bool) -> Vec<RuleRecord> {
+    let must_show = |rule: &Rule| {
+        is_strict && rule.is_given && rule.expect == Some(Expect::Fail) && !rule.causes.is_empty()
+    };
+    let has_all_cases = LazyCell::new(|| cases.has_all_cases_of_rules());
+    let record = |(position, rule): (usize, &Rule)| RuleRecord {
         origin: rule.origin.clone(),
         expect: rule.expect.map(|expect| expect.to_string()),
         causes: rule.causes.clone(),
         reason: rule.reason.clone(),
         bug: rule.bug.clone(),
         for_other_plans: rule.for_other_plans,
-        must_show: false,
-    }
+        must_show: must_show(rule) && has_all_cases[position],
+    };
+    cases.suite.rules.iter().enumerate().map(record).collect()
 }

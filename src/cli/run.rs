@@ -9,14 +9,15 @@ use clap::builder::RangedU64ValueParser;
 
 use super::device::{Opened, title};
 use super::execution::ExecutionArgs;
-use super::selection::SelectionArgs;
+use super::selection::{SelectionArgs, operand};
 use super::status::{Ending, Refusal, Status};
 use super::{header, output};
-use crate::case::Cases;
+use crate::case::{Cases, Planned};
 use crate::device::Device;
 use crate::journal::{
     self, DeviceRecord, Earlier, EndRecord, Journal, OpenError, RunRecord, WriteError, Writer,
 };
+use crate::ops;
 use crate::report::{self, Run, Standing};
 use crate::run::{self, Capacity, Ledger, Pool, Progress, RunError, Supervisor, Tally};
 use crate::text::quoted;
@@ -86,7 +87,7 @@ impl Args {
             Capacity::for_device(device.device_type, jobs, self.workers, self.execution.max_memory);
         let setting = self.execution.setting(device, self.selection.seed);
         let mut supervisor = Supervisor {
-            pool: Pool::new(launcher, setting, capacity, self.execution.timeout),
+            pool: Pool::new(launcher, setting.clone(), capacity, self.execution.timeout),
             ledger: Ledger {
                 writer,
                 progress: Progress::new(header.cases, self.trace),
@@ -110,16 +111,18 @@ impl Args {
         }
         let journal =
             Journal::skim(&folder, tally.cases).map_err(|error| Status::Unusable.because(error))?;
+        let folder = quoted([operand(&folder.to_string_lossy())]);
         if was_complete && result.is_ok() {
-            let folder = quoted([&folder]);
             return Err(Status::NothingRan.because(format!(
                 "no case ran: the run in {folder} is already complete; `cltest report {folder}` gives its verdict"
             )));
         }
-        let run = Run::alone(&journal);
+        let mut run = Run::alone(&journal);
+        let can_run = |planned: Planned| ops::skip_reason(&planned.case, &setting).is_none();
+        run.may_run_nothing = run.may_run_nothing && cases.in_all_shards().any(can_run);
         let printed = output::print(&report::summary(&run));
 
-        let how_to_go_on = format!("to run the rest, add --resume --out {}", quoted([&folder]));
+        let how_to_go_on = format!("to run the rest, add --resume --out {folder}");
         if let Err(error) = result {
             let Refusal { status, message } = error.into();
             return Err(status.because(format!("{message}\n{how_to_go_on}")));
@@ -154,7 +157,7 @@ impl Args {
             seed: self.selection.seed.to_string(),
             device: DeviceRecord { platform, name, driver },
             fingerprint,
-            unmatched_selection: Vec::new(),
+            unmatched_selection: cases.idle_arguments().to_vec(),
             plans: suite.plans.clone(),
             overlays: suite.overlays.clone(),
             unmatched_overlays: suite.unmatched_overlays.clone(),
@@ -167,7 +170,7 @@ impl Args {
             digest: header::digest(suite, &templates),
             descriptions: suite.descriptions.clone(),
             loosened: suite.loosened.clone(),
-            rules: suite.rules.iter().map(header::rule_record).collect(),
+            rules: header::rule_records(cases, self.strict),
             unused_overrides: suite.unused_overrides.clone(),
         })
     }

@@ -9,7 +9,7 @@ use std::process::ExitStatus;
 use std::{io, panic, thread};
 
 /// The time for one program.
-const MOST_SECONDS: u32 = 2;
+const MOST_SECONDS: u32 = 5;
 /// The stack of the child. Work that is repeated after it gets four times as much.
 const STACK_BYTES: usize = 4 << 20;
 

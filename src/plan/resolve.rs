@@ -15,7 +15,7 @@ use super::test::{Test, check_keys_apply, weigh};
 use crate::device::Device;
 
 /// A suite with the overlays that fit one device applied.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Resolved {
     /// The names of the plans, includes among them.
     pub plans: Vec<String>,
@@ -39,6 +39,7 @@ pub struct Resolved {
     pub tests: Vec<ResolvedTest>,
 }
 
+#[derive(Clone)]
 pub struct ResolvedTest {
     /// `PLAN.TEST`.
     pub id: String,
@@ -140,9 +141,11 @@ impl Suite {
                     }
                 }
                 if used {
-                    resolved
-                        .rules
-                        .push(Rule { for_other_plans: overlay.is_shared, ..rule.clone() });
+                    resolved.rules.push(Rule {
+                        for_other_plans: overlay.is_shared,
+                        is_given: overlay.given,
+                        ..rule.clone()
+                    });
                 } else if !overlay.is_shared && !rule.matcher.names_plans() && !groups.is_empty() {
                     resolved.foreign_rules.push(rule.origin.clone());
                 }

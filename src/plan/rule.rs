@@ -33,6 +33,8 @@ pub struct Rule {
     /// Whether its overlay is shared, and no test of this run asks for what its `where` names.
     /// It is then no fault that it matches nothing.
     pub for_other_plans: bool,
+    /// Whether `--overlay` names its overlay.
+    pub is_given: bool,
     pub(super) matcher: Matcher,
     pub(super) conditions: Vec<Condition>,
     pub cases: Option<Globs>,
@@ -63,6 +65,7 @@ impl Rule {
             bug: fields.read("bug", found, Node::string),
             tolerance: fields.read("tolerance", found, Tolerance::read).unwrap_or_default(),
             for_other_plans: false,
+            is_given: false,
             matcher: fields.read("match", found, Matcher::read).unwrap_or_default(),
             conditions: fields
                 .read("where", found, |node| Condition::read_table(node, aliases))

@@ -19,6 +19,8 @@ pub struct Run<'a> {
     pub gaps: Vec<String>,
     /// `[k, n]` if it stands for that shard alone.
     pub shard: Option<[u32; 2]>,
+    /// Whether it is as expected even if no case ran, since another shard may have some.
+    pub may_run_nothing: bool,
 }
 
 /// What a run comes to, from best to worst.
@@ -34,7 +36,12 @@ pub enum Standing {
 impl<'a> Run<'a> {
     /// One journal, whose sibling shards are not looked for.
     pub fn alone(journal: &'a Journal) -> Self {
-        Self { shard: journal.run.shard, ..Self::of(vec![journal]) }
+        let shard = journal.run.shard;
+        Self {
+            shard,
+            may_run_nothing: shard.is_some_and(|[_, n]| n > 1),
+            ..Self::of(vec![journal])
+        }
     }
 
     /// The runs that `journals` make up, in the order given.
@@ -65,7 +72,14 @@ impl<'a> Run<'a> {
         let mut best = journals.clone();
         best.dedup_by_key(|journal| journal.run.shard);
         let gaps = best.into_iter().filter_map(shortfall).collect();
-        Self { header: &journals[0].run, journals, cases, gaps, shard: None }
+        Self {
+            header: &journals[0].run,
+            journals,
+            cases,
+            gaps,
+            shard: None,
+            may_run_nothing: false,
+        }
     }
 
     fn missing_shards(&self, given: &[Journal]) -> Option<String> {
@@ -103,7 +117,7 @@ impl<'a> Run<'a> {
             Standing::Failed
         } else if !self.gaps.is_empty() {
             Standing::Incomplete
-        } else if ran == 0 && self.shard.is_none() {
+        } else if ran == 0 && !self.may_run_nothing {
             Standing::NothingRan
         } else {
             Standing::AsExpected

@@ -33,12 +33,10 @@ pub struct Supervisor<'a> {
 impl Supervisor<'_> {
     /// Runs the cases that have no record yet. With `fail_fast`, some may be left.
     pub fn run(&mut self, cases: &Cases, earlier: Earlier) -> Result<(), RunError> {
-        let (pedantic, rules) = (self.pedantic, self.ledger.rules);
+        let pedantic = self.pedantic;
         let all = || {
             cases.iter().map(move |mut planned| {
                 planned.case.pedantic |= pedantic;
-                planned.case.is_bounded =
-                    planned.rules.iter().any(|&it| rules[it].at_most.is_some());
                 planned
             })
         };

@@ -374,7 +374,7 @@ fn endless_work_and_huge_values_are_refused_in_little_time_and_memory() {
         ("{% set s = [0] | batch(99999999999, 0) %}", "t.cl.j2:3"),
         ("{% set s = [0] | slice(99999999999) %}", "t.cl.j2:3"),
         (&doubling("'x'", "~"), steps),
-        (&doubling("[0]", "+"), "at most 2 s"),
+        (&doubling("[0]", "+"), "at most 5 s"),
     ] {
         let refusal = in_body(body).refusal();
         assert!(refusal.contains(message), "{body}\n{refusal}");
