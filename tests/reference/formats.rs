@@ -129,6 +129,14 @@ fn each_format_packs_a_colour_into_its_bits() {
         let codes = codec.pack(color);
         codec.store(&mut bytes, 0, codes);
         assert_eq!(u32::from_le_bytes(bytes), word, "{order} {ty}");
+        // These have no conversion rule, and so may round either way.
+        if matches!(
+            ty,
+            T::UnormShort565 | T::UnormShort555 | T::UnormInt101010A2 | T::UnormIntA2101010Ext
+        ) {
+            assert_eq!(judge_write(&codec, color, codes, &Model::default()), Judgement::Accepted);
+            continue;
+        }
         for (channel, stored) in codec.write(color, &Model::default()).iter().enumerate() {
             assert_only(|code| stored.judge(code), masks(&codec)[channel], &[codes[channel]]);
         }

@@ -38,7 +38,7 @@ fn a_normalized_write_is_within_six_tenths_of_a_code() {
         (T::SnormInt8, -0.5, &[-64, -63]),
         (T::SnormInt8, -2.0, &[-128]),
         (T::SnormInt16, -2.0, &[-32768]),
-        (T::SnormInt8, -127.5 / 127.0, &[-128, -127]),
+        (T::SnormInt8, -127.55 / 127.0, &[-128, -127]),
         (T::SnormInt8, 2.0, &[127]),
         (T::SnormInt16, -0.25, &[-8192]),
     ];

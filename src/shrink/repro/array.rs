@@ -90,7 +90,7 @@ impl Element {
                 element.braced(&values)
             )]);
         }
-        let mut lines = vec![format!("{ty} *{name} = host_memory({}, 0);", data.len())];
+        let mut lines = vec![format!("{ty} *{name} = host_memory({}, 1, 0);", data.len())];
         let (mut done, end) =
             (0, Run { start: values.len(), end: values.len(), distance: 0, step: 0 });
         for Run { start, end, distance, step } in runs.into_iter().chain([end]) {

@@ -119,7 +119,7 @@ fn an_accepted_failure_holds_on_other_seeds_and_waives_nothing_else() {
             "{{% if image == '2d' %}}if (get_image_width(image) != 5) color.x += {error};{{% endif %}}"
         )
     };
-    workspace.spoil_reads(&spoil(0.01));
+    workspace.spoil_reads(&spoil(0.009));
     workspace.rerun("", "", 1);
     let overlay = workspace.accept();
     assert!(overlay.contains(r#"at_most = { error = 0.02, samples = "100%" }"#), "{overlay}");

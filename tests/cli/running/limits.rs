@@ -53,6 +53,10 @@ fn a_shard_of_skips_passes_only_if_another_shard_has_a_case_to_run() {
         workspace.cltest(&format!("run plan.toml --shard {shard}/2")).exits(4);
         workspace.cltest(&format!("run plan.toml --shard {shard}/2 --set mips=none,2")).exits(0);
     }
+    // One of these has no case at all.
+    for shard in 1..=2 {
+        workspace.cltest(&format!("run plan.toml --shard {shard}/2 --set mips=none")).exits(0);
+    }
 }
 
 #[test]

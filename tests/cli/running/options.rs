@@ -167,7 +167,7 @@ fn a_note_fails_only_a_pedantic_run() {
 }
 
 #[test]
-fn a_run_that_tests_nothing_exits_4_unless_it_is_a_shard() {
+fn a_run_that_tests_nothing_exits_4_and_so_do_its_shards() {
     let workspace = Workspace::new(&format!("{TRANSFERS}requires = ['cl_acme_nothing']"));
     for shard in ["", "--shard 1/2"] {
         let none = workspace.run(&format!("--case nothing {shard}")).exits(4).stderr;
@@ -178,7 +178,7 @@ fn a_run_that_tests_nothing_exits_4_unless_it_is_a_shard() {
     assert!(skipped.ends_with("error: no case ran: all were skipped\n"), "{skipped}");
     for shard in [1, 2] {
         let arguments = format!("run plan.toml --case {VICTIM} --shard {shard}/2");
-        workspace.cltest(&arguments).exits(0);
+        workspace.cltest(&arguments).exits(4);
     }
 }
 
