@@ -1,6 +1,6 @@
 //! What happened to a case. A wrong texel is an outcome, not an error.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +96,9 @@ pub struct Failure {
     pub causes: Vec<String>,
     /// For each cause, an instance in words: "layer 2.5 was rounded to 3; ties go to even".
     pub explanations: BTreeMap<String, String>,
+    /// For each cause that a call or a question showed, all of those: `CL_IMAGE_ROW_PITCH`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub about: BTreeMap<String, BTreeSet<String>>,
     /// The cause that the example was chosen for. Without one, it is of the failure that ended the
     /// case.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -122,6 +125,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// The calls or questions that showed `cause`.
+    pub fn subjects(&self, cause: &str) -> impl Iterator<Item = &String> {
+        self.about.get(cause).into_iter().flatten()
+    }
+
     /// Whether more samples may have been wrong than `bad` counts.
     pub fn is_count_partial(&self) -> bool {
         match [self.explained, self.unexplained] {

@@ -48,7 +48,7 @@ pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> J
 }
 
 /// Each named cause needs a rule that names it, and samples without one need the `causeless` rule.
-/// The failure must be within the bounds of all those rules.
+/// The failure must be within the bounds of all those rules, and in the calls that they are about.
 fn judge_failure(
     matching: &[&Rule],
     causeless: Option<&Rule>,
@@ -70,7 +70,18 @@ fn judge_failure(
         let excess = bound::excess(rule.at_most?, extent?, judged)?;
         Some(format!("{excess}, the bound of {} ({})", rule.origin, rule.reason))
     };
-    let past_bounds: Vec<_> = needed.clone().filter_map(excess).collect();
+    let mut past_bounds: Vec<_> = needed.clone().filter_map(excess).collect();
+    for cause in &failure.causes {
+        let rules = || naming.clone().filter(|rule| rule.causes.contains(cause));
+        let Some(rule) = rules().next_back() else { continue };
+        let others = failure.subjects(cause).filter(|it| !rules().any(|rule| rule.allows(it)));
+        past_bounds.extend(others.map(|subject| {
+            format!(
+                "{cause} shows in \"{subject}\", which {} is not about ({})",
+                rule.origin, rule.reason
+            )
+        }));
+    }
     if !failure.causes.iter().all(is_covered) || !past_bounds.is_empty() {
         return Judgement { past_bounds, ..Judgement::new(Verdict::Regression, None) };
     }

@@ -9,7 +9,7 @@ use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags,
     Mips, Op, OwnTemplate, Pinned, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
-use crate::reference::{Addressing, Causes, Filter, ImageType, Limits, Usage};
+use crate::reference::{Addressing, Filter, ImageType, Limits, Usage};
 
 /// One value for every axis. An axis that does not apply holds its default, except that a read
 /// without a sampler holds what it is equal to: nearest, no addressing, integer coordinates.
@@ -59,8 +59,8 @@ pub struct Case {
     pub repeat: u32,
     /// In seconds.
     pub timeout: Option<f64>,
-    /// The causes that the overlays' rules name for this case.
-    pub known_causes: Causes,
+    /// The causes that the overlays' rules accept in this case. A rule without one accepts `unexplained`.
+    pub known_causes: Vec<String>,
     /// Whether one of those rules has a bound, so that every wrong sample must be measured.
     pub is_bounded: bool,
     /// Why the case must not run on any account: an overlay's rule skips it, or its format has no

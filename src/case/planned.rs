@@ -50,11 +50,13 @@ impl Planned {
         let matching = rules.iter().map(|&position| &all[position]);
 
         matching.clone().for_each(|rule| rule.tolerance.apply(&mut case.limits));
-        let causes = matching.clone().flat_map(|rule| &rule.causes);
-        case.known_causes = causes.filter_map(|cause| cause.parse().ok()).collect();
+        case.known_causes = matching.clone().flat_map(|rule| rule.causes.clone()).collect();
         case.is_bounded = matching.clone().any(|rule| rule.at_most.is_some());
-        let skip = Rule::last_word(matching).filter(|rule| rule.expect == Some(Expect::Skip));
-        case.skip = skip.map(|rule| rule.reason.clone()).or(case.skip);
+        match Rule::last_word(matching).and_then(|rule| Some((rule.expect?, &rule.reason))) {
+            Some((Expect::Skip, reason)) => case.skip = Some(reason.clone()),
+            Some((Expect::Fail | Expect::Flaky, _)) => case.known_causes.push("unexplained".into()),
+            _ => {}
+        }
 
         let words = point.applying().map(|(axis, choice)| (axis, choice.word.clone())).collect();
         Self { case, rules, words }

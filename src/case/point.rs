@@ -12,9 +12,7 @@ use crate::plan::value::{
     Op, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
 use crate::plan::{Axis, Choice, Chosen, Key, Target, Value, Vars};
-use crate::reference::{
-    Addressing, Causes, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits,
-};
+use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits};
 
 static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
 
@@ -250,7 +248,7 @@ pub fn blank() -> Case {
         pedantic: false,
         repeat: 1,
         timeout: None,
-        known_causes: Causes::default(),
+        known_causes: Vec::new(),
         skip: None,
     }
 }

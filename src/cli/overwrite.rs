@@ -1,20 +1,23 @@
 //! Keeps an output from replacing a file that is the user's own work.
+//!
+//! A plan or a template may have any name and hold any text, so it is reports that are recognised.
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
 use super::status::{Refusal, Status};
+use crate::plan::bounds;
 use crate::report;
 use crate::text::visible;
 
-/// How much of a file is looked at. No plan, overlay or template is larger.
-const MOST_BYTES: u64 = 64 << 20;
+/// The extensions that only a report or a log has.
+const EXTENSIONS: [&str; 5] = ["csv", "html", "json", "qpa", "xml"];
 
-/// How the reports start that may quote a plan or a kernel.
-const REPORTS: [&str; 3] = ["Device ", "<!DOCTYPE html>", "<?xml "];
+/// How the text, HTML, JUnit and CTS reports start.
+const STARTS: [&str; 4] = ["Device    ", "<!DOCTYPE html>", "<?xml ", "{\n  \"args\": "];
 
-/// Refuses to let `flag` write to `path` if that holds results, a plan, an overlay or a template.
+/// Refuses to let `flag` write to `path` if that holds anything but an earlier output.
 /// `overlay` is the text to write, if that is an overlay.
 pub fn refuse_loss(flag: &str, path: &Path, overlay: Option<&[u8]>) -> Result<(), Refusal> {
     let Some(what) = loss(path, overlay) else { return Ok(()) };
@@ -23,41 +26,31 @@ pub fn refuse_loss(flag: &str, path: &Path, overlay: Option<&[u8]>) -> Result<()
 }
 
 fn loss(path: &Path, overlay: Option<&[u8]>) -> Option<&'static str> {
+    const OTHER: &str = "a file that is no report";
     let real = fs::canonicalize(path).unwrap_or(path.to_owned());
     let extension = real.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut bytes = Vec::new();
-    if real.is_file()
-        && File::open(&real).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes)).is_err()
-    {
-        return Some("a file that cannot be read");
-    }
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    if extension == "jsonl" || text.starts_with(r#"{"kind":"run""#) {
+    if extension == "jsonl" {
         return Some("results");
     }
-    let is_report = REPORTS.iter().any(|start| text.trim_start().starts_with(start));
-    if text.trim().is_empty()
-        || is_report
-        || overlay.is_some_and(|new| new == bytes || report::is_unedited(&text))
-    {
-        return None;
+    let mut bytes = Vec::new();
+    let read = |file: File| file.take(bounds::FILE_BYTES).read_to_end(&mut bytes);
+    if real.is_file() && File::open(&real).and_then(read).is_err() {
+        return Some(OTHER);
     }
-    let has_table = |tables: &[&str]| {
-        text.lines().any(|line| tables.iter().any(|it| line.replace(' ', "").starts_with(it)))
-    };
-    if has_table(&["[match]", "[[rule]]"]) {
-        Some(if overlay.is_some() {
-            "an overlay that differs from what cltest wrote"
-        } else {
-            "an overlay"
-        })
-    } else if extension == "toml" || has_table(&["[test"]) || text.parse::<toml::Table>().is_ok() {
-        Some("a plan or an overlay")
-    } else {
-        let is_source =
-            ["{%", "{{", "#define", "#include", "get_global_id", "read_image", "write_image"];
-        let is_template = ["j2", "cl", "h"].contains(&&*extension)
-            || is_source.iter().any(|it| text.contains(it));
-        is_template.then_some("a template")
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let has_rules = text.lines().any(|line| line.starts_with("[[rule]]") || line == "[match]");
+    match overlay {
+        _ if text.starts_with(r#"{"kind":"run""#) => Some("results"),
+        _ if text.trim().is_empty() || is_report(&text) => None,
+        Some(new) if new == text.as_bytes() || report::is_unedited(&text) => None,
+        Some(_) if has_rules => Some("an overlay that differs from what cltest wrote"),
+        None if has_rules => Some("an overlay"),
+        _ => (!EXTENSIONS.contains(&&*extension)).then_some(OTHER),
     }
+}
+
+fn is_report(text: &str) -> bool {
+    let fields = Vec::from_iter(text.lines().take(1).flat_map(|line| line.split(',')));
+    let is_csv = matches!(fields[..], [_, status, seconds] if status.starts_with(char::is_uppercase) && seconds.parse::<f64>().is_ok());
+    is_csv || STARTS.iter().any(|start| text.trim_start().starts_with(start))
 }

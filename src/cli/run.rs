@@ -119,7 +119,7 @@ impl Args {
         }
         let mut run = Run::alone(&journal);
         let can_run = |planned: Planned| ops::skip_reason(&planned.case, &setting).is_none();
-        run.may_run_nothing = run.may_run_nothing && cases.in_all_shards().any(can_run);
+        run.may_run_nothing = header.shard.is_some() && cases.in_all_shards().any(can_run);
         let printed = output::print(&report::summary(&run));
 
         let how_to_go_on = format!("to run the rest, add --resume --out {folder}");

@@ -15,7 +15,6 @@ use crate::kernel;
 use crate::ops::Setting;
 use crate::outcome::{Observation, Outcome};
 use crate::plan::normalize;
-use crate::reference::Causes;
 use crate::run::{RunError, Runner, catch_signals};
 use crate::shrink::{self, Fault, PLAN_FILE, Search, Trial, Workshop};
 use crate::text::{quoted, visible};
@@ -57,15 +56,21 @@ impl Args {
         self.selection.require_some(&cases, NONE_SELECTED)?;
         let planned = only_case(&cases)?;
         let pedantic = planned.pedantic || self.execution.pedantic;
-        let mut case = Case { pedantic, known_causes: Causes::default(), ..planned.clone() };
+        let mut case =
+            Case { pedantic, known_causes: Vec::new(), is_bounded: false, ..planned.clone() };
         kernel::check_template(&case)?;
         let files = Vec::from_iter(case.template.iter().flat_map(|own| own.files().clone()));
         files.iter().try_for_each(|(name, text)| self.require_room(name, Some(text)))?;
 
         let (timeout, seed) = (self.execution.timeout, self.selection.seed);
         let setting = self.execution.setting(device, seed);
-        let (observation, evidence) = Runner::new(launcher, setting.clone(), timeout).run(&case)?;
+        let mut runner = Runner::new(launcher, setting.clone(), timeout);
+        let (mut observation, mut evidence) = runner.run(&case)?;
         let fault = self.fault(&planned, &observation)?;
+        if let Some(case) = fault.singled_out(&case, &observation) {
+            (observation, evidence) = runner.run(&case)?;
+        }
+        drop(runner);
         if fault == Fault::Hang {
             case.timeout = case.timeout.or(Some(timeout));
         }
@@ -113,7 +118,7 @@ impl Args {
     /// The fault to keep, among those that the case showed.
     fn fault(&self, case: &Case, observation: &Observation) -> Result<Fault, Refusal> {
         let faults = Fault::all(observation);
-        let is_new = |fault: &&Fault| !fault.is_among(case.known_causes);
+        let is_new = |fault: &&Fault| !fault.is_among(&case.known_causes);
         let Some(default) = faults.iter().find(is_new).or(faults.first()) else {
             let reason = visible(observation.reason.as_deref().unwrap_or_default());
             return Err(Status::NothingRan.because(match observation.outcome {

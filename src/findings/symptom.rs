@@ -20,7 +20,8 @@ impl<'a> Symptom<'a> {
         let failure = case.observation.failure.as_deref();
         let symptom = |cause: &'a str| {
             let op = case.axes.get("op").map_or("", String::as_str);
-            let rule = failure.map_or("", |failure| &failure.rule);
+            let shown = failure.filter(|it| it.example_of.as_ref().is_none_or(|of| of == cause));
+            let rule = shown.map_or("", |failure| &failure.rule);
             Self { cause, context: is_unnamed(cause).then_some((op, rule)) }
         };
         match (case.observation.outcome, failure.map(|failure| failure.causes.as_slice())) {

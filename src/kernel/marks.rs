@@ -1,7 +1,7 @@
 //! Adds calls to a template's source, by which a rendering tells which of its parts it reached and
 //! which of them came out. `dropped.rs` compares the two.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use minijinja::machinery::{Token, tokenize};
@@ -23,7 +23,7 @@ pub struct Part {
 pub enum Kind {
     /// Plain text, or a tag that prints.
     Text,
-    /// A `set` block whose variable the file does not mention again.
+    /// A `set` block whose variable the file does not use.
     Variable(String),
     Block(String),
 }
@@ -42,12 +42,7 @@ struct Piece<'a> {
 pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>) {
     let (tokens, spans): (Vec<_>, Vec<_>) =
         tokenize(source, false, Default::default()).map_while(Result::ok).unzip();
-    let mut mentions = HashMap::<_, usize>::new();
-    for token in &tokens {
-        if let Token::Ident(name) = token {
-            *mentions.entry(*name).or_default() += 1;
-        }
-    }
+    let (used, with_text) = (used_names(&tokens), holders_of_text(&tokens));
     let is_last = |token: &Token| {
         matches!(token, Token::TemplateData(_) | Token::VariableEnd | Token::BlockEnd)
     };
@@ -71,6 +66,30 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
             [_, Token::Ident("include"), Token::Str(name), ..] => {
                 bundled_text(name).map(|_| Kind::Text)
             }
+            [_, Token::Ident("do"), Token::Ident(name), Token::ParenOpen, ..]
+                if with_text.contains(name) =>
+            {
+                // The mark is printed nowhere, like the macro's text.
+                marked += &source[copied..span.start];
+                marked += &format!("{{% do {PRINT}({number}) %}}");
+                copied = span.start;
+                Some(Kind::Variable((*name).into()))
+            }
+            [
+                _,
+                Token::Ident("set"),
+                Token::Ident(name),
+                Token::Assign,
+                Token::Ident(value),
+                Token::ParenOpen | Token::BlockEnd,
+                ..,
+            ] if is_entry && with_text.contains(value) && !used.contains(name) => {
+                // The variable may yet be printed by a template that this one extends.
+                let assigned = span.start + source[span.clone()].find('=').map_or(0, |at| at + 1);
+                marked += &format!("{} {PRINT}({number}) ~", &source[copied..assigned]);
+                copied = assigned;
+                Some(Kind::Variable((*value).into()))
+            }
             [_, Token::Ident(tag @ ("macro" | "call" | "filter")), ..] => {
                 open.push(false);
                 (*tag != "macro").then_some(Kind::Text)
@@ -79,8 +98,12 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
                 let is_own = is_entry || !open.is_empty();
                 open.push(false);
                 inside = true;
+                let (name, rest) = match rest {
+                    [Token::Dot, Token::Ident(field), rest @ ..] => (field, rest),
+                    _ => (name, rest),
+                };
                 let is_plain = matches!(rest, [Token::BlockEnd] | [Token::Pipe, ..]);
-                (is_own && is_plain && mentions[name] == 1).then(|| Kind::Variable((*name).into()))
+                (is_own && is_plain && !used.contains(name)).then(|| Kind::Variable((*name).into()))
             }
             [_, Token::Ident("block"), Token::Ident(name), rest @ ..] => {
                 open.push(true);
@@ -94,7 +117,7 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
             }
             _ => None,
         };
-        let kind = kind.filter(|kind| is_direct || matches!(kind, Kind::Block(_)));
+        let kind = kind.filter(|kind| is_direct || *kind != Kind::Text);
         match kind {
             Some(Kind::Block(_)) => marked += &format!("{{% do {DECLARE}({number}) %}}"),
             Some(Kind::Text) => marked += &print,
@@ -110,6 +133,34 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
         parts.extend(kind.map(|kind| Part { span, kind }));
     }
     (marked + &source[copied..], parts)
+}
+
+/// The names that the file reads, and does not only define or assign.
+fn used_names<'a>(tokens: &[Token<'a>]) -> HashSet<&'a str> {
+    let used = (0..tokens.len()).filter_map(|position| match tokens.split_at(position) {
+        ([.., Token::Ident("block" | "endblock" | "macro" | "set")], _)
+        | ([.., Token::Ident("set"), _, Token::Dot], _)
+        | (_, [_, Token::Assign, ..]) => None,
+        (_, [Token::Ident(name), ..]) => Some(*name),
+        _ => None,
+    });
+    used.collect()
+}
+
+/// The file's macros and `set` blocks that start with text.
+fn holders_of_text<'a>(tokens: &[Token<'a>]) -> HashSet<&'a str> {
+    let holders = (0..tokens.len()).filter_map(|position| {
+        let [Token::Ident(tag @ ("macro" | "set")), Token::Ident(name), rest @ ..] =
+            &tokens[position..]
+        else {
+            return None;
+        };
+        let (head, body) = rest.split_at(rest.iter().position(|it| matches!(it, Token::BlockEnd))?);
+        let has_text =
+            matches!(body.get(1), Some(Token::TemplateData(text)) if !text.trim().is_empty());
+        (has_text && (*tag == "macro" || is_set_block(head))).then_some(*name)
+    });
+    holders.collect()
 }
 
 /// Whether the `rest` of a `set` tag, after its first name, opens a block and assigns no value.

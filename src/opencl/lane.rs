@@ -25,6 +25,10 @@ use crate::reference::{ImageType, Sampler};
 /// How many scratch buffers are kept, of those no larger than a launch's.
 const MOST_SCRATCH: usize = 8;
 
+/// Past this many unexplained samples, a lane's regressions end early. Measuring them takes about a
+/// minute, so a driver that gets everything wrong would otherwise take hours.
+const MOST_MEASURED: u64 = 1 << 24;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Memory,
@@ -46,6 +50,8 @@ pub struct Lane<'a> {
     pub(super) blocks: HashMap<Block, Memory>,
     pool: Pool,
     is_sound: bool,
+    /// How many unexplained samples its cases have had.
+    unexplained: u64,
 }
 
 impl<'a> Lane<'a> {
@@ -61,6 +67,7 @@ impl<'a> Lane<'a> {
             blocks: HashMap::new(),
             pool: Pool::default(),
             is_sound: true,
+            unexplained: 0,
         };
         lane.add_queue(0)?;
         Ok(lane)
@@ -68,7 +75,10 @@ impl<'a> Lane<'a> {
 
     /// Runs and judges a case. A failure comes with evidence.
     pub fn run(&mut self, case: &Case) -> (Observation, Option<Evidence>) {
-        let result = ops::run(case, &self.session.setting, self);
+        let is_brief = self.unexplained > MOST_MEASURED;
+        let result = ops::run(case, &self.session.setting, self, is_brief);
+        let extent = result.0.failure.as_ref().and_then(|failure| failure.unexplained);
+        self.unexplained += extent.map_or(0, |extent| extent.samples);
         // A driver that went ahead with an illegal call may have overrun its own memory.
         self.is_sound &= case.expect_error.is_empty() || result.0.outcome != Outcome::Fail;
         // A case that stopped early leaves commands queued, and objects and memory in use.

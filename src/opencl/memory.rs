@@ -19,9 +19,19 @@ use crate::ops::launch_bytes;
 /// Larger blocks go back to the system when they are freed.
 const LARGEST_KEPT: usize = 4 << 20;
 
+/// Pages that are unmapped when they are dropped, which a driver's callback may do on any thread.
+struct Mapping {
+    _pages: Allocation,
+}
+
+// SAFETY: nothing is done with it but dropping it, and any thread may unmap pages.
+unsafe impl Send for Mapping {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mapping {}
+
 enum Pages {
     /// The driver holds a reference too, while one of its objects uses them.
-    Guarded(Arc<Allocation>),
+    Guarded(Arc<Mapping>),
     /// A buffer that stays mapped for good. A GPU reaches it directly, whereas its driver copies
     /// other memory for one thread at a time.
     Pinned,
@@ -45,14 +55,19 @@ impl Memory {
             pages.as_mut_ptr::<u8>().map_addr(|first| (first + page).next_multiple_of(step));
         // SAFETY: the range lies inside the allocation, which nothing else refers to.
         unsafe { region::protect(start, capacity, Protection::READ_WRITE) }?;
-        Ok(Self { pages: Pages::Guarded(Arc::new(pages)), start, capacity, length: 0 })
+        Ok(Self {
+            pages: Pages::Guarded(Arc::new(Mapping { _pages: pages })),
+            start,
+            capacity,
+            length: 0,
+        })
     }
 
     /// Keeps the pages until the driver destroys `object`, which may be long after its release.
     pub fn lend_to(&self, object: *mut c_void) -> Result<(), i32> {
         extern "C" fn give_back(_object: *mut c_void, pages: *mut c_void) {
             // SAFETY: it is the reference that `lend_to` made, and the driver calls back once.
-            drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Allocation>()) });
+            drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Mapping>()) });
         }
         let Pages::Guarded(pages) = &self.pages else { return Ok(()) };
         let pages = Arc::into_raw(Arc::clone(pages)).cast_mut().cast();

@@ -58,13 +58,18 @@ pub struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(case: &'a Case, setting: &'a Setting, executor: &'a mut dyn Executor) -> Self {
+    pub fn new(
+        case: &'a Case,
+        setting: &'a Setting,
+        executor: &'a mut dyn Executor,
+        is_brief: bool,
+    ) -> Self {
         Self {
             case,
             setting,
             random: Random::new(setting.seed, &case.id),
             executor,
-            judge: Judge::new(case, &setting.device),
+            judge: Judge::new(case, &setting.device, is_brief),
             ramp: 0,
             is_page_aligned: false,
             source: None,

@@ -47,17 +47,19 @@ pub struct Setting {
     pub max_memory: u64,
 }
 
-/// Runs and judges a case. A failure comes with evidence.
+/// Runs and judges a case. A failure comes with evidence. If it `is_brief`, unexplained samples
+/// that no rule could accept are not all measured.
 pub fn run(
     case: &Case,
     setting: &Setting,
     executor: &mut dyn Executor,
+    is_brief: bool,
 ) -> (Observation, Option<Evidence>) {
     if let Some(reason) = skip_reason(case, setting) {
         return (Observation::bare(Outcome::Skip, reason), None);
     }
     let start = Instant::now();
-    let mut bench = Bench::new(case, setting, executor);
+    let mut bench = Bench::new(case, setting, executor, is_brief);
     let ending = repeat(&mut bench);
     let (observation, evidence) = bench.conclude(ending);
     (Observation { seconds: start.elapsed().as_secs_f64(), ..observation }, evidence)
@@ -66,7 +68,7 @@ pub fn run(
 /// Sends a case's commands without judging anything. They are those that [`run`] sends, since no
 /// command depends on a result.
 pub fn replay(case: &Case, setting: &Setting, executor: &mut dyn Executor) {
-    let mut bench = Bench::new(case, setting, executor);
+    let mut bench = Bench::new(case, setting, executor, false);
     bench.judge.progress.is_idle = true;
     // The executor ends a replay early by returning an error.
     repeat(&mut bench).ok();

@@ -26,6 +26,8 @@ pub struct Rule {
     /// `None` for a rule that only changes the tolerance.
     pub expect: Option<Expect>,
     pub causes: Vec<String>,
+    /// The calls or questions in which it accepts its causes; empty for any.
+    pub about: Vec<String>,
     pub at_most: Option<AtMost>,
     pub reason: String,
     pub bug: Option<String>,
@@ -51,8 +53,18 @@ impl Rule {
     pub(super) fn read(node: &Node, aliases: &Aliases) -> Parsed<Self> {
         node.entries()?;
         let mut problems = Problems::default();
-        let keys =
-            ["match", "where", "cases", "expect", "tolerance", "cause", "at_most", "reason", "bug"];
+        let keys = [
+            "match",
+            "where",
+            "cases",
+            "expect",
+            "tolerance",
+            "cause",
+            "about",
+            "at_most",
+            "reason",
+            "bug",
+        ];
         let fields = node.fields(&keys, &mut problems);
         let found = &mut problems;
         let expectations = Expect::ALL.iter().map(|&expect| (expect.name(), expect)).collect();
@@ -60,6 +72,7 @@ impl Rule {
             origin: node.site.origin(),
             expect: fields.read("expect", found, |node| node.word("expectation", expectations)),
             causes: fields.read("cause", found, |node| node.some(cause)).unwrap_or_default(),
+            about: fields.read("about", found, |node| node.some(Node::string)).unwrap_or_default(),
             at_most: fields.read("at_most", found, AtMost::read),
             reason: found.keep(fields.need("reason").and_then(reason)).unwrap_or_default(),
             bug: fields.read("bug", found, Node::string),
@@ -87,6 +100,17 @@ impl Rule {
                 );
             }
         }
+        if let Some(about) = fields.get("about").filter(|_| fields.get("cause").is_none()) {
+            problems.add(about.site.problem("`about` needs a `cause`"));
+        }
+        let is_status = |cause: &String| {
+            cause == "no_error" || cause.parse::<Cause>().is_err() && cause.parse::<Note>().is_err()
+        };
+        let has_no_samples = !rule.causes.is_empty() && rule.causes.iter().all(is_status);
+        if let Some(bound) = fields.get("at_most").filter(|_| has_no_samples) {
+            let problem = bound.site.problem("this cause has no wrong samples to bound");
+            problems.add(problem.help("name the calls that it may come from with `about`"));
+        }
         problems.or(rule)
     }
 
@@ -104,6 +128,12 @@ impl Rule {
     pub fn matches(&self, id: &str, chosen: &Chosen) -> bool {
         self.conditions.iter().all(|condition| condition.holds(chosen))
             && self.cases.as_ref().is_none_or(|cases| cases.matches(id))
+    }
+
+    /// Whether it accepts its causes in this call or question.
+    pub fn allows(&self, subject: &str) -> bool {
+        self.about.is_empty()
+            || self.about.iter().any(|own| own.trim().eq_ignore_ascii_case(subject))
     }
 
     /// Of the rules without a cause that match a case, the one that counts: the last. Beside a rule

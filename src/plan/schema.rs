@@ -45,6 +45,7 @@ pub fn overlay() -> Value {
             "cause",
             about("Only failures with these causes are known.", sweep(words(nameable_causes()))),
         ),
+        ("about", about("The calls or questions in which the causes are known.", sweep(text()))),
         ("at_most", about("Past this bound, a failure is a regression.", at_most)),
         ("reason", about("Why the rule exists.", text())),
         ("bug", about("Where the bug is tracked.", text())),

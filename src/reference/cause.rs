@@ -105,14 +105,25 @@ impl Cause {
     /// Whether the reference works out just what a driver with this fault gives. The other causes
     /// accept any value in some place, so that different faults may share one.
     pub(crate) const fn is_replayed(self) -> bool {
-        use Cause::{
-            ConstantTexel, HostPitches, HostSlicePitch, MapLayers, NotWritten, TexelsAsBytes,
-        };
-        match self {
-            ConstantTexel => false,
-            HostPitches | HostSlicePitch | TexelsAsBytes | MapLayers => true,
-            _ => (self as u32) < NotWritten as u32,
-        }
+        use Cause::*;
+        !matches!(
+            self,
+            ConstantTexel
+                | NotWritten
+                | CopyWithinImage
+                | PaddingChanged
+                | MapEmpty
+                | SizeQuery
+                | FormatQuery
+                | PitchQuery
+                | LevelsQuery
+                | ObjectQuery
+                | MapLayout
+                | Timestamps
+                | FormatMissing
+                | LimitTooLow
+                | NoError
+        )
     }
 
     /// What the driver does wrong, in words.

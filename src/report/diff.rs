@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::merge::Run;
-use super::overlay::bound_of;
+use super::overlay::{bound_for, extent_of};
 use super::text::describe;
 use super::wording::{Page, skips, tally};
 use crate::findings::{Finding, Survey, Symptom, is_fully_explained};
@@ -105,7 +105,7 @@ impl Comparison<'_> {
                 &[Some(Fail), Some(Crash), Some(Timeout)],
                 is_new,
             ),
-            ("Failures without a cause that grew", &[Some(Fail)], has_grown),
+            ("Failures that grew", &[Some(Fail)], has_grown),
             ("Failures in cases that did not run before", &[Some(Skip), None], is_new),
         ];
         let mut rows = BTreeSet::new();
@@ -194,13 +194,17 @@ fn is_new(_: &CaseRecord, symptom: Symptom, before: Option<&CaseRecord>) -> bool
     !before.is_some_and(|before| Symptom::of(before).iter().any(is_same))
 }
 
-/// Whether unexplained samples are past the bound that would have accepted the earlier ones.
+/// Whether a symptom that the case had `before` is past the rule that would have accepted it then.
 fn has_grown(case: &CaseRecord, symptom: Symptom, before: Option<&CaseRecord>) -> bool {
-    let excess = || {
-        let extent = case.observation.failure.as_ref()?.unexplained?;
-        bound::excess(bound_of(before?)?, extent, case.observation.samples)
+    let Some(before) = before.filter(|_| !is_new(case, symptom, before)) else { return false };
+    let cause = symptom.cause;
+    let [old, new] = [before, case].map(|it| it.observation.failure.as_ref()?.about.get(cause));
+    let is_past_bound = || {
+        let earlier = extent_of(before, cause).filter(|extent| !extent.is_partial)?;
+        let bound = bound_for(before, cause, earlier);
+        bound::excess(bound, extent_of(case, cause)?, case.observation.samples)
     };
-    is_unnamed(symptom.cause) && excess().is_some()
+    old.zip(new).is_some_and(|(old, new)| !new.is_subset(old)) || is_past_bound().is_some()
 }
 
 fn section(

@@ -36,12 +36,7 @@ pub enum Standing {
 impl<'a> Run<'a> {
     /// One journal, whose sibling shards are not looked for.
     pub fn alone(journal: &'a Journal) -> Self {
-        let shard = journal.run.shard;
-        Self {
-            shard,
-            may_run_nothing: shard.is_some_and(|[_, n]| n > 1),
-            ..Self::of(vec![journal])
-        }
+        Self { shard: journal.run.shard, ..Self::of(vec![journal]) }
     }
 
     /// The runs that `journals` make up, in the order given.

@@ -3,9 +3,11 @@
 //! The less a rule says about its fault, the fewer cases it matches:
 //!
 //! - A cause that replays the fault accepts no other, so its rule may be rough.
-//! - A cause that accepts any value, or an error, stays within the tests and formats that showed it.
+//! - A cause that accepts any value, or an error, stays within the tests and formats that showed
+//!   it, and within the calls, the questions or the share of samples.
 //! - Anything else is listed by ID, and samples without a cause are bounded too.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Value;
@@ -34,6 +36,7 @@ struct Claim<'a> {
     expect: Expect,
     cause: Option<&'a str>,
     reason: String,
+    about: BTreeSet<&'a str>,
     at_most: Option<String>,
 }
 
@@ -55,21 +58,14 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
     for finding in survey.findings(is_general) {
         let (symptom, rows) = (finding.symptom, &finding.rows);
         for (target, rows) in targets(cover(&survey, symptom.cause, rows, is_partial)) {
-            let reason = symptom.meaning(cases[rows[0]]).to_owned();
-            let claim =
-                Claim { expect: Expect::Fail, cause: Some(symptom.cause), reason, at_most: None };
-            write_rule(
-                &mut page,
-                &claim,
-                &target,
-                &Vec::from_iter(rows.iter().map(|&row| cases[row])),
-            );
+            let cases = Vec::from_iter(rows.iter().map(|&row| cases[row]));
+            write_rule(&mut page, &claim(&cases, symptom), &target, &cases);
         }
     }
     let mut listed = BTreeMap::<_, Vec<_>>::new();
     for &case in &cases {
         for symptom in Symptom::of(case).into_iter().filter(|&symptom| !is_general(case, symptom)) {
-            listed.entry(claim(case, symptom)).or_default().push(case);
+            listed.entry(claim(&[case], symptom)).or_default().push(case);
         }
     }
     listed.iter().for_each(|(claim, cases)| write_rule(&mut page, claim, &Target::Listed, cases));
@@ -98,30 +94,48 @@ fn expectation(case: &CaseRecord) -> Expect {
     }
 }
 
-/// What a rule for this case alone says of one of its symptoms.
-fn claim<'a>(case: &'a CaseRecord, symptom: Symptom<'a>) -> Claim<'a> {
-    let (expect, meaning) = (expectation(case), symptom.meaning(case));
-    let known = case.known.last().cloned();
-    let (cause, reason, at_most) = match expect {
-        Expect::Crash | Expect::Timeout => (None, known.unwrap_or(reason(case).into()), None),
-        _ if is_unnamed(symptom.cause) => {
-            (None, known.unwrap_or(format!("{symptom}: {meaning}")), bound_of(case))
-        }
-        _ => (Some(symptom.cause), meaning.into(), None),
+/// What a rule for `cases`, which have one expectation, says of their `symptom`.
+fn claim<'a>(cases: &[&'a CaseRecord], symptom: Symptom<'a>) -> Claim<'a> {
+    let (first, cause) = (cases[0], symptom.cause);
+    let (expect, meaning, known) =
+        (expectation(first), symptom.meaning(first), first.known.last().cloned());
+    let failures = cases.iter().filter_map(|case| case.observation.failure.as_ref());
+    let about = failures.flat_map(|failure| failure.subjects(cause)).map(String::as_str).collect();
+    let bounds =
+        cases.iter().filter_map(|case| Some(bound_for(case, cause, extent_of(case, cause)?)));
+    let at_most =
+        bounds.max_by(|a, b| a.percent.partial_cmp(&b.percent).unwrap_or(Ordering::Equal));
+    let (cause, reason) = match expect {
+        Expect::Crash | Expect::Timeout => (None, known.unwrap_or(reason(first).into())),
+        _ if is_unnamed(cause) => (None, known.unwrap_or(format!("{symptom}: {meaning}"))),
+        _ => (Some(cause), meaning.into()),
     };
-    Claim { expect, cause, reason, at_most: at_most.map(|bound| bound.to_string()) }
+    // Beside a cause, a bound that holds anything would only cost time.
+    let at_most = at_most.filter(|bound| cause.is_none() || bound.percent < Some(100.0));
+    Claim { expect, cause, reason, about, at_most: at_most.map(|bound| bound.to_string()) }
 }
 
-/// The bound that accepts the unexplained samples of `case`, if it has any.
-pub fn bound_of(case: &CaseRecord) -> Option<AtMost> {
+/// The samples by which `cause` is bounded in `case`, if nothing else says what it accepts.
+pub fn extent_of(case: &CaseRecord, cause: &str) -> Option<Extent> {
     let failure = case.observation.failure.as_ref()?;
-    let counted =
-        Extent { samples: failure.bad, error: None, is_partial: failure.is_count_partial() };
-    let extent = failure.unexplained.unwrap_or(counted);
-    let types = ["type", "to_type"].into_iter().filter_map(|axis| case.axes.get(axis));
-    let has_floats = types.into_iter().any(|name| name.ends_with("float"));
-    let has_some = failure.causes.iter().any(|cause| is_unnamed(cause));
-    has_some.then(|| bound::around(extent, case.observation.samples, has_floats))
+    if is_unnamed(cause) {
+        let is_partial = failure.is_count_partial();
+        return failure.unexplained.or(Some(Extent {
+            samples: failure.bad,
+            error: None,
+            is_partial,
+        }));
+    }
+    let accepts_any_texel = cause.parse().is_ok_and(|cause| !Cause::is_replayed(cause));
+    failure.explained.filter(|_| accepts_any_texel && failure.subjects(cause).next().is_none())
+}
+
+/// The bound that accepts this `extent` of `cause` in `case`. A named cause accepts any value.
+pub fn bound_for(case: &CaseRecord, cause: &str, extent: Extent) -> AtMost {
+    let mut types = ["type", "to_type"].into_iter().filter_map(|axis| case.axes.get(axis));
+    let bound =
+        bound::around(extent, case.observation.samples, types.any(|name| name.ends_with("float")));
+    AtMost { error: bound.error.filter(|_| is_unnamed(cause)), ..bound }
 }
 
 /// Clauses for the `rows` that show `cause`.
@@ -190,6 +204,10 @@ fn write_rule(page: &mut Page, claim: &Claim, target: &Target, cases: &[&CaseRec
     }
     page.line(format!("expect = {}", string(claim.expect.name())));
     claim.cause.iter().for_each(|cause| page.line(format!("cause = {}", string(cause))));
+    if !claim.about.is_empty() {
+        let about = Vec::from_iter(claim.about.iter().map(|&subject| subject.to_owned()));
+        page.line(format!("about = {}", one_or_list(&about)));
+    }
     claim.at_most.iter().for_each(|bound| page.line(format!("at_most = {bound}")));
     page.line(format!("reason = {}", string(&claim.reason)));
 }

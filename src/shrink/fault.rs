@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::case::Case;
 use crate::outcome::{Observation, Outcome, UNEXPLAINED, WRONG_TEXEL};
-use crate::reference::Causes;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
@@ -34,8 +34,17 @@ impl Fault {
         }
     }
 
-    pub fn is_among(&self, causes: Causes) -> bool {
-        causes.iter().any(|cause| *self == Self::named(cause.name()))
+    pub fn is_among(&self, causes: &[String]) -> bool {
+        causes.iter().any(|cause| *self == Self::named(cause))
+    }
+
+    /// `case` with its other faults taken as known, so that its example is of this one. `None` if
+    /// `observation` does not show this fault beside another.
+    pub fn singled_out(&self, case: &Case, observation: &Observation) -> Option<Case> {
+        let (own, others): (Vec<_>, Vec<_>) =
+            Self::all(observation).into_iter().partition(|it| it == self);
+        let known_causes = others.iter().map(Self::to_string).collect();
+        (!own.is_empty() && !others.is_empty()).then(|| Case { known_causes, ..case.clone() })
     }
 }
 

@@ -8,7 +8,6 @@ use super::{Fault, Workshop, moves};
 use crate::case::Case;
 use crate::ops::Setting;
 use crate::outcome::{Evidence, Observation, Witness};
-use crate::reference::{Cause, Causes};
 use crate::run::{Launcher, RunError, Runner};
 
 /// A case that showed the fault.
@@ -156,16 +155,8 @@ impl Search {
         let bounded = Case { timeout, ..case.clone() };
         self.runs += 1;
         let (mut observation, mut evidence) = self.runner.run(&bounded)?;
-
-        // A failure's example is of a cause that is not known, if it has one.
-        let faults = Fault::all(&observation);
-        let is_other = |cause: &Cause| {
-            let fault = Fault::named(cause.name());
-            fault != self.fault && faults.contains(&fault)
-        };
-        let known_causes: Causes = Cause::ALL.iter().copied().filter(is_other).collect();
-        if faults.contains(&self.fault) && known_causes != Causes::default() {
-            (observation, evidence) = self.runner.run(&Case { known_causes, ..bounded })?;
+        if let Some(case) = self.fault.singled_out(&bounded, &observation) {
+            (observation, evidence) = self.runner.run(&case)?;
         }
         let trial = Trial { plan, case, seed, observation, evidence: evidence.unwrap_or_default() };
         Ok(trial.faults().contains(&self.fault).then_some(trial))

@@ -23,15 +23,17 @@ pub fn excess(bound: AtMost, extent: Extent, judged: u64) -> Option<String> {
 /// A bound that holds `extent`, with room for the same fault on other seeds. Where the image holds
 /// `floats`, whose values have any magnitude, a large error says nothing of the next one.
 pub fn around(extent: Extent, judged: u64, floats: bool) -> AtMost {
-    if extent.is_partial {
-        return AtMost { error: None, percent: Some(100.0) };
-    }
-    // The fewer samples were wrong, the more both figures vary.
-    let room = if extent.samples < 16 { 4.0 } else { 2.0 };
+    // The fewer wrong samples were seen, the more both figures vary.
+    let room = if extent.samples < 16 || extent.is_partial { 4.0 } else { 2.0 };
     let error = extent.error.filter(|&error| !floats || error <= 1.0);
+    // The share varies more than the error, with the seed's sizes and data. Multiplying its odds
+    // leaves a bound below 100% even for a large share.
+    let share = if extent.is_partial { 100.0 } else { extent.percent_of(judged) };
+    let weighted = 2.0 * room * share;
+    let percent = 100.0 * weighted / (weighted + (100.0 - share));
     AtMost {
         error: error.map(|error| rounded_up(room * error)),
-        percent: Some(rounded_up(room * extent.percent_of(judged)).min(100.0)),
+        percent: Some(rounded_up(percent).min((percent / 10.0).ceil() * 10.0).min(100.0)),
     }
 }
 
@@ -60,23 +62,24 @@ mod tests {
     fn a_bound_has_room_in_round_numbers() {
         let bound =
             |samples, error, floats| around(extent(samples, error), 1000, floats).to_string();
-        assert_eq!(bound(40, 0.012, false), r#"{ error = 0.05, samples = "10%" }"#);
-        assert_eq!(bound(1, 3.0, false), r#"{ error = 20.0, samples = "0.5%" }"#);
-        assert_eq!(bound(900, 3.0, true), r#"{ samples = "100%" }"#);
-        assert_eq!(bound(40, f64::NAN, false), r#"{ samples = "10%" }"#);
+        assert_eq!(bound(40, 0.012, false), r#"{ error = 0.05, samples = "20%" }"#);
+        assert_eq!(bound(1, 3.0, false), r#"{ error = 20.0, samples = "1%" }"#);
+        assert_eq!(bound(250, 3.0, true), r#"{ samples = "60%" }"#);
+        assert_eq!(bound(1000, 3.0, true), r#"{ samples = "100%" }"#);
+        assert_eq!(bound(40, f64::NAN, false), r#"{ samples = "20%" }"#);
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn a_bound_holds_twice_the_failure_and_not_eleven_times(
+        fn a_bound_holds_twice_the_failure_and_not_a_far_larger_one(
             samples in 1..5000_u64, exponent in -40.0..9.0_f64,
         ) {
             let error = 10_f64.powf(exponent);
             let bound = around(extent(samples, error), 100_000, false);
             prop_assert_eq!(excess(bound, extent(2 * samples, 2.0 * error), 100_000), None);
-            prop_assert!(excess(bound, extent(11 * samples, error), 100_000).is_some());
+            prop_assert!(excess(bound, extent(21 * samples, error), 100_000).is_some());
             prop_assert!(excess(bound, extent(samples, 11.0 * error), 100_000).is_some());
             prop_assert!(excess(bound, extent(samples, f64::INFINITY), 100_000).is_some());
         }

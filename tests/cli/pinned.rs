@@ -75,3 +75,11 @@ fn what_the_device_lacks_is_a_skip() {
         assert_eq!(run(&format!("op='read'; type='float'; {lack}"), None, 4)["outcome"], "skip");
     }
 }
+
+#[test]
+fn a_subnormal_tap_may_be_flushed_before_the_blend() {
+    // The blend is normal with the first tap, and is itself flushed without it.
+    let texels = "size='2x1'; texels=[[1.16e-38, 0, 0, 0], [2.2e-38, 0, 0, 0]]";
+    let keys = format!("op='read'; type='float'; filter='linear'; at=[1.0, 0.5]; {texels}");
+    run(&keys, Some("linear_subnormals_flushed"), 0);
+}

@@ -350,3 +350,14 @@ fn a_failure_that_no_single_value_shows_gets_a_plan_but_no_program() {
     insta::assert_snapshot!(refusal.lines().last().unwrap());
     assert!(folder.path().join("out/minimal.toml").exists());
 }
+
+#[test]
+fn a_new_fault_beside_a_known_error_is_the_one_that_is_shrunk() {
+    let folder = plan(&format!("op = 'read'; image = '2d_array'; size = 'edges'; {RGBA8}"));
+    let known = "[[rule]]\nexpect = 'fail'\ncause = 'invalid_image_descriptor'\nreason = 'r'";
+    fs::write(folder.path().join("known.toml"), known).unwrap();
+    let mut shrink = Driver::faulty("single_layer_refused,layer_truncated").shrink(folder.path());
+    shrink.args(["--overlay", "known.toml"]).exits(0);
+    let shrunk = Shrunk::new(folder);
+    shrunk.tells(&Driver::faulty("layer_truncated"), &Driver::faulty("single_layer_refused"));
+}

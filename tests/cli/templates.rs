@@ -179,6 +179,12 @@ fn dropped_text_is_refused_with_its_line_however_it_is_nested() {
         ("{% macro f() %}x{% endmacro %}{% if true %}{{ f() }}{% endif %}", "t.cl.j2"),
         ("{% macro f() %}{{ caller() }}{% endmacro %}{% call f() %}x{% endcall %}", "t.cl.j2"),
         ("{% block body %}{% set a %}x{% endset %}{{ super() }}{% endblock %}", "t.cl.j2"),
+        ("{% set body %}x{% endset %}{% block body %}{{ super() }}{% endblock %}", "t.cl.j2"),
+        ("{% set a %}x{% endset %}{% set b = a %}", "t.cl.j2"),
+        ("{% set n = namespace(s='') %}{% set n.s %}x{% endset %}", "t.cl.j2"),
+        ("{% filter upper %}{% set a %}x{% endset %}{% endfilter %}", "t.cl.j2"),
+        ("{% macro f() %}x{% endmacro %}{% do f() %}", "t.cl.j2"),
+        ("{% macro f() %}x{% endmacro %}{% set a = f() %}", "t.cl.j2"),
         ("{% block kernel %}x{% endblock %}{% block body %}x{% endblock %}", "t.cl.j2"),
         (
             "{% block extra %}x{% endblock %}{% block helpers %}{% include 'other.j2' %}{% endblock %}",
@@ -302,6 +308,8 @@ fn a_bundled_name_that_nothing_declares_and_a_printed_list_are_refused() {
         in_body("color = (float4)({{ [1, 2, 3, 4] }});"),
     ];
     insta::assert_snapshot!(projects.map(|project| project.refusal()).join("\n"));
+
+    assert!(in_body("color = color * lod;").refusal().contains("`lod`, which nothing declares"));
 
     standalone("{% include 'work_item.cl' %}", ["", ""], "if (!has_sample(grid)) return;").render();
     in_body("// {{ [1, 2] }} lod\nfloat a[] = { [1] = 2 }, lod = 0; color = a[1] + lod;").render();

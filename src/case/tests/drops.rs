@@ -10,6 +10,7 @@ const EXAMPLES: &[[&str; 3]] = &[
     ["", "mem_flags='use_host_ptr|alloc_host_ptr'", "mem_flags='copy_host_ptr|alloc_host_ptr'"],
     ["op='map'", "mem_flags='host_no_access'", "mem_flags='host_read_only'"],
     ["access='write_only'", "op='read'", "op='query'"],
+    ["access='read_write'; sampler='none'", "mem_flags='read_only'", "mem_flags='read_write'"],
     ["op='convert'", "mem_flags='read_only'", "mem_flags='read_write'"],
     ["", "pitch='short'", "pitch='exact'"],
     ["mem_flags='copy_host_ptr'", "pitch='short'", "pitch='exact'"],

@@ -1,5 +1,5 @@
 use super::{load, plan, planned};
-use crate::reference::{Cause, Limits};
+use crate::reference::Limits;
 
 #[test]
 fn keys_are_laid_on_in_order_defaults_before_tests() {
@@ -77,7 +77,7 @@ fn tolerances_merge_by_limit_and_causes_add_up() {
     let limits =
         Limits { linear_weight_bits: 9, linear_codes: 3.0, coord_bits: 22, ..Limits::default() };
     assert_eq!(case.limits, limits);
-    assert_eq!(Vec::from_iter(case.known_causes.iter()), [Cause::BorderColor, Cause::NotWritten]);
+    assert_eq!(case.known_causes, ["border_color", "invalid_value", "not_written"]);
     let loosened = cases.suite.loosened.iter().map(|text| text.split(" (").next().unwrap());
     let expected = ["linear_codes = 2 in place of 1", "linear_codes = 3 in place of 1"];
     assert_eq!(Vec::from_iter(loosened), expected);

@@ -31,6 +31,10 @@ pub fn check(source: &str, bundled: &str, case: &Case) -> Result<(), Mistake> {
 
 /// Whether the case tests that the driver refuses its program, its arguments or its work-group.
 pub fn expects_refusal(case: &Case) -> bool {
-    // CL_BUILD_PROGRAM_FAILURE, and CL_INVALID_WORK_ITEM_SIZE to CL_INVALID_BUILD_OPTIONS.
-    case.expect_error.iter().any(|code| matches!(code.0, -11 | -55..=-43))
+    let starts =
+        ["invalid_arg_", "invalid_build_", "invalid_kernel", "invalid_program", "invalid_work_"];
+    let is_about_kernel = |name: String| {
+        name == "build_program_failure" || starts.iter().any(|start| name.starts_with(start))
+    };
+    case.expect_error.iter().map(ToString::to_string).any(is_about_kernel)
 }

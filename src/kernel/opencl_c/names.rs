@@ -77,12 +77,13 @@ fn scopes<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
 fn declared<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = (&'a str, bool)> {
     let has_enum = tokens.iter().any(|token| token.text == "enum");
     // For each open bracket: whether a comma in it may part two declarations.
-    let (mut open, mut last) = (Vec::new(), None::<&Token>);
-    tokens.iter().filter_map(move |token| {
-        let before = last.replace(token);
+    let mut open = Vec::new();
+    tokens.iter().enumerate().filter_map(move |(position, token)| {
+        let before = tokens[..position].last();
         let declares = before.is_none_or(|before| match before.text {
             "return" | "else" | "do" | "case" | "sizeof" => false,
-            "*" | "}" => true,
+            "*" => !is_operand(&tokens[..position - 1]),
+            "}" => true,
             "{" => has_enum,
             "," => open.last().is_none_or(|&it| it),
             _ => before.is_word(),
@@ -95,6 +96,15 @@ fn declared<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = (&'a str, bool)> {
         }
         (declares && token.is_word()).then_some((token.text, open.is_empty() || has_enum))
     })
+}
+
+/// Whether `tokens` surely end in a value, so that a `*` after them multiplies.
+fn is_operand(tokens: &[Token]) -> bool {
+    let [.., before, last] = tokens else { return false };
+    last.text == "]"
+        || last.text.starts_with(|first: char| first.is_ascii_digit())
+        || advice(last.text).is_some()
+        || matches!(before.text, "=" | "+" | "-" | "/" | "." | "return")
 }
 
 /// Refuses `[1, 2]` and `{"a": 1}`, which is how a template prints a list and a table.

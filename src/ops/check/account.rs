@@ -1,8 +1,8 @@
 //! The account of a failure: its causes in words, its extent, and the best example of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::outcome::{Evidence, Extent, Failure, RuleClass, UNEXPLAINED};
+use crate::outcome::{Evidence, Extent, Failure, RuleClass, UNEXPLAINED, is_unnamed};
 use crate::reference::Cause;
 
 /// One wrong sample, as it is reported.
@@ -18,19 +18,24 @@ pub enum Interest {
     Unexplained,
 }
 
-pub struct Account {
+pub struct Account<'a> {
+    /// The causes that rules accept. They make the worst examples.
+    known: &'a [String],
     /// The wrong samples that the named causes explain.
     pub explained: Extent,
     pub unexplained: Extent,
     explanations: BTreeMap<String, String>,
+    about: BTreeMap<String, BTreeSet<String>>,
     /// The sample for which each of the reference's causes was named.
     instances: Vec<(Cause, Example)>,
     best: Option<(Example, Interest)>,
 }
 
-impl Account {
-    pub const fn new() -> Self {
+impl<'a> Account<'a> {
+    pub const fn new(known: &'a [String]) -> Self {
         Self {
+            known,
+            about: BTreeMap::new(),
             explained: Extent::EMPTY,
             unexplained: Extent::EMPTY,
             explanations: BTreeMap::new(),
@@ -40,7 +45,7 @@ impl Account {
     }
 
     pub fn has_unexplained(&self) -> bool {
-        matches!(self.best, Some((_, Interest::Unexplained)))
+        self.explanations.keys().any(|cause| is_unnamed(cause))
     }
 
     /// Names a cause. The first words for it stand.
@@ -48,23 +53,25 @@ impl Account {
         self.explanations.entry(cause.into()).or_insert_with(|| words.into());
     }
 
+    /// Records a call or a question that showed `cause`.
+    pub fn add_subject(&mut self, cause: &str, subject: &str) {
+        self.about.entry(cause.into()).or_default().insert(subject.into());
+    }
+
     /// Makes this instance of `cause` the failure's example, unless it has as good a one.
     pub fn offer(&mut self, cause: &str, (failure, evidence): Example, interest: Interest) {
+        let name = if is_unnamed(cause) { UNEXPLAINED } else { cause };
+        let interest =
+            if self.known.iter().any(|it| it == name) { Interest::Known } else { interest };
         if self.best.as_ref().is_none_or(|(_, best)| *best < interest) {
             let failure = Failure { example_of: Some(cause.into()), ..failure };
             self.best = Some(((failure, evidence), interest));
         }
     }
 
-    pub fn add_instance(
-        &mut self,
-        cause: Cause,
-        words: String,
-        example: Example,
-        interest: Interest,
-    ) {
+    pub fn add_instance(&mut self, cause: Cause, words: String, example: Example) {
         self.add(cause.name(), words);
-        self.offer(cause.name(), example.clone(), interest);
+        self.offer(cause.name(), example.clone(), Interest::New);
         self.instances.push((cause, example));
     }
 
@@ -96,6 +103,7 @@ impl Account {
         let failure = Failure {
             causes: self.explanations.keys().cloned().collect(),
             explanations: self.explanations,
+            about: self.about,
             bad: self.explained.samples + self.unexplained.samples,
             explained: Some(self.explained).filter(|extent| extent.samples > 0),
             unexplained,

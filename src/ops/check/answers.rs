@@ -166,6 +166,15 @@ impl Check for Answers<'_> {
         (self.judge(index, model), error as f64)
     }
 
+    fn wrong_answers(&self) -> Vec<(Cause, &str)> {
+        let wrong = (0..self.samples())
+            .filter(|&index| self.judge(index, &Model::default()) == Judgement::Rejected);
+        // A stray byte's place differs from image to image, and is no question.
+        let questions =
+            wrong.map(|index| &self.answers[index]).filter(|it| it.cause != Cause::PaddingChanged);
+        questions.map(|answer| (answer.cause, answer.what.as_str())).collect()
+    }
+
     fn has_sure_causes(&self) -> bool {
         true
     }

@@ -17,7 +17,7 @@ use crate::ops::command::DriverError;
 use crate::ops::shapes::{TELLING_TEXELS, Turn};
 use crate::outcome::{
     BUILD_FAILED, Evidence, Extent, Failure, MOST_COUNTED, Observation, Outcome, Probe, RuleClass,
-    Sign, WRONG_TEXEL, Witness,
+    Sign, WRONG_TEXEL, Witness, is_unnamed,
 };
 use crate::plan::value::{Builtin, Op};
 use crate::reference::{Cause, Causes, Edition, Judgement, Model, Note};
@@ -39,6 +39,10 @@ pub struct Judge<'a> {
     case: &'a Case,
     /// Has the causes found so far.
     model: Model,
+    /// Those of the reference's causes that rules accept.
+    known: Causes,
+    /// The case ends after this many unexplained samples.
+    most_unexplained: u64,
     /// The causes that were withdrawn.
     refuted: Causes,
     /// How many searches there have been for a further cause.
@@ -48,7 +52,7 @@ pub struct Judge<'a> {
     pub witness: Witness,
     size: String,
     notes: BTreeMap<String, u64>,
-    account: Account,
+    account: Account<'a>,
     log: Option<String>,
 }
 
@@ -84,7 +88,9 @@ impl Scan {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(case: &'a Case, device: &Device) -> Self {
+    /// If it `is_brief`, the case ends soon after unexplained samples have made it a regression.
+    pub fn new(case: &'a Case, device: &Device, is_brief: bool) -> Self {
+        let may_be_accepted = case.known_causes.iter().any(|cause| is_unnamed(cause));
         let model = Model {
             limits: case.limits,
             causes: Causes::default(),
@@ -96,13 +102,19 @@ impl<'a> Judge<'a> {
         Self {
             case,
             model,
+            known: case.known_causes.iter().filter_map(|cause| cause.parse().ok()).collect(),
+            most_unexplained: if is_brief && !may_be_accepted {
+                MOST_COUNTED
+            } else {
+                MOST_UNEXPLAINED
+            },
             refuted: Causes::default(),
             searches: 0,
             progress: Progress::default(),
             witness: Witness::default(),
             size: String::new(),
             notes: BTreeMap::new(),
-            account: Account::new(),
+            account: Account::new(&case.known_causes),
             log: None,
         }
     }
@@ -144,7 +156,7 @@ impl<'a> Judge<'a> {
         let scan = loop {
             let is_measuring = self.account.has_unexplained();
             let most = if is_measuring {
-                self.room(self.account.unexplained, MOST_UNEXPLAINED)
+                self.room(self.account.unexplained, self.most_unexplained)
             } else {
                 1
             };
@@ -156,6 +168,10 @@ impl<'a> Judge<'a> {
                 _ => break scan,
             }
         };
+        for (cause, question) in check.wrong_answers().into_iter().filter(|it| self.model.has(it.0))
+        {
+            self.account.add_subject(cause.name(), question);
+        }
         self.account.unexplained.add(scan.extent);
         if scan.extent.is_partial {
             self.progress.skip(Rest::OfCase);
@@ -206,7 +222,7 @@ impl<'a> Judge<'a> {
 
     fn diagnosis<'c>(&mut self, check: &'c dyn Check, sample: usize) -> Diagnosis<'c> {
         if !self.model.has(Cause::ConstantTexel) {
-            let is_known = self.case.known_causes.has(Cause::ConstantTexel);
+            let is_known = self.known.has(Cause::ConstantTexel);
             self.model.constant = check.constant(is_known).unwrap_or_default();
         }
         Diagnosis::new(check, self.model, sample)
@@ -215,7 +231,7 @@ impl<'a> Judge<'a> {
     /// Records why `sample` is wrong, in a case where all has been explained so far.
     fn diagnose_first(&mut self, check: &dyn Check, sample: usize) {
         let diagnosis = self.diagnosis(check, sample);
-        if let Some(causes) = diagnosis.causes(self.case.known_causes) {
+        if let Some(causes) = diagnosis.causes(self.known) {
             return self.adopt(check, &diagnosis, causes);
         }
         if self.retract(check, &[sample]) {
@@ -238,7 +254,7 @@ impl<'a> Judge<'a> {
             self.searches += 1;
             let most = if self.searches <= DEEP_SEARCHES { MOST_AT_ONCE } else { 1 };
             let diagnosis = self.diagnosis(check, sample);
-            let causes = diagnosis.further_causes(self.case.known_causes, self.refuted, most);
+            let causes = diagnosis.further_causes(self.known, self.refuted, most);
             causes.inspect(|&causes| self.adopt(check, &diagnosis, causes)).is_some()
         })
     }
@@ -250,9 +266,7 @@ impl<'a> Judge<'a> {
             let instance = diagnosis.instance(causes, cause);
             let words = check.explain(instance, cause, &self.model);
             let example = self.example(check.describe(instance, &self.conforming()));
-            let is_known = self.case.known_causes.has(cause);
-            let interest = if is_known { Interest::Known } else { Interest::New };
-            self.account.add_instance(cause, words, example, interest);
+            self.account.add_instance(cause, words, example);
         }
     }
 
@@ -303,6 +317,7 @@ impl<'a> Judge<'a> {
         sign: Sign,
     ) {
         self.account.add(&cause, format!("{call} returned {got}, not {}", accepted.join(" or ")));
+        self.account.add_subject(&cause, call);
         let (coordinate, level) = (call.into(), self.witness.level);
         let (at, color, picture) = (Vec::new(), None, None);
         let mismatch =
@@ -333,7 +348,8 @@ impl<'a> Judge<'a> {
             None if lack.is_none() => (Outcome::Pass, None, None, None),
             None => (Outcome::Skip, lack, None, None),
             Some((failure, evidence)) => {
-                let reason = Vec::from_iter(failure.explanations.values().cloned()).join("; ");
+                let reason = failure.explanations.values().map(|words| words.trim_end_matches('.'));
+                let reason = Vec::from_iter(reason).join("; ");
                 let evidence = Evidence { kernel, ..evidence };
                 (Outcome::Fail, Some(reason), Some(Box::new(failure)), Some(evidence))
             }

@@ -68,6 +68,11 @@ pub trait Check {
     /// The causes that could change a judgement here.
     fn suspects(&self) -> Vec<Cause>;
 
+    /// Each question that a conforming device would have answered otherwise, with its cause.
+    fn wrong_answers(&self) -> Vec<(Cause, &str)> {
+        Vec::new()
+    }
+
     /// Whether a cause that explains one sample is sure to be that sample's cause.
     fn has_sure_causes(&self) -> bool {
         false

@@ -53,7 +53,7 @@ fn a_failure_without_a_cause_that_grows_fails_a_diff() {
     };
     diff(&off_by("unexplained", 0.01), &off_by("wrong_texel", 0.015), 0);
     let text = diff(&off_by("unexplained", 0.01), &off_by("unexplained", 0.5), 1);
-    assert!(text.contains("Failures without a cause that grew"), "{text}");
+    assert!(text.contains("Failures that grew"), "{text}");
 }
 
 #[test]
@@ -72,6 +72,7 @@ fn an_unfinished_or_empty_run_fails_a_diff() {
     diff(&whole.clone().without("op=write"), &unfinished, 1);
     let skipped = whole.changing("", json!({"outcome": "skip"}));
     diff(&skipped, &skipped, 1);
+    diff(&skipped.shard(1, 2), &skipped.shard(1, 2), 1);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn no_report_replaces_a_plan_or_a_template_whatever_its_name() {
         ("plan.txt", "[ test.t ]\nop = "),
         ("own.cl.j2", "kernel void test() {}"),
         ("own", "{% extends 'read.cl.j2' %}"),
-        ("helpers.inc", "#define ROUNDS 3"),
+        ("fragment.inc", "color = color + 0.0f;"),
     ] {
         desk.write(name, text);
         for format in ["text", "html", "overlay"] {

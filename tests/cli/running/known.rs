@@ -102,6 +102,11 @@ fn a_bad_bound_is_refused() {
         ("expect = 'fail'\nat_most = { samples = 10 }", r#"a share from "0%" to "100%""#),
         ("expect = 'fail'\nat_most = { samples = '101%' }", r#"a share from "0%" to "100%""#),
         ("expect = 'fail'\nat_most = { error = nan }", "a number from 0 up"),
+        (
+            "expect = 'fail'\ncause = 'invalid_value'\nat_most = { error = 1 }",
+            "no wrong samples to bound",
+        ),
+        ("expect = 'fail'\nabout = 'clCreateImage'", "`about` needs a `cause`"),
         ("expect = 'crash'\nat_most = { error = 1 }", "`at_most` needs `expect"),
     ] {
         workspace.write("known.toml", &format!("[[rule]]\nreason = 'r'\n{keys}"));
@@ -144,6 +149,40 @@ fn an_accepted_crash_or_error_is_not_accepted_in_another_plan() {
         workspace.rerun(fault, "--overlay known.toml --strict", 0);
         let other = "run other.toml --overlay known.toml";
         workspace.here(cltest_with_fault("intel", fault), other).exits(1);
+    }
+}
+
+#[test]
+fn an_accepted_cause_that_takes_any_value_waives_no_other_question_call_or_share() {
+    for (keys, accepted, new) in [
+        ("op = 'formats'", "too_few_samplers", "no_3d_images"),
+        (
+            "op = 'map'\nmem_flags = 'use_host_ptr'",
+            "map_slice_pitch_not_zero",
+            "map_outside_host_memory",
+        ),
+        ("op = 'write'\nsize = '32x32'", "last_texel_write_dropped", "one_channel_write_dropped"),
+    ] {
+        let format = if keys.contains("write") {
+            "'R'\ntype = 'HALF_FLOAT'"
+        } else {
+            "'RGBA'\ntype = 'FLOAT'"
+        };
+        let workspace = Workspace::new(&format!("[test.t]\norder = {format}\n{keys}"));
+        workspace.rerun(accepted, "", 1);
+        workspace.accept();
+        std::fs::rename(workspace.path("out"), workspace.path("before")).unwrap();
+        workspace.rerun(accepted, "--overlay known.toml --strict", 0);
+        workspace.here(cltest(), "diff before out").exits(0);
+        workspace.rerun(&format!("{accepted},{new}"), "--overlay known.toml", 1);
+        workspace.here(cltest(), "diff before out").exits(1);
+    }
+
+    let workspace = Workspace::new(&READ.replace("UNORM_INT8", "SIGNED_INT16"));
+    for (call, status) in [("clCreateImage", 0), ("clEnqueueWriteImage", 1)] {
+        let rule = format!("{BLANKET}cause = 'mem_object_allocation_failure'\nabout = '{call}'");
+        workspace.write("known.toml", &rule);
+        workspace.rerun("allocation_fails", "--overlay known.toml", status);
     }
 }
 
