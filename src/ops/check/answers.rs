@@ -169,10 +169,17 @@ impl Check for Answers<'_> {
     fn wrong_answers(&self) -> Vec<(Cause, &str)> {
         let wrong = (0..self.samples())
             .filter(|&index| self.judge(index, &Model::default()) == Judgement::Rejected);
-        // A stray byte's place differs from image to image, and is no question.
-        let questions =
-            wrong.map(|index| &self.answers[index]).filter(|it| it.cause != Cause::PaddingChanged);
-        questions.map(|answer| (answer.cause, answer.what.as_str())).collect()
+        let subjects = wrong.map(|index| &self.answers[index]).filter_map(|answer| {
+            let subject = match answer.cause {
+                // A stray byte's place differs from image to image, and is no question.
+                Cause::PaddingChanged => return None,
+                // The call alone: which of its timestamps is out of order differs between runs.
+                Cause::Timestamps => answer.what.rsplit(' ').next()?,
+                _ => &answer.what,
+            };
+            Some((answer.cause, subject))
+        });
+        subjects.collect()
     }
 
     fn has_sure_causes(&self) -> bool {
