@@ -117,7 +117,9 @@ impl<'a> Survey<'a> {
             Some(clause) => Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() },
             None => sharp.cover(&finding.rows, READABLE_CLAUSES),
         };
-        if !cover.rest.is_empty() {
+        // A further clause for only a few cases describes their data, not the fault.
+        let is_chance = cover.parts.iter().skip(1).any(|(_, held)| held.len() <= rare);
+        if is_chance || !cover.rest.is_empty() {
             cover = self.short_cover(&finding.rows, &passing);
         }
         for (clause, _) in &mut cover.parts {
