@@ -15,11 +15,11 @@ mod text;
 
 mod device;
 
+mod outcome;
+
 mod plan;
 
 mod case;
-
-mod outcome;
 
 mod verdict;
 

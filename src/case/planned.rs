@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Case;
 use super::point::{Point, blank};
-use crate::plan::{Axis, Expect, Globs, Rule};
+use crate::outcome::UNEXPLAINED;
+use crate::plan::{Axis, Expect, Globs, HashIndex, Rule};
 
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
@@ -54,7 +55,7 @@ impl Planned {
         case.is_bounded = matching.clone().any(|rule| rule.at_most.is_some());
         match Rule::last_word(matching).and_then(|rule| Some((rule.expect?, &rule.reason))) {
             Some((Expect::Skip, reason)) => case.skip = Some(reason.clone()),
-            Some((Expect::Fail | Expect::Flaky, _)) => case.known_causes.push("unexplained".into()),
+            Some((Expect::Fail | Expect::Flaky, _)) => case.known_causes.push(UNEXPLAINED.into()),
             _ => {}
         }
 
@@ -66,9 +67,7 @@ impl Planned {
 /// A run's rules, arranged so that a case meets a rule that lists IDs only if it is on the list.
 pub(super) struct RuleIndex<'a> {
     all: &'a [Rule],
-    /// The hash of each listed ID with the position of its rule, sorted.
-    listed: Vec<(u64, usize)>,
-    others: Vec<usize>,
+    by_id: HashIndex,
 }
 
 impl<'a> RuleIndex<'a> {
@@ -80,16 +79,11 @@ impl<'a> RuleIndex<'a> {
                 None => others.push(position),
             }
         }
-        listed.sort_unstable();
-        listed.dedup();
-        Self { all, listed, others }
+        Self { all, by_id: HashIndex::new(listed, others) }
     }
 
     /// The positions of the rules that can match `id`.
     fn candidates(&self, id: &str) -> impl Iterator<Item = usize> {
-        let hash = xxh3_64(id.as_bytes());
-        let rest = &self.listed[self.listed.partition_point(|&(other, _)| other < hash)..];
-        let listing = rest.iter().take_while(move |&&(other, _)| other == hash);
-        listing.map(|&(_, position)| position).chain(self.others.iter().copied())
+        self.by_id.candidates(xxh3_64(id.as_bytes()))
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use minijinja::Environment;
 
 use super::dropped::Tracer;
-use super::environment::{MOST_BYTES, describe, own_environment, render, render_bundled};
+use super::environment::{own_environment, render_bundled, render_own};
 use super::variables::Variables;
 use super::{files, key, opencl_c, trial};
 use crate::case::{Case, Cases};
@@ -72,8 +72,7 @@ fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn(
     let (environment, tracer) = (own_environment(own, |_, text| text), Tracer::new(own));
     for (case, variables) in cases.iter().filter_map(|case| Some((case, Variables::of(case)?))) {
         restart_clock();
-        let text = render(&environment, &files::entry(own), &variables, MOST_BYTES)
-            .map_err(|error| describe(&error, Some(own)))?;
+        let text = render_own(&environment, own, &variables)?;
         tracer
             .check(&variables)
             .map_err(|problem| problem.help(format!("the case is {}", case.id)))?;

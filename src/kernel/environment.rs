@@ -9,7 +9,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
-use super::files::{bundled_text, own_text, path};
+use super::files::{bundled_text, entry, own_text, path};
 use super::variables::{Variables, format_names};
 use crate::plan::value::OwnTemplate;
 use crate::plan::{Parsed, Problems, Site};
@@ -27,7 +27,17 @@ pub fn render_bundled(variables: &Variables) -> Parsed<String> {
     text.map_err(|error| describe(&error, None))
 }
 
-/// One that also loads the files of `own`. Each goes through `prepare`, with its name.
+/// The kernel that `own` gives for `variables`, in an environment that loads its files.
+pub fn render_own(
+    environment: &Environment,
+    own: &OwnTemplate,
+    variables: &Variables,
+) -> Parsed<String> {
+    render(environment, &entry(own), variables, MOST_BYTES)
+        .map_err(|error| describe(&error, Some(own)))
+}
+
+/// An environment that also loads the files of `own`. Each goes through `prepare`, with its name.
 pub fn own_environment(
     own: &OwnTemplate,
     prepare: impl Fn(&str, String) -> String + Send + Sync + 'static,
@@ -103,7 +113,7 @@ impl io::Write for Limited {
 }
 
 /// Shows the innermost error that has a place, since a failed include or block only wraps it.
-pub fn describe(error: &Error, own: Option<&OwnTemplate>) -> Problems {
+fn describe(error: &Error, own: Option<&OwnTemplate>) -> Problems {
     let chain = iter::successors(Some(error), |&error| error.source()?.downcast_ref::<Error>());
     let error = chain.filter(|error| error.line().is_some()).last().unwrap_or(error);
     let details = [error.detail().map(str::to_owned), error.source().map(ToString::to_string)];

@@ -55,13 +55,7 @@ pub fn source(case: &Case, device: Option<&Device>) -> Result<Option<Source>, Te
         None => environment::render_bundled(&variables)?,
         Some(own) => trial::repeat(|| {
             let environment = environment::own_environment(own, |_, text| text);
-            environment::render(
-                &environment,
-                &files::entry(own),
-                &variables,
-                environment::MOST_BYTES,
-            )
-            .map_err(|error| environment::describe(&error, Some(own)))
+            environment::render_own(&environment, own, &variables)
         })?,
     };
 

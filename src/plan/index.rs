@@ -1,4 +1,4 @@
-//! Finds, among many values of one axis, the few that can match a case's.
+//! Finds, among many rules or values of one axis, the few that can match a case.
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -6,44 +6,59 @@ use super::choice::{Choice, Target, Value};
 use super::value::{Length, MemFlags, Size};
 use crate::reference::ImageType;
 
-/// Values of one axis, each with the position of what it belongs to.
-#[derive(Clone, Debug, Default)]
-pub struct ChoiceIndex {
-    /// The hash of each value that one of them matches, sorted.
+/// Positions in a list, each under the hashes of what it matches.
+#[derive(Clone, Debug)]
+pub struct HashIndex {
+    /// Sorted.
     hashed: Vec<(u64, usize)>,
-    /// Those that match more than themselves, such as `all` or one memory flag.
+    /// Those that may match anything.
     broad: Vec<usize>,
 }
 
+impl HashIndex {
+    pub fn new(mut hashed: Vec<(u64, usize)>, mut broad: Vec<usize>) -> Self {
+        hashed.sort_unstable();
+        hashed.dedup();
+        broad.dedup();
+        Self { hashed, broad }
+    }
+
+    /// The positions that are under `hash`, and then the broad ones.
+    pub fn candidates(&self, hash: u64) -> impl Iterator<Item = usize> {
+        let rest = &self.hashed[self.hashed.partition_point(|&(other, _)| other < hash)..];
+        let equal = rest.iter().take_while(move |&&(other, _)| other == hash);
+        equal.map(|&(_, position)| position).chain(self.broad.iter().copied())
+    }
+}
+
+/// Values of one axis, each with the position of what it belongs to.
+#[derive(Clone, Debug)]
+pub struct ChoiceIndex(HashIndex);
+
 impl ChoiceIndex {
     pub fn new<'a>(choices: impl IntoIterator<Item = (&'a Choice, usize)>) -> Self {
-        let mut index = Self::default();
+        let (mut hashed, mut broad) = (Vec::new(), Vec::new());
         for (choice, position) in choices {
             match &choice.value {
+                // These match more than themselves.
                 Value::All | Value::MemFlags(MemFlags(1..)) | Value::To(Target::Image(_)) => {
-                    index.broad.push(position);
+                    broad.push(position);
                 }
                 Value::Lengths(lengths) => {
                     let sizes = ImageType::ALL.iter().filter_map(|&image| lengths.fit(image));
                     let mut keys = Vec::from_iter(sizes.map(size_key).chain([key(choice)]));
                     keys.dedup();
-                    index.hashed.extend(keys.into_iter().map(|key| (key, position)));
+                    hashed.extend(keys.into_iter().map(|key| (key, position)));
                 }
-                _ => index.hashed.push((key(choice), position)),
+                _ => hashed.push((key(choice), position)),
             }
         }
-        index.hashed.sort_unstable();
-        index.hashed.dedup();
-        index.broad.dedup();
-        index
+        Self(HashIndex::new(hashed, broad))
     }
 
     /// The positions of all the values that match a case's `own`, and perhaps of others.
     pub fn candidates(&self, own: &Choice) -> impl Iterator<Item = usize> {
-        let key = key(own);
-        let rest = &self.hashed[self.hashed.partition_point(|&(other, _)| other < key)..];
-        let equal = rest.iter().take_while(move |&&(other, _)| other == key);
-        equal.map(|&(_, position)| position).chain(self.broad.iter().copied())
+        self.0.candidates(key(own))
     }
 }
 

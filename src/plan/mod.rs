@@ -34,7 +34,7 @@ pub use choice::{Choice, Chosen, Constant, Target, Value};
 pub use condition::{Argument, Condition};
 pub use document::is_overlay;
 pub use globs::Globs;
-pub use index::ChoiceIndex;
+pub use index::{ChoiceIndex, HashIndex};
 pub use place::read_text;
 pub use problem::{Parsed, Problems, Site};
 pub use resolve::{Resolved, ResolvedTest};

@@ -12,6 +12,7 @@ use super::spelling;
 use super::test::Test;
 use super::tolerance::Tolerance;
 use crate::device::ErrorCode;
+use crate::outcome::{BUILD_FAILED, is_unnamed};
 use crate::reference::{Cause, Note};
 
 words! {
@@ -46,7 +47,7 @@ pub struct Rule {
 pub fn nameable_causes() -> impl Iterator<Item = &'static str> {
     let causes = Cause::ALL.iter().map(|cause| cause.name());
     let notes = Note::ALL.iter().map(|note| note.name());
-    causes.chain(["build_failed"]).chain(notes).chain(ErrorCode::NAMES.iter().map(|row| row.1))
+    causes.chain([BUILD_FAILED]).chain(notes).chain(ErrorCode::NAMES.iter().map(|row| row.1))
 }
 
 impl Rule {
@@ -104,7 +105,8 @@ impl Rule {
             problems.add(about.site.problem("`about` needs a `cause`"));
         }
         let is_status = |cause: &String| {
-            cause == "no_error" || cause.parse::<Cause>().is_err() && cause.parse::<Note>().is_err()
+            cause == Cause::NoError.name()
+                || cause.parse::<Cause>().is_err() && cause.parse::<Note>().is_err()
         };
         let has_no_samples = !rule.causes.is_empty() && rule.causes.iter().all(is_status);
         if let Some(bound) = fields.get("at_most").filter(|_| has_no_samples) {
@@ -132,8 +134,7 @@ impl Rule {
 
     /// Whether it accepts its causes in this call or question.
     pub fn allows(&self, subject: &str) -> bool {
-        self.about.is_empty()
-            || self.about.iter().any(|own| own.trim().eq_ignore_ascii_case(subject))
+        self.about.is_empty() || self.about.iter().any(|own| own.eq_ignore_ascii_case(subject))
     }
 
     /// Of the rules without a cause that match a case, the one that counts: the last. Beside a rule
@@ -154,7 +155,7 @@ fn cause(node: &Node) -> Parsed<String> {
     if name.strip_prefix("error_").is_some_and(|code| code.parse::<u32>().is_ok()) {
         return Ok(name);
     }
-    if matches!(name.as_str(), "wrong_texel" | "unexplained") {
+    if is_unnamed(&name) {
         let problem = node.site.problem("no rule may name this cause, since any fault can have it");
         return Err(problem
             .help("leave `cause` out, and narrow the rule with `where`, `cases` and `at_most`"));

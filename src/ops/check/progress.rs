@@ -5,7 +5,7 @@
 //! have had.
 
 /// What a failure keeps from running.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rest {
     OfImage,
     OfCase,
@@ -36,9 +36,7 @@ impl Progress {
     }
 
     pub fn skip(&mut self, rest: Rest) {
-        if self.skipped < Some(rest) {
-            self.skipped = Some(rest);
-        }
+        self.skipped = self.skipped.max(Some(rest));
     }
 
     pub fn begin_image(&mut self) {
