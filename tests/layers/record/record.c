@@ -1,0 +1,177 @@
+/* Appends each call to the file that RECORD_LAYER_FILE names, from the first queue's creation on.
+ *
+ * Two processes that make the same calls give the same lines: an object is its number in the order
+ * of creation, a host pointer is its offset in its page, and data are a hash. */
+#include "common/layer.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char layer_name[] = "record_layer";
+
+enum { MOST_OBJECTS = 4096 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static FILE *file;
+/* The newest objects. Object n is at n % MOST_OBJECTS. */
+static const void *objects[MOST_OBJECTS];
+static size_t object_count;
+
+/* From 1; 0 for anything else. */
+static size_t number_of(const void *object)
+{
+    for (size_t n = object_count; object && n > 0 && object_count - n < MOST_OBJECTS; n--)
+        if (objects[n % MOST_OBJECTS] == object)
+            return n;
+    return 0;
+}
+
+static void print_hash(const unsigned char *bytes, size_t length)
+{
+    uint64_t hash = 0xCBF29CE484222325;
+    for (size_t i = 0; bytes && i < length; i++)
+        hash = (hash ^ bytes[i]) * 0x100000001B3;
+    fprintf(file, " #%016llx", (unsigned long long)hash);
+}
+
+/* Writes a line. Each letter of `kinds` takes its arguments:
+ *   n  a size_t                       o  an object              c  an object that the call created
+ *   3  three size_t values, or NULL   p  a host pointer         d  a pointer and a length
+ *   e  EVENT_ARGS and the status */
+static void record(const char *function, const char *kinds, ...)
+{
+    if (!file)
+        return;
+    va_list arguments;
+    va_start(arguments, kinds);
+    pthread_mutex_lock(&lock);
+    fputs(function, file);
+    for (const char *kind = kinds; *kind; kind++) {
+        if (*kind == 'n') {
+            fprintf(file, " %zu", va_arg(arguments, size_t));
+        } else if (*kind == 'e') {
+            cl_uint wait_count = va_arg(arguments, cl_uint);
+            const cl_event *wait_list = va_arg(arguments, const cl_event *);
+            for (cl_uint i = 0; i < wait_count; i++)
+                fprintf(file, " after=@%zu", number_of(wait_list[i]));
+            cl_event *event = va_arg(arguments, cl_event *);
+            if (va_arg(arguments, cl_int) == CL_SUCCESS && event) {
+                objects[++object_count % MOST_OBJECTS] = *event;
+                fprintf(file, " event=@%zu", object_count);
+            }
+        } else {
+            const void *pointer = va_arg(arguments, const void *);
+            const size_t *sizes = pointer;
+            if (*kind == 'c')
+                objects[++object_count % MOST_OBJECTS] = pointer;
+            if (*kind == 'd')
+                print_hash(pointer, va_arg(arguments, size_t));
+            else if (!pointer)
+                fputs(" NULL", file);
+            else if (*kind == 'p')
+                fprintf(file, " +%zu", (size_t)((uintptr_t)pointer % 4096));
+            else if (*kind == '3')
+                fprintf(file, " %zu,%zu,%zu", sizes[0], sizes[1], sizes[2]);
+            else
+                fprintf(file, " %s@%zu", *kind == 'c' ? "new=" : "", number_of(pointer));
+        }
+    }
+    fputc('\n', file);
+    fflush(file);
+    pthread_mutex_unlock(&lock);
+    va_end(arguments);
+}
+
+/* Defines a function that returns a status, and records its call afterwards. */
+#define RECORDED(name, parameters, arguments, ...)         \
+    static cl_int CL_API_CALL recorded_##name parameters   \
+    {                                                      \
+        cl_int status = driver->name arguments;            \
+        record(#name, __VA_ARGS__);                        \
+        return status;                                     \
+    }
+
+/* The same for one that returns an object or a pointer, and has `error` as its last parameter. */
+#define RECORDED_CREATION(type, name, parameters, arguments, ...) \
+    static type CL_API_CALL recorded_##name parameters            \
+    {                                                             \
+        type made = driver->name arguments;                       \
+        record(#name, __VA_ARGS__);                               \
+        return made;                                              \
+    }
+
+#define N(value) ((size_t)(value))
+#define EVENTS EVENT_ARGS, status
+
+/* The bytes from a region's first texel in host memory to the end of its last. */
+static size_t extent(cl_mem image, const size_t *region, size_t row, size_t slice)
+{
+    size_t texel = 0;
+    cl_mem_object_type type = 0;
+    driver->clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof texel, &texel, NULL);
+    driver->clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
+    bool has_layer_rows = type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    size_t rows = has_layer_rows ? 1 : region[1], slices = has_layer_rows ? region[1] : region[2];
+    row = row ? row : texel * region[0];
+    return (slices - 1) * (slice ? slice : row * rows) + (rows - 1) * row + texel * region[0];
+}
+
+static size_t image_extent(cl_mem image, const cl_image_desc *desc)
+{
+    size_t region[] = {desc->image_width, 1, 1}, axis = 1;
+    size_t lengths[] = {desc->image_height, desc->image_depth, desc->image_array_size};
+    for (size_t i = 0; i < COUNT_OF(lengths) && axis < 3; i++)
+        if (lengths[i])
+            region[axis++] = lengths[i];
+    return extent(image, region, desc->image_row_pitch, desc->image_slice_pitch);
+}
+
+static size_t list_bytes(const cl_sampler_properties *list)
+{
+    size_t length = 0;
+    while (list[length])
+        length += 2;
+    return length * sizeof *list;
+}
+
+/* A kernel's argument is an object if its bytes are one's handle. */
+static const void *as_object(const void *value, size_t size)
+{
+    const void *object = NULL;
+    if (size == sizeof object)
+        memcpy(&object, value, size);
+    return object;
+}
+
+static cl_command_queue CL_API_CALL recorded_clCreateCommandQueue(
+    cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int *error)
+{
+    const char *path = getenv("RECORD_LAYER_FILE");
+    pthread_mutex_lock(&lock);
+    if (!file && !(file = fopen(path ? path : "", "a"))) {
+        perror("record_layer: RECORD_LAYER_FILE");
+        _Exit(EXIT_BAD_SETTING);
+    }
+    pthread_mutex_unlock(&lock);
+    cl_command_queue made = driver->clCreateCommandQueue(context, device, properties, error);
+    record("clCreateCommandQueue", "nc", N(properties), made);
+    return made;
+}
+
+#define FUNCTION RECORDED
+#define CREATION RECORDED_CREATION
+#include "functions.def"
+#undef FUNCTION
+#undef CREATION
+
+void start_layer(cl_icd_dispatch *layer)
+{
+    layer->clCreateCommandQueue = recorded_clCreateCommandQueue;
+#define FUNCTION(name, ...) layer->name = recorded_##name;
+#define CREATION(type, name, ...) layer->name = recorded_##name;
+#include "functions.def"
+}
