@@ -46,6 +46,7 @@ pub struct Bench<'a> {
     pub is_page_aligned: bool,
     source: Option<Rc<Source>>,
     names: usize,
+    seeds: Random,
     /// Whether the last command was meant for the driver.
     was_running: bool,
     /// Whether a queued command may still use host memory.
@@ -74,6 +75,7 @@ impl<'a> Bench<'a> {
             is_page_aligned: false,
             source: None,
             names: 0,
+            seeds: Random::new(!setting.seed, &case.id),
             was_running: true,
             is_busy: false,
             retired: Vec::new(),
@@ -91,6 +93,11 @@ impl<'a> Bench<'a> {
         }
         let (observation, evidence) = self.judge.conclude(lack, self.source.as_deref());
         (Observation { limited: self.limited, ..observation }, evidence)
+    }
+
+    /// A seed for one command's data, which owes nothing to how much data the others take.
+    pub fn seed(&mut self) -> u64 {
+        self.seeds.bits()
     }
 
     /// The images of one repetition.

@@ -141,7 +141,7 @@ impl Launch<'_> {
             for first in (skipped..passes).step_by(together) {
                 let passes = first..passes.min(first + together);
                 let grid = if case.jitter { flat_grid(passes.len() * tile.texels()) } else { tile };
-                let parts = walk.over(shape, tile, passes, &mut bench.random);
+                let parts = walk.over(shape, tile, passes, &mut Random::new(bench.seed(), ""));
                 self.judge(bench, &parts, [tile, grid], total)?;
             }
         }

@@ -91,9 +91,8 @@ impl Target {
 
     /// Gives the image new, plain texels.
     pub fn renew(&mut self, bench: &mut Bench) -> Step {
-        let codec = self.image.codec().clone();
         for level in 0..self.image.levels() {
-            fill(bench, &codec, self.image.bytes_mut(level), Data::Plain, Floats::Any);
+            recipe::fill_by_tiles(bench, &mut self.image, level, Data::Plain, Floats::Any);
         }
         self.upload(bench)
     }

@@ -69,7 +69,7 @@ fn pass(bench: &mut Bench, turn: &Turn, targets: &mut [Target], coverage: Covera
     let mut plans = Vec::new();
     for level in 0..turn.levels {
         for tile in turn.shape.level(level).whole().tiles(BATCH) {
-            plans.push(Plan { level, tile, coverage, seed: bench.random.bits(), ramp: bench.ramp });
+            plans.push(Plan { level, tile, coverage, seed: bench.seed(), ramp: bench.ramp });
             bench.ramp += tile.texels();
         }
     }

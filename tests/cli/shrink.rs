@@ -159,8 +159,12 @@ fn a_fault_in_any_operation_shrinks_and_reproduces() {
         ("alloc_and_copy_flips_bit", "op = 'create'; mem_flags = 'alloc_host_ptr | copy_host_ptr'"),
         ("command_takes_a_minute", "op = 'transfer'; profile = true"),
     ] {
-        let order =
-            if fault.ends_with("blue") { "order = 'bgra'; type = 'unorm_int8'" } else { RGBA8 };
+        let order = match fault {
+            "write_swaps_red_and_blue" => "order = 'bgra'; type = 'unorm_int8'",
+            // Eight bits of colour show a weight's seventh bit in only a few samples.
+            "linear_weights_6_bits" => "order = 'rgba'; type = 'unorm_int16'",
+            _ => RGBA8,
+        };
         let shrunk = planted(fault, &format!("{lines}; {order}"));
         assert!(shrunk.texels() <= 16, "{fault}: {}", shrunk.test);
         assert!(!shrunk.test.contains_key("repeat") && !shrunk.test.contains_key("blocking"));

@@ -7,7 +7,7 @@ use crate::ops::command::{Command, ImageSpec, Object, Pointer};
 use crate::ops::host::{Layout, least_alignment};
 use crate::ops::shapes::{self, Turn};
 use crate::plan::value::{Data, MemFlag, MemFlags, Mips, Pitch, TestFormat};
-use crate::reference::{Axis, Codec, Floats, Image, ImageType, Shape, Usage};
+use crate::reference::{Axis, Codec, Floats, Image, ImageType, Random, Shape, Usage};
 
 /// What to create.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,11 @@ impl Recipe {
         let codec = self.codec(bench);
         let mut image = Image::new(codec.clone(), self.shape, self.levels);
         for level in 0..self.levels {
-            fill(bench, &codec, image.bytes_mut(level), data, floats);
+            if bench.case.mem_flags.take_pointer() {
+                fill(bench, &codec, image.bytes_mut(level), data, floats);
+            } else {
+                fill_by_tiles(bench, &mut image, level, data, floats);
+            }
         }
         image
     }
@@ -124,12 +128,22 @@ impl Recipe {
 
 /// Fills tightly packed texels with `data`.
 pub fn fill(bench: &mut Bench, codec: &Codec, bytes: &mut [u8], data: Data, floats: Floats) {
+    let random = &mut Random::new(bench.seed(), "");
     match data {
-        Data::Random => codec.fill_random(bytes, floats, &mut bench.random),
-        Data::Plain => codec.fill_plain(bytes, &mut bench.random),
+        Data::Random => codec.fill_random(bytes, floats, random),
+        Data::Plain => codec.fill_plain(bytes, random),
         Data::Ramp => {
             codec.fill_ramp(bytes, bench.ramp, floats);
             bench.ramp += codec.texels(bytes);
         }
+    }
+}
+
+/// Fills a level, with a seed for each part that one command uploads.
+pub fn fill_by_tiles(bench: &mut Bench, image: &mut Image, level: u32, data: Data, floats: Floats) {
+    let (codec, shape) = (image.codec().clone(), image.shape(level));
+    for tile in shape.whole().tiles(shapes::tile_texels(bench.setting, &codec)) {
+        let bytes = &mut image.bytes_mut(level)[codec.bytes(shape.index(tile.origin))..];
+        fill(bench, &codec, &mut bytes[..codec.bytes(tile.texels())], data, floats);
     }
 }
