@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::Case;
 use super::census::{Census, has_a_case, too_many_dead_ends};
 use super::idle::{self, Unmatched};
-use super::planned::{Planned, RuleIndex};
+use super::planned::{Planned, RuleIndex, complete_case};
 use super::point::Point;
 use super::selection::{Selection, Shard};
 use super::sweep::Sweep;
@@ -253,7 +253,7 @@ impl Cases {
     ) -> impl Iterator<Item = (&ResolvedTest, impl Iterator<Item = Case>)> {
         self.tests().filter(|(test, _)| test.test.template.is_some()).map(|(test, selected)| {
             let mut walk = self.walk(&selected.sweep);
-            (test, std::iter::from_fn(move || walk.next_case().map(Point::finish)))
+            (test, std::iter::from_fn(move || walk.next_case().map(complete_case)))
         })
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Case;
 use super::point::{Point, blank};
+use super::{Case, drops};
+use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
-use crate::plan::{Axis, Expect, Globs, HashIndex, Rule};
+use crate::plan::{Axis, Expect, Globs, HashIndex, Key, Rule};
 
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
@@ -41,7 +42,7 @@ impl Planned {
 
     /// `of_plan` are the positions of the rules for the case's plan.
     pub(super) fn new(point: &Point, of_plan: &[usize], index: &RuleIndex) -> Self {
-        let (mut case, all) = (point.finish(), index.all);
+        let (mut case, all) = (complete_case(point), index.all);
         let matches = |position: &usize| {
             of_plan.binary_search(position).is_ok()
                 && all[*position].matches(&case.id, &point.chosen)
@@ -86,4 +87,36 @@ impl<'a> RuleIndex<'a> {
     fn candidates(&self, id: &str) -> impl Iterator<Item = usize> {
         self.by_id.candidates(xxh3_64(id.as_bytes()))
     }
+}
+
+/// The case, once every axis is chosen, without what overlays' rules add.
+pub(super) fn complete_case(point: &Point) -> Case {
+    let (test, mut case) = (&point.sweep.test, point.case.clone());
+    point.write_id(&mut case.id);
+    if Key::ExpectError.ops().contains(&case.op) {
+        case.expect_error.clone_from(&test.expect_error);
+        let mut illegal = drops::RULES.iter().filter(|rule| rule.refused_by_driver);
+        case.is_illegal =
+            !test.expect_error.is_empty() && illegal.any(|rule| (rule.broken)(point, &case));
+    }
+    if let Some(vars) = point.test_vars() {
+        (case.template, case.vars) = (test.template.clone(), vars.values(point.vars));
+    }
+    case.requires.clone_from(&test.requires);
+    test.tolerance.apply(&mut case.limits);
+    (case.pedantic, case.repeat) = (test.pedantic, test.repeat.unwrap_or(1));
+    case.timeout = test.timeout;
+
+    let formats = [Some(case.format), case.to_image().map(|(_, format)| format)];
+    let mut formats = formats.into_iter().zip(point.unjudgeable);
+    case.skip = formats.find_map(|(format, is)| format.filter(|_| is)).map(|format| {
+        let FormatCodes(order, ty) = format.codes;
+        match format.codes.named() {
+            Some(format) => format!("the device lists {format}, which is not a legal format"),
+            None => {
+                format!("order {order:#X} with type {ty:#X} has no name; [alias] gives one")
+            }
+        }
+    });
+    case
 }

@@ -174,38 +174,6 @@ impl<'a> Point<'a> {
         let pairs = Axis::ALL.iter().copied().zip(self.chosen.0);
         pairs.filter(|(_, choice)| !matches!(choice.value, Value::Absent))
     }
-
-    /// The case, once every axis is chosen, without what overlays' rules add.
-    pub fn finish(&self) -> Case {
-        let (test, mut case) = (&self.sweep.test, self.case.clone());
-        self.write_id(&mut case.id);
-        if Key::ExpectError.ops().contains(&case.op) {
-            case.expect_error.clone_from(&test.expect_error);
-            let mut illegal = super::drops::RULES.iter().filter(|rule| rule.refused_by_driver);
-            case.is_illegal =
-                !test.expect_error.is_empty() && illegal.any(|rule| (rule.broken)(self, &case));
-        }
-        if let Some(vars) = self.test_vars() {
-            (case.template, case.vars) = (test.template.clone(), vars.values(self.vars));
-        }
-        case.requires.clone_from(&test.requires);
-        test.tolerance.apply(&mut case.limits);
-        (case.pedantic, case.repeat) = (test.pedantic, test.repeat.unwrap_or(1));
-        case.timeout = test.timeout;
-
-        let formats = [Some(case.format), case.to_image().map(|(_, format)| format)];
-        let mut formats = formats.into_iter().zip(self.unjudgeable);
-        case.skip = formats.find_map(|(format, is)| format.filter(|_| is)).map(|format| {
-            let FormatCodes(order, ty) = format.codes;
-            match format.codes.named() {
-                Some(format) => format!("the device lists {format}, which is not a legal format"),
-                None => {
-                    format!("order {order:#X} with type {ty:#X} has no name; [alias] gives one")
-                }
-            }
-        });
-        case
-    }
 }
 
 pub fn blank() -> Case {

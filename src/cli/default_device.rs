@@ -2,7 +2,7 @@
 
 use std::env;
 
-use super::device::none_fits;
+use super::device_names::none_fits;
 use super::status::{Refusal, Status};
 use crate::device::{Device, DeviceType};
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::device::Opened;
+use super::device_arg::Opened;
 use super::execution::ExecutionArgs;
 use super::output;
 use super::overwrite::refuse_loss;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::device::{DeviceArg, title};
+use super::device_arg::DeviceArg;
+use super::device_names::title;
 use super::output;
 use super::status::{Ending, Status};
 use crate::device::{Device, FormatCodes};

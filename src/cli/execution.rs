@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 
-use super::device::DeviceArg;
+use super::device_arg::DeviceArg;
 use crate::device::Device;
 use crate::ops::Setting;
 

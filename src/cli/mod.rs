@@ -3,7 +3,8 @@
 mod check;
 mod default_device;
 mod deqp;
-mod device;
+mod device_arg;
+mod device_names;
 mod devices;
 mod diff;
 mod execution;

@@ -7,7 +7,8 @@ use std::{env, fs, thread};
 
 use clap::builder::RangedU64ValueParser;
 
-use super::device::{Opened, title};
+use super::device_arg::Opened;
+use super::device_names::title;
 use super::execution::ExecutionArgs;
 use super::selection::{SelectionArgs, operand};
 use super::status::{Ending, Refusal, Status};

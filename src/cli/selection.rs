@@ -1,6 +1,6 @@
 //! The arguments that choose plans, overlays and cases.
 
-use super::device::DeviceArg;
+use super::device_arg::DeviceArg;
 use super::output;
 use super::status::{Refusal, Status};
 use crate::case::{Cases, Selection, Shard, check_tests};

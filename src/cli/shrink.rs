@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::device::{Opened, title};
+use super::device_arg::Opened;
+use super::device_names::title;
 use super::execution::{ExecutionArgs, seconds};
 use super::init::write_new;
 use super::output;
@@ -101,7 +102,7 @@ impl Args {
 
     fn search(&self, search: &mut Search) -> Result<(Trial, Status), Refusal> {
         let limit = Duration::try_from_secs_f64(self.time_limit).unwrap_or(Duration::MAX);
-        let confirmed = search.reduce(limit).and_then(|is_finished| {
+        let confirmed = shrink::reduce(search, limit).and_then(|is_finished| {
             if !is_finished {
                 output::note("the time limit has passed; a larger --time-limit may shrink it more");
             }

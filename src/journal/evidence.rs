@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::append::{Appender, WriteError};
+use super::files::{EVIDENCE, JournalError};
 use super::lines::Lines;
-use super::{CaseRecord, EVIDENCE, JournalError, test_of};
+use super::{CaseRecord, test_of};
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
 

@@ -2,6 +2,7 @@
 
 mod append;
 mod evidence;
+mod files;
 mod lines;
 mod read;
 mod record;
@@ -10,26 +11,17 @@ mod tests;
 mod write;
 
 use std::collections::HashMap;
-use std::io;
+
 use std::path::{Path, PathBuf};
 
 pub use append::WriteError;
+pub use files::{DRIVER_LOG, JournalError};
 pub use record::*;
 pub use write::{Earlier, OpenError, Writer};
 
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
-
-/// The version of the format that is written, and the newest that is read.
-pub const VERSION: u32 = 1;
-
-/// The journal proper: one line for each case.
-const RESULTS: &str = "results.jsonl";
-/// Failures that wait for their rerun. Each line is a list of case records that stand or fall
-/// together.
-const UNCONFIRMED: &str = "unconfirmed.jsonl";
-const EVIDENCE: &str = "evidence.jsonl";
-pub const DRIVER_LOG: &str = "driver.log";
+use files::RESULTS;
 
 /// About how many of the cases that went as expected keep their axes in [`Journal::skim`].
 const SKIMMED: u64 = 50_000;
@@ -43,18 +35,6 @@ pub struct Journal {
     pub cases: Vec<CaseRecord>,
     /// Missing if the run was cut short.
     pub end: Option<EndRecord>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum JournalError {
-    #[error("cannot read results from {}: {}", .0.display(), .1)]
-    Unreadable(PathBuf, io::Error),
-    #[error("{}:{line}: {problem}", path.display())]
-    Damaged { path: PathBuf, line: u64, problem: String },
-    #[error("{} holds no results", .0.display())]
-    Empty(PathBuf),
-    #[error("{} holds no {RESULTS}; name the folder of one run, such as cltest-results/0001", .0.display())]
-    NotARun(PathBuf),
 }
 
 impl Journal {

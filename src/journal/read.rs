@@ -6,10 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::files::{JournalError, RESULTS, UNCONFIRMED};
 use super::lines::Lines;
-use super::{
-    CaseRecord, EndRecord, JournalError, RESULTS, Record, RunRecord, UNCONFIRMED, VERSION,
-};
+use super::{CaseRecord, EndRecord, Record, RunRecord, VERSION};
 
 /// A set of case IDs, held as hashes so that a million of them stay small.
 #[derive(Debug, Default)]

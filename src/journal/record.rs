@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::outcome::Observation;
 use crate::verdict::Verdict;
 
+/// The version of the format that is written, and the newest that is read.
+pub const VERSION: u32 = 1;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Record {

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::value::to_raw_value;
 use tempfile::TempDir;
 
+use super::files::EVIDENCE;
 use super::*;
 use crate::outcome::{Failure, Observation, Outcome};
 

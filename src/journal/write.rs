@@ -8,10 +8,9 @@ use serde_json::value::RawValue;
 
 use super::append::{Appender, WriteError};
 use super::evidence::EvidenceWriter;
+use super::files::{EVIDENCE, JournalError, RESULTS, UNCONFIRMED};
 use super::read::{self, Ids};
-use super::{
-    CaseRecord, EVIDENCE, EndRecord, JournalError, RESULTS, Record, RunRecord, UNCONFIRMED,
-};
+use super::{CaseRecord, EndRecord, Record, RunRecord};
 
 /// Why a run cannot use a folder.
 #[derive(Debug, thiserror::Error)]

@@ -7,7 +7,6 @@ use super::forms::{is_point, within_bound};
 use super::index::ChoiceIndex;
 use super::node::{Data, Node};
 use super::problem::{Parsed, Problems, Site, gather};
-use super::test::Test;
 
 /// An axis with some of its values.
 #[derive(Clone, Debug)]
@@ -107,20 +106,6 @@ impl Condition {
     /// How many values `conditions` hold.
     pub(super) fn weight(conditions: &[Self]) -> usize {
         conditions.iter().map(|condition| Choice::weight(&condition.choices)).sum()
-    }
-
-    /// Whether `test` sets one of the values, or leaves the axis at a default that is one.
-    pub(super) fn is_asked_by(&self, test: &Test) -> bool {
-        let row = self.axis.row();
-        let is_all = |choice: &Choice| choice.value == Value::All;
-        let is_named = |own: &Choice| {
-            is_all(own) || self.choices.iter().any(|it| is_all(it) || it.word == own.word)
-        };
-        test.ops().any(|op| row.ops.contains(&op))
-            && match test.axes.get(&self.axis) {
-                Some(set) => set.iter().any(is_named),
-                None => self.axis.is_format() || is_named(&row.named[0]),
-            }
     }
 
     /// The axes that [`Condition::holds`] looks at.

@@ -4,10 +4,10 @@ use super::bounds;
 use super::choice::Value;
 use super::node::{Fields, Node};
 use super::problem::{Parsed, gather};
-use super::size::parse_lengths;
+use super::size::{Lengths, parse_lengths};
 use super::spelling::{self, parse_decimal, parse_whole};
 use super::value::{Length, Level, LocalSize, Lod, LodClamp, MemFlag, Mips, Pitch, Regions};
-use crate::reference::Region;
+use crate::reference::{Axis as Direction, Region};
 
 /// Every way to take one item from each of `sweeps`, which the table `node` holds.
 pub fn product<T: Clone>(node: &Node, sweeps: &[Vec<T>]) -> Parsed<Vec<Vec<T>>> {
@@ -187,4 +187,34 @@ fn parse_numbers(text: &str) -> Option<Vec<usize>> {
 
 fn padded(parts: &[usize], rest: usize) -> [usize; 3] {
     std::array::from_fn(|position| parts.get(position).copied().unwrap_or(rest))
+}
+
+pub fn size(node: &Node) -> Parsed<Vec<Value>> {
+    let sizes = match node.scalar() {
+        Some(text) => {
+            let lengths = parse_lengths(text);
+            let expected = || node.expected("one to three whole lengths, such as \"7x3\"");
+            vec![Lengths::in_order(&lengths.ok_or_else(expected)?)]
+        }
+        None => size_table(node)?,
+    };
+    let too_long = |&(_, length): &_| matches!(length, Length::Fixed(n) if n > bounds::LENGTH);
+    if sizes.iter().any(|size| size.0.iter().any(too_long) || size.texels() > bounds::TEXELS) {
+        let (length, texels) = (bounds::LENGTH, bounds::TEXELS.ilog2());
+        let limit = format!("the limits are {length} along an axis and 2^{texels} texels in all");
+        return Err(node.site.problem("this size is too large").help(limit));
+    }
+    Ok(sizes.into_iter().map(Value::Lengths).collect())
+}
+
+fn size_table(node: &Node) -> Parsed<Vec<Lengths>> {
+    let fields = node.only(&Vec::from_iter(Direction::ALL.iter().map(|own| own.name())))?;
+    let sweeps = Direction::ALL.iter().filter_map(|&direction| {
+        let read = |node: &Node| match node.scalar().and_then(parse_lengths).as_deref() {
+            Some(&[length]) => Ok((Some(direction), length)),
+            _ => Err(node.expected("a whole number, \"max\", \"max-1\" or \"max+1\"")),
+        };
+        Some(fields.get(direction.name())?.some(read))
+    });
+    Ok(product(node, &gather(sweeps)?)?.into_iter().map(Lengths).collect())
 }

@@ -3,6 +3,8 @@
 mod alias;
 mod at_most;
 mod axis;
+mod axis_table;
+mod axis_values;
 pub mod bounds;
 mod choice;
 mod condition;

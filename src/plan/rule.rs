@@ -2,7 +2,7 @@
 
 use super::alias::Aliases;
 use super::at_most::AtMost;
-use super::choice::Chosen;
+use super::choice::{Choice, Chosen, Value};
 use super::condition::Condition;
 use super::globs::Globs;
 use super::matcher::Matcher;
@@ -124,7 +124,7 @@ impl Rule {
 
     /// Whether `test` asks for one of the values on each axis of `where`.
     pub(super) fn is_about(&self, test: &Test) -> bool {
-        self.conditions.iter().all(|condition| condition.is_asked_by(test))
+        self.conditions.iter().all(|condition| is_asked_by(condition, test))
     }
 
     pub fn matches(&self, id: &str, chosen: &Chosen) -> bool {
@@ -165,4 +165,18 @@ fn cause(node: &Node) -> Parsed<String> {
 
 fn reason(node: &Node) -> Parsed<String> {
     Some(node.string()?).filter(|text| !text.is_empty()).ok_or_else(|| node.expected("a reason"))
+}
+
+/// Whether `test` sets one of the condition's values, or leaves the axis at a default that is one.
+fn is_asked_by(condition: &Condition, test: &Test) -> bool {
+    let row = condition.axis.row();
+    let is_all = |choice: &Choice| choice.value == Value::All;
+    let is_named = |own: &Choice| {
+        is_all(own) || condition.choices.iter().any(|it| is_all(it) || it.word == own.word)
+    };
+    test.ops().any(|op| row.ops.contains(&op))
+        && match test.axes.get(&condition.axis) {
+            Some(set) => set.iter().any(is_named),
+            None => condition.axis.is_format() || is_named(&row.named[0]),
+        }
 }

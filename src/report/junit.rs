@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
-use super::INCOMPLETE;
 use super::merge::Run;
+use super::status::INCOMPLETE;
 use super::wording::{Page, particulars, reason};
 use crate::journal::{CaseRecord, test_of};
 use crate::outcome::Outcome;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::merge::Run;
-use super::{INCOMPLETE, ReportError, cases_of_one_device};
+use super::ReportError;
+use super::merge::{Run, cases_of_one_device};
+use super::status::INCOMPLETE;
 use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
 use crate::text::visible;

@@ -1,11 +1,11 @@
 //! Puts shards together, and says what a run lacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use indicatif::HumanCount;
 
+use super::ReportError;
 use crate::journal::{CaseRecord, Journal, RunRecord};
-use crate::outcome::Outcome;
 use crate::text::count;
 use crate::verdict::Verdict;
 
@@ -21,16 +21,6 @@ pub struct Run<'a> {
     pub shard: Option<[u32; 2]>,
     /// Whether it is as expected even if no case ran, since another shard may have some.
     pub may_run_nothing: bool,
-}
-
-/// What a run comes to, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    AsExpected,
-    NothingRan,
-    Incomplete,
-    Failed,
 }
 
 impl<'a> Run<'a> {
@@ -100,33 +90,6 @@ impl<'a> Run<'a> {
         self.cases.iter().filter(|case| wanted(case)).count()
     }
 
-    /// Whether `case` fails the run.
-    pub fn is_failed_by(&self, case: &CaseRecord) -> bool {
-        case.verdict == Verdict::Regression
-            || (self.header.strict && case.verdict == Verdict::Fixed)
-    }
-
-    pub fn standing(&self) -> Standing {
-        let ran = self.count(|case| case.observation.outcome != Outcome::Skip);
-        if self.count(|case| self.is_failed_by(case)) > 0 || !self.fixed_causes().is_empty() {
-            Standing::Failed
-        } else if !self.gaps.is_empty() {
-            Standing::Incomplete
-        } else if ran == 0 && !self.may_run_nothing {
-            Standing::NothingRan
-        } else {
-            Standing::AsExpected
-        }
-    }
-
-    /// Why the cases alone would give too good an impression, if they would.
-    pub fn caveat(&self) -> Option<String> {
-        match self.standing() {
-            Standing::NothingRan => Some("no case ran".to_owned()),
-            _ => (!self.gaps.is_empty()).then(|| self.gaps.join("; ")),
-        }
-    }
-
     /// The time that its shards took together, if they all came to an end.
     pub fn seconds(&self) -> Option<f64> {
         let mut shards = BTreeMap::new();
@@ -178,4 +141,25 @@ fn shortfall(journal: &Journal) -> Option<String> {
     (journal.end.is_none() || done < planned).then(|| {
         format!("{what} stopped after {} of {}", HumanCount(done as u64), count(planned, "case"))
     })
+}
+
+/// The cases of `runs`, run after run, provided that they can stand in one list.
+pub fn cases_of_one_device<'a>(runs: &[Run<'a>]) -> Result<Vec<&'a CaseRecord>, ReportError> {
+    let mut owners = HashMap::new();
+    for run in runs {
+        let ambiguous = |first: &Run, conflict: String| ReportError::Ambiguous {
+            first: first.folders(),
+            second: run.folders(),
+            conflict,
+        };
+        if run.header.device != runs[0].header.device {
+            return Err(ambiguous(&runs[0], "on different devices".to_owned()));
+        }
+        for case in &run.cases {
+            if let Some(first) = owners.insert(&case.id, run) {
+                return Err(ambiguous(first, format!("that both have {}", case.id)));
+            }
+        }
+    }
+    Ok(runs.iter().flat_map(|run| run.cases.iter().copied()).collect())
 }

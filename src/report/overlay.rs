@@ -13,9 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::merge::Run;
+use super::ReportError;
+use super::merge::{Run, cases_of_one_device};
 use super::wording::{Page, reason};
-use super::{ReportError, cases_of_one_device};
 use crate::findings::{Clause, Cover, READABLE_CLAUSES, Separator, Survey, Symptom, TEST};
 use crate::journal::CaseRecord;
 use crate::outcome::{Extent, Outcome, is_unnamed};

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::merge::{Run, Standing};
+use super::merge::Run;
+use super::status::Standing;
 use super::wording::{skips, tally};
 use crate::findings::{Finding, rules_of};
 use crate::journal::CaseRecord;

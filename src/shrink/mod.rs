@@ -10,6 +10,7 @@ mod search;
 mod workshop;
 
 pub use fault::Fault;
+pub use moves::reduce;
 pub use repro::program;
 pub use search::{Search, Trial};
 pub use workshop::{PLAN_FILE, Workshop};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::{Fault, Workshop, moves};
+use super::{Fault, Workshop};
 use crate::case::Case;
 use crate::ops::Setting;
 use crate::outcome::{Evidence, Observation, Witness};
@@ -80,18 +80,12 @@ impl Search {
         &self.kept[0]
     }
 
-    /// Makes moves until none helps. Returns false if `limit` passed first.
-    pub fn reduce(&mut self, limit: Duration) -> Result<bool, RunError> {
+    pub fn kept_count(&self) -> usize {
+        self.kept.len()
+    }
+
+    pub fn set_time_limit(&mut self, limit: Duration) {
         self.deadline = Instant::now().checked_add(limit);
-        loop {
-            let before = self.kept.len();
-            match moves::round(self) {
-                Ok(()) if self.kept.len() == before => return Ok(true),
-                Ok(()) => {}
-                Err(Halt::OutOfTime) => return Ok(false),
-                Err(Halt::Error(error)) => return Err(error),
-            }
-        }
     }
 
     /// Runs a candidate, unless it is illegal or was run before. Returns it if it shows the fault,

@@ -1,7 +1,10 @@
 //! The shape of the source tree and of the package.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Command;
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use crate::support::{Finish, repo};
 
@@ -54,6 +57,248 @@ fn an_import_from_below_is_seen() {
     assert_eq!(breaches(&layers, 0, "use crate::plan::Suite;"), ["crate::plan"]);
     assert_eq!(breaches(&layers, 0, "use crate::{reference, opencl};"), ["crate::opencl"]);
     assert_eq!(breaches(&layers, 1, "use crate::reference; cl3::finish()"), ["cl3::"]);
+}
+
+/// Folders whose files may still import one another in a circle.
+const FOLDERS_WITH_CYCLES: [&str; 3] = ["ops/", "opencl/", "shrink/repro/"];
+
+/// A path as its segments: `["super", "plan", "Suite"]`.
+type Segments = Vec<String>;
+
+/// What one module declares and mentions, outside `#[cfg(test)]`.
+#[derive(Default)]
+struct Module {
+    /// Relative to `src/`.
+    file: String,
+    /// The path of each name that a `use` brings in.
+    bindings: BTreeMap<String, Segments>,
+    /// The `x` of each `use x::*`.
+    globs: Vec<Segments>,
+    /// The names of its own items.
+    items: BTreeSet<String>,
+    /// The paths in its code and in its private `use`s.
+    paths: Vec<Segments>,
+}
+
+/// The modules of a crate, by their paths from its root.
+///
+/// It works on tokens, so it sees into macros. It knows no types, so a method call is no import.
+struct Crate(BTreeMap<Segments, Module>);
+
+impl Crate {
+    fn new(read: &dyn Fn(&str) -> Option<String>) -> Self {
+        let mut modules = Self(BTreeMap::new());
+        modules.load(&[], read);
+        modules
+    }
+
+    fn load(&mut self, at: &[String], read: &dyn Fn(&str) -> Option<String>) {
+        let stem = if at.is_empty() { "lib".into() } else { at.join("/") };
+        let files = [format!("{stem}.rs"), format!("{stem}/mod.rs")];
+        let (code, file) = files.into_iter().find_map(|it| Some((read(&it)?, it))).expect(&stem);
+        self.0.insert(at.to_vec(), Module { file, ..Module::default() });
+        self.scan(at, code.parse().unwrap(), read);
+    }
+
+    fn scan(&mut self, at: &[String], code: TokenStream, read: &dyn Fn(&str) -> Option<String>) {
+        let tokens = Vec::from_iter(code);
+        let words = Vec::from_iter(tokens.iter().map(word));
+        let words = Vec::from_iter(words.iter().map(String::as_str));
+        let mut next = 0;
+        while next < tokens.len() {
+            let (before, rest) = words.split_at(next);
+            let length_to = |ends: &[&str]| {
+                rest.iter().position(|it| ends.contains(it)).map_or(rest.len(), |end| end + 1)
+            };
+            let module = self.0.get_mut(at).unwrap();
+            next += match (rest, &tokens[next..]) {
+                (["#", "[cfg(test)]", ..], _) => length_to(&[";", "{}"]),
+                (["mod", name, ..], [_, _, body, ..]) => {
+                    let child = [at, &[name.to_string()]].concat();
+                    if let TokenTree::Group(body) = body {
+                        let file = module.file.clone();
+                        self.0.insert(child.clone(), Module { file, ..Module::default() });
+                        self.scan(&child, body.stream(), read);
+                    } else {
+                        self.load(&child, read);
+                    }
+                    3
+                }
+                (["use", first, ..], tokens) if *first != "<" => {
+                    let is_public = matches!(before, [.., "pub"] | [.., "pub", "()"]);
+                    module.add_use(&[], &tokens[1..length_to(&[";"]) - 1], is_public);
+                    length_to(&[";"])
+                }
+                (["const", "fn", ..], _) => 1,
+                (
+                    ["struct" | "enum" | "trait" | "type" | "fn" | "const" | "static", name, ..],
+                    _,
+                ) => {
+                    module.items.insert(name.to_string());
+                    1
+                }
+                (_, [TokenTree::Group(group), ..]) => {
+                    self.scan(at, group.stream(), read);
+                    1
+                }
+                (_, [TokenTree::Ident(_), ..]) => {
+                    let more = rest[1..].chunks(3).take_while(|it| matches!(it, [":", ":", _]));
+                    let path = [rest[0]].into_iter().chain(more.map(|it| it[2]));
+                    let path = Vec::from_iter(path.map(String::from));
+                    let length = 3 * path.len() - 2;
+                    let is_member = path.len() == 1 && before.last() == Some(&".");
+                    module.paths.extend((!is_member).then_some(path));
+                    length
+                }
+                _ => 1,
+            };
+        }
+    }
+
+    /// The module that `path` names, or that defines the item it names, as seen from the module `at`.
+    /// `None` for a local variable or another crate's item.
+    fn resolve(&self, at: &[String], path: &[String]) -> Option<Segments> {
+        let Some((name, rest)) = path.split_first() else { return Some(at.to_vec()) };
+        let (module, child) = (&self.0[at], [at, &path[..1]].concat());
+        // `pub use diff::diff` gives a function the name of its module.
+        let is_child = self.0.contains_key(&child);
+        let binding = module.bindings.get(name).filter(|_| !is_child || rest.is_empty());
+        match (name.as_str(), binding) {
+            ("crate", _) => self.resolve(&[], rest),
+            ("super", _) => self.resolve(at.split_last()?.1, rest),
+            ("self", _) => self.resolve(at, rest),
+            (_, Some(target)) if is_child || target[0] != *name => {
+                self.resolve(at, &[target, rest].concat())
+            }
+            _ if is_child => self.resolve(&child, rest),
+            _ if module.items.contains(name) => Some(at.to_vec()),
+            _ => module.globs.iter().filter(|glob| glob[0] != *name).find_map(|glob| {
+                let source = self.resolve_glob(at, glob)?;
+                self.0[&source].items.contains(name).then_some(source)
+            }),
+        }
+    }
+
+    /// The module whose items `use glob::*` brings in. A glob of an enum's variants has none.
+    fn resolve_glob(&self, at: &[String], glob: &[String]) -> Option<Segments> {
+        let is_module = glob.last()?.starts_with(char::is_lowercase);
+        is_module.then(|| self.resolve(at, glob))?
+    }
+
+    /// The other files that each file imports from.
+    fn imports(&self) -> BTreeMap<&str, BTreeSet<&str>> {
+        let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
+        for (at, module) in &self.0 {
+            // A lone word that is also the name of a child module is a variable.
+            let is_import = |path: &&Segments| {
+                path.len() > 1
+                    || module.bindings.contains_key(&path[0])
+                    || !self.0.contains_key(&[&at[..], path].concat())
+            };
+            let sources =
+                module.paths.iter().filter(is_import).filter_map(|it| self.resolve(at, it));
+            let files = sources.map(|source| self.0[&source].file.as_str());
+            imports.entry(&*module.file).or_default().extend(files.filter(|it| *it != module.file));
+        }
+        imports
+    }
+}
+
+impl Module {
+    /// Takes in the `tree` of a `use`, which follows the segments `prefix`.
+    fn add_use(&mut self, prefix: &[String], tree: &[TokenTree], is_public: bool) {
+        let words = Vec::from_iter(tree.iter().map(word).filter(|word| word != ":"));
+        let (mut path, alias) = match &words[..] {
+            [] => return,
+            [path @ .., keyword, alias] if keyword == "as" => {
+                ([prefix, path].concat(), Some(alias))
+            }
+            path => ([prefix, path].concat(), None),
+        };
+        let last = path.pop_if(|last| ["{}", "*", "self"].contains(&last.as_str()));
+        if let Some(TokenTree::Group(group)) = tree.last() {
+            for branch in Vec::from_iter(group.stream()).split(|token| word(token) == ",") {
+                self.add_use(&path, branch, is_public);
+            }
+            return;
+        }
+        if last.is_some_and(|last| last == "*") {
+            self.globs.push(path.clone());
+        } else {
+            self.bindings.insert(alias.or(path.last()).unwrap().clone(), path.clone());
+        }
+        self.paths.extend((!is_public).then_some(path));
+    }
+}
+
+/// A token's text. Of a group, only an attribute's contents are kept.
+fn word(token: &TokenTree) -> String {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => "{}".into(),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => "()".into(),
+        _ => token.to_string().replace(' ', ""),
+    }
+}
+
+/// One cycle, as `a.rs -> b.rs -> a.rs`, for each import that closes one in a depth-first search.
+fn cycles(imports: &BTreeMap<&str, BTreeSet<&str>>) -> Vec<String> {
+    let (mut found, mut visited) = (Vec::new(), BTreeSet::new());
+    let mut stack = Vec::from_iter(imports.keys().rev().map(|&file| vec![file]));
+    while let Some(chain) = stack.pop() {
+        let (file, importers) = chain.split_last().unwrap();
+        if let Some(start) = importers.iter().position(|importer| importer == file) {
+            found.push(chain[start..].join(" -> "));
+        } else if visited.insert(*file) {
+            stack.extend(imports[file].iter().map(|&next| [&chain[..], &[next]].concat()));
+        }
+    }
+    found
+}
+
+#[test]
+fn no_file_imports_in_a_circle() {
+    let modules = Crate::new(&|file| fs::read_to_string(repo(&format!("src/{file}"))).ok());
+    let mut imports = modules.imports();
+    assert!(imports["cli/run.rs"].contains("run/supervisor.rs"));
+    for folder in FOLDERS_WITH_CYCLES {
+        for (_, sources) in imports.iter_mut().filter(|(file, _)| file.starts_with(folder)) {
+            sources.retain(|source| !source.starts_with(folder));
+        }
+    }
+    let found = cycles(&imports);
+    assert!(found.is_empty(), "these files import in a circle:\n{}", found.join("\n"));
+}
+
+#[test]
+fn a_circle_is_seen_however_its_imports_are_written() {
+    // `a` imports from `b`, and `b` holds the code under test.
+    let cycles_with = |parent: &str, b: &str| {
+        let files = BTreeMap::from([
+            ("lib.rs", "mod m;".to_owned()),
+            ("m/mod.rs", format!("mod a; mod b; pub use a::A; pub use b::*; struct M; {parent}")),
+            ("m/a.rs", "use super::B; pub struct A; pub fn f() {}".to_owned()),
+            ("m/b.rs", format!("pub struct B; {b}")),
+        ]);
+        cycles(&Crate::new(&|file| files.get(file).cloned()).imports())
+    };
+    for b in [
+        "use crate::m::a::A;",
+        "use super::a::*;",
+        "use super::A as Other;",
+        "use crate::{m::{M, a::{self, f}}};",
+        "use crate::m; fn g(_: m::A) {}",
+        "fn g() { super::a::f() }",
+        "fn g() { assert!(crate::m::A::new()) }",
+        "mod inner { use super::super::A; }",
+    ] {
+        assert_eq!(cycles_with("", b), ["m/a.rs -> m/b.rs -> m/a.rs"], "{b}");
+    }
+    for b in ["use super::M;", "// use super::A;", "#[cfg(test)] mod tests { use crate::m::A; }"] {
+        assert_eq!(cycles_with("fn g(b: u8) {}", b), [""; 0], "{b}");
+    }
+    for parent in ["use b::B;", "fn g() { b::B::new() }", "fn g(_: B) {}", "fn g(_: A) {}"] {
+        assert_eq!(cycles_with(parent, "use super::M;").len(), 1, "{parent}");
+    }
 }
 
 #[test]

@@ -4,20 +4,13 @@
 //! an `#include` could put right is left to the driver.
 
 mod code;
+mod error;
 mod names;
 mod signature;
 
-use std::ops::Range;
-
 use crate::case::Case;
 use code::Code;
-
-pub struct Mistake {
-    pub message: String,
-    pub help: String,
-    /// In the kernel's source.
-    pub span: Option<Range<usize>>,
-}
+use error::Mistake;
 
 /// Checks `source`, which stands in for the `bundled` source of `case`.
 pub fn check(source: &str, bundled: &str, case: &Case) -> Result<(), Mistake> {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::Mistake;
 use super::code::{Code, Token};
+use super::error::Mistake;
 
 /// How to come by `name`, if a template could expect to have it.
 fn advice(name: &str) -> Option<&'static str> {

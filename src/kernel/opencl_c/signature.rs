@@ -3,8 +3,8 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use super::Mistake;
 use super::code::{Code, Token, parenthesized};
+use super::error::Mistake;
 use crate::kernel::KERNEL_NAME;
 use crate::plan::value::LocalSize;
 

@@ -10,8 +10,9 @@ use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter
 use serde::Serialize;
 
 use super::ReportError;
-use super::merge::{Run, Standing};
+use super::merge::Run;
 use super::remarks::Remark;
+use super::status::Standing;
 use super::text::example;
 use crate::bundled::TEMPLATES;
 use crate::findings::{Finding, Survey};

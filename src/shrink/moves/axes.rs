@@ -1,6 +1,7 @@
 //! Takes axes back to their defaults, and drops the keys that the fault does not need.
 
-use super::{Freedom, Moved, crop, edited, pins};
+use super::crop;
+use super::edit::{Freedom, Moved, edited, pins, shape};
 use crate::case::Case;
 use crate::plan::value::{
     Access, Builtin, Coords, Destination, LocalSize, Lod, LodClamp, MemFlag, MemFlags, Mips, Op,
@@ -130,7 +131,7 @@ fn sampler_argument(case: &mut Case) {
 
 fn float_coordinates(case: &mut Case) {
     if case.coords == Coords::Normalized
-        && let Some(shape) = super::shape(case)
+        && let Some(shape) = shape(case)
     {
         let filtered = &shape.size[..case.image.filtered_axes()];
         for at in &mut pins(case).at {

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{edited, exact, pins, shape};
+use super::edit::{edited, exact, pins, shape};
 use crate::case::Case;
 use crate::plan::value::{Coords, Destination, Level, Mips, Number, Op, Regions};
 use crate::reference::{ImageType, Shape};

@@ -3,7 +3,8 @@
 use std::array::from_fn;
 
 use super::crop::{self, Keep};
-use super::{Freedom, Moved, edited, exact, pin, pins};
+use super::edit::{Freedom, Moved, edited, exact, pins, plainly};
+use super::pin;
 use crate::case::Case;
 use crate::ops::Setting;
 use crate::ops::command::Command;
@@ -14,12 +15,6 @@ use crate::shrink::{Search, Trial, repro};
 
 /// The most texels that a plan is given by value.
 const MOST_LISTED: usize = 16;
-
-/// The case with plain data, unless its data are given or it may count on them.
-pub fn plainly(case: &Case) -> Case {
-    let is_free = Freedom::of(case) > Freedom::Queue && case.pinned.texels.is_empty();
-    Case { data: if is_free { Data::Plain } else { case.data }, ..case.clone() }
-}
 
 /// Plain data; failing that, a small image full of the one texel that went wrong.
 pub fn plain(search: &mut Search) -> Moved {

@@ -1,7 +1,8 @@
 //! Brings sizes, origins, pitches and counts down as far as the fault allows.
 
 use super::crop::{self, Keep};
-use super::{Freedom, Moved, edited, pin, pins, shape};
+use super::edit::{Freedom, Moved, edited, pins, shape};
+use super::pin;
 use crate::case::Case;
 use crate::plan::value::{Destination, Length, Level, Mips, Pitch, Regions, Size};
 use crate::shrink::Search;

@@ -1,6 +1,7 @@
 //! Pins what a case left open to the values at which it failed.
 
-use super::{Freedom, Moved, crop, edited, exact, may_resize, pins, shape};
+use super::crop;
+use super::edit::{Freedom, Moved, edited, exact, may_resize, pins, plainly, shape};
 use crate::case::Case;
 use crate::ops::Setting;
 use crate::ops::command::Command;
@@ -25,7 +26,7 @@ pub fn size(search: &mut Search) -> Moved {
         let tiny = tiny.iter().map(|&length| crop::cube(case.image, length));
         let sizes = tiny.chain(visited(&case, &Setting { seed, ..search.setting.clone() }));
         let sized = |size| Case { size: exact(size), ..case.clone() };
-        let candidates = sizes.map(sized).flat_map(|case| [super::data::plainly(&case), case]);
+        let candidates = sizes.map(sized).flat_map(|case| [plainly(&case), case]);
         return search.attempt(candidates).map(drop);
     };
     let sized = edited(&case, |case| {

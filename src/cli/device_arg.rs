@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::default_device::by_environment;
+use super::device_names::{list, none_fits, title};
 use super::status::{Refusal, Status};
 use crate::device::Device;
 use crate::plan::bounds;
@@ -136,17 +137,4 @@ fn saved(path: &Path) -> Result<Device, Refusal> {
         _ => by_environment(&devices)?,
     };
     Ok(devices[index].clone())
-}
-
-pub fn none_fits(devices: &[Device], request: &str) -> Refusal {
-    let all = list(devices, 0..devices.len());
-    Status::Unusable.because(format!("no device fits {request}; the devices are:{all}"))
-}
-
-fn list(devices: &[Device], indices: impl IntoIterator<Item = usize>) -> String {
-    indices.into_iter().map(|index| format!("\n  {index}: {}", title(&devices[index]))).collect()
-}
-
-pub fn title(device: &Device) -> String {
-    visible(&format!("{} ({}, driver {})", device.name, device.platform, device.driver))
 }

@@ -1,13 +1,54 @@
-//! The rules and causes that a run did not need.
+//! Whether a run passed as a whole, and which of the overlays' rules it did not need.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::merge::Run;
 use crate::findings::Symptom;
-use crate::journal::RuleRecord;
+use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::Outcome;
+use crate::verdict::Verdict;
+
+/// The name of the failure that stands for whatever a run lacks, in formats that list only cases.
+pub const INCOMPLETE: &str = "cltest.incomplete";
+
+/// What a run comes to, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    AsExpected,
+    NothingRan,
+    Incomplete,
+    Failed,
+}
 
 impl Run<'_> {
+    /// Whether `case` fails the run.
+    pub fn is_failed_by(&self, case: &CaseRecord) -> bool {
+        case.verdict == Verdict::Regression
+            || (self.header.strict && case.verdict == Verdict::Fixed)
+    }
+
+    pub fn standing(&self) -> Standing {
+        let ran = self.count(|case| case.observation.outcome != Outcome::Skip);
+        if self.count(|case| self.is_failed_by(case)) > 0 || !self.fixed_causes().is_empty() {
+            Standing::Failed
+        } else if !self.gaps.is_empty() {
+            Standing::Incomplete
+        } else if ran == 0 && !self.may_run_nothing {
+            Standing::NothingRan
+        } else {
+            Standing::AsExpected
+        }
+    }
+
+    /// Why the cases alone would give too good an impression, if they would.
+    pub fn caveat(&self) -> Option<String> {
+        match self.standing() {
+            Standing::NothingRan => Some("no case ran".to_owned()),
+            _ => (!self.gaps.is_empty()).then(|| self.gaps.join("; ")),
+        }
+    }
+
     /// Whether it has a result for every case that was selected.
     fn is_whole(&self) -> bool {
         self.shard.is_none_or(|[_, n]| n == 1) && self.gaps.is_empty()

@@ -1,0 +1,10 @@
+//! An error found in the OpenCL C of a template.
+
+use std::ops::Range;
+
+pub struct Mistake {
+    pub message: String,
+    pub help: String,
+    /// In the kernel's source.
+    pub span: Option<Range<usize>>,
+}

@@ -1,0 +1,99 @@
+//! Parses the value of an axis, or a sweep of values, as the table of axes describes it.
+
+use super::alias::Aliases;
+use super::axis::Axis;
+use super::choice::{Choice, Target, Value};
+use super::node::Node;
+use super::problem::{Parsed, Problems};
+use super::value::Pitch;
+use super::{bounds, forms, spelling};
+
+impl Axis {
+    /// The words that it takes, and the choices that they stand for.
+    pub fn vocabulary(self, aliases: &Aliases) -> impl Iterator<Item = &Choice> {
+        let named = &self.row().named;
+        let kind = std::mem::discriminant(&named[0].value);
+        let fits = move |alias: &&Choice| std::mem::discriminant(&alias.value) == kind;
+        named.iter().chain(aliases.iter().filter(fits))
+    }
+
+    /// Reads one value or a sweep.
+    pub(super) fn read(self, node: &Node, aliases: &Aliases) -> Parsed<Vec<Choice>> {
+        if self == Self::ToOrigin && forms::is_point(node) {
+            return self.read_one(node, aliases);
+        }
+        if self == Self::To && node.items().len() > bounds::TABLES {
+            return Err(node.site.problem(format!("more than {} destinations", bounds::TABLES)));
+        }
+        // Tables multiply, so the bound holds for each step and not only for the sum.
+        let mut count = 0;
+        let sweeps = node.some(|item| {
+            forms::within_bound(node, count)?;
+            self.read_one(item, aliases).inspect(|choices| count += Choice::weight(choices))
+        })?;
+        forms::within_bound(node, count).map(|()| sweeps.concat())
+    }
+
+    fn read_one(self, node: &Node, aliases: &Aliases) -> Parsed<Vec<Choice>> {
+        let word = node.scalar().filter(|_| self != Self::BuildOptions);
+        if let Some(text) = word {
+            if spelling::normalize(text) == "all" {
+                return Ok(self.all());
+            }
+            let named = self.vocabulary(aliases).map(|choice| (&*choice.word, choice));
+            if let Some(choice) = spelling::find(text, named) {
+                return Ok(vec![choice.clone()]);
+            }
+        }
+        let values = match self.row().form {
+            _ if node.is_list() && self != Self::ToOrigin => {
+                let problem = node.expected(format!("one value of `{self}`, not a list"));
+                return Err(self.with_example(problem));
+            }
+            Some((_, read)) => read(node),
+            None if self == Self::To && word.is_none() => Ok(vec![read_target(node, aliases)?]),
+            None => Err(node.expected(format!("a word for `{self}`"))),
+        };
+        let is_word = |text: &str| {
+            let letter = |c: char| c.is_alphabetic() || matches!(c, '_' | '-');
+            self.row().form.is_none() || text.trim().chars().all(letter)
+        };
+        match (values, word) {
+            (Ok(values), _) => Ok(values.into_iter().map(Choice::from).collect()),
+            (Err(_), Some(text)) if is_word(text) => {
+                let words = self.vocabulary(aliases).map(|choice| &*choice.word).chain(["all"]);
+                let (what, words) = (format!("`{self}` value"), Vec::from_iter(words));
+                Err(self.with_example(spelling::unknown(&node.site, &what, node.typed(), &words)))
+            }
+            (Err(problems), _) => Err(problems),
+        }
+    }
+
+    fn with_example(self, problem: Problems) -> Problems {
+        match self.row().form {
+            Some((example, _)) => problem.help(format!("a value may also look like {example}")),
+            None => problem,
+        }
+    }
+
+    /// What `all` stands for: every named value that is legal.
+    fn all(self) -> Vec<Choice> {
+        let legal = |choice: &&Choice| {
+            !matches!(choice.value, Value::Pitch(Pitch::Short | Pitch::Misaligned))
+        };
+        match self.is_format() {
+            true => vec![Value::All.into()],
+            false => self.row().named.iter().filter(legal).cloned().collect(),
+        }
+    }
+}
+
+fn read_target(node: &Node, aliases: &Aliases) -> Parsed<Value> {
+    let mut problems = Problems::default();
+    let fields = node.fields(&Axis::TO_PARTS.map(Axis::key), &mut problems);
+    let parts = Axis::TO_PARTS.into_iter().filter_map(|axis| {
+        Some((axis, fields.read(axis.key(), &mut problems, |node| axis.read(node, aliases))?))
+    });
+    let target = Target::Image(parts.collect());
+    problems.or(Value::To(target))
+}

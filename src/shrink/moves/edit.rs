@@ -1,0 +1,70 @@
+//! What every move needs: how much of a case it may change, and small edits to a case.
+
+use std::sync::Arc;
+
+use crate::case::Case;
+use crate::plan::value::{Data, Length, Pinned, Size};
+use crate::reference::Shape;
+use crate::shrink::search::{Halt, Search};
+
+pub type Moved = Result<(), Halt>;
+
+/// How much of a case may change. Each allows what those before it do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Freedom {
+    /// With `expect_error`, almost any change could make the call legal.
+    Queue,
+    /// `expect` and an own template may count on the image, the sampler and the coordinates.
+    Host,
+    All,
+}
+
+impl Freedom {
+    pub fn of(case: &Case) -> Self {
+        if !case.expect_error.is_empty() {
+            Self::Queue
+        } else if case.template.is_some() || !case.pinned.expect.is_empty() {
+            Self::Host
+        } else {
+            Self::All
+        }
+    }
+}
+
+/// A test that leaves its size open cannot count on it.
+pub fn may_resize(search: &Search) -> bool {
+    let (first, case) = (&search.first().case, &search.best().case);
+    match Freedom::of(case) {
+        Freedom::Queue => false,
+        Freedom::Host => !matches!(first.size, Size::Exact(_)) && case.pinned.at.is_empty(),
+        Freedom::All => true,
+    }
+}
+
+pub fn edited(case: &Case, edit: impl FnOnce(&mut Case)) -> Case {
+    let mut case = case.clone();
+    edit(&mut case);
+    case
+}
+
+pub fn pins(case: &mut Case) -> &mut Pinned {
+    Arc::make_mut(&mut case.pinned)
+}
+
+pub fn exact(size: [usize; 3]) -> Size {
+    Size::Exact(size.map(Length::Fixed))
+}
+
+/// The case's shape, if every length is a number.
+pub fn shape(case: &Case) -> Option<Shape> {
+    let Size::Exact([Length::Fixed(x), Length::Fixed(y), Length::Fixed(z)]) = case.size else {
+        return None;
+    };
+    Some(Shape::new(case.image, [x, y, z]))
+}
+
+/// The case with plain data, unless its data are given or it may count on them.
+pub fn plainly(case: &Case) -> Case {
+    let is_free = Freedom::of(case) > Freedom::Queue && case.pinned.texels.is_empty();
+    Case { data: if is_free { Data::Plain } else { case.data }, ..case.clone() }
+}
