@@ -4,9 +4,6 @@ use super::protocol::RawEvidence;
 use crate::device::ErrorCode;
 use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
 
-/// Begins the reason of a result that a bug of ours caused.
-pub const OWN_FAULT: &str = "a bug in cltest, not in the driver";
-
 pub enum Event<J> {
     Finished(Ran<J>),
     /// A worker was lost. It died, and all that it had in flight is `blamed`; or those cases hung
@@ -26,6 +23,8 @@ pub struct Ran<J> {
     pub evidence: Option<RawEvidence>,
     /// Whether it crashed, hung, or failed and left its context unusable.
     pub is_fatal: bool,
+    /// Whether cltest itself is at fault. No overlay's rule may then accept the failure.
+    pub is_cltest_bug: bool,
     /// Unless it passed, the last cases that its worker finished before it.
     pub preceded_by: Vec<String>,
 }
@@ -35,18 +34,19 @@ pub fn may_have_lost_context(observation: &Observation) -> bool {
     causes.any(|cause| ErrorCode::may_lose_context(cause))
 }
 
-pub fn is_own_fault(observation: &Observation) -> bool {
-    observation.reason.as_ref().is_some_and(|reason| reason.starts_with(OWN_FAULT))
+/// The reason to give for a failure that is cltest's own.
+pub fn cltest_bug(what: &str) -> String {
+    format!("a bug in cltest, not in the driver: {what}")
 }
 
-/// Turns a pass that judged nothing into a failure.
-pub fn vetted(observation: Observation) -> Observation {
+/// The failure to record in place of a pass that judged no sample. `None` for any other result.
+pub fn reject_empty_pass(observation: &Observation) -> Option<Observation> {
     if observation.outcome != Outcome::Pass || observation.samples > 0 {
-        return observation;
+        return None;
     }
     let failure = Failure { causes: vec![UNEXPLAINED.to_owned()], ..Failure::default() };
-    let bare = Observation::bare(Outcome::Fail, format!("{OWN_FAULT}: the case judged nothing"));
-    Observation { seconds: observation.seconds, failure: Some(Box::new(failure)), ..bare }
+    let bare = Observation::bare(Outcome::Fail, cltest_bug("the case judged nothing"));
+    Some(Observation { seconds: observation.seconds, failure: Some(Box::new(failure)), ..bare })
 }
 
 #[cfg(test)]
@@ -65,11 +65,9 @@ mod tests {
     }
 
     #[test]
-    fn a_pass_that_judged_nothing_is_a_failure_of_ours() {
-        let pass =
-            |samples| Observation { samples, reason: None, ..Observation::bare(Outcome::Pass, "") };
-        assert_eq!(vetted(pass(1)), pass(1));
-        assert_eq!(vetted(pass(0)).outcome, Outcome::Fail);
-        assert!(is_own_fault(&vetted(pass(0))) && !is_own_fault(&pass(1)));
+    fn a_pass_that_judged_nothing_is_a_failure() {
+        let pass = |samples| Observation { samples, ..Observation::bare(Outcome::Pass, "") };
+        assert_eq!(reject_empty_pass(&pass(1)), None);
+        assert_eq!(reject_empty_pass(&pass(0)).unwrap().outcome, Outcome::Fail);
     }
 }

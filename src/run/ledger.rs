@@ -1,6 +1,6 @@
 //! Turns what happened into records, and keeps count of them.
 
-use super::event::{self, Ran};
+use super::event::Ran;
 use super::progress::Progress;
 use crate::case::Planned;
 use crate::journal::{CaseRecord, WriteError, Writer};
@@ -51,8 +51,13 @@ pub struct Ledger<'a> {
 }
 
 impl Ledger<'_> {
-    pub fn record(&self, planned: &Planned, observation: Observation) -> CaseRecord {
-        let Judgement { verdict, reasons, past_bounds } = match event::is_own_fault(&observation) {
+    pub fn record(
+        &self,
+        planned: &Planned,
+        observation: Observation,
+        is_cltest_bug: bool,
+    ) -> CaseRecord {
+        let Judgement { verdict, reasons, past_bounds } = match is_cltest_bug {
             true => Judgement::new(Verdict::Regression, None),
             false => verdict::judge(self.rules, &planned.rules, &observation),
         };
@@ -80,8 +85,9 @@ impl Ledger<'_> {
     ) -> Result<Vec<Planned>, WriteError> {
         let is_fatal = ended.iter().any(|ran| ran.is_fatal);
         let (mut blamed, mut suspects) = (Vec::new(), Vec::new());
-        for Ran { job, observation, evidence, preceded_by, .. } in ended {
-            let record = CaseRecord { preceded_by, ..self.record(&job, observation) };
+        for Ran { job, observation, evidence, is_cltest_bug, preceded_by, .. } in ended {
+            let record =
+                CaseRecord { preceded_by, ..self.record(&job, observation, is_cltest_bug) };
             if let Some(evidence) = evidence {
                 self.writer.illustrate(&record, &evidence)?;
             }

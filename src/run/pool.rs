@@ -6,7 +6,7 @@ use std::{mem, thread};
 
 use super::backlog::{Asker, Backlog, Entry};
 use super::capacity::Capacity;
-use super::event::{self, Event, OWN_FAULT, Ran};
+use super::event::{self, Event, Ran};
 use super::process::{self, Heard, Launcher};
 use super::protocol::{Finished, Reply, Request};
 use super::shift::{Given, Shift};
@@ -25,8 +25,10 @@ const START_PAUSE: Duration = Duration::from_millis(300);
 enum Loss {
     Died,
     Hung,
-    /// It panicked, or sent nonsense.
-    Broke(String),
+    /// cltest's own code panicked in it.
+    Panicked(String),
+    /// It sent a message that makes no sense.
+    Corrupt(String),
     /// It could not make a context or a queue.
     Unusable(String),
 }
@@ -187,7 +189,7 @@ impl<J: Borrow<Case>> Pool<J> {
     }
 
     fn hear(&mut self, position: usize, heard: Heard) -> Result<Option<Event<J>>, RunError> {
-        let garbled = |how| Loss::Broke(format!("the worker's memory is corrupt: it sent {how}"));
+        let garbled = |how| Loss::Corrupt(format!("the worker's memory is corrupt: it sent {how}"));
         let loss = match heard {
             Heard::Reply(Reply::Started(ticket)) => {
                 match self.shifts[position].start(ticket, self.now) {
@@ -203,7 +205,7 @@ impl<J: Borrow<Case>> Pool<J> {
                 garbled("a list of devices".to_owned())
             }
             Heard::Reply(Reply::Unusable(why)) => Loss::Unusable(why),
-            Heard::Reply(Reply::Panicked(panic)) => Loss::Broke(format!("{OWN_FAULT}: {panic}")),
+            Heard::Reply(Reply::Panicked(panic)) => Loss::Panicked(panic),
             Heard::Garbled(error) => garbled(format!("an unreadable message ({error})")),
             Heard::Closed => Loss::Died,
         };
@@ -218,13 +220,16 @@ impl<J: Borrow<Case>> Pool<J> {
         self.backlog.finished(shift.worker.id, entry.key, has_to_build, observation.seconds);
         self.failed_starts = 0;
 
-        let observation = event::vetted(observation);
+        let rejected = event::reject_empty_pass(&observation);
+        let is_cltest_bug = rejected.is_some();
+        let observation = rejected.unwrap_or(observation);
         let passed = observation.outcome == Outcome::Pass;
         let preceded_by = if passed { Vec::new() } else { shift.history.clone().into() };
         shift.remember(entry.job.borrow());
         let is_sound = is_sound && !event::may_have_lost_context(&observation);
         let is_fatal = !is_sound && !passed;
-        let ran = Ran { job: entry.job, observation, evidence, is_fatal, preceded_by };
+        let ran =
+            Ran { job: entry.job, observation, evidence, is_fatal, is_cltest_bug, preceded_by };
 
         if !is_sound {
             let shift = self.remove(position);
@@ -254,6 +259,7 @@ impl<J: Borrow<Case>> Pool<J> {
     fn lose(&mut self, position: usize, loss: Loss) -> Result<Event<J>, RunError> {
         let mut shift = self.remove(position);
         let (was_running, hung) = (shift.is_running(), matches!(loss, Loss::Hung));
+        let is_cltest_bug = matches!(loss, Loss::Panicked(_));
         let never_started =
             matches!(loss, Loss::Unusable(_)) || (shift.history.is_empty() && !was_running);
         let (reason, output) = match loss {
@@ -262,7 +268,10 @@ impl<J: Borrow<Case>> Pool<J> {
                 (format!("the worker died ({status})"), output)
             }
             Loss::Hung => ("the worker hangs".to_owned(), self.launcher.dismiss(shift.worker)),
-            Loss::Broke(why) | Loss::Unusable(why) => (why, self.launcher.dismiss(shift.worker)),
+            Loss::Panicked(panic) => {
+                (event::cltest_bug(&panic), self.launcher.dismiss(shift.worker))
+            }
+            Loss::Corrupt(why) | Loss::Unusable(why) => (why, self.launcher.dismiss(shift.worker)),
         };
         let reason = visible(&reason);
         if never_started {
@@ -293,7 +302,14 @@ impl<J: Borrow<Case>> Pool<J> {
             observation.seconds = given.started.map_or(0.0, |started| self.now - started);
             observation.log = Some(output.clone()).filter(|output| !output.is_empty());
             let (job, preceded_by) = (given.entry.job, shift.history.clone().into());
-            blamed.push(Ran { job, observation, evidence: None, is_fatal: true, preceded_by });
+            blamed.push(Ran {
+                job,
+                observation,
+                evidence: None,
+                is_fatal: true,
+                is_cltest_bug,
+                preceded_by,
+            });
         }
         Ok(Event::Incident { blamed, bystanders })
     }

@@ -97,9 +97,7 @@ impl Launcher {
         };
         let why = match heard {
             Some(Heard::Reply(Reply::Unusable(why))) => why,
-            Some(Heard::Reply(Reply::Panicked(panic))) => {
-                format!("{}: {panic}", super::event::OWN_FAULT)
-            }
+            Some(Heard::Reply(Reply::Panicked(panic))) => super::event::cltest_bug(&panic),
             Some(Heard::Closed) => {
                 let (status, output) = self.bury(worker);
                 let why = format!("the driver crashed while listing its devices ({status})");

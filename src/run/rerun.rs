@@ -87,7 +87,7 @@ fn decide(ledger: &mut Ledger, doubt: Doubt, reruns: Vec<Ran<Planned>>) -> Resul
         match standing.iter().position(|record| record.id == ran.job.case.id) {
             Some(position) => {
                 let first = standing.swap_remove(position);
-                let second = ledger.record(&ran.job, ran.observation);
+                let second = ledger.record(&ran.job, ran.observation, ran.is_cltest_bug);
                 let recurred = second.verdict == Verdict::Regression
                     && second.observation.outcome == first.observation.outcome;
                 ledger.confirm(first, recurred)?;
@@ -96,7 +96,7 @@ fn decide(ledger: &mut Ledger, doubt: Doubt, reruns: Vec<Ran<Planned>>) -> Resul
         }
     }
     for ran in culprits {
-        let record = ledger.record(&ran.job, ran.observation);
+        let record = ledger.record(&ran.job, ran.observation, ran.is_cltest_bug);
         ledger.confirm(record, true)?;
     }
     Ok(())

@@ -98,7 +98,7 @@ impl Supervisor<'_> {
             && let Some(planned) = fresh.next()
         {
             match super::skipped(&planned.case, &self.pool.setting) {
-                Some(skip) => self.ledger.settle(self.ledger.record(&planned, skip))?,
+                Some(skip) => self.ledger.settle(self.ledger.record(&planned, skip, false))?,
                 None => self.pool.push(planned),
             }
             if super::platform::interrupted() {
