@@ -129,6 +129,7 @@ impl Crate {
                     module.add_use(&[], &tokens[1..length_to(&[";"]) - 1], is_public);
                     length_to(&[";"])
                 }
+                (["pub", "()", ..], _) => 2,
                 (["const", "fn", ..], _) => 1,
                 (
                     ["struct" | "enum" | "trait" | "type" | "fn" | "const" | "static", name, ..],
@@ -296,6 +297,7 @@ fn a_circle_is_seen_however_its_imports_are_written() {
     for b in ["use super::M;", "// use super::A;", "#[cfg(test)] mod tests { use crate::m::A; }"] {
         assert_eq!(cycles_with("fn g(b: u8) {}", b), [""; 0], "{b}");
     }
+    assert_eq!(cycles_with("use b::B;", "pub(super) fn g() {}"), [""; 0]);
     for parent in ["use b::B;", "fn g() { b::B::new() }", "fn g(_: B) {}", "fn g(_: A) {}"] {
         assert_eq!(cycles_with(parent, "use super::M;").len(), 1, "{parent}");
     }
