@@ -63,7 +63,7 @@ fn accept(bencher: Bencher, variant: Variant, filter: Filter, side: usize) {
     let lookups = Lookups::new(&parts, 2, false, 0.0);
     let right = |index| reader.accepted(lookups.coordinate(index), 0.0).preferred();
     let results: Vec<Color> = (0..SAMPLES).map(right).collect();
-    bencher.bench_local(|| reader.doubts(lookups, &results, variant.vectors));
+    bencher.bench_local(|| reader.unverified(lookups, &results, variant.vectors));
 }
 
 /// With as many texels as lookups, the time goes to decoding them.
@@ -90,5 +90,5 @@ fn check_writes(bencher: Bencher, variant: Variant) {
     for (index, &color) in colors.iter().enumerate() {
         codec.store(&mut bytes, index, codec.pack(color));
     }
-    bencher.bench_local(|| codec.doubts(&colors, &bytes, &model, variant.vectors));
+    bencher.bench_local(|| codec.unverified(&colors, &bytes, &model, variant.vectors));
 }

@@ -11,7 +11,7 @@ words! {
 
 /// A verdict, with the rules that gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Judgement {
+pub struct VerdictDetails {
     pub verdict: Verdict,
     /// Empty unless the case is known, flaky or fixed.
     pub reasons: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Judgement {
     pub past_bounds: Vec<String>,
 }
 
-impl Judgement {
+impl VerdictDetails {
     pub fn new<'a>(verdict: Verdict, deciding: impl IntoIterator<Item = &'a Rule>) -> Self {
         let reasons = deciding.into_iter().map(|rule| rule.reason.clone()).collect();
         Self { verdict, reasons, past_bounds: Vec::new() }
@@ -27,23 +27,23 @@ impl Judgement {
 }
 
 /// Sets `observation` against the rules at the positions `matching`.
-pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> Judgement {
+pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> VerdictDetails {
     let matching: Vec<_> = matching.iter().map(|&position| &rules[position]).collect();
-    let last = Rule::last_word(matching.iter().copied());
+    let last = Rule::deciding(matching.iter().copied());
 
     match (observation.outcome, last.and_then(|rule| rule.expect), &observation.failure) {
         (Outcome::Skip, ..) | (Outcome::Pass, None | Some(Expect::Flaky | Expect::Skip), _) => {
-            Judgement::new(Verdict::Ok, None)
+            VerdictDetails::new(Verdict::Ok, None)
         }
-        (Outcome::Pass, ..) => Judgement::new(Verdict::Fixed, last),
+        (Outcome::Pass, ..) => VerdictDetails::new(Verdict::Fixed, last),
         (Outcome::Crash, Some(Expect::Crash), _) | (Outcome::Timeout, Some(Expect::Timeout), _) => {
-            Judgement::new(Verdict::Known, last)
+            VerdictDetails::new(Verdict::Known, last)
         }
         (Outcome::Fail, expect, Some(failure)) if !failure.causes.is_empty() => {
             let causeless = last.filter(|_| matches!(expect, Some(Expect::Fail | Expect::Flaky)));
             judge_failure(&matching, causeless, failure, observation.samples)
         }
-        _ => Judgement::new(Verdict::Regression, None),
+        _ => VerdictDetails::new(Verdict::Regression, None),
     }
 }
 
@@ -54,7 +54,7 @@ fn judge_failure(
     causeless: Option<&Rule>,
     failure: &Failure,
     judged: u64,
-) -> Judgement {
+) -> VerdictDetails {
     let naming = matching.iter().copied();
     let naming =
         naming.filter(|rule| rule.causes.iter().any(|cause| failure.causes.contains(cause)));
@@ -83,10 +83,10 @@ fn judge_failure(
         }));
     }
     if !failure.causes.iter().all(is_covered) || !past_bounds.is_empty() {
-        return Judgement { past_bounds, ..Judgement::new(Verdict::Regression, None) };
+        return VerdictDetails { past_bounds, ..VerdictDetails::new(Verdict::Regression, None) };
     }
     let is_flaky = needed.clone().any(|rule| rule.expect == Some(Expect::Flaky));
-    Judgement::new(if is_flaky { Verdict::Flaky } else { Verdict::Known }, needed)
+    VerdictDetails::new(if is_flaky { Verdict::Flaky } else { Verdict::Known }, needed)
 }
 
 #[cfg(test)]
@@ -97,7 +97,7 @@ mod tests {
 
     /// Rules stand between commas. A rule or an outcome is a word, then its causes. A rule may end
     /// in a bound on the error, such as `<2`: explained samples are off by 1, and others by 3.
-    fn verdict(rules: &str, outcome: &str) -> Judgement {
+    fn verdict(rules: &str, outcome: &str) -> VerdictDetails {
         let split = |text: &str| {
             let mut words = text.split_whitespace().map(String::from);
             (words.next().unwrap_or_default(), Vec::from_iter(words))

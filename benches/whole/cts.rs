@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::Fallible;
-use crate::measure::{self, Usage};
-use crate::rig::{Case, Rig};
+use crate::harness::{Case, Harness};
+use crate::measure::{self, ResourceUsage};
 
 /// A format with a way to read or write it, in the words of a plan.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,22 +48,22 @@ pub struct Coverage {
 }
 
 pub fn measure(
-    rig: &Rig,
+    harness: &Harness,
     program: &Path,
     test: &str,
     format: &[String],
-) -> Fallible<(Usage, Coverage)> {
-    let log = rig.folder.path().join("cts.log");
+) -> Fallible<(ResourceUsage, Coverage)> {
+    let log = harness.folder.path().join("cts.log");
     let mut command = Command::new(program);
     command.args([test, "debug_trace"]).args(format).stdout(File::create(&log)?);
-    command.env("CL_PLATFORM_INDEX", rig.device.platform_index.to_string());
-    command.env("CL_DEVICE_INDEX", rig.device.device_index.to_string());
+    command.env("CL_PLATFORM_INDEX", harness.device.platform_index.to_string());
+    command.env("CL_DEVICE_INDEX", harness.device.device_index.to_string());
     let usage = measure::cold(command.env("CL_DEVICE_TYPE", "CL_DEVICE_TYPE_ALL"))?;
     let log = String::from_utf8_lossy(&fs::read(log)?).into_owned();
     let coverage = Coverage::read(&log);
-    if coverage.summary.is_empty() || !log.contains(&rig.device.name) {
+    if coverage.summary.is_empty() || !log.contains(&harness.device.name) {
         return Err(
-            format!("the CTS did not finish on {}: {}", rig.device.name, usage.status).into()
+            format!("the CTS did not finish on {}: {}", harness.device.name, usage.status).into()
         );
     }
     Ok((usage, coverage))
@@ -109,7 +109,7 @@ impl Coverage {
 
     /// Prints both programs' counts. Fails unless `cases` cover every combination of the CTS's,
     /// with at least as many samples for each operation and filter.
-    pub fn hold_against(&self, cases: &[Case]) -> Fallible {
+    pub fn check_covered_by(&self, cases: &[Case]) -> Fallible {
         let mut counts: BTreeMap<String, [u64; 2]> = BTreeMap::new();
         for (combination, samples) in &self.samples {
             counts.entry(combination.kind()).or_default()[0] += samples;

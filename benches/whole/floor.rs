@@ -8,12 +8,12 @@ use cltest::reference::{Addressing, ChannelOrder, ChannelType, Class, Filter, Im
 use opencl3::memory as cl;
 
 use crate::Fallible;
-use crate::measure::{self, Usage};
-use crate::rig::{Case, Rig};
+use crate::harness::{Case, Harness};
+use crate::measure::{self, ResourceUsage};
 
 /// The time that the bare driver takes for as many samples as `cases` judged, on all the cores.
-pub fn measure(rig: &Rig, cases: &[Case]) -> Fallible<Usage> {
-    let [program, list] = ["floor", "jobs"].map(|name| rig.folder.path().join(name));
+pub fn measure(harness: &Harness, cases: &[Case]) -> Fallible<ResourceUsage> {
+    let [program, list] = ["floor", "jobs"].map(|name| harness.folder.path().join(name));
     if !program.exists() {
         let mut cc = Command::new("cc");
         cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", "benches/floor.c", "-lOpenCL"]);
@@ -28,7 +28,7 @@ pub fn measure(rig: &Rig, cases: &[Case]) -> Fallible<Usage> {
     let lines = jobs.iter().map(|(numbers, options)| format!("{numbers} {options}\n"));
     fs::write(&list, lines.collect::<String>())?;
 
-    let arguments = [rig.device.platform_index, rig.device.device_index, rig.cores];
+    let arguments = [harness.device.platform_index, harness.device.device_index, harness.cores];
     let mut floor = Command::new(program);
     let usage =
         measure::cold(floor.args(arguments.map(|it| it.to_string())).stdin(File::open(list)?))?;

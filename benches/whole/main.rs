@@ -2,26 +2,26 @@
 
 mod cts;
 mod floor;
+mod harness;
 mod measure;
-mod rig;
 mod scale;
 
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
-use rig::Rig;
+use harness::Harness;
 
 type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Part {
+enum Benchmark {
     /// benches/1d_array.toml against the floor, and against `test_image_streams 1Darray`
     #[value(name = "1d_array")]
     Arrays,
     /// benches/2d.toml against the floor, and against `test_image_streams 2D`
     #[value(name = "2d")]
-    Planes,
+    Images2d,
     /// One pinned case against a bare C program
     Pinned,
     /// `list` of a million cases
@@ -40,7 +40,7 @@ enum Part {
 #[derive(Parser)]
 struct Options {
     /// What to measure [default: everything]
-    parts: Vec<Part>,
+    parts: Vec<Benchmark>,
     /// An existing build of the Khronos CTS's test_image_streams
     #[arg(long, value_name = "FILE")]
     cts: Option<PathBuf>,
@@ -66,35 +66,35 @@ fn main() {
 }
 
 fn measure(options: &Options) -> Fallible {
-    let rig = Rig::new(options.cltest.clone())?;
-    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    let harness = Harness::new(options.cltest.clone())?;
+    let parts = if options.parts.is_empty() { Benchmark::value_variants() } else { &options.parts };
     parts.iter().try_for_each(|part| match part {
-        Part::Arrays => compare(&rig, options, "benches/1d_array.toml", "1Darray"),
-        Part::Planes => compare(&rig, options, "benches/2d.toml", "2D"),
-        Part::Pinned => scale::pinned(&rig),
-        Part::List => scale::list(&rig),
-        Part::Tenfold => scale::tenfold(&rig),
-        Part::Max => scale::max(&rig),
-        Part::Bundled => scale::plans(&rig, &["builtin:smoke", "builtin:1d_array"]),
-        Part::Full => scale::plans(&rig, &["builtin:full"]),
+        Benchmark::Arrays => compare(&harness, options, "benches/1d_array.toml", "1Darray"),
+        Benchmark::Images2d => compare(&harness, options, "benches/2d.toml", "2D"),
+        Benchmark::Pinned => scale::pinned(&harness),
+        Benchmark::List => scale::list(&harness),
+        Benchmark::Tenfold => scale::tenfold(&harness),
+        Benchmark::Max => scale::max(&harness),
+        Benchmark::Bundled => scale::plans(&harness, &["builtin:smoke", "builtin:1d_array"]),
+        Benchmark::Full => scale::plans(&harness, &["builtin:full"]),
     })
 }
 
 /// Runs `plan`, the floor for the same work, and the CTS's `test`.
-fn compare(rig: &Rig, options: &Options, plan: &str, test: &str) -> Fallible {
+fn compare(harness: &Harness, options: &Options, plan: &str, test: &str) -> Fallible {
     let filters = std::iter::zip(["order", "type"], &options.format);
     let filters: Vec<_> = filters.map(|(axis, value)| format!("--where={axis}={value}")).collect();
     let arguments: Vec<_> = [plan].into_iter().chain(filters.iter().map(String::as_str)).collect();
-    let ours = rig.run(&arguments)?;
+    let ours = harness.run(&arguments)?;
     println!("{plan}\n  cltest  {ours}");
 
-    let floor = floor::measure(rig, &ours.cases)?;
+    let floor = floor::measure(harness, &ours.cases)?;
     let times = ours.usage.seconds / floor.seconds;
     println!("  floor   {floor}; cltest takes {times:.2} times as long");
 
     let Some(program) = &options.cts else { return Ok(()) };
-    let (usage, theirs) = cts::measure(rig, program, test, &options.format)?;
+    let (usage, theirs) = cts::measure(harness, program, test, &options.format)?;
     let times = usage.seconds / ours.usage.seconds;
     println!("  CTS     {usage}; cltest is {times:.1} times as fast\n          {}", theirs.summary);
-    theirs.hold_against(&ours.cases)
+    theirs.check_covered_by(&ours.cases)
 }

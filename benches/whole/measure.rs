@@ -10,7 +10,7 @@ use crate::Fallible;
 const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy)]
-pub struct Usage {
+pub struct ResourceUsage {
     pub seconds: f64,
     /// The most KiB seen resident at one moment: in all, and in the heap and other anonymous
     /// memory. The rest is mostly the driver's code, which counts once for each process.
@@ -18,7 +18,7 @@ pub struct Usage {
     pub status: ExitStatus,
 }
 
-impl fmt::Display for Usage {
+impl fmt::Display for ResourceUsage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [all, anonymous] = self.peaks.map(|kib| kib >> 10);
         write!(f, "{:.2} s, {all} MiB ({anonymous} anonymous)", self.seconds)
@@ -26,7 +26,7 @@ impl fmt::Display for Usage {
 }
 
 /// Runs `command` to its end, with every kernel cache that a driver may keep empty.
-pub fn cold(command: &mut Command) -> Fallible<Usage> {
+pub fn cold(command: &mut Command) -> Fallible<ResourceUsage> {
     let cache = tempfile::tempdir()?;
     for name in ["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "MESA_SHADER_CACHE_DIR"] {
         command.env(name, cache.path());
@@ -45,7 +45,11 @@ pub fn cold(command: &mut Command) -> Fallible<Usage> {
     });
     let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
     drop(running);
-    Ok(Usage { seconds, peaks: watcher.join().expect("the watcher does not panic"), status })
+    Ok(ResourceUsage {
+        seconds,
+        peaks: watcher.join().expect("the watcher does not panic"),
+        status,
+    })
 }
 
 /// The KiB that a process and the children of its main thread hold. It is 0 without Linux's /proc.

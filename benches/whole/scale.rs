@@ -2,17 +2,17 @@
 
 use std::fs::{self, File};
 
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::{Fallible, floor, measure};
 
 /// The median of several runs of one case, and of a C program that makes the same lookups.
-pub fn pinned(rig: &Rig) -> Fallible {
+pub fn pinned(harness: &Harness) -> Fallible {
     const RUNS: usize = 9;
     let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..RUNS {
-        let run = rig.run(&["benches/pinned.toml"])?;
+        let run = harness.run(&["benches/pinned.toml"])?;
         ours.push(run.usage.seconds);
-        bare.push(floor::measure(rig, &run.cases)?.seconds);
+        bare.push(floor::measure(harness, &run.cases)?.seconds);
     }
     let [ours, bare] = [ours, bare].map(|mut seconds| {
         seconds.sort_by(f64::total_cmp);
@@ -22,9 +22,9 @@ pub fn pinned(rig: &Rig) -> Fallible {
     Ok(())
 }
 
-pub fn list(rig: &Rig) -> Fallible {
-    let listing = rig.folder.path().join("list");
-    let mut command = rig.cltest();
+pub fn list(harness: &Harness) -> Fallible {
+    let listing = harness.folder.path().join("list");
+    let mut command = harness.cltest();
     command.args(["list", "benches/million.toml"]).stdout(File::create(&listing)?);
     let usage = measure::cold(&mut command)?;
     let cases = fs::read_to_string(listing)?.lines().count();
@@ -32,19 +32,19 @@ pub fn list(rig: &Rig) -> Fallible {
     if usage.status.success() { Ok(()) } else { Err(format!("list: {}", usage.status).into()) }
 }
 
-pub fn tenfold(rig: &Rig) -> Fallible {
-    let once = rig.run(&["benches/tenfold.toml", "--case=tenfold.once.*"])?;
+pub fn tenfold(harness: &Harness) -> Fallible {
+    let once = harness.run(&["benches/tenfold.toml", "--case=tenfold.once.*"])?;
     println!("benches/tenfold.toml\n  once     {once}");
     for test in ["samples", "cases"] {
-        let run = rig.run(&["benches/tenfold.toml", &format!("--case=tenfold.{test}.*")])?;
+        let run = harness.run(&["benches/tenfold.toml", &format!("--case=tenfold.{test}.*")])?;
         let times = run.usage.seconds / once.usage.seconds;
         println!("  {test:9}{run}; {times:.1} times as long");
     }
     Ok(())
 }
 
-pub fn max(rig: &Rig) -> Fallible {
-    let run = rig.run(&["benches/max.toml", "--max-memory=512MiB"])?;
+pub fn max(harness: &Harness) -> Fallible {
+    let run = harness.run(&["benches/max.toml", "--max-memory=512MiB"])?;
     println!("benches/max.toml under 512 MiB\n  cltest  {run}");
     for case in &run.cases {
         if let Some(limited) = &case.limited {
@@ -55,9 +55,9 @@ pub fn max(rig: &Rig) -> Fallible {
     Ok(())
 }
 
-pub fn plans(rig: &Rig, plans: &[&str]) -> Fallible {
+pub fn plans(harness: &Harness, plans: &[&str]) -> Fallible {
     for plan in plans {
-        println!("{plan}\n  cltest  {}", rig.run(&[plan])?);
+        println!("{plan}\n  cltest  {}", harness.run(&[plan])?);
     }
     Ok(())
 }

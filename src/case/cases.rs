@@ -4,12 +4,12 @@ use std::iter::zip;
 use std::sync::OnceLock;
 
 use super::Case;
-use super::census::{Census, has_a_case, too_many_dead_ends};
-use super::idle::{self, Unmatched};
-use super::planned::{Planned, RuleIndex, complete_case};
-use super::point::Point;
+use super::counts::{ExpansionCounts, has_a_case, too_many_dead_ends};
+use super::partial::PartialCase;
+use super::planned::{PlannedCase, RuleIndex, complete_case};
 use super::selection::{Selection, Shard};
 use super::sweep::Sweep;
+use super::unused::{self, Unmatched};
 use super::walk::Walk;
 use crate::device::Device;
 use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
@@ -19,14 +19,14 @@ pub struct Cases {
     pub suite: Resolved,
     device: Option<Device>,
     selection: Selection,
-    selected: Vec<Selected>,
+    selected: Vec<SelectedTest>,
     /// In all shards.
     total: u64,
-    idle: OnceLock<Vec<String>>,
+    unused: OnceLock<Vec<String>>,
 }
 
 /// A test that the selection may take cases from.
-struct Selected {
+struct SelectedTest {
     /// In the suite.
     position: usize,
     sweep: Sweep,
@@ -43,14 +43,14 @@ impl Cases {
     /// Counts the cases, and refuses too many. Without a device, `all` is every legal format.
     pub fn new(suite: Resolved, device: Option<&Device>, selection: Selection) -> Parsed<Self> {
         let tests = suite.tests.iter().enumerate().filter(|(_, test)| selection.may_take(test));
-        let selected = tests.map(|(position, test)| Selected {
+        let selected = tests.map(|(position, test)| SelectedTest {
             position,
             sweep: Sweep::new(test, &selection.set, device),
             is_empty: false,
         });
         let (selected, device) = (selected.collect(), device.cloned());
         let mut cases =
-            Self { suite, device, selection, selected, total: 0, idle: OnceLock::new() };
+            Self { suite, device, selection, selected, total: 0, unused: OnceLock::new() };
         cases.count_within_bounds()?;
         if cases.total == 0 && !cases.selection.set.is_empty() {
             cases.check_set()?;
@@ -59,15 +59,16 @@ impl Cases {
     }
 
     fn count_within_bounds(&mut self) -> Parsed<()> {
-        let mut allowance = bounds::DEAD_ENDS;
+        let mut budget = bounds::DEAD_ENDS;
         for index in 0..self.selected.len() {
-            let Selected { position, sweep, .. } = &self.selected[index];
+            let SelectedTest { position, sweep, .. } = &self.selected[index];
             let test = &self.suite.tests[*position];
-            let census = Census::take(self.walk(sweep), bounds::CASES + 1 - self.total, allowance);
-            allowance -= census.dead_ends;
-            let is_empty = census.cases == 0 && self.is_emptied_by_device(sweep, &mut allowance);
+            let counts =
+                ExpansionCounts::count(self.walk(sweep), bounds::CASES + 1 - self.total, budget);
+            budget -= counts.dead_ends;
+            let is_empty = counts.cases == 0 && self.is_emptied_by_device(sweep, &mut budget);
             self.selected[index].is_empty = is_empty;
-            self.total += census.cases + u64::from(is_empty);
+            self.total += counts.cases + u64::from(is_empty);
             if self.total > bounds::CASES {
                 let message =
                     format!("with this test, the run has more than {} cases", bounds::CASES);
@@ -76,7 +77,7 @@ impl Cases {
                     .problem(message)
                     .help("narrow a sweep, or select with --where"));
             }
-            if allowance == 0 {
+            if budget == 0 {
                 return Err(too_many_dead_ends(test));
             }
         }
@@ -85,12 +86,12 @@ impl Cases {
 
     /// Whether a test has no case on the device at all, and the selection would take one on a device
     /// that listed every format. `--case` may also name the skip itself.
-    fn is_emptied_by_device(&self, sweep: &Sweep, allowance: &mut u64) -> bool {
+    fn is_emptied_by_device(&self, sweep: &Sweep, budget: &mut u64) -> bool {
         let Some(device) = &self.device else { return false };
         let mut finds_a_case = |device: Option<&Device>, selection: Option<&Selection>| {
-            let census = Census::take(Walk::new(sweep, device, selection), 1, *allowance);
-            *allowance -= census.dead_ends;
-            census.cases > 0
+            let counts = ExpansionCounts::count(Walk::new(sweep, device, selection), 1, *budget);
+            *budget -= counts.dead_ends;
+            counts.cases > 0
         };
         if finds_a_case(Some(device), None) {
             return false;
@@ -103,10 +104,10 @@ impl Cases {
 
     /// `--set` may empty some tests. If it empties them all, the rules say why.
     fn check_set(&self) -> Parsed<()> {
-        let (mut problems, mut allowance) = (Problems::default(), bounds::DEAD_ENDS);
+        let (mut problems, mut budget) = (Problems::default(), bounds::DEAD_ENDS);
         for (test, _) in self.tests() {
             let sweep = Sweep::new(test, &self.selection.set, None);
-            match has_a_case(test, &sweep, &mut allowance) {
+            match has_a_case(test, &sweep, &mut budget) {
                 Ok(()) => return Ok(()),
                 Err(problem) => problems.add(problem.help("this is after --set")),
             }
@@ -114,7 +115,7 @@ impl Cases {
         problems.or(())
     }
 
-    fn tests(&self) -> impl Iterator<Item = (&ResolvedTest, &Selected)> {
+    fn tests(&self) -> impl Iterator<Item = (&ResolvedTest, &SelectedTest)> {
         self.selected.iter().map(|selected| (&self.suite.tests[selected.position], selected))
     }
 
@@ -126,17 +127,18 @@ impl Cases {
     fn map<'a, T>(
         &'a self,
         shard: Shard,
-        make: impl Fn(&Selected, Option<&Point>) -> T + 'a,
+        make: impl Fn(&SelectedTest, Option<&PartialCase>) -> T + 'a,
     ) -> impl Iterator<Item = T> + 'a {
         let mut walks = self.selected.iter().map(|selected| (selected, self.walk(&selected.sweep)));
         let (mut current, mut positions) = (walks.next(), 0..);
         std::iter::from_fn(move || {
             loop {
                 let (selected, walk) = current.as_mut()?;
-                let point = walk.next_case();
-                let is_case = point.is_some() || selected.is_empty;
-                let made = (is_case && shard.has(positions.next()?)).then(|| make(selected, point));
-                if point.is_none() {
+                let partial = walk.next_case();
+                let is_case = partial.is_some() || selected.is_empty;
+                let made =
+                    (is_case && shard.has(positions.next()?)).then(|| make(selected, partial));
+                if partial.is_none() {
                     current = walks.next();
                 }
                 if made.is_some() {
@@ -151,28 +153,30 @@ impl Cases {
     }
 
     /// The cases of this shard, lazily, in the same order every time.
-    pub fn iter(&self) -> impl Iterator<Item = Planned> + Send + '_ {
+    pub fn iter(&self) -> impl Iterator<Item = PlannedCase> + Send + '_ {
         self.planned(self.shard())
     }
 
-    pub fn in_all_shards(&self) -> impl Iterator<Item = Planned> + '_ {
+    pub fn in_all_shards(&self) -> impl Iterator<Item = PlannedCase> + '_ {
         self.planned(Shard::WHOLE)
     }
 
-    fn planned(&self, shard: Shard) -> impl Iterator<Item = Planned> + Send + '_ {
+    fn planned(&self, shard: Shard) -> impl Iterator<Item = PlannedCase> + Send + '_ {
         let index = RuleIndex::new(&self.suite.rules);
-        self.map(shard, move |selected, point| match point {
-            Some(point) => Planned::new(point, &self.suite.tests[selected.position].rules, &index),
-            None => Planned::empty_test(empty_test_id(&selected.sweep)),
+        self.map(shard, move |selected, partial| match partial {
+            Some(partial) => {
+                PlannedCase::new(partial, &self.suite.tests[selected.position].rules, &index)
+            }
+            None => PlannedCase::empty_test(empty_test_id(&selected.sweep)),
         })
     }
 
     /// The IDs of [`Cases::iter`], for less work.
     pub fn ids(&self) -> impl Iterator<Item = String> + '_ {
-        self.map(self.shard(), |selected, point| {
-            let Some(point) = point else { return empty_test_id(&selected.sweep) };
+        self.map(self.shard(), |selected, partial| {
+            let Some(partial) = partial else { return empty_test_id(&selected.sweep) };
             let mut id = String::with_capacity(256);
-            point.write_id(&mut id);
+            partial.write_id(&mut id);
             id
         })
     }
@@ -213,37 +217,38 @@ impl Cases {
 
     /// Each `--set`, `--tag`, `--case` glob and `--where` value that changes nothing in any shard,
     /// in words. It may walk all the cases once.
-    pub fn idle_arguments(&self) -> &[String] {
-        self.idle.get_or_init(|| self.find_idle_arguments())
+    pub fn unused_arguments(&self) -> &[String] {
+        self.unused.get_or_init(|| self.find_unused_arguments())
     }
 
-    fn find_idle_arguments(&self) -> Vec<String> {
+    fn find_unused_arguments(&self) -> Vec<String> {
         let mut unmatched = Unmatched::new(&self.selection);
-        for Selected { sweep, is_empty, .. } in &self.selected {
+        for SelectedTest { sweep, is_empty, .. } in &self.selected {
             if *is_empty {
-                unmatched.see_id(&empty_test_id(sweep));
+                unmatched.match_id(&empty_test_id(sweep));
             }
-            let (mut walk, foreign) = (self.walk(sweep), unmatched.count_foreign(&sweep.id));
-            while unmatched.count() > foreign
-                && let Some(point) = walk.next_case()
+            let (mut walk, for_other_tests) =
+                (self.walk(sweep), unmatched.count_for_other_tests(&sweep.id));
+            while unmatched.count() > for_other_tests
+                && let Some(partial) = walk.next_case()
             {
-                unmatched.see_case(point);
+                unmatched.match_case(partial);
             }
         }
-        let mut remarks = idle::sets_and_tags(&self.selection, &self.suite);
+        let mut remarks = unused::sets_and_tags(&self.selection, &self.suite);
         remarks.extend(unmatched.remarks());
         remarks
     }
 
     /// What each selected test expands to and drops, in all shards.
-    pub fn census(&self) -> impl Iterator<Item = (&ResolvedTest, Census)> {
-        let mut allowance = bounds::CASES;
+    pub fn expansion_counts(&self) -> impl Iterator<Item = (&ResolvedTest, ExpansionCounts)> {
+        let mut budget = bounds::CASES;
         self.tests().map(move |(test, selected)| {
             let mut walk = self.walk(&selected.sweep);
             walk.counts_drops = true;
-            let census = Census::take(walk, u64::MAX, allowance);
-            allowance = allowance.saturating_sub(census.dead_ends);
-            (test, Census { is_empty_test: selected.is_empty, ..census })
+            let counts = ExpansionCounts::count(walk, u64::MAX, budget);
+            budget = budget.saturating_sub(counts.dead_ends);
+            (test, ExpansionCounts { is_empty_test: selected.is_empty, ..counts })
         })
     }
 

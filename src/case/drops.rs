@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::Case;
 use super::fit::{self, largest, largest_destination};
-use super::point::Point;
+use super::partial::PartialCase;
 use crate::plan::value::{
     Access, Builtin, Coords, Destination, Length, LodClamp, MemFlag, Mips, Op, Pitch,
     SamplerSource, Size,
@@ -22,70 +22,80 @@ pub struct DropRule {
     /// Whether it says which formats exist, and so what `all` stands for.
     pub is_about_formats: bool,
     pub text: &'static str,
-    pub broken: Broken,
+    pub is_broken: IsBroken,
     /// Says how a case breaks it, where the text leaves that open.
-    pub instance: Option<fn(&Case) -> String>,
+    pub example: Option<fn(&Case) -> String>,
 }
 
-type Broken = fn(&Point, &Case) -> bool;
+type IsBroken = fn(&PartialCase, &Case) -> bool;
 
-const fn never(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
+const fn untestable(
+    at: Axis,
+    keys: &'static [&str],
+    text: &'static str,
+    is_broken: IsBroken,
+) -> DropRule {
     DropRule {
         at,
         keys,
         refused_by_driver: false,
         is_about_formats: false,
         text,
-        broken,
-        instance: None,
+        is_broken,
+        example: None,
     }
 }
 
-const fn illegal(at: Axis, keys: &'static [&str], text: &'static str, broken: Broken) -> DropRule {
-    DropRule { refused_by_driver: true, ..never(at, keys, text, broken) }
-}
-
-const fn no_format(
+const fn illegal(
     at: Axis,
     keys: &'static [&str],
     text: &'static str,
-    broken: Broken,
+    is_broken: IsBroken,
 ) -> DropRule {
-    DropRule { is_about_formats: true, ..illegal(at, keys, text, broken) }
+    DropRule { refused_by_driver: true, ..untestable(at, keys, text, is_broken) }
+}
+
+const fn not_a_format(
+    at: Axis,
+    keys: &'static [&str],
+    text: &'static str,
+    is_broken: IsBroken,
+) -> DropRule {
+    DropRule { is_about_formats: true, ..illegal(at, keys, text, is_broken) }
 }
 
 impl DropRule {
-    const fn telling(self, instance: fn(&Case) -> String) -> Self {
-        Self { instance: Some(instance), ..self }
+    const fn with_example(self, example: fn(&Case) -> String) -> Self {
+        Self { example: Some(example), ..self }
     }
 }
 
 /// The test's own `exclude`, which the walk tries.
 pub static EXCLUDED: DropRule =
-    never(Axis::Op, &["exclude"], "`exclude` leaves it out", |_, _| false);
+    untestable(Axis::Op, &["exclude"], "`exclude` leaves it out", |_, _| false);
 
 #[rustfmt::skip]
 pub static RULES: &[DropRule] = &[
     // [API: Image Format Descriptor] [API: Restrictions on Depth/Stencil Images]
-    no_format(Axis::Type, &["type", "order"], "the order and the type are not a legal format",
+    not_a_format(Axis::Type, &["type", "order"], "the order and the type are not a legal format",
         |_, case| !case.format.like.is_legal()),
-    no_format(Axis::Type, &["order", "image"], "depth orders need a 2d, 2d_buffer or 2d_array image",
-        |_, case| !suits(case.format.like, case.image)),
-    no_format(Axis::ToType, &["to"], "the destination's format is not legal for its image type",
-        |_, case| case.to_image().is_some_and(|(image, to)| !to.like.is_legal() || !suits(to.like, image))),
+    not_a_format(Axis::Type, &["order", "image"], "depth orders need a 2d, 2d_buffer or 2d_array image",
+        |_, case| !allows_format(case.format.like, case.image)),
+    not_a_format(Axis::ToType, &["to"], "the destination's format is not legal for its image type",
+        |_, case| case.to_image().is_some_and(|(image, to)| !to.like.is_legal() || !allows_format(to.like, image))),
 
     // [API: Creating Image Objects] [API: Setting Kernel Arguments]
     illegal(Axis::MemFlags, &["mem_flags"], "the memory flags contradict each other",
         |_, case| case.mem_flags.contradict()),
     illegal(Axis::MemFlags, &["mem_flags"], "transfer and map cannot use host_no_access",
         |_, case| matches!(case.op, Op::Transfer | Op::Map) && case.mem_flags.has(MemFlag::HostNoAccess)),
-    never(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
+    untestable(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
         |_, case| matches!((case.op, case.access), (Op::Read | Op::Convert, Access::WriteOnly) | (Op::Write, Access::ReadOnly))),
-    never(Axis::Access, &["mem_flags"], "a read_write image cannot be read_only or write_only memory",
+    untestable(Axis::Access, &["mem_flags"], "a read_write image cannot be read_only or write_only memory",
         |_, case| case.access == Access::ReadWrite && case.flag_forbids_access()),
     illegal(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
         |_, case| case.flag_forbids_access()),
-    never(Axis::Pitch, &["pitch"], "a short or misaligned pitch needs host memory or a 2d_buffer image, and a row that makes it illegal",
+    untestable(Axis::Pitch, &["pitch"], "a short or misaligned pitch needs host memory or a 2d_buffer image, and a row that makes it illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && !sends_illegal_pitch(case)),
     illegal(Axis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned)),
@@ -93,13 +103,13 @@ pub static RULES: &[DropRule] = &[
     // [API: Reading, Writing and Copying Image Objects]
     illegal(Axis::ToType, &["to"], "a copy needs the same format on both sides",
         |_, case| case.op == Op::Copy && case.to_image().is_some_and(|(_, to)| to.codes != case.format.codes)),
-    never(Axis::To, &["to"], "only a copy can go to a buffer",
+    untestable(Axis::To, &["to"], "only a copy can go to a buffer",
         |_, case| case.op == Op::Convert && case.to == Some(Destination::Buffer)),
-    never(Axis::ToImage, &["to"], "convert needs two image types with as many axes",
+    untestable(Axis::ToImage, &["to"], "convert needs two image types with as many axes",
         |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(image, _)| image.axes().len() != case.image.axes().len())),
-    never(Axis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
+    untestable(Axis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
         |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(_, to)| !converts(case.format.like, to.like))),
-    never(Axis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
+    untestable(Axis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
         |_, case| case.builtin == Builtin::Half && !takes_half(case.format.like)),
 
     // cl_khr_mipmap_image
@@ -107,54 +117,54 @@ pub static RULES: &[DropRule] = &[
         |_, case| has_mips(case) && any_image(case, |image, format| image.is_buffer() || format.order.is_depth())),
     illegal(Axis::Mips, &["mips"], "an image with mips cannot take a host pointer",
         |_, case| has_mips(case) && case.mem_flags.take_pointer()),
-    never(Axis::Mips, &["mips"], "mips have no read_write or half built-ins",
+    untestable(Axis::Mips, &["mips"], "mips have no read_write or half built-ins",
         |_, case| has_mips(case) && (case.access == Access::ReadWrite || case.builtin == Builtin::Half)),
-    never(Axis::Coords, &["coords", "sampler", "mips"], "a read with mips needs a sampler and normalized coordinates",
+    untestable(Axis::Coords, &["coords", "sampler", "mips"], "a read with mips needs a sampler and normalized coordinates",
         |_, case| has_mips(case) && case.op == Op::Read && case.coords != Coords::Normalized),
-    never(Axis::MipFilter, &["mip_filter"], "integer reads cannot use a linear mip filter",
+    untestable(Axis::MipFilter, &["mip_filter"], "integer reads cannot use a linear mip filter",
         |_, case| case.mip_filter == Filter::Linear && case.format.like.class() != Class::Float),
-    never(Axis::LodClamp, &["sampler"], "a sampler declared in source has no linear mip filter or lod_clamp",
+    untestable(Axis::LodClamp, &["sampler"], "a sampler declared in source has no linear mip filter or lod_clamp",
         |_, case| case.sampler != SamplerSource::Argument && (case.mip_filter == Filter::Linear || case.lod_clamp != LodClamp::None)),
 
     // [C: Samplers] [C: Built-in Image Read Functions]
-    never(Axis::Sampler, &["sampler"], "read_write images and 1d_buffer images cannot use a sampler",
+    untestable(Axis::Sampler, &["sampler"], "read_write images and 1d_buffer images cannot use a sampler",
         |_, case| case.has_sampler() && case.forbids_sampler()),
-    never(Axis::Filter, &["filter"], "integer reads cannot use a linear filter",
+    untestable(Axis::Filter, &["filter"], "integer reads cannot use a linear filter",
         |_, case| case.filter == Filter::Linear && case.format.like.class() != Class::Float),
-    never(Axis::Coords, &["coords"], "a read without a sampler needs integer coordinates",
+    untestable(Axis::Coords, &["coords"], "a read without a sampler needs integer coordinates",
         |_, case| case.op == Op::Read && !case.has_sampler() && case.coords != Coords::Int),
-    never(Axis::Coords, &["coords"], "the repeat modes need normalized coordinates",
+    untestable(Axis::Coords, &["coords"], "the repeat modes need normalized coordinates",
         |_, case| case.repeats() && case.coords != Coords::Normalized),
-    never(Axis::Coords, &["coords"], "integer coordinates cannot use a linear filter",
+    untestable(Axis::Coords, &["coords"], "integer coordinates cannot use a linear filter",
         |_, case| case.coords == Coords::Int && case.filter == Filter::Linear),
-    never(Axis::Level, &["size", "level"], "a linear filter with no addressing needs two texels on each axis",
-        |_, case| case.filter == Filter::Linear && case.addressing == Addressing::None && is_thin(case)),
+    untestable(Axis::Level, &["size", "level"], "a linear filter with no addressing needs two texels on each axis",
+        |_, case| case.filter == Filter::Linear && case.addressing == Addressing::None && has_one_texel_axis(case)),
 
     // Sizes and regions.
-    never(Axis::Size, &["size"], "the size has an axis that the image type lacks",
-        |point, _| matches!(point.chosen.on(Axis::Size).value, Value::Lengths(_))),
-    never(Axis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
-        |point, case| !point.sweep.test.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
+    untestable(Axis::Size, &["size"], "the size has an axis that the image type lacks",
+        |partial, _| matches!(partial.chosen.on(Axis::Size).value, Value::Lengths(_))),
+    untestable(Axis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
+        |partial, case| !partial.sweep.test.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
     illegal(Axis::Size, &["size"], "a length of 0 or max+1 is illegal",
         |_, case| is_out_of_range(case.size)),
     illegal(Axis::Size, &["mips"], "the size cannot have that many mip levels",
         |_, case| has_mips(case) && !fit::has_level_count(case, largest(case))),
-    never(Axis::Level, &["level"], "a kernel cannot use a mip level that the image does not have",
+    untestable(Axis::Level, &["level"], "a kernel cannot use a mip level that the image does not have",
         |_, case| matches!(case.op, Op::Read | Op::Write | Op::Convert) && has_mips(case) && !fit::has_level(case, largest(case))),
     illegal(Axis::Level, &["level"], "the image does not have that mip level",
         |_, case| has_mips(case) && !fit::has_level(case, largest(case))),
-    never(Axis::Region, &["region"], "the region needs one part for each axis of the image type",
-        |point, case| matches!(point.chosen.on(Axis::Region).value, Value::Region(_, parts @ 1..) if parts != case.image.axes().len())),
+    untestable(Axis::Region, &["region"], "the region needs one part for each axis of the image type",
+        |partial, case| matches!(partial.chosen.on(Axis::Region).value, Value::Region(_, parts @ 1..) if parts != case.image.axes().len())),
     illegal(Axis::Region, &["region"], "the region is empty, or outside the image or one of its levels",
         |_, case| fit::region(case).is_some_and(|region| !fit::holds_region(case, largest(case), region))),
-    never(Axis::ToSize, &["to"], "the destination's size has an axis that its image type lacks",
-        |point, _| matches!(point.chosen.on(Axis::ToSize).value, Value::Lengths(_))),
+    untestable(Axis::ToSize, &["to"], "the destination's size has an axis that its image type lacks",
+        |partial, _| matches!(partial.chosen.on(Axis::ToSize).value, Value::Lengths(_))),
     illegal(Axis::ToSize, &["to"], "the destination's length of 0 or max+1 is illegal",
         |_, case| matches!(case.to, Some(Destination::Image { size: Some(size), .. }) if is_out_of_range(size))),
     illegal(Axis::ToSize, &["to"], "the destination cannot have the source's mip levels",
         |_, case| has_mips(case) && largest_destination(case).is_some_and(|to| !fit::has_level_count(case, to) || !fit::has_level(case, to))),
-    never(Axis::ToOrigin, &["to"], "the destination's origin needs one part for each axis of its image type",
-        |point, case| matches!(point.chosen.on(Axis::ToOrigin).value, Value::Origin(_, parts)
+    untestable(Axis::ToOrigin, &["to"], "the destination's origin needs one part for each axis of its image type",
+        |partial, case| matches!(partial.chosen.on(Axis::ToOrigin).value, Value::Origin(_, parts)
             if case.to_image().is_some_and(|(image, _)| parts != image.axes().len()))),
     illegal(Axis::ToOrigin, &["to", "region"], "the region is outside the destination",
         |_, case| fit::destination_region(case).is_some_and(|region| largest_destination(case).is_some_and(|to| !fit::holds_region(case, to, region)))),
@@ -162,36 +172,36 @@ pub static RULES: &[DropRule] = &[
         |_, case| !fit::keeps_groups(case)),
 
     // Pinned values.
-    never(Axis::Op, &["expect"], "`expect` needs one colour for each of `at`",
-        |point, _| ![0, point.pins.values.at.len()].contains(&point.pins.values.expect.len())),
-    never(Axis::Op, &["colors"], "with `at`, `colors` needs one colour, or one for each coordinate",
-        |point, _| point.pins.at.is_some() && ![0, 1, point.pins.values.at.len()].contains(&point.pins.values.colors.len())),
-    never(Axis::Op, &["at"], "a write needs `at` to be whole numbers, and all different",
-        |point, case| case.op == Op::Write && point.pins.at.as_ref().is_some_and(|at| !at.whole || !at.distinct)),
-    never(Axis::Image, &["at"], "`at` needs one component for each axis of the image type",
-        |point, case| point.pins.at.as_ref().is_some_and(|at| at.ends.len() != case.image.axes().len())),
-    never(Axis::Access, &["texels"], "a value of `texels` does not fit the format",
-        |_, case| fit::misfit_texel(case).is_some())
-        .telling(|case| format!("{} cannot store {}; it holds codes, unless it is HALF_FLOAT or FLOAT", case.format.like, fit::misfit_texel(case).unwrap_or_default())),
-    never(Axis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
-        |point, case| !fit::colors_fit(&point.pins.values.colors, case.format.like)),
-    never(Axis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
-        |point, case| !fit::colors_fit(&point.pins.values.expect, case.format.like)),
-    never(Axis::Coords, &["at"], "integer coordinates need `at` to be whole numbers",
-        |point, case| case.coords == Coords::Int && point.pins.at.as_ref().is_some_and(|at| !at.whole)),
-    never(Axis::MipFilter, &["texels"], "a linear filter over infinity or NaN is undefined",
-        |point, case| point.pins.has_non_finite_texel && [case.filter, case.mip_filter].contains(&Filter::Linear)),
-    never(Axis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
-        |point, case| !point.pins.values.texels.is_empty() && fit::channel_values(case).is_none()),
-    never(Axis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
-        |point, case| matches!(point.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case)))
-        .telling(|case| format!("it has {}, and {} of {} needs {}", case.pinned.texels.len(), largest(case), case.format.like, fit::channel_values(case).unwrap_or_default())),
-    never(Axis::Size, &["colors"], "a write has more `colors` than texels",
-        |point, case| case.op == Op::Write && point.pins.at.is_none() && fit::fixed(case).is_some_and(|shape| point.pins.values.colors.len() > shape.texels())),
-    never(Axis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
-        |point, case| point.pins.at.as_ref().is_some_and(|at| at.overflows(case))),
-    never(Axis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
-        |point, case| point.pins.at.as_ref().is_some_and(|at| fit::must_stay_inside(case) && !at.is_inside(case))),
+    untestable(Axis::Op, &["expect"], "`expect` needs one colour for each of `at`",
+        |partial, _| ![0, partial.pins.values.at.len()].contains(&partial.pins.values.expect.len())),
+    untestable(Axis::Op, &["colors"], "with `at`, `colors` needs one colour, or one for each coordinate",
+        |partial, _| partial.pins.at.is_some() && ![0, 1, partial.pins.values.at.len()].contains(&partial.pins.values.colors.len())),
+    untestable(Axis::Op, &["at"], "a write needs `at` to be whole numbers, and all different",
+        |partial, case| case.op == Op::Write && partial.pins.at.as_ref().is_some_and(|at| !at.whole || !at.distinct)),
+    untestable(Axis::Image, &["at"], "`at` needs one component for each axis of the image type",
+        |partial, case| partial.pins.at.as_ref().is_some_and(|at| at.ends.len() != case.image.axes().len())),
+    untestable(Axis::Access, &["texels"], "a value of `texels` does not fit the format",
+        |_, case| fit::unstorable_texel(case).is_some())
+        .with_example(|case| format!("{} cannot store {}; it holds codes, unless it is HALF_FLOAT or FLOAT", case.format.like, fit::unstorable_texel(case).unwrap_or_default())),
+    untestable(Axis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
+        |partial, case| !fit::colors_fit(&partial.pins.values.colors, case.format.like)),
+    untestable(Axis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
+        |partial, case| !fit::colors_fit(&partial.pins.values.expect, case.format.like)),
+    untestable(Axis::Coords, &["at"], "integer coordinates need `at` to be whole numbers",
+        |partial, case| case.coords == Coords::Int && partial.pins.at.as_ref().is_some_and(|at| !at.whole)),
+    untestable(Axis::MipFilter, &["texels"], "a linear filter over infinity or NaN is undefined",
+        |partial, case| partial.pins.has_non_finite_texel && [case.filter, case.mip_filter].contains(&Filter::Linear)),
+    untestable(Axis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
+        |partial, case| !partial.pins.values.texels.is_empty() && fit::channel_values(case).is_none()),
+    untestable(Axis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
+        |partial, case| matches!(partial.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case)))
+        .with_example(|case| format!("it has {}, and {} of {} needs {}", case.pinned.texels.len(), largest(case), case.format.like, fit::channel_values(case).unwrap_or_default())),
+    untestable(Axis::Size, &["colors"], "a write has more `colors` than texels",
+        |partial, case| case.op == Op::Write && partial.pins.at.is_none() && fit::fixed(case).is_some_and(|shape| partial.pins.values.colors.len() > shape.texels())),
+    untestable(Axis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
+        |partial, case| partial.pins.at.as_ref().is_some_and(|at| at.overflows(case))),
+    untestable(Axis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
+        |partial, case| partial.pins.at.as_ref().is_some_and(|at| fit::must_stay_inside(case) && !at.is_inside(case))),
 ];
 
 /// The rules to try once `axis` is chosen.
@@ -203,7 +213,7 @@ pub fn at(axis: Axis) -> &'static [&'static DropRule] {
     &BY_AXIS[axis as usize]
 }
 
-fn suits(format: Format, image: ImageType) -> bool {
+fn allows_format(format: Format, image: ImageType) -> bool {
     image.allows_depth() || !format.order.is_depth()
 }
 
@@ -240,7 +250,7 @@ fn takes_half(format: Format) -> bool {
 }
 
 /// Whether even the largest level to be read has a filtered axis of one texel.
-fn is_thin(case: &Case) -> bool {
+fn has_one_texel_axis(case: &Case) -> bool {
     let level = largest(case).level(*fit::levels(case).start());
     level.size[..case.image.filtered_axes()].contains(&1)
 }

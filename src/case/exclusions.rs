@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::order::Order;
+use super::order::AxisOrder;
 use crate::plan::{Axis, ChoiceIndex, Chosen, Test};
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub struct Exclusions {
 
 impl Exclusions {
     pub fn new(test: &Test) -> Self {
-        let order = Order::of(test);
+        let order = AxisOrder::of(test);
         // The axis with the longest sweep tells the tables apart best.
         let length = |axis| test.axes.get(&axis).map_or(1, Vec::len);
         let mut filed = BTreeMap::<_, Vec<_>>::new();

@@ -6,7 +6,7 @@ use crate::reference::ImageType;
 
 /// What a case does about an extension that it uses.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum ExtensionUse {
     /// The device must name it, and it has no pragma.
     Required,
     /// The kernel enables it. Some versions have it in the core, so the device need not name it.
@@ -17,17 +17,17 @@ enum Role {
 impl Case {
     /// Those without which the case is a skip.
     pub fn required_extensions(&self) -> impl Iterator<Item = &str> {
-        self.extensions().filter(|&(_, role)| role != Role::Enabled).map(|(name, _)| name)
+        self.extensions().filter(|&(_, role)| role != ExtensionUse::Enabled).map(|(name, _)| name)
     }
 
     /// Those that its kernel enables.
     pub fn enabled_extensions(&self) -> impl Iterator<Item = &str> {
-        self.extensions().filter(|&(_, role)| role != Role::Required).map(|(name, _)| name)
+        self.extensions().filter(|&(_, role)| role != ExtensionUse::Required).map(|(name, _)| name)
     }
 
     /// Those that its axes call for, then the test's `requires`.
     #[rustfmt::skip]
-    fn extensions(&self) -> impl Iterator<Item = (&str, Role)> {
+    fn extensions(&self) -> impl Iterator<Item = (&str, ExtensionUse)> {
         let (own, to) = ((self.image, self.format), self.to_image());
         let written = match self.op {
             Op::Write => Some(own),
@@ -38,17 +38,17 @@ impl Case {
         let has_mips = self.mips != Mips::None;
         let has_depth = to.into_iter().chain([own]).any(|(_, format)| format.like.order.is_depth());
         let table = [
-            ("cl_khr_fp16",                Role::Both,     self.builtin == Builtin::Half),
-            ("cl_khr_depth_images",        Role::Enabled,  has_depth),
-            ("cl_khr_3d_image_writes",     Role::Enabled,  writable.is_some_and(|(image, _)| image == ImageType::D3)),
-            ("cl_khr_mipmap_image",        Role::Both,     has_mips),
-            ("cl_khr_mipmap_image_writes", Role::Both,     has_mips && written.is_some()),
-            ("cl_khr_srgb_image_writes",   Role::Required, written.is_some_and(|(_, format)| format.like.order.is_srgb())),
+            ("cl_khr_fp16",                ExtensionUse::Both,     self.builtin == Builtin::Half),
+            ("cl_khr_depth_images",        ExtensionUse::Enabled,  has_depth),
+            ("cl_khr_3d_image_writes",     ExtensionUse::Enabled,  writable.is_some_and(|(image, _)| image == ImageType::D3)),
+            ("cl_khr_mipmap_image",        ExtensionUse::Both,     has_mips),
+            ("cl_khr_mipmap_image_writes", ExtensionUse::Both,     has_mips && written.is_some()),
+            ("cl_khr_srgb_image_writes",   ExtensionUse::Required, written.is_some_and(|(_, format)| format.like.order.is_srgb())),
         ];
         let is_asked = |name: &str| self.requires.iter().any(|own| own == name);
         let used = table.into_iter().filter(move |&(name, _, is_used)| is_used && !is_asked(name));
         // An OpenCL C feature, such as `__opencl_c_images`, has no pragma.
-        let role = |name: &str| if name.starts_with("__") { Role::Required } else { Role::Both };
+        let role = |name: &str| if name.starts_with("__") { ExtensionUse::Required } else { ExtensionUse::Both };
         let asked = self.requires.iter().map(move |name| (name.as_str(), role(name)));
         used.map(|(name, role, _)| (name, role)).chain(asked)
     }

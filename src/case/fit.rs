@@ -12,25 +12,25 @@ use crate::plan::value::{
 use crate::reference::{Addressing, Filter, Format, ImageType, Region, Shape};
 
 /// Stands for a length that only a device or a seed decides.
-const OPEN: usize = 1 << 40;
+const UNKNOWN_LENGTH: usize = 1 << 40;
 
 /// The pinned values that apply to one operation, with what the rules ask about them.
 #[derive(Default)]
-pub struct Pins {
+pub struct PinnedValues {
     pub values: Arc<Pinned>,
-    pub at: Option<Spread>,
+    pub at: Option<CoordinateSummary>,
     pub has_non_finite_texel: bool,
 }
 
 /// A summary of coordinates, as the floats that a kernel gets.
-pub struct Spread {
+pub struct CoordinateSummary {
     /// The lowest and highest of each component.
     pub ends: Vec<[f32; 2]>,
     pub whole: bool,
     pub distinct: bool,
 }
 
-impl Pins {
+impl PinnedValues {
     pub fn new(pinned: &Pinned, op: Op) -> Self {
         fn kept<T: Clone>(values: &[T], key: Key, op: Op) -> Vec<T> {
             if key.ops().contains(&op) { values.to_vec() } else { Vec::new() }
@@ -42,7 +42,7 @@ impl Pins {
             expect: kept(&pinned.expect, Key::Expect, op),
         };
         Self {
-            at: Spread::of(&values.at),
+            at: CoordinateSummary::of(&values.at),
             has_non_finite_texel: values.texels.iter().any(|number| !number.0.is_finite()),
             values: Arc::new(values),
         }
@@ -50,7 +50,7 @@ impl Pins {
 }
 
 /// The first value of `texels` that its channel cannot store.
-pub fn misfit_texel(case: &Case) -> Option<f64> {
+pub fn unstorable_texel(case: &Case) -> Option<f64> {
     let format = case.format.like;
     let mut values = case.pinned.texels.iter().zip((0..format.channels()).cycle());
     values
@@ -62,7 +62,7 @@ pub fn colors_fit(colors: &[[Number; 4]], format: Format) -> bool {
     colors.iter().flatten().all(|number| format.class().bits(number.0).is_some())
 }
 
-impl Spread {
+impl CoordinateSummary {
     fn of(at: &[Vec<Number>]) -> Option<Self> {
         let ends = (0..at.first()?.len()).map(|part| {
             let components = at.iter().map(|coordinate| coordinate[part].0 as f32);
@@ -99,7 +99,7 @@ impl Spread {
         is_normalized(case)
             && !case.repeats()
             && axes.any(|(ends, length)| {
-                let length = if length == OPEN { LIKELY_LIMIT } else { length };
+                let length = if length == UNKNOWN_LENGTH { LIKELY_LIMIT } else { length };
                 ends.iter().any(|s| s.abs() * length as f32 >= (1 << 30) as f32)
             })
     }
@@ -118,7 +118,7 @@ fn bounds(image: ImageType, size: Size) -> Shape {
     let length = |axis: usize| match size {
         _ if axis >= image.axes().len() => 1,
         Size::Exact(lengths) if let Length::Fixed(length) = lengths[axis] => length,
-        _ => OPEN,
+        _ => UNKNOWN_LENGTH,
     };
     Shape::new(image, std::array::from_fn(length))
 }
@@ -136,7 +136,7 @@ pub fn largest_destination(case: &Case) -> Option<Shape> {
 
 /// The case's shape, if the plan fixes every length.
 pub fn fixed(case: &Case) -> Option<Shape> {
-    Some(largest(case)).filter(|shape| !shape.size.contains(&OPEN))
+    Some(largest(case)).filter(|shape| !shape.size.contains(&UNKNOWN_LENGTH))
 }
 
 /// The fewest and the most levels that an image of `shape` may get.

@@ -2,26 +2,26 @@
 
 mod axes;
 mod cases;
-mod census;
+mod counts;
 mod drops;
 mod exclusions;
 mod extensions;
 mod fit;
-mod idle;
 mod model;
 mod order;
+mod partial;
 mod planned;
-mod point;
 mod selection;
 mod sweep;
 #[cfg(test)]
 mod tests;
 mod to_plan;
+mod unused;
 mod walk;
 
 pub use cases::Cases;
-pub use census::check_tests;
+pub use counts::check_tests;
 pub use model::Case;
-pub use planned::{NO_CASE_REASON, Planned};
+pub use planned::{NO_CASE_REASON, PlannedCase};
 pub use selection::{Selection, Shard};
 pub use to_plan::to_plan;

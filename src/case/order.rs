@@ -4,7 +4,7 @@ use crate::plan::{Axis, Condition, Test};
 
 /// Each comes after those that it follows or is checked against.
 #[rustfmt::skip]
-const LINKED: &[Axis] = {
+const DEPENDENT: &[Axis] = {
     use Axis::*;
     &[
         Image, Order, Type, MemFlags, Access, To, ToImage, ToOrder, ToType, Builtin, Mips, Sampler,
@@ -13,17 +13,17 @@ const LINKED: &[Axis] = {
     ]
 };
 
-pub struct Order(pub Vec<Axis>);
+pub struct AxisOrder(pub Vec<Axis>);
 
-impl Order {
+impl AxisOrder {
     /// The axes that depend on `op` alone and that no rule looks at come last if they are swept,
     /// so that they multiply no dead end. Otherwise they come first, and are chosen only once.
     pub fn of(test: &Test) -> Self {
-        let free = Axis::ALL.iter().copied().filter(|axis| !LINKED.contains(axis));
+        let free = Axis::ALL.iter().copied().filter(|axis| !DEPENDENT.contains(axis));
         let is_swept = |axis: &Axis| test.axes.get(axis).is_some_and(|set| set.len() > 1);
         let (last, first): (Vec<_>, Vec<_>) =
             free.partition(|axis| *axis != Axis::Op && is_swept(axis));
-        Self([&first, LINKED, &last].concat())
+        Self([&first, DEPENDENT, &last].concat())
     }
 
     /// The depth at which all of `conditions` can be decided.

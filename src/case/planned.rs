@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::point::{Point, blank};
+use super::partial::{PartialCase, default_case};
 use super::{Case, drops};
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
@@ -16,7 +16,7 @@ pub const NO_CASE_REASON: &str = "the device lists no format that the test can u
 
 /// A case with its place in the plans.
 #[derive(Clone, Debug)]
-pub struct Planned {
+pub struct PlannedCase {
     /// Where `case.skip` is set, the case must not run.
     pub case: Case,
     /// The rules that match it, as positions in [`Resolved::rules`](crate::plan::Resolved::rules).
@@ -24,7 +24,7 @@ pub struct Planned {
     words: Vec<(Axis, Arc<str>)>,
 }
 
-impl Planned {
+impl PlannedCase {
     /// Every axis that applies, as an ID would show it.
     pub fn axes(&self) -> BTreeMap<String, String> {
         self.words.iter().map(|(axis, word)| (axis.to_string(), word.to_string())).collect()
@@ -36,16 +36,16 @@ impl Planned {
     }
 
     pub(super) fn empty_test(id: String) -> Self {
-        let case = Case { id, skip: Some(NO_CASE_REASON.into()), ..blank() };
+        let case = Case { id, skip: Some(NO_CASE_REASON.into()), ..default_case() };
         Self { case, rules: Vec::new(), words: Vec::new() }
     }
 
     /// `of_plan` are the positions of the rules for the case's plan.
-    pub(super) fn new(point: &Point, of_plan: &[usize], index: &RuleIndex) -> Self {
-        let (mut case, all) = (complete_case(point), index.all);
+    pub(super) fn new(partial: &PartialCase, of_plan: &[usize], index: &RuleIndex) -> Self {
+        let (mut case, all) = (complete_case(partial), index.all);
         let matches = |position: &usize| {
             of_plan.binary_search(position).is_ok()
-                && all[*position].matches(&case.id, &point.chosen)
+                && all[*position].matches(&case.id, &partial.chosen)
         };
         let mut rules = Vec::from_iter(index.candidates(&case.id).filter(matches));
         rules.sort_unstable();
@@ -54,13 +54,13 @@ impl Planned {
         matching.clone().for_each(|rule| rule.tolerance.apply(&mut case.limits));
         case.known_causes = matching.clone().flat_map(|rule| rule.causes.clone()).collect();
         case.is_bounded = matching.clone().any(|rule| rule.at_most.is_some());
-        match Rule::last_word(matching).and_then(|rule| Some((rule.expect?, &rule.reason))) {
+        match Rule::deciding(matching).and_then(|rule| Some((rule.expect?, &rule.reason))) {
             Some((Expect::Skip, reason)) => case.skip = Some(reason.clone()),
             Some((Expect::Fail | Expect::Flaky, _)) => case.known_causes.push(UNEXPLAINED.into()),
             _ => {}
         }
 
-        let words = point.applying().map(|(axis, choice)| (axis, choice.word.clone())).collect();
+        let words = partial.applying().map(|(axis, choice)| (axis, choice.word.clone())).collect();
         Self { case, rules, words }
     }
 }
@@ -90,17 +90,17 @@ impl<'a> RuleIndex<'a> {
 }
 
 /// The case, once every axis is chosen, without what overlays' rules add.
-pub(super) fn complete_case(point: &Point) -> Case {
-    let (test, mut case) = (&point.sweep.test, point.case.clone());
-    point.write_id(&mut case.id);
+pub(super) fn complete_case(partial: &PartialCase) -> Case {
+    let (test, mut case) = (&partial.sweep.test, partial.case.clone());
+    partial.write_id(&mut case.id);
     if Key::ExpectError.ops().contains(&case.op) {
         case.expect_error.clone_from(&test.expect_error);
         let mut illegal = drops::RULES.iter().filter(|rule| rule.refused_by_driver);
         case.is_illegal =
-            !test.expect_error.is_empty() && illegal.any(|rule| (rule.broken)(point, &case));
+            !test.expect_error.is_empty() && illegal.any(|rule| (rule.is_broken)(partial, &case));
     }
-    if let Some(vars) = point.test_vars() {
-        (case.template, case.vars) = (test.template.clone(), vars.values(point.vars));
+    if let Some(vars) = partial.test_vars() {
+        (case.template, case.vars) = (test.template.clone(), vars.values(partial.vars));
     }
     case.requires.clone_from(&test.requires);
     test.tolerance.apply(&mut case.limits);
@@ -108,7 +108,7 @@ pub(super) fn complete_case(point: &Point) -> Case {
     case.timeout = test.timeout;
 
     let formats = [Some(case.format), case.to_image().map(|(_, format)| format)];
-    let mut formats = formats.into_iter().zip(point.unjudgeable);
+    let mut formats = formats.into_iter().zip(partial.unjudgeable);
     case.skip = formats.find_map(|(format, is)| format.filter(|_| is)).map(|format| {
         let FormatCodes(order, ty) = format.codes;
         match format.codes.named() {

@@ -5,17 +5,17 @@ use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::plan::{Argument, Globs, Parsed, Problems, ResolvedTest, normalize};
+use crate::plan::{AxisArgument, Globs, Parsed, Problems, ResolvedTest, normalize};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// Axes to replace.
-    pub set: Vec<Argument>,
+    pub set: Vec<AxisArgument>,
     pub cases: Option<Globs>,
     /// The patterns of `cases`, as typed.
     pub patterns: Vec<String>,
     /// All must hold.
-    pub conditions: Vec<Argument>,
+    pub conditions: Vec<AxisArgument>,
     /// A test needs one of these, if there are any. They are as typed.
     pub tags: Vec<String>,
     pub shard: Option<Shard>,
@@ -28,7 +28,7 @@ impl Selection {
         let Some(set) = self.set.iter().find(|set| !seen.insert(set.condition.axis)) else {
             return Ok(());
         };
-        let problem = Problems::unplaced(format!("--set gives `{}` twice", set.axis));
+        let problem = Problems::without_site(format!("--set gives `{}` twice", set.axis));
         Err(problem.help(format!("put its values between commas: --set {}=A,B", set.axis)))
     }
 

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::exclusions::Exclusions;
-use super::fit::Pins;
+use super::fit::PinnedValues;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::Op;
-use crate::plan::{Aliases, Argument, Axis, Choice, Constant, ResolvedTest, Target, Test, Value};
+use crate::plan::{
+    Aliases, Axis, AxisArgument, Choice, Constant, ResolvedTest, Test, ToValue, Value,
+};
 use crate::reference::ImageType;
 
 pub struct Sweep {
@@ -15,14 +17,14 @@ pub struct Sweep {
     pub id: String,
     pub test: Test,
     pub exclusions: Exclusions,
-    pub source: Lists,
+    pub source: AxisValues,
     /// One for each value of `to`.
-    pub targets: Vec<Lists>,
-    pub pins: BTreeMap<Op, Pins>,
+    pub targets: Vec<AxisValues>,
+    pub pins: BTreeMap<Op, PinnedValues>,
 }
 
 /// The values of the axes that are set, each once.
-pub struct Lists {
+pub struct AxisValues {
     /// Empty for an axis that is not set.
     by_axis: [Vec<Choice>; Axis::ALL.len()],
     /// The sizes, as they apply to each image type.
@@ -31,13 +33,13 @@ pub struct Lists {
     words: HashSet<(Axis, Option<ImageType>, Arc<str>)>,
 }
 
-impl Lists {
+impl AxisValues {
     /// `size` is the axis of its sizes, and `images` are the image types that they may meet.
     fn new(
         axes: &BTreeMap<Axis, Vec<Choice>>,
         size: Axis,
         images: &[Choice],
-        formats: &Formats,
+        formats: &AllFormats,
     ) -> Self {
         let by_axis = std::array::from_fn(|position| {
             let axis = Axis::ALL[position];
@@ -93,7 +95,7 @@ impl Lists {
 
 impl Sweep {
     /// `set` replaces axes, last of all.
-    pub fn new(resolved: &ResolvedTest, set: &[Argument], device: Option<&Device>) -> Self {
+    pub fn new(resolved: &ResolvedTest, set: &[AxisArgument], device: Option<&Device>) -> Self {
         let mut test = resolved.test.clone();
         test.axes.extend(set.iter().map(|set| (set.condition.axis, set.condition.choices.clone())));
         for axis in [Axis::Order, Axis::Type] {
@@ -107,35 +109,40 @@ impl Sweep {
             *name = own.find(|own| own.eq_ignore_ascii_case(name)).unwrap_or(name).clone();
         }
 
-        let formats = Formats::new(&resolved.aliases, device);
+        let formats = AllFormats::new(&resolved.aliases, device);
         let images = &test.axes[&Axis::Image];
         let targets = test.axes[&Axis::To].iter().map(|to| {
             let mut parts = match &to.value {
-                Value::To(Target::Image(parts)) => parts.clone(),
+                Value::To(ToValue::Image(parts)) => parts.clone(),
                 _ => BTreeMap::new(),
             };
             let replaced = test.axes.range(Axis::ToImage..);
             parts.extend(replaced.map(|(axis, choices)| (*axis, choices.clone())));
-            Lists::new(&parts, Axis::ToSize, parts.get(&Axis::ToImage).unwrap_or(images), &formats)
+            AxisValues::new(
+                &parts,
+                Axis::ToSize,
+                parts.get(&Axis::ToImage).unwrap_or(images),
+                &formats,
+            )
         });
         Self {
             id: resolved.id.clone(),
             exclusions: Exclusions::new(&test),
-            source: Lists::new(&test.axes, Axis::Size, images, &formats),
+            source: AxisValues::new(&test.axes, Axis::Size, images, &formats),
             targets: targets.collect(),
-            pins: test.ops().map(|op| (op, Pins::new(&test.pinned, op))).collect(),
+            pins: test.ops().map(|op| (op, PinnedValues::new(&test.pinned, op))).collect(),
             test,
         }
     }
 }
 
 /// What `all` stands for among orders and types.
-struct Formats<'a> {
+struct AllFormats<'a> {
     aliases: &'a Aliases,
     listed: Vec<FormatCodes>,
 }
 
-impl<'a> Formats<'a> {
+impl<'a> AllFormats<'a> {
     fn new(aliases: &'a Aliases, device: Option<&Device>) -> Self {
         let lists = device.iter().flat_map(|device| device.formats.values());
         let all = lists.flat_map(|by_usage| by_usage.values()).flatten();

@@ -30,9 +30,9 @@ pub fn to_plan(case: &Case, name: &str) -> String {
 }
 
 fn line(key: &str, value: &Toml) -> String {
-    match (value, spell(value)) {
+    match (value, to_toml_text(value)) {
         (Toml::Array(items), text) if text.len() > WIDTH => {
-            let items = items.iter().map(|item| format!("    {},\n", spell(item)));
+            let items = items.iter().map(|item| format!("    {},\n", to_toml_text(item)));
             format!("{key} = [\n{}]\n", items.collect::<String>())
         }
         (_, text) => format!("{key} = {text}\n"),
@@ -40,13 +40,16 @@ fn line(key: &str, value: &Toml) -> String {
 }
 
 /// As `toml` prints it, but with an exponent in a float that would be mostly zeros.
-fn spell(value: &Toml) -> String {
+fn to_toml_text(value: &Toml) -> String {
     let is_bare = |key: &String| !key.is_empty() && *key == crate::plan::name(key);
     match value {
         Toml::Float(number) if number.is_finite() => format!("{number:?}"),
-        Toml::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(spell)).join(", ")),
+        Toml::Array(items) => {
+            format!("[{}]", Vec::from_iter(items.iter().map(to_toml_text)).join(", "))
+        }
         Toml::Table(table) if !table.is_empty() && table.keys().all(is_bare) => {
-            let entries = table.iter().map(|(key, value)| format!("{key} = {}", spell(value)));
+            let entries =
+                table.iter().map(|(key, value)| format!("{key} = {}", to_toml_text(value)));
             format!("{{ {} }}", Vec::from_iter(entries).join(", "))
         }
         _ => value.to_string(),
@@ -54,7 +57,7 @@ fn spell(value: &Toml) -> String {
 }
 
 /// With no more digits than an `f32` needs.
-fn single(number: f32) -> Toml {
+fn short_float(number: f32) -> Toml {
     number.to_string().parse::<f64>().expect("a printed float parses").into()
 }
 
@@ -92,9 +95,9 @@ fn write(value: Value, image: ImageType) -> Toml {
         Value::Count(count) => whole(count),
         Value::Text(text) => text.into(),
         Value::Mips(Mips::Count(number)) | Value::Level(Level::Number(number)) => number.into(),
-        Value::Lod(Lod::Number(lod)) => single(lod),
+        Value::Lod(Lod::Number(lod)) => short_float(lod),
         Value::LodClamp(LodClamp::Range { min, max }) => {
-            table([("min", single(min)), ("max", single(max))])
+            table([("min", short_float(min)), ("max", short_float(max))])
         }
         Value::Pitch(Pitch::Extra { row, slice }) => {
             table([("row", whole(row)), ("slice", whole(slice))])

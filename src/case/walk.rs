@@ -6,17 +6,17 @@ use std::ops::Range;
 use std::slice;
 
 use super::drops::{self, DropRule};
-use super::order::Order;
-use super::point::{ANY_FORMAT, Point};
+use super::order::AxisOrder;
+use super::partial::{ANY_FORMAT, PartialCase};
 use super::selection::Selection;
 use super::sweep::Sweep;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::{Destination, Op, TestFormat};
-use crate::plan::{Argument, Axis, Choice, Condition, Constant, Globs, Key, Value, Vars};
+use crate::plan::{Axis, AxisArgument, Choice, Condition, Constant, Globs, Key, Value, Vars};
 use crate::reference::{ImageType, Usage};
 
 /// Where the walk came to a stop.
-pub enum Stop {
+pub enum WalkStop {
     Case,
     /// `depth` axes were chosen before the one that broke the rule. `of_all` is set for a format
     /// that the plan did not name, which is no combination of its sweep.
@@ -26,14 +26,14 @@ pub enum Stop {
         of_all: bool,
     },
     /// Not listed by the device, not selected, or a duplicate.
-    Unwanted,
+    Filtered,
 }
 
 pub struct Walk<'a> {
-    pub point: Point<'a>,
+    pub partial: PartialCase<'a>,
     device: Option<&'a Device>,
     selection: Option<&'a Selection>,
-    order: Order,
+    order: AxisOrder,
     /// The candidates left on each axis so far.
     pending: Vec<Enumerate<slice::Iter<'a, Choice>>>,
     /// The combinations of `vars` that are left, once every axis is chosen.
@@ -52,10 +52,10 @@ impl<'a> Walk<'a> {
         device: Option<&'a Device>,
         selection: Option<&'a Selection>,
     ) -> Self {
-        let (point, order) = (Point::new(sweep), Order::of(&sweep.test));
+        let (partial, order) = (PartialCase::new(sweep), AxisOrder::of(&sweep.test));
         let mut walk = Self {
-            pending: vec![point.candidates(Axis::Op).iter().enumerate()],
-            point,
+            pending: vec![partial.candidates(Axis::Op).iter().enumerate()],
+            partial,
             device,
             selection,
             pending_vars: 0..0,
@@ -65,35 +65,35 @@ impl<'a> Walk<'a> {
             dropped: None,
             id: String::new(),
         };
-        for Argument { condition, .. } in selection.iter().flat_map(|it| &it.conditions) {
+        for AxisArgument { condition, .. } in selection.iter().flat_map(|it| &it.conditions) {
             walk.required[walk.order.depth_of(slice::from_ref(condition))].push(condition);
         }
         walk
     }
 
-    /// Goes to the next case, which [`Walk::point`] then holds.
-    pub fn next_case(&mut self) -> Option<&Point<'a>> {
-        self.find(|stop| matches!(stop, Stop::Case)).map(|_| &self.point)
+    /// Goes to the next case, which [`Walk::partial`] then holds.
+    pub fn next_case(&mut self) -> Option<&PartialCase<'a>> {
+        self.find(|stop| matches!(stop, WalkStop::Case)).map(|_| &self.partial)
     }
 
     /// Why the walk turns back after its choice at `depth`, if it does.
-    fn refusal(&mut self, depth: usize) -> Option<Stop> {
+    fn check_choice(&mut self, depth: usize) -> Option<WalkStop> {
         let axis = self.order.0[depth];
         let wanted =
-            self.required[depth].iter().all(|condition| condition.holds(&self.point.chosen));
+            self.required[depth].iter().all(|condition| condition.holds(&self.partial.chosen));
         if !wanted
             || !self.is_listed(axis)
             || !self.may_be_selected(axis)
             || self.is_duplicate(axis)
         {
-            return Some(Stop::Unwanted);
+            return Some(WalkStop::Filtered);
         }
         self.dropped = self.dropped.filter(|&(_, since)| since < depth);
         if let Some((rule, depth)) = self.dropped.filter(|_| !self.counts_drops) {
-            return Some(Stop::Dropped { rule, depth, of_all: false });
+            return Some(WalkStop::Dropped { rule, depth, of_all: false });
         }
 
-        let Point { sweep, case, chosen, .. } = &self.point;
+        let PartialCase { sweep, case, chosen, .. } = &self.partial;
         let of_all = match axis {
             Axis::Type => self.is_from_all([Axis::Order, Axis::Type]),
             Axis::ToType => self.is_from_all([Axis::ToOrder, Axis::ToType]),
@@ -103,7 +103,7 @@ impl<'a> Walk<'a> {
             || !sweep.test.expect_error.is_empty() && Key::ExpectError.ops().contains(&case.op);
         let broken = drops::at(axis).iter().copied().find(|rule| {
             (self.dropped.is_none() || of_all && rule.is_about_formats)
-                && (rule.broken)(&self.point, case)
+                && (rule.is_broken)(&self.partial, case)
                 && (!rule.refused_by_driver || of_all && rule.is_about_formats || !expects_error())
         });
         let excluded =
@@ -114,13 +114,13 @@ impl<'a> Walk<'a> {
             self.dropped.get_or_insert((rule, depth));
             return None;
         }
-        Some(Stop::Dropped { rule, depth, of_all })
+        Some(WalkStop::Dropped { rule, depth, of_all })
     }
 
     fn is_from_all(&self, axes: [Axis; 2]) -> bool {
         axes.iter().any(|&axis| {
             matches!(
-                self.point.chosen.on(axis).value,
+                self.partial.chosen.on(axis).value,
                 Value::Order(Constant { from_all: true, .. })
                     | Value::Type(Constant { from_all: true, .. })
             )
@@ -136,17 +136,17 @@ impl<'a> Walk<'a> {
             _ => return true,
         };
         if axis != Axis::Access {
-            self.point.unjudgeable[side] = false;
+            self.partial.unjudgeable[side] = false;
         }
         let Some(device) = self.device.filter(|_| self.is_from_all(axes)) else { return true };
         let unnamed = axes.iter().any(|&axis| {
             matches!(
-                self.point.chosen.on(axis).value,
+                self.partial.chosen.on(axis).value,
                 Value::Order(Constant { like: None, .. })
                     | Value::Type(Constant { like: None, .. })
             )
         });
-        let case = &mut self.point.case;
+        let case = &mut self.partial.case;
         let (op, usage, to_usage) = (case.op, [case.usage()], [case.destination_usage()]);
         let (image, format, usages) = match (axis, &mut case.to) {
             (Axis::ToType, Some(Destination::Image { image, format, .. })) => {
@@ -155,12 +155,12 @@ impl<'a> Walk<'a> {
             (Axis::Access, _) if op != Op::Formats => (case.image, &mut case.format, &usage[..]),
             _ => (case.image, &mut case.format, Usage::ALL),
         };
-        if !usages.iter().any(|&usage| lists(device, op, image, *format, usage)) {
+        if !usages.iter().any(|&usage| is_in_all(device, op, image, *format, usage)) {
             return false;
         }
         if unnamed || !format.like.is_legal() {
             format.like = ANY_FORMAT;
-            self.point.unjudgeable[side] = true;
+            self.partial.unjudgeable[side] = true;
         }
         true
     }
@@ -168,7 +168,7 @@ impl<'a> Walk<'a> {
     /// False if `axis` completes the start of an ID that no `--case` can match.
     fn may_be_selected(&mut self, axis: Axis) -> bool {
         self.globs().filter(|_| axis == Axis::Type).is_none_or(|globs| {
-            self.point.write_stem(&mut self.id);
+            self.partial.write_stem(&mut self.id);
             globs.may_match(&self.id)
         })
     }
@@ -178,62 +178,62 @@ impl<'a> Walk<'a> {
     }
 
     /// The stop for a combination of `vars`, which is the last thing to be chosen.
-    fn arrive(&mut self, combination: usize) -> Stop {
-        self.point.vars = combination;
+    fn choose_vars(&mut self, combination: usize) -> WalkStop {
+        self.partial.vars = combination;
         let is_selected = self.globs().is_none_or(|globs| {
-            self.point.write_id(&mut self.id);
+            self.partial.write_id(&mut self.id);
             globs.matches(&self.id)
         });
         match self.dropped {
-            _ if !is_selected => Stop::Unwanted,
-            Some((rule, depth)) => Stop::Dropped { rule, depth, of_all: false },
-            None => Stop::Case,
+            _ if !is_selected => WalkStop::Filtered,
+            Some((rule, depth)) => WalkStop::Dropped { rule, depth, of_all: false },
+            None => WalkStop::Case,
         }
     }
 
     /// Whether an earlier value of `to` has given the destination that `axis` completes.
     fn is_duplicate(&self, axis: Axis) -> bool {
-        let point = &self.point;
-        if axis != Axis::ToOrigin || point.target == 0 {
+        let partial = &self.partial;
+        if axis != Axis::ToOrigin || partial.target == 0 {
             return false;
         }
         let mut earlier =
-            point.candidates(Axis::To).iter().zip(&point.sweep.targets[..point.target]);
+            partial.candidates(Axis::To).iter().zip(&partial.sweep.targets[..partial.target]);
         earlier.any(|(to, parts)| {
             let gives_part =
-                |&axis: &Axis| !point.case.applies(axis) || point.is_given_by(parts, axis);
-            to.word == point.chosen.on(Axis::To).word && Axis::TO_PARTS.iter().all(gives_part)
+                |&axis: &Axis| !partial.case.applies(axis) || partial.is_given_by(parts, axis);
+            to.word == partial.chosen.on(Axis::To).word && Axis::TO_PARTS.iter().all(gives_part)
         })
     }
 }
 
 impl Iterator for Walk<'_> {
-    type Item = Stop;
+    type Item = WalkStop;
 
-    fn next(&mut self) -> Option<Stop> {
+    fn next(&mut self) -> Option<WalkStop> {
         loop {
             if let Some(combination) = self.pending_vars.next() {
-                return Some(self.arrive(combination));
+                return Some(self.choose_vars(combination));
             }
             let depth = self.pending.len().checked_sub(1)?;
             let Some((position, choice)) = self.pending[depth].next() else {
                 self.pending.pop();
                 continue;
             };
-            self.point.choose(self.order.0[depth], choice, position);
-            if let Some(stop) = self.refusal(depth) {
+            self.partial.choose(self.order.0[depth], choice, position);
+            if let Some(stop) = self.check_choice(depth) {
                 return Some(stop);
             }
             match self.order.0.get(depth + 1) {
-                Some(&next) => self.pending.push(self.point.candidates(next).iter().enumerate()),
-                None => self.pending_vars = 0..self.point.test_vars().map_or(1, Vars::count),
+                Some(&next) => self.pending.push(self.partial.candidates(next).iter().enumerate()),
+                None => self.pending_vars = 0..self.partial.test_vars().map_or(1, Vars::count),
             }
         }
     }
 }
 
 /// Whether `all` includes `format`: for `formats`, if the device must list it.
-fn lists(device: &Device, op: Op, image: ImageType, format: TestFormat, usage: Usage) -> bool {
+fn is_in_all(device: &Device, op: Op, image: ImageType, format: TestFormat, usage: Usage) -> bool {
     match op {
         Op::Formats => {
             FormatCodes::from(format.like) == format.codes

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::output;
-use super::selection::{ReadingArgs, note_idle};
-use super::status::{Ending, Status};
+use super::selection::{InspectionArgs, warn_of_unused_arguments};
+use super::status::{CommandResult, Exit};
 use crate::case::{Cases, NO_CASE_REASON, check_tests};
 use crate::device::Device;
 use crate::kernel;
@@ -24,14 +24,14 @@ Examples:
   cltest check plans/*.toml plans/vendors/*.toml
   cltest check builtin:full --overlay acme.toml --device board.json"
 )]
-pub struct Args {
+pub struct CheckArgs {
     #[command(flatten)]
-    reading: ReadingArgs,
+    inspection: InspectionArgs,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
-        let ReadingArgs { mut selection, device } = self.reading;
+impl CheckArgs {
+    pub fn run(self) -> CommandResult {
+        let InspectionArgs { mut selection, device } = self.inspection;
         let is_template = |file: &mut String| file.ends_with(".j2") || file.ends_with(".cl");
         let templates = Vec::from_iter(selection.plans.extract_if(.., is_template));
         selection.overlays.extend(selection.plans.extract_if(.., |file| plan::is_overlay(file)));
@@ -57,7 +57,7 @@ impl Args {
                 tests += suite.tests.len();
                 cases += check(suite, &mut problems).map_or(0, |it| it.count_unsharded());
                 if tests > bounds::CHECKED_TESTS || cases > bounds::CHECKED_CASES {
-                    let problem = Problems::unplaced(
+                    let problem = Problems::without_site(
                         "too many overlays change these tests to try each in turn",
                     );
                     problems
@@ -67,7 +67,7 @@ impl Args {
             }
         }
         problems.or(())?;
-        checked.iter().for_each(note_idle);
+        checked.iter().for_each(warn_of_unused_arguments);
 
         output::stream(|out| {
             checked.iter().try_for_each(|cases| describe(cases, device, out))?;
@@ -75,20 +75,20 @@ impl Args {
                 .iter()
                 .try_for_each(|file| writeln!(out, "template {}: parses", visible(file)))
         })?;
-        Ok(Status::AsExpected)
+        Ok(Exit::AsExpected)
     }
 }
 
 fn describe(cases: &Cases, device: Option<&Device>, out: &mut dyn Write) -> io::Result<()> {
     let count = |number: u64| count(number as usize, "case");
     let suite = &cases.suite;
-    for (test, census) in cases.census() {
-        match census.is_empty_test {
+    for (test, counts) in cases.expansion_counts() {
+        match counts.is_empty_test {
             true => writeln!(out, "{}: 1 skip: {NO_CASE_REASON}", test.id)?,
-            false => writeln!(out, "{}: {}", test.id, count(census.cases))?,
+            false => writeln!(out, "{}: {}", test.id, count(counts.cases))?,
         }
-        let at_least = if census.is_partial { "at least " } else { "" };
-        for drops in census.drops.iter().filter(|drops| drops.count > 0) {
+        let at_least = if counts.is_partial { "at least " } else { "" };
+        for drops in counts.drops.iter().filter(|drops| drops.count > 0) {
             writeln!(out, "  {at_least}{} dropped: {}", drops.count, drops.rule())?;
         }
     }

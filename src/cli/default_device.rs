@@ -3,16 +3,17 @@
 use std::env;
 
 use super::device_names::none_fits;
-use super::status::{Refusal, Status};
+use super::status::{CliError, Exit};
 use crate::device::{Device, DeviceType};
 
 /// Follows the Khronos CTS's variables: the device's index counts within its platform and type.
-pub fn by_environment(devices: &[Device]) -> Result<usize, Refusal> {
+pub fn by_environment(devices: &[Device]) -> Result<usize, CliError> {
     let mut given = Vec::new();
     let platform = variable("CL_PLATFORM_INDEX", "a number", &mut given, |it| it.parse().ok())?;
     let position = variable("CL_DEVICE_INDEX", "a number", &mut given, |it| it.parse().ok())?;
     let kinds = "all, default, gpu, cpu, accelerator or custom";
-    let kind = variable("CL_DEVICE_TYPE", kinds, &mut given, Kind::parse)?.unwrap_or(Kind::All);
+    let kind = variable("CL_DEVICE_TYPE", kinds, &mut given, DeviceTypeFilter::parse)?
+        .unwrap_or(DeviceTypeFilter::All);
 
     let platform: Option<usize> = platform.or(position.map(|_| 0));
     let mut fitting = (0..devices.len()).filter(|&index| {
@@ -31,25 +32,25 @@ fn variable<T>(
     expected: &str,
     given: &mut Vec<String>,
     parse: impl Fn(&str) -> Option<T>,
-) -> Result<Option<T>, Refusal> {
+) -> Result<Option<T>, CliError> {
     let value = env::var_os(name).unwrap_or_default().to_string_lossy().trim().to_owned();
     if value.is_empty() {
         return Ok(None);
     }
     given.push(format!("{name}={value}"));
-    let bad = || Status::BadInput.because(format!("{name} is {value:?}, but must be {expected}"));
+    let bad = || Exit::BadInput.because(format!("{name} is {value:?}, but must be {expected}"));
     parse(&value).map(Some).ok_or_else(bad)
 }
 
 /// A value of `CL_DEVICE_TYPE`.
 #[derive(Clone, Copy)]
-enum Kind {
+enum DeviceTypeFilter {
     All,
     Default,
     Only(DeviceType),
 }
 
-impl Kind {
+impl DeviceTypeFilter {
     fn parse(text: &str) -> Option<Self> {
         match text.to_lowercase().trim_start_matches("cl_device_type_") {
             "all" => Some(Self::All),

@@ -5,12 +5,12 @@ use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::device_arg::Opened;
+use super::device_arg::OpenedDevice;
 use super::execution::ExecutionArgs;
 use super::output;
-use super::overwrite::refuse_loss;
+use super::overwrite::refuse_overwrite;
 use super::selection::SelectionArgs;
-use super::status::{Ending, Refusal, Status};
+use super::status::{CliError, CommandResult, Exit};
 use crate::case::{Case, Cases};
 use crate::kernel;
 use crate::outcome::{Observation, Outcome};
@@ -18,7 +18,7 @@ use crate::run::Runner;
 use crate::text::{self, visible};
 
 /// The cases by which deqp-runner asks what the device is. They follow a name and a dot.
-const PROBES: [&str; 3] = ["info.renderer", "info.version", "info.extensions"];
+const INFO_CASES: [&str; 3] = ["info.renderer", "info.version", "info.extensions"];
 
 /// The longest case list.
 const LIST_BYTES: u64 = 256 << 20;
@@ -32,7 +32,7 @@ Example:
   cltest list builtin:1d_array > cases.txt
   deqp-runner run --deqp \"$(command -v cltest)\" --caselist cases.txt --output results \\
       --baseline fails.txt -- deqp builtin:1d_array")]
-pub struct Args {
+pub struct DeqpArgs {
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -54,18 +54,19 @@ pub struct Args {
     deqp_shadercache_truncate: Option<String>,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
+impl DeqpArgs {
+    pub fn run(self) -> CommandResult {
         if let Some(path) = &self.deqp_log_filename {
-            refuse_loss("--deqp-log-filename", path, None)?;
+            refuse_overwrite("--deqp-log-filename", path, None)?;
             File::create(path).map_err(|error| unusable("create", path, error))?;
         }
         let names = self.names()?;
         let loaded = self.selection.load()?;
-        let Opened { device, launcher, .. } = self.execution.device.open(false)?;
-        let is_probe = |id: &String| id.split_once('.').is_some_and(|(_, it)| PROBES.contains(&it));
-        if !self.deqp_case.is_empty() && self.deqp_case.iter().all(is_probe) {
-            return Ok(Status::AsExpected);
+        let OpenedDevice { device, launcher, .. } = self.execution.device.open(false)?;
+        let is_info_case =
+            |id: &String| id.split_once('.').is_some_and(|(_, it)| INFO_CASES.contains(&it));
+        if !self.deqp_case.is_empty() && self.deqp_case.iter().all(is_info_case) {
+            return Ok(Exit::AsExpected);
         }
 
         let cases = loaded.cases(Some(&device))?;
@@ -80,7 +81,7 @@ impl Args {
 
         let setting = self.execution.setting(device, self.selection.seed);
         let mut runner = Runner::new(launcher, setting, self.execution.timeout);
-        let mut status = Status::NothingRan;
+        let mut status = Exit::NothingRan;
         for (id, case) in wanted {
             output::print(&format!("Test case '{}'..\n", visible(&id)))?;
             let observation = match case {
@@ -94,16 +95,16 @@ impl Args {
             status = match (observation.outcome, status) {
                 // deqp-runner may deal out a batch of skips alone.
                 (Outcome::Skip, status) if !is_batch => status,
-                (Outcome::Pass | Outcome::Skip, Status::NothingRan) => Status::AsExpected,
+                (Outcome::Pass | Outcome::Skip, Exit::NothingRan) => Exit::AsExpected,
                 (Outcome::Pass | Outcome::Skip, status) => status,
-                _ => Status::Regression,
+                _ => Exit::Regression,
             };
         }
-        if status == Status::NothingRan { Err(status.because("no case ran")) } else { Ok(status) }
+        if status == Exit::NothingRan { Err(status.because("no case ran")) } else { Ok(status) }
     }
 
     /// The IDs that were asked for, if any were.
-    fn names(&self) -> Result<Option<Vec<String>>, Refusal> {
+    fn names(&self) -> Result<Option<Vec<String>>, CliError> {
         let Some(path) = &self.deqp_caselist_file else {
             return Ok(Some(self.deqp_case.clone()).filter(|names| !names.is_empty()));
         };
@@ -115,8 +116,8 @@ impl Args {
     }
 }
 
-fn unusable(verb: &str, path: &Path, error: impl Display) -> Refusal {
-    Status::Unusable.because(format!("cannot {verb} {}: {error}", path.display()))
+fn unusable(verb: &str, path: &Path, error: impl Display) -> CliError {
+    Exit::Unusable.because(format!("cannot {verb} {}: {error}", path.display()))
 }
 
 /// Each name with its case, in the order given.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::default_device::by_environment;
 use super::device_names::{list, none_fits, title};
-use super::status::{Refusal, Status};
+use super::status::{CliError, Exit};
 use crate::device::Device;
 use crate::plan::bounds;
 use crate::run::{Launcher, RunError};
@@ -27,7 +27,7 @@ pub struct DeviceArg {
 }
 
 /// A device to run cases on.
-pub struct Opened {
+pub struct OpenedDevice {
     pub device: Device,
     /// Holds the worker that found the device.
     pub launcher: Launcher,
@@ -37,7 +37,7 @@ pub struct Opened {
 
 impl DeviceArg {
     /// The capabilities of the device: a real one, or one saved to a file.
-    pub fn describe(&self) -> Result<Device, Refusal> {
+    pub fn describe(&self) -> Result<Device, CliError> {
         match self.file() {
             Some(path) => saved(path),
             None => Ok(self.open(false)?.device),
@@ -45,31 +45,31 @@ impl DeviceArg {
     }
 
     /// Like [`Self::describe`], but only if `--device` was given; otherwise no driver is loaded.
-    pub fn describe_if_given(&self) -> Result<Option<Device>, Refusal> {
+    pub fn describe_if_given(&self) -> Result<Option<Device>, CliError> {
         self.device.as_ref().map(|_| self.describe()).transpose()
     }
 
     /// A real device with image support.
-    pub fn open(&self, trace: bool) -> Result<Opened, Refusal> {
+    pub fn open(&self, trace: bool) -> Result<OpenedDevice, CliError> {
         let (devices, launcher) = self.real_devices(trace)?;
         let index = self.choose(&devices)?;
         let device = devices[index].clone();
         if !device.image_support {
             let message = format!("this device has no image support:{}", list(&devices, [index]));
-            return Err(Status::Unusable.because(message));
+            return Err(Exit::Unusable.because(message));
         }
         // Names hold across machines and installs, where an index may come to mean another device.
         let unique = |text: &&String| !text.starts_with('-') && named(&devices, text) == [index];
         let name = [&device.platform, &device.name].into_iter().find(unique).cloned();
-        Ok(Opened { device, launcher, name: name.unwrap_or(index.to_string()) })
+        Ok(OpenedDevice { device, launcher, name: name.unwrap_or(index.to_string()) })
     }
 
     /// Every device on this machine; at least one.
-    pub fn real_devices(&self, trace: bool) -> Result<(Vec<Device>, Launcher), Refusal> {
+    pub fn real_devices(&self, trace: bool) -> Result<(Vec<Device>, Launcher), CliError> {
         if self.file().is_some() {
             let message = "this command needs a real device; --device FILE.json is for list, \
                            render and check";
-            return Err(Status::BadInput.because(message));
+            return Err(Exit::BadInput.because(message));
         }
         let mut launcher = Launcher::new(trace);
         let why = match launcher.devices() {
@@ -78,11 +78,11 @@ impl DeviceArg {
             Err(RunError::Unusable(why)) => format!(": {why}"),
             Err(error) => return Err(error.into()),
         };
-        Err(Status::Unusable.because(format!("no OpenCL device{why}\n{HOW_TO_GET_ONE}")))
+        Err(Exit::Unusable.because(format!("no OpenCL device{why}\n{HOW_TO_GET_ONE}")))
     }
 
     /// The index of the device that `--device`, the environment or the default picks.
-    pub fn choose(&self, devices: &[Device]) -> Result<usize, Refusal> {
+    pub fn choose(&self, devices: &[Device]) -> Result<usize, CliError> {
         let Some(text) = self.device.as_deref().map(str::trim) else {
             return by_environment(devices);
         };
@@ -95,7 +95,7 @@ impl DeviceArg {
             [first, ..] if found.iter().all(|&i| title(&devices[i]) == title(&devices[first])) => {
                 Ok(first)
             }
-            _ => Err(Status::BadInput.because(format!(
+            _ => Err(Exit::BadInput.because(format!(
                 "--device {text:?} fits several devices; give an index:{}",
                 list(devices, found)
             ))),
@@ -119,11 +119,10 @@ fn named(devices: &[Device], text: &str) -> Vec<usize> {
     if exact.is_empty() { having(&|name| name.contains(&text)) } else { exact }
 }
 
-fn saved(path: &Path) -> Result<Device, Refusal> {
+fn saved(path: &Path) -> Result<Device, CliError> {
     let bad = |why: &dyn std::fmt::Display| {
         let hint = "save one with `cltest devices --json --device N`";
-        Status::BadInput
-            .because(visible(&format!("no device in {}: {why}; {hint}", path.display())))
+        Exit::BadInput.because(visible(&format!("no device in {}: {why}; {hint}", path.display())))
     };
     let json = text::read(path, bounds::DEVICE_BYTES).map_err(|error| bad(&error))?;
     let devices: Vec<Device> = match json.trim_start().starts_with('{') {

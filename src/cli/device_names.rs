@@ -1,12 +1,12 @@
 //! Devices as messages name them.
 
-use super::status::{Refusal, Status};
+use super::status::{CliError, Exit};
 use crate::device::Device;
 use crate::text::visible;
 
-pub fn none_fits(devices: &[Device], request: &str) -> Refusal {
+pub fn none_fits(devices: &[Device], request: &str) -> CliError {
     let all = list(devices, 0..devices.len());
-    Status::Unusable.because(format!("no device fits {request}; the devices are:{all}"))
+    Exit::Unusable.because(format!("no device fits {request}; the devices are:{all}"))
 }
 
 pub fn list(devices: &[Device], indices: impl IntoIterator<Item = usize>) -> String {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::device_arg::DeviceArg;
 use super::device_names::title;
 use super::output;
-use super::status::{Ending, Status};
+use super::status::{CommandResult, Exit};
 use crate::device::{Device, FormatCodes};
 use crate::reference::{ImageType, Usage};
 use crate::text::visible;
@@ -18,7 +18,7 @@ Examples:
   cltest devices
   cltest devices --formats --device nvidia
   cltest devices --json --device 1 > board.json    # for `cltest list --device board.json`")]
-pub struct Args {
+pub struct DevicesArgs {
     #[command(flatten)]
     device: DeviceArg,
     /// Also lists the image formats
@@ -29,8 +29,8 @@ pub struct Args {
     json: bool,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
+impl DevicesArgs {
+    pub fn run(self) -> CommandResult {
         let (devices, _) = self.device.real_devices(false)?;
         let chosen = self.device.choose(&devices);
         let (shown, marked) = match self.device.device {
@@ -42,7 +42,7 @@ impl Args {
                 serde_json::to_writer_pretty(&mut *out, &devices[shown])?;
                 writeln!(out)
             })?;
-            return Ok(Status::AsExpected);
+            return Ok(Exit::AsExpected);
         }
         for index in shown {
             let device = &devices[index];
@@ -54,7 +54,7 @@ impl Args {
                 facts(device)
             ))?;
         }
-        Ok(Status::AsExpected)
+        Ok(Exit::AsExpected)
     }
 }
 

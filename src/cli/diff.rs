@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::output;
 use super::report::read_journal;
-use super::status::{Ending, Status};
+use super::status::{CommandResult, Exit};
 use crate::report::{self, Run};
 
 /// Says what broke and what was fixed between two runs or devices
@@ -16,7 +16,7 @@ Examples:
 
 Exit status: 0 nothing got worse, 1 a pass was lost, a failure is new or worse, or a
 run is incomplete, 2 results that cannot be read.")]
-pub struct Args {
+pub struct DiffArgs {
     /// The folder of the earlier results
     before: PathBuf,
     /// The folder of the later results
@@ -26,11 +26,11 @@ pub struct Args {
     all: bool,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
+impl DiffArgs {
+    pub fn run(self) -> CommandResult {
         let (before, after) = (read_journal(&self.before)?, read_journal(&self.after)?);
         let diff = report::diff(&Run::alone(&before), &Run::alone(&after), self.all);
         output::print(&diff.text)?;
-        Ok(if diff.is_no_worse { Status::AsExpected } else { Status::Regression })
+        Ok(if diff.is_no_worse { Exit::AsExpected } else { Exit::Regression })
     }
 }

@@ -32,7 +32,7 @@ impl ExecutionArgs {
     }
 
     /// The unquoted arguments that run a case in the same way again, on the device `name`.
-    pub fn again(&self, name: &str) -> Vec<String> {
+    pub fn rerun_arguments(&self, name: &str) -> Vec<String> {
         let mut words = vec!["--device".to_owned(), name.to_owned()];
         if self.max_memory != DEFAULT_MEMORY {
             let size = match self.max_memory % (1 << 20) {

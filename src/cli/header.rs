@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use include_dir::Dir;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::status::Refusal;
+use super::status::CliError;
 use crate::case::Cases;
 use crate::journal::RuleRecord;
 use crate::plan::{Expect, Resolved, Rule};
@@ -17,7 +17,7 @@ type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
 
 /// Checks every program that comes from a test's own template, and so reads the templates.
 /// It looks at all shards, which must agree on the digest.
-pub fn own_templates(cases: &Cases) -> Result<OwnTemplates, Refusal> {
+pub fn own_templates(cases: &Cases) -> Result<OwnTemplates, CliError> {
     kernel::check_templates(cases)?;
     let files = cases.with_templates().filter_map(|(test, _)| {
         Some((test.id.clone(), test.test.template.as_ref()?.files().clone()))

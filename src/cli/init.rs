@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::output;
-use super::schema::Kind;
-use super::status::{Ending, Status};
+use super::schema::SchemaKind;
+use super::status::{CommandResult, Exit};
 use crate::bundled;
 use crate::text::{quoted, visible};
 
@@ -20,15 +20,15 @@ const STARTER: &str = "starter.toml";
 Examples:
   cltest init image-tests
   cltest run image-tests/starter.toml")]
-pub struct Args {
+pub struct InitArgs {
     /// The folder, which is made if need be
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
-        let (plan, overlay) = (Kind::Plan.schema(), Kind::Overlay.schema());
+impl InitArgs {
+    pub fn run(self) -> CommandResult {
+        let (plan, overlay) = (SchemaKind::Plan.schema(), SchemaKind::Overlay.schema());
         let own = [
             (STARTER, include_str!("starter.toml")),
             ("plan.schema.json", &plan),
@@ -49,7 +49,7 @@ impl Args {
         for (name, contents) in own.into_iter().chain(copies) {
             let path = self.folder.join(name);
             let shown = visible(&path.to_string_lossy());
-            let refuse = |error| Status::Unusable.because(format!("cannot write {shown}: {error}"));
+            let refuse = |error| Exit::Unusable.because(format!("cannot write {shown}: {error}"));
             match write_new(&path, contents).map_err(refuse)? {
                 true => written += 1,
                 false => report += &format!("kept {shown}, which exists\n"),
@@ -57,7 +57,7 @@ impl Args {
         }
         let command = visible(&quoted([self.folder.join(STARTER)]));
         output::print(&format!("{report}wrote {written} files. Try:\n  cltest run {command}\n"))?;
-        Ok(Status::AsExpected)
+        Ok(Exit::AsExpected)
     }
 }
 

@@ -1,8 +1,8 @@
 //! `cltest list`.
 
 use super::output;
-use super::selection::ReadingArgs;
-use super::status::{Ending, Status};
+use super::selection::InspectionArgs;
+use super::status::{CommandResult, Exit};
 
 /// Prints the ID of each selected case, one a line
 ///
@@ -13,15 +13,15 @@ Examples:
   cltest list builtin:1d_array
   cltest list my.toml --where filter=linear --set size=7x3,max
   cltest list builtin:full --shard 2/8 --device board.json")]
-pub struct Args {
+pub struct ListArgs {
     #[command(flatten)]
-    reading: ReadingArgs,
+    inspection: InspectionArgs,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
-        let (cases, _) = self.reading.cases(true)?;
+impl ListArgs {
+    pub fn run(self) -> CommandResult {
+        let (cases, _) = self.inspection.cases(true)?;
         output::stream(|out| cases.ids().try_for_each(|id| writeln!(out, "{id}")))?;
-        Ok(Status::AsExpected)
+        Ok(Exit::AsExpected)
     }
 }

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use status::{Ending, Status};
+use status::{CommandResult, Exit};
 
 /// Tests an OpenCL driver's images against a reference, from declarative plans
 #[derive(Debug, Parser)]
@@ -41,18 +41,18 @@ Examples:
 Exit status: 0 as expected, 1 a regression, 2 a bad plan, overlay or argument,
 3 no usable device or results cannot be written, 4 no case ran, 130 interrupted."
 )]
-enum Command {
-    Run(run::Args),
-    Render(render::Args),
-    List(list::Args),
-    Check(check::Args),
-    Devices(devices::Args),
-    Report(report::Args),
-    Diff(diff::Args),
-    Shrink(shrink::Args),
-    Deqp(deqp::Args),
-    Init(init::Args),
-    Schema(schema::Args),
+enum Subcommand {
+    Run(run::RunArgs),
+    Render(render::RenderArgs),
+    List(list::ListArgs),
+    Check(check::CheckArgs),
+    Devices(devices::DevicesArgs),
+    Report(report::ReportArgs),
+    Diff(diff::DiffArgs),
+    Shrink(shrink::ShrinkArgs),
+    Deqp(deqp::DeqpArgs),
+    Init(init::InitArgs),
+    Schema(schema::SchemaArgs),
     /// Prints a shell's completion script
     #[command(after_help = "\
 Examples:
@@ -67,8 +67,8 @@ Examples:
     Worker,
 }
 
-impl Command {
-    fn run(self) -> Ending {
+impl Subcommand {
+    fn run(self) -> CommandResult {
         match self {
             Self::Run(args) => args.run(),
             Self::Render(args) => args.run(),
@@ -89,7 +89,7 @@ impl Command {
 
 /// Runs the `cltest` command with the process's arguments.
 pub fn main() -> ExitCode {
-    let status = match Command::try_parse().map(Command::run) {
+    let status = match Subcommand::try_parse().map(Subcommand::run) {
         Ok(Ok(status)) => status,
         Ok(Err(refusal)) => {
             output::note(&format!("error: {}", refusal.message));
@@ -97,7 +97,7 @@ pub fn main() -> ExitCode {
         }
         Err(usage) => {
             let _ = usage.print();
-            if usage.use_stderr() { Status::BadInput } else { Status::AsExpected }
+            if usage.use_stderr() { Exit::BadInput } else { Exit::AsExpected }
         }
     };
     // deqp-runner takes any status but 0 and 1 for a crash of the last case.
@@ -105,19 +105,19 @@ pub fn main() -> ExitCode {
     ExitCode::from(if speaks_deqp { (status as u8).min(1) } else { status as u8 })
 }
 
-fn completions(shell: clap_complete::Shell) -> Ending {
-    let all = Command::command();
+fn completions(shell: clap_complete::Shell) -> CommandResult {
+    let all = Subcommand::command();
     let visible = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut command = clap::Command::new("cltest").version(env!("CARGO_PKG_VERSION"));
     command = command.subcommands(visible);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "cltest", &mut script);
     output::stream(|out| out.write_all(&script))?;
-    Ok(Status::AsExpected)
+    Ok(Exit::AsExpected)
 }
 
-fn worker() -> Ending {
+fn worker() -> CommandResult {
     let alone = |error| format!("only cltest itself starts a worker ({error})");
-    crate::run::worker::serve().map_err(|error| Status::BadInput.because(alone(error)))?;
-    Ok(Status::AsExpected)
+    crate::run::worker::serve().map_err(|error| Exit::BadInput.because(alone(error)))?;
+    Ok(Exit::AsExpected)
 }

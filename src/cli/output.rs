@@ -2,20 +2,20 @@
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 
-use super::status::{Refusal, Status};
+use super::status::{CliError, Exit};
 
 /// Lets `write` fill standard output. A reader that leaves early, like `head`, is no error.
-pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), CliError> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Status::Unusable.because(format!("cannot write to standard output: {error}")))
+            Err(Exit::Unusable.because(format!("cannot write to standard output: {error}")))
         }
         _ => Ok(()),
     }
 }
 
-pub fn print(text: &str) -> Result<(), Refusal> {
+pub fn print(text: &str) -> Result<(), CliError> {
     stream(|out| out.write_all(text.as_bytes()))
 }
 

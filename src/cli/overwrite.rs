@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use super::status::{Refusal, Status};
+use super::status::{CliError, Exit};
 use crate::plan::bounds;
 use crate::report;
 use crate::text::visible;
@@ -19,13 +19,13 @@ const STARTS: [&str; 4] = ["Device    ", "<!DOCTYPE html>", "<?xml ", "{\n  \"ar
 
 /// Refuses to let `flag` write to `path` if that holds anything but an earlier output.
 /// `overlay` is the text to write, if that is an overlay.
-pub fn refuse_loss(flag: &str, path: &Path, overlay: Option<&[u8]>) -> Result<(), Refusal> {
-    let Some(what) = loss(path, overlay) else { return Ok(()) };
+pub fn refuse_overwrite(flag: &str, path: &Path, overlay: Option<&[u8]>) -> Result<(), CliError> {
+    let Some(what) = would_overwrite(path, overlay) else { return Ok(()) };
     let problem = format!("{flag} {} would overwrite {what}; name another file", path.display());
-    Err(Status::BadInput.because(visible(&problem)))
+    Err(Exit::BadInput.because(visible(&problem)))
 }
 
-fn loss(path: &Path, overlay: Option<&[u8]>) -> Option<&'static str> {
+fn would_overwrite(path: &Path, overlay: Option<&[u8]>) -> Option<&'static str> {
     const OTHER: &str = "a file that is no report";
     let real = fs::canonicalize(path).unwrap_or(path.to_owned());
     let extension = real.extension().unwrap_or_default().to_string_lossy().to_lowercase();

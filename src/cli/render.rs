@@ -1,8 +1,8 @@
 //! `cltest render`.
 
 use super::output;
-use super::selection::{NONE_SELECTED, ReadingArgs};
-use super::status::{Ending, Status};
+use super::selection::{InspectionArgs, NONE_SELECTED};
+use super::status::{CommandResult, Exit};
 use crate::kernel::{self, Source};
 use crate::text::visible;
 
@@ -15,19 +15,19 @@ use crate::text::visible;
 Examples:
   cltest render my.toml --case my.sampled.read.2d.rgba.float
   cltest render my.toml --case '*.rgba.float' --device board.json > kernel.cl")]
-pub struct Args {
+pub struct RenderArgs {
     #[command(flatten)]
-    reading: ReadingArgs,
+    inspection: InspectionArgs,
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
-        let (cases, device) = self.reading.cases(false)?;
+impl RenderArgs {
+    pub fn run(self) -> CommandResult {
+        let (cases, device) = self.inspection.cases(false)?;
         let mut selected = cases.iter().filter(|it| !it.is_empty_test()).map(|it| it.case);
-        let case = selected.next().ok_or(Status::NothingRan.because(NONE_SELECTED))?;
+        let case = selected.next().ok_or(Exit::NothingRan.because(NONE_SELECTED))?;
         let key = kernel::key(&case);
         if let Some(other) = selected.find(|other| kernel::key(other) != key) {
-            return Err(Status::BadInput.because(format!(
+            return Err(Exit::BadInput.because(format!(
                 "the selected cases use different programs; choose one with --case, such as:\n  \
                  {}\n  {}",
                 case.id, other.id
@@ -40,6 +40,6 @@ impl Args {
             }
             None => format!("// {} uses no kernel\n", case.id),
         })?;
-        Ok(Status::AsExpected)
+        Ok(Exit::AsExpected)
     }
 }

@@ -7,20 +7,22 @@ use std::{env, fs, thread};
 
 use clap::builder::RangedU64ValueParser;
 
-use super::device_arg::Opened;
+use super::device_arg::OpenedDevice;
 use super::device_names::title;
 use super::execution::ExecutionArgs;
-use super::selection::{SelectionArgs, operand};
-use super::status::{Ending, Refusal, Status};
+use super::selection::{SelectionArgs, path_argument};
+use super::status::{CliError, CommandResult, Exit};
 use super::{header, output};
-use crate::case::{Cases, Planned};
+use crate::case::{Cases, PlannedCase};
 use crate::device::Device;
 use crate::journal::{
-    self, DeviceRecord, Earlier, EndRecord, Journal, OpenError, RunRecord, WriteError, Writer,
+    self, DeviceRecord, EndRecord, Journal, OpenError, ResumeState, RunRecord, WriteError, Writer,
 };
 use crate::ops;
-use crate::report::{self, Run, Standing};
-use crate::run::{self, Capacity, Ledger, Pool, Progress, RunError, Supervisor, Tally};
+use crate::report::{self, Run, RunStatus};
+use crate::run::{
+    self, Capacity, ProgressDisplay, Recorder, RunCounts, RunError, Supervisor, WorkerPool,
+};
 use crate::text::quoted;
 
 /// Runs plans on a device, and judges the results
@@ -32,7 +34,7 @@ Examples:
   cltest run my.toml --overlay known_bugs.toml --strict --shard 2/8 --out results/2
   cltest run my.toml --out results --resume
   cltest run my.toml --case 'my.sampled.*.rgba.float' --trace")]
-pub struct Args {
+pub struct RunArgs {
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -64,22 +66,22 @@ fn count() -> RangedU64ValueParser<usize> {
     (1..=1024).into()
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
+impl RunArgs {
+    pub fn run(self) -> CommandResult {
         let started = Instant::now();
         run::catch_signals();
         let loaded = self.selection.load()?;
-        let Opened { device, mut launcher, name } = self.execution.device.open(self.trace)?;
+        let OpenedDevice { device, mut launcher, name } = self.execution.device.open(self.trace)?;
         let cases = loaded.cases(Some(&device))?;
         let header = self.header(&cases, &device, launcher.fingerprint(&device)?)?;
 
         let folder = self.out.clone().map_or_else(new_folder, Ok).map_err(RunError::from)?;
-        let mut tally = Tally::default();
+        let mut counts = RunCounts::default();
         let (writer, earlier) = match self.resume {
-            true => Writer::resume(&folder, &header, |case| tally.add(&case))?,
-            false => (Writer::create(&folder, &header)?, Earlier::default()),
+            true => Writer::resume(&folder, &header, |case| counts.add(&case))?,
+            false => (Writer::create(&folder, &header)?, ResumeState::default()),
         };
-        let was_complete = earlier.exists && tally.cases >= header.cases;
+        let was_complete = earlier.exists && counts.cases >= header.cases;
         launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
 
         let cores = || thread::available_parallelism().map_or(1, usize::from);
@@ -88,55 +90,53 @@ impl Args {
             Capacity::for_device(device.device_type, jobs, self.workers, self.execution.max_memory);
         let setting = self.execution.setting(device, self.selection.seed);
         let mut supervisor = Supervisor {
-            pool: Pool::new(launcher, setting.clone(), capacity, self.execution.timeout),
-            ledger: Ledger {
+            pool: WorkerPool::new(launcher, setting.clone(), capacity, self.execution.timeout),
+            recorder: Recorder {
                 writer,
-                progress: Progress::new(header.cases, self.trace),
-                tally,
+                progress: ProgressDisplay::new(header.cases, self.trace),
+                counts,
                 rules: &cases.suite.rules,
                 rerun: &|id| self.rerun(id, &name),
-                doubts: Vec::new(),
+                pending: Vec::new(),
             },
             pedantic: self.execution.pedantic,
             strict: self.strict,
             fail_fast: self.fail_fast,
         };
         let mut result = supervisor.run(&cases, earlier);
-        let Supervisor { ledger: Ledger { mut writer, progress, tally, .. }, .. } = supervisor;
+        let Supervisor { recorder: Recorder { mut writer, progress, counts, .. }, .. } = supervisor;
         drop(progress);
 
-        let is_complete = tally.cases >= header.cases;
+        let is_complete = counts.cases >= header.cases;
         if result.is_ok() && is_complete {
             let end = EndRecord { seconds: started.elapsed().as_secs_f64() };
             result = writer.end(end).map_err(RunError::from);
         }
-        let journal =
-            Journal::skim(&folder, tally.cases).map_err(|error| Status::Unusable.because(error))?;
-        let folder = quoted([operand(&folder.to_string_lossy())]);
+        let journal = Journal::read_sampled(&folder, counts.cases)
+            .map_err(|error| Exit::Unusable.because(error))?;
+        let folder = quoted([path_argument(&folder.to_string_lossy())]);
         if was_complete && result.is_ok() {
-            return Err(Status::NothingRan.because(format!(
+            return Err(Exit::NothingRan.because(format!(
                 "no case ran: the run in {folder} is already complete; `cltest report {folder}` gives its verdict"
             )));
         }
         let mut run = Run::alone(&journal);
-        let can_run = |planned: Planned| ops::skip_reason(&planned.case, &setting).is_none();
+        let can_run = |planned: PlannedCase| ops::skip_reason(&planned.case, &setting).is_none();
         run.may_run_nothing = header.shard.is_some() && cases.in_all_shards().any(can_run);
         let printed = output::print(&report::summary(&run));
 
         let how_to_go_on = format!("to run the rest, add --resume --out {folder}");
         if let Err(error) = result {
-            let Refusal { status, message } = error.into();
+            let CliError { status, message } = error.into();
             return Err(status.because(format!("{message}\n{how_to_go_on}")));
         }
         if !is_complete {
             output::note(&format!("stopped by --fail-fast; {how_to_go_on}"));
         }
-        match run.standing() {
-            Standing::Failed | Standing::Incomplete => Ok(Status::Regression),
-            Standing::NothingRan => {
-                Err(Status::NothingRan.because("no case ran: all were skipped"))
-            }
-            Standing::AsExpected => printed.map(|()| Status::AsExpected),
+        match run.status() {
+            RunStatus::Failed | RunStatus::Incomplete => Ok(Exit::Regression),
+            RunStatus::NothingRan => Err(Exit::NothingRan.because("no case ran: all were skipped")),
+            RunStatus::AsExpected => printed.map(|()| Exit::AsExpected),
         }
     }
 
@@ -146,7 +146,7 @@ impl Args {
         cases: &Cases,
         device: &Device,
         fingerprint: String,
-    ) -> Result<RunRecord, Refusal> {
+    ) -> Result<RunRecord, CliError> {
         let templates = header::own_templates(cases)?;
         self.selection
             .require_some(cases, &format!("no case ran: none is selected on {}", title(device)))?;
@@ -158,7 +158,7 @@ impl Args {
             seed: self.selection.seed.to_string(),
             device: DeviceRecord { platform, name, driver },
             fingerprint,
-            unmatched_selection: cases.idle_arguments().to_vec(),
+            unmatched_selection: cases.unused_arguments().to_vec(),
             plans: suite.plans.clone(),
             overlays: suite.overlays.clone(),
             unmatched_overlays: suite.unmatched_overlays.clone(),
@@ -179,7 +179,8 @@ impl Args {
     /// The shell command that runs one case as this run did, from the same working directory.
     fn rerun(&self, id: &str, device: &str) -> String {
         let program = env::args_os().next().unwrap_or("cltest".into());
-        let arguments = [self.selection.again(), self.execution.again(device)].concat();
+        let arguments =
+            [self.selection.rerun_arguments(), self.execution.rerun_arguments(device)].concat();
         // An ID needs no quotes. It comes last, where a summary can put another in its place.
         format!("{} run {} --case {id}", quoted([program]), quoted(arguments))
     }
@@ -203,11 +204,11 @@ fn new_folder() -> Result<PathBuf, WriteError> {
     }
 }
 
-impl From<OpenError> for Refusal {
+impl From<OpenError> for CliError {
     fn from(error: OpenError) -> Self {
         match error {
-            OpenError::Write(_) => Status::Unusable.because(error),
-            _ => Status::BadInput.because(error),
+            OpenError::Write(_) => Exit::Unusable.because(error),
+            _ => Exit::BadInput.because(error),
         }
     }
 }

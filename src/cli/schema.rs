@@ -1,7 +1,7 @@
 //! `cltest schema`.
 
 use super::output;
-use super::status::{Ending, Status};
+use super::status::{CommandResult, Exit};
 use crate::plan::schema;
 
 /// Prints the JSON Schema of plans or overlays, for editors
@@ -13,19 +13,19 @@ Examples:
 
 Taplo, and the editors that use it, read the schema that a file's first line names:
   #:schema ./plan.schema.json")]
-pub struct Args {
+pub struct SchemaArgs {
     /// The kind of file
     #[arg(value_enum, ignore_case = true, default_value = "plan")]
-    kind: Kind,
+    kind: SchemaKind,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum Kind {
+pub enum SchemaKind {
     Plan,
     Overlay,
 }
 
-impl Kind {
+impl SchemaKind {
     pub fn schema(self) -> String {
         match self {
             Self::Plan => format!("{:#}\n", schema::plan()),
@@ -34,9 +34,9 @@ impl Kind {
     }
 }
 
-impl Args {
-    pub fn run(self) -> Ending {
+impl SchemaArgs {
+    pub fn run(self) -> CommandResult {
         output::print(&self.kind.schema())?;
-        Ok(Status::AsExpected)
+        Ok(Exit::AsExpected)
     }
 }

@@ -2,10 +2,10 @@
 
 use super::device_arg::DeviceArg;
 use super::output;
-use super::status::{Refusal, Status};
+use super::status::{CliError, Exit};
 use crate::case::{Cases, Selection, Shard, check_tests};
 use crate::device::Device;
-use crate::plan::{Argument, Globs, Parsed, Problems, Request, Resolved, Suite};
+use crate::plan::{AxisArgument, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles};
 use crate::text::{quoted, visible};
 
 pub const NONE_SELECTED: &str = "no case is selected";
@@ -43,17 +43,17 @@ pub struct SelectionArgs {
 
 /// The arguments of the commands that read plans and run no case.
 #[derive(Debug, clap::Args)]
-pub struct ReadingArgs {
+pub struct InspectionArgs {
     #[command(flatten)]
     pub selection: SelectionArgs,
     #[command(flatten)]
     pub device: DeviceArg,
 }
 
-impl ReadingArgs {
+impl InspectionArgs {
     /// The selected cases, at least one, and their device. Unless it `needs_device`, there is none
     /// without `--device`.
-    pub fn cases(&self, needs_device: bool) -> Result<(Cases, Option<Device>), Refusal> {
+    pub fn cases(&self, needs_device: bool) -> Result<(Cases, Option<Device>), CliError> {
         let loaded = self.selection.load()?;
         let device = match needs_device {
             true => Some(self.device.describe()?),
@@ -73,28 +73,28 @@ impl ReadingArgs {
 }
 
 /// Plans, overlays and selection, checked as far as they can be without a device.
-pub struct Loaded {
+pub struct LoadedPlans {
     pub suite: Suite,
     selection: Selection,
 }
 
 impl SelectionArgs {
     /// Reads the files, and refuses them for any fault that needs no device to find.
-    pub fn load(&self) -> Result<Loaded, Refusal> {
+    pub fn load(&self) -> Result<LoadedPlans, CliError> {
         let mut problems = Problems::default();
         let loaded = self.load_leniently(&mut problems);
         Ok(problems.or(loaded)?)
     }
 
     /// Like [`Self::load`], but what is sound in faulty files is kept, to find more problems.
-    pub fn load_leniently(&self, problems: &mut Problems) -> Loaded {
+    pub fn load_leniently(&self, problems: &mut Problems) -> LoadedPlans {
         let (plans, overlays) = (self.plans.clone(), self.overlays.clone());
-        let request = Request { plans, overlays, no_overlays: self.no_overlays };
+        let request = SuiteFiles { plans, overlays, no_overlays: self.no_overlays };
         let suite = Suite::load(&request, problems);
         check_tests(&suite.resolve(None, problems), problems);
 
         let mut conditions = |flag, arguments: &[String]| {
-            let parse = |argument: &String| Argument::parse(flag, argument, &suite.aliases);
+            let parse = |argument: &String| AxisArgument::parse(flag, argument, &suite.aliases);
             arguments.iter().filter_map(|argument| problems.keep(parse(argument))).collect()
         };
         let selection = Selection {
@@ -108,11 +108,11 @@ impl SelectionArgs {
             shard: self.shard,
         };
         problems.keep(selection.check());
-        Loaded { suite, selection }
+        LoadedPlans { suite, selection }
     }
 
     /// Refuses a selection of nothing with `message`, and with the likely mistake if it sees one.
-    pub fn require_some(&self, cases: &Cases, message: &str) -> Result<(), Refusal> {
+    pub fn require_some(&self, cases: &Cases, message: &str) -> Result<(), CliError> {
         if cases.count_unsharded() > 0 {
             return Ok(());
         }
@@ -121,7 +121,7 @@ impl SelectionArgs {
             let glob = visible(&quoted([format!("*{}*", part.trim())]));
             format!("\n--case must match a whole ID; to match a part, give {glob}")
         });
-        Err(Status::NothingRan.because(message.to_owned() + &hint.unwrap_or_default()))
+        Err(Exit::NothingRan.because(message.to_owned() + &hint.unwrap_or_default()))
     }
 
     /// `--set`, `--case`, `--where` and `--tag` as given, a word each; empty without selection.
@@ -136,9 +136,11 @@ impl SelectionArgs {
     }
 
     /// The unquoted arguments that give any one case the same data and rules again.
-    pub fn again(&self) -> Vec<String> {
-        let mut words = Vec::from_iter(self.plans.iter().map(|plan| operand(plan)));
-        words.extend(self.overlays.iter().flat_map(|path| ["--overlay".into(), operand(path)]));
+    pub fn rerun_arguments(&self) -> Vec<String> {
+        let mut words = Vec::from_iter(self.plans.iter().map(|plan| path_argument(plan)));
+        words.extend(
+            self.overlays.iter().flat_map(|path| ["--overlay".into(), path_argument(path)]),
+        );
         words.extend(self.no_overlays.then(|| "--no-overlays".to_owned()));
         if self.seed != 0 {
             words.extend(["--seed".to_owned(), self.seed.to_string()]);
@@ -149,13 +151,13 @@ impl SelectionArgs {
 }
 
 /// `path`, spelled so that no command takes it for a flag.
-pub fn operand(path: &str) -> String {
+pub fn path_argument(path: &str) -> String {
     if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
 }
 
 /// Warns of the arguments that change nothing, since less is then tested than was meant.
-pub fn note_idle(cases: &Cases) {
-    for remark in cases.idle_arguments() {
+pub fn warn_of_unused_arguments(cases: &Cases) {
+    for remark in cases.unused_arguments() {
         output::note(&visible(&format!("note: {remark}")));
     }
 }
@@ -164,14 +166,14 @@ fn repeated(flag: &str, values: &[String]) -> impl Iterator<Item = String> {
     values.iter().flat_map(move |value| [flag.to_owned(), value.clone()])
 }
 
-impl Loaded {
+impl LoadedPlans {
     /// The selected cases on `device`; without one, over every legal format.
-    pub fn cases(&self, device: Option<&Device>) -> Result<Cases, Refusal> {
+    pub fn cases(&self, device: Option<&Device>) -> Result<Cases, CliError> {
         let mut problems = Problems::default();
         let suite = self.suite.resolve(device, &mut problems);
         check_tests(&suite, &mut problems);
         let cases = self.select(problems.or(suite)?, device)?;
-        note_idle(&cases);
+        warn_of_unused_arguments(&cases);
         Ok(cases)
     }
 
@@ -180,9 +182,9 @@ impl Loaded {
     }
 }
 
-impl From<Problems> for Refusal {
+impl From<Problems> for CliError {
     fn from(problems: Problems) -> Self {
         // Every refusal is printed after `error: `, which the first problem has already.
-        Status::BadInput.because(problems.to_string().trim_start_matches("error: "))
+        Exit::BadInput.because(problems.to_string().trim_start_matches("error: "))
     }
 }

@@ -6,7 +6,7 @@ use crate::run::RunError;
 
 /// The exit statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum Exit {
     AsExpected = 0,
     Regression = 1,
     /// A bad plan, overlay or argument.
@@ -19,25 +19,25 @@ pub enum Status {
 
 /// Why a command could not do its job.
 #[derive(Debug)]
-pub struct Refusal {
-    pub status: Status,
+pub struct CliError {
+    pub status: Exit,
     /// Goes to standard error.
     pub message: String,
 }
 
-pub type Ending = Result<Status, Refusal>;
+pub type CommandResult = Result<Exit, CliError>;
 
-impl Status {
-    pub fn because(self, message: impl Display) -> Refusal {
-        Refusal { status: self, message: message.to_string() }
+impl Exit {
+    pub fn because(self, message: impl Display) -> CliError {
+        CliError { status: self, message: message.to_string() }
     }
 }
 
-impl From<RunError> for Refusal {
+impl From<RunError> for CliError {
     fn from(error: RunError) -> Self {
         match error {
-            RunError::Interrupted => Status::Interrupted.because(error),
-            _ => Status::Unusable.because(error),
+            RunError::Interrupted => Exit::Interrupted.because(error),
+            _ => Exit::Unusable.because(error),
         }
     }
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 pub use scope::{Clause, Scope, TEST};
 pub use separate::{Cover, Separator};
 pub use symptom::{Symptom, is_fully_explained};
-pub use table::Table;
+pub use table::CaseTable;
 
 use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::{Outcome, is_unnamed};
@@ -40,38 +40,38 @@ pub struct Finding<'a> {
 impl<'a> Finding<'a> {
     /// The cause, and what the driver does wrong.
     pub fn title(&self) -> String {
-        format!("{}: {}", self.symptom, self.words())
+        format!("{}: {}", self.symptom, self.description())
     }
 
     /// What the driver does wrong: as in the example, where that says more than its values do.
-    pub fn words(&self) -> &'a str {
+    pub fn description(&self) -> &'a str {
         let instance = self.symptom.instance(self.example);
-        let is_telling = |words: &&str| {
+        let is_informative = |words: &&str| {
             self.symptom.cause.parse::<Cause>().is_ok() && !words.starts_with("got ")
         };
-        let words = instance.filter(is_telling).unwrap_or(self.symptom.meaning(self.example));
+        let words = instance.filter(is_informative).unwrap_or(self.symptom.meaning(self.example));
         words.trim_end_matches('.')
     }
 }
 
 /// Some cases, ready to be grouped. A row is a position among them.
-pub struct Survey<'a> {
+pub struct CaseIndex<'a> {
     pub cases: &'a [&'a CaseRecord],
     passes: usize,
     /// How many of the passes have lost their axes.
-    skimmed: usize,
-    table: OnceCell<Table<'a>>,
+    without_axes: usize,
+    table: OnceCell<CaseTable<'a>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> CaseIndex<'a> {
     pub fn new(cases: &'a [&'a CaseRecord]) -> Self {
         let passes = cases.iter().filter(|case| case.observation.outcome == Outcome::Pass).count();
-        let skimmed = cases.iter().filter(|case| is_skimmed(case)).count();
-        Self { cases, passes, skimmed, table: OnceCell::new() }
+        let without_axes = cases.iter().filter(|case| lacks_axes(case)).count();
+        Self { cases, passes, without_axes, table: OnceCell::new() }
     }
 
-    pub fn table(&self) -> &Table<'a> {
-        self.table.get_or_init(|| Table::new(self.cases))
+    pub fn table(&self) -> &CaseTable<'a> {
+        self.table.get_or_init(|| CaseTable::new(self.cases))
     }
 
     pub fn rows(&self, wanted: impl Fn(&CaseRecord) -> bool) -> Vec<usize> {
@@ -87,8 +87,10 @@ impl<'a> Survey<'a> {
             }
         }
         let findings = groups.into_iter().filter_map(|(symptom, rows)| {
-            let example =
-                rows.iter().map(|&row| self.cases[row]).min_by_key(|it| symptom.obscurity(it))?;
+            let example = rows
+                .iter()
+                .map(|&row| self.cases[row])
+                .min_by_key(|it| symptom.example_rank(it))?;
             Some(Finding { symptom, rows, example })
         });
         let mut findings: Vec<_> = findings.collect();
@@ -103,7 +105,7 @@ impl<'a> Survey<'a> {
 
     /// What separates the finding's cases from the passing ones.
     pub fn scope(&self, finding: &Finding) -> Scope {
-        let mut unaffected = self.rows(|case| !is_skimmed(case) && is_fully_explained(case));
+        let mut unaffected = self.rows(|case| !lacks_axes(case) && is_fully_explained(case));
         unaffected.retain(|row| finding.rows.binary_search(row).is_err());
         let (passing, explained): (Vec<usize>, Vec<usize>) = unaffected
             .iter()
@@ -111,11 +113,11 @@ impl<'a> Survey<'a> {
 
         // Where other faults fail most cases, too few pass to bound this one. The cases that
         // those faults explain in full help, unless they blur the picture.
-        let sharp = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
+        let strict = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
         let rare = self.allowance(finding.rows.len(), CASES_PER_EXCEPTION);
-        let mut cover = match sharp.in_one_clause(&finding.rows, rare) {
+        let mut cover = match strict.in_one_clause(&finding.rows, rare) {
             Some(clause) => Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() },
-            None => sharp.cover(&finding.rows, READABLE_CLAUSES),
+            None => strict.cover(&finding.rows, READABLE_CLAUSES),
         };
         // A further clause for only a few cases describes their data, not the fault.
         let is_chance = cover.parts.iter().skip(1).any(|(_, held)| held.len() <= rare);
@@ -142,7 +144,7 @@ impl<'a> Survey<'a> {
 
     /// One exception for each `per` of `cases`, as a number of the passes that kept their axes.
     fn allowance(&self, cases: usize, per: usize) -> usize {
-        let kept = self.passes - self.skimmed;
+        let kept = self.passes - self.without_axes;
         (cases * kept).checked_div(self.passes).unwrap_or(cases) / per
     }
 
@@ -183,12 +185,12 @@ impl<'a> Survey<'a> {
         let clauses: Vec<_> = cover.parts.into_iter().map(|(clause, _)| clause).collect();
         let is_held = |&&row: &&usize| clauses.iter().any(|clause| clause.holds(self.cases[row]));
         let exceptions = others.iter().filter(is_held).count();
-        Scope { clauses, exceptions, is_sampled: self.skimmed > 0, strays: cover.rest.len() }
+        Scope { clauses, exceptions, is_sampled: self.without_axes > 0, missed: cover.rest.len() }
     }
 }
 
 /// A skimmed journal keeps the axes of only some passes.
-fn is_skimmed(case: &CaseRecord) -> bool {
+fn lacks_axes(case: &CaseRecord) -> bool {
     case.observation.outcome == Outcome::Pass && case.axes.is_empty()
 }
 

@@ -13,7 +13,7 @@ const LISTED: usize = 8;
 
 /// The cases whose `axis` has one of `values`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Condition {
+pub struct ScopeCondition {
     pub axis: String,
     /// Sorted.
     pub values: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Condition {
 
 /// The cases that meet every condition.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Clause(pub Vec<Condition>);
+pub struct Clause(pub Vec<ScopeCondition>);
 
 /// The cases that meet any clause.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +34,7 @@ pub struct Scope {
     /// Whether those were counted among a sample only.
     pub is_sampled: bool,
     /// How many cases it leaves out that it was meant to hold.
-    pub strays: usize,
+    pub missed: usize,
 }
 
 /// The one axis on which a condition admits more than it names: every value that includes its flags.
@@ -45,7 +45,7 @@ pub(super) fn includes(value: &str, named: &str) -> bool {
     named.split('-').all(|flag| value.split('-').any(|own| own == flag))
 }
 
-impl Condition {
+impl ScopeCondition {
     /// The values that it must name to admit them all.
     pub fn named(&self) -> Vec<String> {
         let is_implied = |value: &String| {
@@ -78,7 +78,7 @@ fn either(values: &[String]) -> String {
     }
 }
 
-impl fmt::Display for Condition {
+impl fmt::Display for ScopeCondition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match (self.is_negated(), self.others.is_empty()) {
             (true, true) => write!(f, "any {}", self.axis),
@@ -94,7 +94,7 @@ impl Clause {
     }
 
     pub fn holds(&self, case: &CaseRecord) -> bool {
-        self.0.iter().all(|Condition { axis, values, .. }| {
+        self.0.iter().all(|ScopeCondition { axis, values, .. }| {
             let own = match axis.as_str() {
                 TEST => Some(test_of(&case.id)),
                 _ => case.axes.get(axis).map(String::as_str),
@@ -106,7 +106,7 @@ impl Clause {
 
 impl fmt::Display for Clause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let conditions: Vec<_> = self.0.iter().map(Condition::to_string).collect();
+        let conditions: Vec<_> = self.0.iter().map(ScopeCondition::to_string).collect();
         if conditions.is_empty() {
             f.write_str("any case")
         } else {
@@ -122,7 +122,7 @@ impl Scope {
         let clauses = clauses.map(|(at, it)| format!("{}{it}", if at == 0 { "" } else { "or " }));
         let mut lines = Vec::from_iter(clauses);
         let but_not = if self.is_sampled { "but not at least" } else { "but not" };
-        let caveats = [(but_not, self.exceptions, "such case"), ("and", self.strays, "other case")];
+        let caveats = [(but_not, self.exceptions, "such case"), ("and", self.missed, "other case")];
         for (lead, number, noun) in caveats.into_iter().filter(|&(_, number, _)| number > 0) {
             if let Some(last) = lines.last_mut() {
                 *last += &format!(" ({lead} {})", count(number, noun));

@@ -6,12 +6,12 @@
 use std::collections::BTreeSet;
 
 use super::scope::Clause;
-use super::table::{Sieve, Table, all_admit, clause, present};
+use super::table::{CaseTable, ColumnFilter, all_admit, clause, present};
 
 /// Describes sets of rows so as to leave the `unwanted` ones out.
 #[derive(Clone, Copy)]
 pub struct Separator<'t> {
-    pub table: &'t Table<'t>,
+    pub table: &'t CaseTable<'t>,
     pub unwanted: &'t [usize],
     /// Rows to leave out too, though a clause may hold them as a minority.
     pub avoided: &'t [usize],
@@ -28,7 +28,7 @@ pub struct Cover {
 }
 
 impl<'t> Separator<'t> {
-    pub fn new(table: &'t Table<'t>, unwanted: &'t [usize]) -> Self {
+    pub fn new(table: &'t CaseTable<'t>, unwanted: &'t [usize]) -> Self {
         Self { table, unwanted, avoided: &[], named: &[] }
     }
 
@@ -41,23 +41,24 @@ impl<'t> Separator<'t> {
     /// up to `rare` unwanted rows that no condition keeps out. A condition that only keeps out a
     /// few avoided rows says nothing of the fault.
     pub fn in_one_clause(&self, rows: &[usize], rare: usize) -> Option<Clause> {
-        let held = |sieves: &[Sieve], rows: &[usize]| {
-            rows.iter().filter(|&&row| all_admit(sieves, row)).count()
+        let held = |filters: &[ColumnFilter], rows: &[usize]| {
+            rows.iter().filter(|&&row| all_admit(filters, row)).count()
         };
         let hull = self.table.hull(rows);
         let exceptions = held(&hull, self.unwanted).min(rare);
-        let fits = |sieves: &[Sieve]| {
-            held(sieves, self.unwanted) <= exceptions && held(sieves, self.avoided) * 2 < rows.len()
+        let fits = |filters: &[ColumnFilter]| {
+            held(filters, self.unwanted) <= exceptions
+                && held(filters, self.avoided) * 2 < rows.len()
         };
-        let mut sieves = Some(self.simplify(hull)).filter(|it| fits(it))?;
+        let mut filters = Some(self.simplify(hull)).filter(|it| fits(it))?;
         // The tests and the later axes go first.
-        for position in (0..sieves.len()).rev() {
-            let sieve = sieves.remove(position);
-            if !fits(&sieves) {
-                sieves.insert(position, sieve);
+        for position in (0..filters.len()).rev() {
+            let filter = filters.remove(position);
+            if !fits(&filters) {
+                filters.insert(position, filter);
             }
         }
-        Some(clause(&sieves))
+        Some(clause(&filters))
     }
 
     /// As many of `rows` as `most` clauses hold.
@@ -69,10 +70,10 @@ impl<'t> Separator<'t> {
                 break;
             }
             let (hull, is_clean) = self.narrow(&open);
-            let sieves = if is_clean { self.widen(self.simplify(hull), &open) } else { hull };
-            let held = open.extract_if(.., |row| all_admit(&sieves, *row));
+            let filters = if is_clean { self.widen(self.simplify(hull), &open) } else { hull };
+            let held = open.extract_if(.., |row| all_admit(&filters, *row));
             if is_clean {
-                cover.parts.push((clause(&sieves), held.collect()));
+                cover.parts.push((clause(&filters), held.collect()));
             } else {
                 cover.rest.extend(held);
             }
@@ -83,7 +84,7 @@ impl<'t> Separator<'t> {
 
     /// The hull of a large part of `rows`, and whether it is free of unwanted rows. If not, no
     /// condition tells that part from them.
-    fn narrow(&self, rows: &[usize]) -> (Vec<Sieve<'t>>, bool) {
+    fn narrow(&self, rows: &[usize]) -> (Vec<ColumnFilter<'t>>, bool) {
         let [mut rows, mut unwanted, mut avoided] =
             [rows, self.unwanted, self.avoided].map(<[usize]>::to_vec);
         loop {
@@ -94,19 +95,19 @@ impl<'t> Separator<'t> {
                 return (hull, true);
             }
             match self.best_split(&rows, &[&unwanted[..], &avoided].concat()) {
-                Some(sieve) => rows.retain(|&row| sieve.admits(row)),
+                Some(filter) => rows.retain(|&row| filter.admits(row)),
                 None => return (hull, unwanted.is_empty()),
             }
         }
     }
 
     /// Of the sieves that stop an intruder, the one with the largest information gain.
-    fn best_split(&self, rows: &[usize], intruders: &[usize]) -> Option<Sieve<'t>> {
+    fn best_split(&self, rows: &[usize], excluded: &[usize]) -> Option<ColumnFilter<'t>> {
         let purity = |good: usize, bad: usize| good as f64 / (good + bad) as f64;
-        let before = purity(rows.len(), intruders.len());
+        let before = purity(rows.len(), excluded.len());
         let mut best = (f64::NEG_INFINITY, None);
         for column in &self.table.columns {
-            let (good, bad) = (column.counts(rows), column.counts(intruders));
+            let (good, bad) = (column.counts(rows), column.counts(excluded));
             let mut codes: Vec<_> = present(&good).collect();
             codes.sort_by(|&a, &b| purity(good[b], bad[b]).total_cmp(&purity(good[a], bad[a])));
             let (mut is_admitted, mut kept, mut left) = (vec![false; good.len()], 0, 0);
@@ -118,51 +119,51 @@ impl<'t> Separator<'t> {
                     }
                 }
                 let gain = kept as f64 * (purity(kept, left) / before).ln();
-                if left < intruders.len() && gain > best.0 {
+                if left < excluded.len() && gain > best.0 {
                     (best.0, best_length) = (gain, Some(index + 1));
                 }
             }
             if let Some(length) = best_length {
-                best.1 = Some(column.sieve(codes[..length].iter().copied()));
+                best.1 = Some(column.filter(codes[..length].iter().copied()));
             }
         }
         best.1
     }
 
-    /// The cheapest of `sieves` that stop every unwanted or avoided row that all of them stop.
-    fn simplify(&self, sieves: Vec<Sieve<'t>>) -> Vec<Sieve<'t>> {
-        let set_of = |member: &dyn Fn(&Sieve) -> bool| -> u64 {
-            sieves.iter().enumerate().map(|(bit, sieve)| u64::from(member(sieve)) << bit).sum()
+    /// The cheapest of `filters` that stop every unwanted or avoided row that all of them stop.
+    fn simplify(&self, filters: Vec<ColumnFilter<'t>>) -> Vec<ColumnFilter<'t>> {
+        let set_of = |member: &dyn Fn(&ColumnFilter) -> bool| -> u64 {
+            filters.iter().enumerate().map(|(bit, filter)| u64::from(member(filter)) << bit).sum()
         };
         let others = self.unwanted.iter().chain(self.avoided);
-        let stoppers = others.map(|&row| set_of(&|sieve| !sieve.admits(row)));
-        let mut needs = Vec::from_iter(BTreeSet::from_iter(stoppers.filter(|&set| set != 0)));
+        let rejecting = others.map(|&row| set_of(&|filter| !filter.admits(row)));
+        let mut needs = Vec::from_iter(BTreeSet::from_iter(rejecting.filter(|&set| set != 0)));
         needs.sort_by_key(|set| set.count_ones());
 
-        let costs: Vec<_> = sieves.iter().map(|sieve| sieve.condition().cost()).collect();
-        let named = set_of(&|sieve| self.named.contains(&sieve.column.axis));
+        let costs: Vec<_> = filters.iter().map(|filter| filter.condition().cost()).collect();
+        let named = set_of(&|filter| self.named.contains(&filter.column.axis));
         let mut search = HittingSet { costs: &costs, best: u64::MAX, best_cost: usize::MAX };
         search.extend(&needs, named, 0, 0);
-        let kept = sieves.into_iter().enumerate().filter(|(bit, _)| search.best >> bit & 1 != 0);
-        kept.map(|(_, sieve)| sieve).collect()
+        let kept = filters.into_iter().enumerate().filter(|(bit, _)| search.best >> bit & 1 != 0);
+        kept.map(|(_, filter)| filter).collect()
     }
 
     /// Admits each further value that brings in some of `rows` and nothing unwanted.
-    fn widen(&self, mut sieves: Vec<Sieve<'t>>, rows: &[usize]) -> Vec<Sieve<'t>> {
-        for index in 0..sieves.len() {
-            let mut sieve = sieves.remove(index);
-            let column = sieve.column;
+    fn widen(&self, mut filters: Vec<ColumnFilter<'t>>, rows: &[usize]) -> Vec<ColumnFilter<'t>> {
+        for index in 0..filters.len() {
+            let mut filter = filters.remove(index);
+            let column = filter.column;
             let [good, bad, poor] = [rows, self.unwanted, self.avoided]
-                .map(|rows| column.counts(rows.iter().filter(|&&row| all_admit(&sieves, row))));
+                .map(|rows| column.counts(rows.iter().filter(|&&row| all_admit(&filters, row))));
             let harmless = present(&good).filter(|&code| {
                 let added =
                     |counts: &[usize]| column.admitted_by(code).map(|it| counts[it]).sum::<usize>();
                 added(&bad) == 0 && added(&poor) < added(&good)
             });
-            harmless.for_each(|code| sieve.admit(code));
-            sieves.insert(index, sieve);
+            harmless.for_each(|code| filter.admit(code));
+            filters.insert(index, filter);
         }
-        sieves
+        filters
     }
 }
 
@@ -219,7 +220,7 @@ mod tests {
             sides in prop::collection::vec(0..4, 72),
         ) {
             let cases: Vec<_> = (0..sides.len()).map(case).collect();
-            let table = Table::new(&Vec::from_iter(&cases));
+            let table = CaseTable::new(&Vec::from_iter(&cases));
             let [wanted, unwanted, avoided] =
                 [0, 1, 2].map(|side| Vec::from_iter((0..sides.len()).filter(|&row| sides[row] == side)));
             let separator = Separator { avoided: &avoided, ..Separator::new(&table, &unwanted) };

@@ -53,7 +53,7 @@ impl<'a> Symptom<'a> {
 
     /// Least for the case that makes the best example: one whose values show this symptom, with
     /// no other cause, repeatable, with few axes set, and short to read.
-    pub fn obscurity(&self, case: &CaseRecord) -> impl Ord + use<> {
+    pub fn example_rank(&self, case: &CaseRecord) -> impl Ord + use<> {
         let failure = case.observation.failure.iter();
         let length: usize =
             failure.flat_map(|it| it.accepted.iter().chain([&it.got])).map(String::len).sum();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::{Clause, Condition, FLAGS, TEST, includes};
+use super::scope::{Clause, FLAGS, ScopeCondition, TEST, includes};
 use crate::journal::{CaseRecord, test_of};
 use crate::plan::Axis;
 
@@ -10,7 +10,7 @@ use crate::plan::Axis;
 const ABSENT: usize = 0;
 
 /// A row for each case, in the order given.
-pub struct Table<'a> {
+pub struct CaseTable<'a> {
     pub(super) columns: Vec<Column<'a>>,
 }
 
@@ -22,14 +22,14 @@ pub(super) struct Column<'a> {
     codes: Vec<usize>,
 }
 
-/// A [`Condition`] as codes.
-pub(super) struct Sieve<'t> {
+/// A [`ScopeCondition`] as codes.
+pub(super) struct ColumnFilter<'t> {
     pub column: &'t Column<'t>,
     /// By code.
     pub admitted: Vec<bool>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> CaseTable<'a> {
     pub fn new(cases: &[&'a CaseRecord]) -> Self {
         let mut columns = BTreeMap::new();
         for (row, case) in cases.iter().enumerate() {
@@ -56,12 +56,12 @@ impl<'a> Table<'a> {
     }
 
     /// The narrowest sieves that admit all of `rows`.
-    pub(super) fn hull(&self, rows: &[usize]) -> Vec<Sieve<'_>> {
-        let sieves = self.columns.iter().filter_map(|column| {
+    pub(super) fn hull(&self, rows: &[usize]) -> Vec<ColumnFilter<'_>> {
+        let filters = self.columns.iter().filter_map(|column| {
             let counts = column.counts(rows);
-            (counts[ABSENT] == 0).then(|| column.sieve(present(&counts)))
+            (counts[ABSENT] == 0).then(|| column.filter(present(&counts)))
         });
-        sieves.collect()
+        filters.collect()
     }
 }
 
@@ -86,14 +86,14 @@ impl Column<'_> {
             .filter(move |&other| other == code || includes(self.values[other], self.values[code]))
     }
 
-    pub fn sieve(&self, codes: impl IntoIterator<Item = usize>) -> Sieve<'_> {
-        let mut sieve = Sieve { column: self, admitted: vec![false; self.values.len()] };
-        codes.into_iter().for_each(|code| sieve.admit(code));
-        sieve
+    pub fn filter(&self, codes: impl IntoIterator<Item = usize>) -> ColumnFilter<'_> {
+        let mut filter = ColumnFilter { column: self, admitted: vec![false; self.values.len()] };
+        codes.into_iter().for_each(|code| filter.admit(code));
+        filter
     }
 }
 
-impl Sieve<'_> {
+impl ColumnFilter<'_> {
     pub fn admit(&mut self, code: usize) {
         self.column.admitted_by(code).for_each(|code| self.admitted[code] = true);
     }
@@ -109,16 +109,16 @@ impl Sieve<'_> {
         values
     }
 
-    pub fn condition(&self) -> Condition {
+    pub fn condition(&self) -> ScopeCondition {
         let axis = self.column.axis.to_owned();
-        Condition { axis, values: self.values(true), others: self.values(false) }
+        ScopeCondition { axis, values: self.values(true), others: self.values(false) }
     }
 }
 
-pub(super) fn all_admit(sieves: &[Sieve], row: usize) -> bool {
-    sieves.iter().all(|sieve| sieve.admits(row))
+pub(super) fn all_admit(filters: &[ColumnFilter], row: usize) -> bool {
+    filters.iter().all(|filter| filter.admits(row))
 }
 
-pub(super) fn clause(sieves: &[Sieve]) -> Clause {
-    Clause(sieves.iter().map(Sieve::condition).collect())
+pub(super) fn clause(filters: &[ColumnFilter]) -> Clause {
+    Clause(filters.iter().map(ColumnFilter::condition).collect())
 }

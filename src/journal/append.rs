@@ -38,7 +38,7 @@ impl Appender {
     }
 
     /// Cuts the file to `length` bytes, and ends its last line if that is open.
-    pub fn keep(&mut self, length: u64) -> Result<(), WriteError> {
+    pub fn truncate(&mut self, length: u64) -> Result<(), WriteError> {
         let mut last = [b'\n'];
         let mut cut = || {
             self.file.set_len(length)?;

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::append::{Appender, WriteError};
 use super::files::{EVIDENCE, JournalError};
-use super::lines::Lines;
+use super::lines::JsonLines;
 use super::{CaseRecord, test_of};
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
@@ -20,7 +20,7 @@ const CAP: u64 = 32 << 20;
 const FIRST_FEW: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
-struct Line<I, E> {
+struct EvidenceLine<I, E> {
     id: I,
     evidence: E,
 }
@@ -28,9 +28,9 @@ struct Line<I, E> {
 /// Evidence only illustrates, so a damaged line is left out.
 pub fn read(folder: &Path) -> Result<HashMap<String, Evidence>, JournalError> {
     let mut kept = HashMap::new();
-    if let Some(mut lines) = Lines::open_if_present(&folder.join(EVIDENCE))? {
+    if let Some(mut lines) = JsonLines::open_if_present(&folder.join(EVIDENCE))? {
         while lines.advance()? {
-            kept.extend(lines.parse().ok().map(|Line { id, evidence }| (id, evidence)));
+            kept.extend(lines.parse().ok().map(|EvidenceLine { id, evidence }| (id, evidence)));
         }
     }
     Ok(kept)
@@ -50,7 +50,11 @@ impl EvidenceWriter {
     }
 
     /// Keeps the evidence if there is room for its like.
-    pub fn offer(&mut self, case: &CaseRecord, evidence: &RawValue) -> Result<(), WriteError> {
+    pub fn write_if_room(
+        &mut self,
+        case: &CaseRecord,
+        evidence: &RawValue,
+    ) -> Result<(), WriteError> {
         let test = test_of(&case.id).to_owned();
         let causes = case.observation.failure.as_ref().map(|failure| failure.causes.clone());
         let seen = self.seen.entry((test, causes.unwrap_or_default())).or_default();
@@ -64,7 +68,7 @@ impl EvidenceWriter {
             Some(file) => file,
             None => self.file.insert(reopen(&self.path)?),
         };
-        let line = Line { id: &case.id, evidence };
+        let line = EvidenceLine { id: &case.id, evidence };
         let bytes = evidence.get().len() + case.id.len() + r#"{"id":"","evidence":} "#.len();
         if file.len() + bytes as u64 <= room { file.append(&line) } else { Ok(()) }
     }
@@ -73,12 +77,12 @@ impl EvidenceWriter {
 /// Opens the file without the torn line that an earlier part of the run may have left.
 fn reopen(path: &Path) -> Result<Appender, WriteError> {
     let mut file = Appender::open(path.to_owned())?;
-    let mut intact = 0;
-    if let Ok(mut lines) = Lines::open(path) {
+    let mut valid_bytes = 0;
+    if let Ok(mut lines) = JsonLines::open(path) {
         while lines.advance().unwrap_or(false) && lines.parse::<IgnoredAny>().is_ok() {
-            intact = lines.intact;
+            valid_bytes = lines.valid_bytes;
         }
     }
-    file.keep(intact)?;
+    file.truncate(valid_bytes)?;
     Ok(file)
 }

@@ -11,20 +11,20 @@ use super::JournalError;
 
 const LONGEST_LINE: u64 = 64 << 20;
 
-pub struct Lines {
+pub struct JsonLines {
     path: PathBuf,
     reader: BufReader<File>,
     line: Vec<u8>,
     number: u64,
     /// The length of the file up to the end of the last whole line read.
-    pub intact: u64,
+    pub valid_bytes: u64,
 }
 
-impl Lines {
+impl JsonLines {
     pub fn open(path: &Path) -> Result<Self, JournalError> {
         let file = File::open(path).map_err(|e| JournalError::Unreadable(path.to_owned(), e))?;
         let reader = BufReader::new(file);
-        Ok(Self { path: path.to_owned(), reader, line: Vec::new(), number: 0, intact: 0 })
+        Ok(Self { path: path.to_owned(), reader, line: Vec::new(), number: 0, valid_bytes: 0 })
     }
 
     pub fn open_if_present(path: &Path) -> Result<Option<Self>, JournalError> {
@@ -48,7 +48,7 @@ impl Lines {
             if !self.line.ends_with(b"\n") && self.parse::<IgnoredAny>().is_err() {
                 return Ok(false);
             }
-            self.intact += length as u64;
+            self.valid_bytes += length as u64;
             if !self.text().is_empty() {
                 return Ok(true);
             }

@@ -17,14 +17,14 @@ use std::path::{Path, PathBuf};
 pub use append::WriteError;
 pub use files::{DRIVER_LOG, JournalError};
 pub use record::*;
-pub use write::{Earlier, OpenError, Writer};
+pub use write::{OpenError, ResumeState, Writer};
 
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
 use files::RESULTS;
 
-/// About how many of the cases that went as expected keep their axes in [`Journal::skim`].
-const SKIMMED: u64 = 50_000;
+/// About how many of the cases that went as expected keep their axes in [`Journal::read_sampled`].
+const SAMPLED_CASES: u64 = 50_000;
 
 /// A folder of results, read whole.
 #[derive(Clone, Debug)]
@@ -49,10 +49,10 @@ impl Journal {
 
     /// Reads enough for a summary of about `cases` cases. Axes are most of a record, so in a huge
     /// run only a sample of the uneventful cases keeps them.
-    pub fn skim(folder: &Path, cases: u64) -> Result<Self, JournalError> {
+    pub fn read_sampled(folder: &Path, cases: u64) -> Result<Self, JournalError> {
         Self::read_with(folder, |case| {
-            let lot = xxhash_rust::xxh3::xxh3_64(case.id.as_bytes()) % cases.max(1);
-            if case.verdict == Verdict::Ok && lot >= SKIMMED {
+            let bucket = xxhash_rust::xxh3::xxh3_64(case.id.as_bytes()) % cases.max(1);
+            if case.verdict == Verdict::Ok && bucket >= SAMPLED_CASES {
                 case.axes.clear();
             }
         })

@@ -7,14 +7,14 @@ use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::files::{JournalError, RESULTS, UNCONFIRMED};
-use super::lines::Lines;
+use super::lines::JsonLines;
 use super::{CaseRecord, EndRecord, Record, RunRecord, VERSION};
 
 /// A set of case IDs, held as hashes so that a million of them stay small.
 #[derive(Debug, Default)]
-pub struct Ids(HashSet<u128>);
+pub struct IdSet(HashSet<u128>);
 
-impl Ids {
+impl IdSet {
     pub fn contains(&self, id: &str) -> bool {
         self.0.contains(&xxh3_128(id.as_bytes()))
     }
@@ -30,24 +30,24 @@ pub struct Scan {
     /// Present only if every case has its line.
     pub end: Option<EndRecord>,
     /// Every case with a record, settled or not.
-    pub ids: Ids,
+    pub ids: IdSet,
     /// The failures that were still waiting for their rerun.
     pub unconfirmed: Vec<Vec<CaseRecord>>,
     /// The length of the journal without a torn last line.
-    pub intact: u64,
+    pub valid_bytes: u64,
     /// The same for the file of unconfirmed failures.
-    pub unconfirmed_intact: u64,
+    pub unconfirmed_valid_bytes: u64,
 }
 
 /// Reads a folder, and hands each settled case to `visit`.
 pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, JournalError> {
-    let mut lines = Lines::open(&folder.join(RESULTS))?;
+    let mut lines = JsonLines::open(&folder.join(RESULTS))?;
     if !lines.advance()? {
         return Err(JournalError::Empty(folder.join(RESULTS)));
     }
     let run = header(&lines)?;
 
-    let (mut ids, mut end) = (Ids::default(), None);
+    let (mut ids, mut end) = (IdSet::default(), None);
     while lines.advance()? {
         match lines.parse()? {
             Record::Run(_) => {
@@ -66,20 +66,20 @@ pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, Jo
     }
     let end = end.filter(|_| ids.0.len() as u64 >= run.cases);
 
-    let (mut unconfirmed, mut unconfirmed_intact) = (Vec::new(), 0);
-    if let Some(mut lines) = Lines::open_if_present(&folder.join(UNCONFIRMED))? {
+    let (mut unconfirmed, mut unconfirmed_valid_bytes) = (Vec::new(), 0);
+    if let Some(mut lines) = JsonLines::open_if_present(&folder.join(UNCONFIRMED))? {
         while lines.advance()? {
             let mut group: Vec<CaseRecord> = lines.parse()?;
             group.iter().try_for_each(|case| check(case, &run, &lines))?;
             group.retain(|case| ids.insert(&case.id));
             unconfirmed.extend((!group.is_empty()).then_some(group));
         }
-        unconfirmed_intact = lines.intact;
+        unconfirmed_valid_bytes = lines.valid_bytes;
     }
-    Ok(Scan { run, end, ids, unconfirmed, intact: lines.intact, unconfirmed_intact })
+    Ok(Scan { run, end, ids, unconfirmed, valid_bytes: lines.valid_bytes, unconfirmed_valid_bytes })
 }
 
-fn header(lines: &Lines) -> Result<RunRecord, JournalError> {
+fn header(lines: &JsonLines) -> Result<RunRecord, JournalError> {
     /// All that a later format is bound to keep.
     #[derive(Deserialize)]
     struct Versioned {
@@ -103,7 +103,7 @@ fn header(lines: &Lines) -> Result<RunRecord, JournalError> {
     }
 }
 
-fn check(case: &CaseRecord, run: &RunRecord, lines: &Lines) -> Result<(), JournalError> {
+fn check(case: &CaseRecord, run: &RunRecord, lines: &JsonLines) -> Result<(), JournalError> {
     match case.rules.iter().find(|&&rule| rule >= run.rules.len()) {
         Some(rule) => Err(lines.damaged(format_args!("the run has no rule {rule}"))),
         None => Ok(()),

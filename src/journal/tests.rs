@@ -77,7 +77,7 @@ fn a_journal_cut_at_any_byte_resumes_to_the_whole() {
         let (mut writer, earlier) = Writer::resume(folder.path(), &header(2), drop).unwrap();
         for case in [case("a", Outcome::Pass), case("b", Outcome::Fail)] {
             if !earlier.ids.contains(&case.id) {
-                writer.settle(case).unwrap();
+                writer.write_case(case).unwrap();
             }
         }
         writer.end(EndRecord { seconds: 1.5 }).unwrap();
@@ -102,10 +102,10 @@ fn an_end_line_does_not_make_up_for_a_missing_case() {
 fn a_failure_that_awaits_its_rerun_counts_once() {
     let folder = TempDir::new().unwrap();
     let mut writer = Writer::create(folder.path(), &header(2)).unwrap();
-    writer.hold(&[case("a", Outcome::Crash), case("b", Outcome::Crash)]).unwrap();
+    writer.write_unconfirmed(&[case("a", Outcome::Crash), case("b", Outcome::Crash)]).unwrap();
     assert_eq!(ids(&folder), ["a", "b"]);
 
-    writer.settle(case("b", Outcome::Pass)).unwrap();
+    writer.write_case(case("b", Outcome::Pass)).unwrap();
     let cases = Journal::read(folder.path()).unwrap().cases;
     assert_eq!(cases, [case("b", Outcome::Pass), case("a", Outcome::Crash)]);
 }
@@ -138,15 +138,15 @@ fn evidence_stays_under_its_cap_with_room_for_a_new_kind_of_failure() {
     let mut writer = Writer::create(folder.path(), &header(0)).unwrap();
     let evidence = Evidence { kernel: Some("k".repeat(1 << 20)), ..Evidence::default() };
     let evidence = to_raw_value(&evidence).unwrap();
-    let mut offer = |id: String, cause: &str| {
+    let mut write_if_room = |id: String, cause: &str| {
         let mut case = case(&id, Outcome::Fail);
         let failure = Failure { causes: vec![cause.into()], ..Failure::default() };
         case.observation.failure = Some(Box::new(failure));
-        writer.illustrate(&case, &evidence).unwrap();
+        writer.write_evidence(&case, &evidence).unwrap();
     };
-    (0..40).for_each(|n| offer(format!("plan.flood.{n}"), "common"));
-    offer("plan.flood.late".into(), "rare");
-    (0..40).for_each(|n| offer(format!("plan.test{n}.read"), "common"));
+    (0..40).for_each(|n| write_if_room(format!("plan.flood.{n}"), "common"));
+    write_if_room("plan.flood.late".into(), "rare");
+    (0..40).for_each(|n| write_if_room(format!("plan.test{n}.read"), "common"));
 
     let kept = Journal::read(folder.path()).unwrap().evidence().unwrap();
     assert!(kept.contains_key("plan.flood.late") && !kept.contains_key("plan.flood.39"));
@@ -155,7 +155,7 @@ fn evidence_stays_under_its_cap_with_room_for_a_new_kind_of_failure() {
 
 #[test]
 fn skimming_a_huge_run_keeps_the_axes_of_its_failures() {
-    let cases = Journal::skim(holding(whole()).path(), u64::MAX).unwrap().cases;
+    let cases = Journal::read_sampled(holding(whole()).path(), u64::MAX).unwrap().cases;
     assert_eq!(Vec::from_iter(cases.iter().map(|case| case.axes.len())), [0, 1]);
 }
 

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::append::{Appender, WriteError};
 use super::evidence::EvidenceWriter;
 use super::files::{EVIDENCE, JournalError, RESULTS, UNCONFIRMED};
-use super::read::{self, Ids};
+use super::read::{self, IdSet};
 use super::{CaseRecord, EndRecord, Record, RunRecord};
 
 /// Why a run cannot use a folder.
@@ -32,11 +32,11 @@ pub enum OpenError {
 
 /// What the earlier parts of a run left.
 #[derive(Default)]
-pub struct Earlier {
+pub struct ResumeState {
     /// Whether there was an earlier part.
     pub exists: bool,
     /// The cases that have a record, settled or not.
-    pub ids: Ids,
+    pub ids: IdSet,
     pub unconfirmed: Vec<Vec<CaseRecord>>,
 }
 
@@ -45,7 +45,7 @@ pub struct Writer {
     results: Appender,
     unconfirmed: Option<Appender>,
     /// The length of the file of unconfirmed failures that this run inherits.
-    inherited: u64,
+    unconfirmed_bytes: u64,
     evidence: EvidenceWriter,
     ended: bool,
 }
@@ -65,20 +65,20 @@ impl Writer {
         folder: &Path,
         run: &RunRecord,
         visit: impl FnMut(CaseRecord),
-    ) -> Result<(Self, Earlier), OpenError> {
+    ) -> Result<(Self, ResumeState), OpenError> {
         let mut writer = Self::lock(folder)?;
         let scan = match read::scan(folder, visit) {
-            Err(JournalError::Empty(_)) => return Ok((writer.begin(run)?, Earlier::default())),
+            Err(JournalError::Empty(_)) => return Ok((writer.begin(run)?, ResumeState::default())),
             scan => scan?,
         };
         let differences = differences(&scan.run, run);
         if !differences.is_empty() {
             return Err(OpenError::Different(folder.to_owned(), differences));
         }
-        writer.results.keep(scan.intact)?;
-        writer.inherited = scan.unconfirmed_intact;
+        writer.results.truncate(scan.valid_bytes)?;
+        writer.unconfirmed_bytes = scan.unconfirmed_valid_bytes;
         writer.ended = scan.end.is_some();
-        Ok((writer, Earlier { exists: true, ids: scan.ids, unconfirmed: scan.unconfirmed }))
+        Ok((writer, ResumeState { exists: true, ids: scan.ids, unconfirmed: scan.unconfirmed }))
     }
 
     fn lock(folder: &Path) -> Result<Self, OpenError> {
@@ -88,30 +88,37 @@ impl Writer {
             return Err(OpenError::InUse(folder.to_owned()));
         }
         let (folder, evidence) = (folder.to_owned(), EvidenceWriter::new(folder));
-        Ok(Self { folder, results, unconfirmed: None, inherited: 0, evidence, ended: false })
+        Ok(Self {
+            folder,
+            results,
+            unconfirmed: None,
+            unconfirmed_bytes: 0,
+            evidence,
+            ended: false,
+        })
     }
 
     fn begin(mut self, run: &RunRecord) -> Result<Self, WriteError> {
         // These would be taken for this run's.
         self.remove(UNCONFIRMED)?;
         self.remove(EVIDENCE)?;
-        self.results.keep(0)?;
+        self.results.truncate(0)?;
         self.results.append(&Record::Run(run.clone()))?;
         Ok(self)
     }
 
     /// Gives a case its one line in the journal.
-    pub fn settle(&mut self, case: CaseRecord) -> Result<(), WriteError> {
+    pub fn write_case(&mut self, case: CaseRecord) -> Result<(), WriteError> {
         self.results.append(&Record::Case(case))
     }
 
     /// Keeps failures safe while they wait for their rerun. Readers count them until they settle.
-    pub fn hold(&mut self, group: &[CaseRecord]) -> Result<(), WriteError> {
+    pub fn write_unconfirmed(&mut self, group: &[CaseRecord]) -> Result<(), WriteError> {
         let file = match &mut self.unconfirmed {
             Some(file) => file,
             None => {
                 let mut file = Appender::open(self.folder.join(UNCONFIRMED))?;
-                file.keep(self.inherited)?;
+                file.truncate(self.unconfirmed_bytes)?;
                 self.unconfirmed.insert(file)
             }
         };
@@ -119,13 +126,17 @@ impl Writer {
     }
 
     /// Says that everything given to [`Self::hold`] has settled.
-    pub fn release(&mut self) -> Result<(), WriteError> {
-        (self.unconfirmed, self.inherited) = (None, 0);
+    pub fn clear_unconfirmed(&mut self) -> Result<(), WriteError> {
+        (self.unconfirmed, self.unconfirmed_bytes) = (None, 0);
         self.remove(UNCONFIRMED)
     }
 
-    pub fn illustrate(&mut self, case: &CaseRecord, evidence: &RawValue) -> Result<(), WriteError> {
-        self.evidence.offer(case, evidence)
+    pub fn write_evidence(
+        &mut self,
+        case: &CaseRecord,
+        evidence: &RawValue,
+    ) -> Result<(), WriteError> {
+        self.evidence.write_if_room(case, evidence)
     }
 
     pub fn end(&mut self, end: EndRecord) -> Result<(), WriteError> {

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use minijinja::Environment;
 
-use super::dropped::Tracer;
+use super::dropped::DroppedTextCheck;
 use super::environment::{own_environment, render_bundled, render_own};
 use super::variables::Variables;
-use super::{files, key, opencl_c, trial};
+use super::{child_process, files, key, opencl_c};
 use crate::case::{Case, Cases};
 use crate::plan::value::OwnTemplate;
 use crate::plan::{Parsed, Problems, Site};
@@ -54,13 +54,14 @@ pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
             continue;
         }
         let path = files::path(&files::entry(&own), Some(&own));
-        let checked =
-            trial::try_first(|restart_clock| check_batch(&own, &path, &batch, restart_clock));
+        let checked = child_process::try_in_child(|restart_clock| {
+            check_batch(&own, &path, &batch, restart_clock)
+        });
         match checked {
             Ok(checked) => refused.extend(problems.keep(checked).is_none().then(|| own.identity())),
             // This may have taken seconds, so there is no search for more.
             Err(why) => {
-                problems.add(Problems::unplaced(format!("{path}: {why}")));
+                problems.add(Problems::without_site(format!("{path}: {why}")));
                 break;
             }
         }
@@ -69,19 +70,20 @@ pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
 }
 
 fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn()) -> Parsed<()> {
-    let (environment, tracer) = (own_environment(own, |_, text| text), Tracer::new(own));
+    let (environment, dropped_text) =
+        (own_environment(own, |_, text| text), DroppedTextCheck::new(own));
     for (case, variables) in cases.iter().filter_map(|case| Some((case, Variables::of(case)?))) {
         restart_clock();
         let text = render_own(&environment, own, &variables)?;
-        tracer
+        dropped_text
             .check(&variables)
             .map_err(|problem| problem.help(format!("the case is {}", case.id)))?;
-        if let Err(mistake) = opencl_c::check(&text, &render_bundled(&variables)?, case) {
-            let site = mistake
+        if let Err(error) = opencl_c::check(&text, &render_bundled(&variables)?, case) {
+            let site = error
                 .span
                 .map(|span| Site::new(&format!("the kernel of {}", case.id), text).part(span));
-            let problem = Problems::unplaced(format!("{path}: {}", mistake.message));
-            return Err(problem.at(site.as_ref()).help(mistake.help));
+            let problem = Problems::without_site(format!("{path}: {}", error.message));
+            return Err(problem.at(site.as_ref()).help(error.help));
         }
     }
     Ok(())
@@ -89,11 +91,11 @@ fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn(
 
 /// All that can be said of a template without a test that uses it.
 pub fn check_syntax(site: &Site) -> Parsed<()> {
-    let parsed = trial::try_first(|_| {
+    let parsed = child_process::try_in_child(|_| {
         Environment::new().template_from_str(site.text()).map(drop).map_err(|error| {
             let detail = error.detail().unwrap_or("syntax error");
             site.part(error.range().unwrap_or_default()).problem(detail)
         })
     });
-    parsed.unwrap_or_else(|why| Err(Problems::unplaced(format!("{}: {why}", site.origin()))))
+    parsed.unwrap_or_else(|why| Err(Problems::without_site(format!("{}: {why}", site.origin()))))
 }

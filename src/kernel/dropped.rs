@@ -11,7 +11,7 @@ use minijinja::Environment;
 
 use super::environment::{MOST_BYTES, MOST_STEPS, own_environment, render};
 use super::files::{entry, path};
-use super::marks::{self, Kind, Part};
+use super::marks::{self, PartKind, TemplatePart};
 use super::variables::Variables;
 use crate::plan::value::OwnTemplate;
 use crate::plan::{Parsed, Problems, Site};
@@ -19,39 +19,39 @@ use crate::plan::{Parsed, Problems, Site};
 /// A mark is two characters, from these private-use planes, which no filter for text changes.
 const PLANES: [u32; 2] = [0xF_0000, 0x10_0000];
 /// How many times the usual steps and output the marked copy may take.
-const ALLOWANCE: usize = 16;
+const LIMIT_FACTOR: usize = 16;
 
-pub struct Tracer {
+pub struct DroppedTextCheck {
     environment: Environment<'static>,
     own: OwnTemplate,
-    log: Arc<Mutex<Log>>,
+    log: Arc<Mutex<MarkLog>>,
 }
 
 #[derive(Default)]
-struct Log {
+struct MarkLog {
     files: Vec<Site>,
     /// Each with the position of its file.
-    parts: Vec<(usize, Part)>,
+    parts: Vec<(usize, TemplatePart)>,
     /// The part of each call in this rendering, in order. A mark holds its call's position.
     calls: Vec<usize>,
 }
 
-fn lock(log: &Mutex<Log>) -> MutexGuard<'_, Log> {
+fn lock(log: &Mutex<MarkLog>) -> MutexGuard<'_, MarkLog> {
     log.lock().expect("no panic holds the lock")
 }
 
-impl Tracer {
+impl DroppedTextCheck {
     pub fn new(own: &OwnTemplate) -> Self {
-        let log = Arc::new(Mutex::new(Log::default()));
+        let log = Arc::new(Mutex::new(MarkLog::default()));
         let (shared, template) = (Arc::clone(&log), own.clone());
         let mut environment = own_environment(own, move |name, source| {
-            let Log { files, parts, .. } = &mut *lock(&shared);
+            let MarkLog { files, parts, .. } = &mut *lock(&shared);
             let (marked, found) = marks::insert(&source, parts.len(), name == entry(&template));
             parts.extend(found.into_iter().map(|part| (files.len(), part)));
             files.push(Site::new(&path(name, Some(&template)), source));
             marked
         });
-        environment.set_fuel(Some(MOST_STEPS * ALLOWANCE as u64));
+        environment.set_fuel(Some(MOST_STEPS * LIMIT_FACTOR as u64));
         for name in [marks::PRINT, marks::DECLARE] {
             let shared = Arc::clone(&log);
             environment.add_function(name, move |part: usize| {
@@ -67,11 +67,12 @@ impl Tracer {
     pub fn check(&self, variables: &Variables) -> Parsed<()> {
         let entry = entry(&self.own);
         lock(&self.log).calls.clear();
-        let text =
-            render(&self.environment, &entry, variables, MOST_BYTES * ALLOWANCE).map_err(|_| {
+        let text = render(&self.environment, &entry, variables, MOST_BYTES * LIMIT_FACTOR)
+            .map_err(|_| {
                 let path = path(&entry, Some(&self.own));
-                let problem =
-                    Problems::unplaced(format!("{path}: cannot tell whether all its text is used"));
+                let problem = Problems::without_site(format!(
+                    "{path}: cannot tell whether all its text is used"
+                ));
                 problem.help(
                     "compute with variables and macros, not with the text of a block or an include",
                 )
@@ -82,8 +83,8 @@ impl Tracer {
     }
 }
 
-impl Log {
-    fn first_dropped(&self, printed: &HashSet<usize>) -> Option<&(usize, Part)> {
+impl MarkLog {
+    fn first_dropped(&self, printed: &HashSet<usize>) -> Option<&(usize, TemplatePart)> {
         let calls = || self.calls.iter().filter_map(|&part| self.parts.get(part)).enumerate();
         // A template runs before the one that it extends, so its first call comes earlier.
         let mut ranks = HashMap::new();
@@ -91,16 +92,16 @@ impl Log {
         let mut blocks = HashMap::new();
         for (call, (file, part)) in calls() {
             let rank = *ranks.entry(file).or_insert(call);
-            if let Kind::Block(name) = &part.kind
+            if let PartKind::Block(name) = &part.kind
                 && printed.contains(&call)
             {
                 blocks.entry(name).and_modify(|low| *low = rank.min(*low)).or_insert(rank);
             }
         }
-        let is_dropped = |(call, (file, part)): &(usize, &(usize, Part))| match &part.kind {
+        let is_dropped = |(call, (file, part)): &(usize, &(usize, TemplatePart))| match &part.kind {
             // A block that a child template overrides gives way as it is meant to.
-            Kind::Block(name) => blocks.get(name).is_none_or(|&rank| rank > ranks[file]),
-            Kind::Text | Kind::Variable(_) => !printed.contains(call),
+            PartKind::Block(name) => blocks.get(name).is_none_or(|&rank| rank > ranks[file]),
+            PartKind::Text | PartKind::Variable(_) => !printed.contains(call),
         };
         calls().find(is_dropped).map(|(_, part)| part)
     }
@@ -122,15 +123,15 @@ fn printed(text: &str) -> HashSet<usize> {
     codes.clone().zip(codes.skip(1)).filter_map(call).map(|call| call as usize).collect()
 }
 
-fn problem(file: &Site, part: &Part) -> Problems {
+fn problem(file: &Site, part: &TemplatePart) -> Problems {
     let site = file.part(part.span.clone()).trimmed();
     let site = site.part(0..site.text().lines().next().map_or(0, str::len));
     match &part.kind {
-        Kind::Text => site.problem("this text does not reach the kernel").help(
+        PartKind::Text => site.problem("this text does not reach the kernel").help(
             "a template that extends another must keep its code in blocks, and an imported one in macros",
         ),
-        Kind::Variable(name) => site.problem(format!("the text of `{name}` does not reach the kernel")),
-        Kind::Block(name) => site.problem(format!("the block `{name}` does not reach the kernel")).help(
+        PartKind::Variable(name) => site.problem(format!("the text of `{name}` does not reach the kernel")),
+        PartKind::Block(name) => site.problem(format!("the block `{name}` does not reach the kernel")).help(
             "the bundled blocks are `helpers`, `body` and `kernel`; `body` is part of the bundled `kernel`",
         ),
     }

@@ -42,15 +42,15 @@ pub fn own_environment(
     own: &OwnTemplate,
     prepare: impl Fn(&str, String) -> String + Send + Sync + 'static,
 ) -> Environment<'static> {
-    let (own, room) = (own.clone(), AtomicUsize::new(MOST_BYTES));
+    let (own, most_bytes) = (own.clone(), AtomicUsize::new(MOST_BYTES));
     environment(move |name| {
         if let Some(text) = bundled_text(name) {
             return Ok(Some(text));
         }
-        let text = own_text(&own, name, room.load(Ordering::Relaxed)).map_err(|error| {
+        let text = own_text(&own, name, most_bytes.load(Ordering::Relaxed)).map_err(|error| {
             Error::new(ErrorKind::InvalidOperation, format!("cannot read {name}: {error}"))
         })?;
-        room.fetch_sub(text.len(), Ordering::Relaxed);
+        most_bytes.fetch_sub(text.len(), Ordering::Relaxed);
         Ok(Some(prepare(name, text)))
     })
 }
@@ -77,14 +77,14 @@ fn environment(
     environment
 }
 
-/// The output of the template `name`, which may have up to `room` bytes.
+/// The output of the template `name`, which may have up to `most_bytes` bytes.
 pub fn render(
     environment: &Environment,
     name: &str,
     variables: &Variables,
-    room: usize,
+    most_bytes: usize,
 ) -> Result<String, Error> {
-    let mut output = Limited(Vec::new(), room);
+    let mut output = LimitedOutput(Vec::new(), most_bytes);
     environment
         .get_template(name)?
         .render_captured_to(Value::from(Serde(variables)), &mut output)?;
@@ -97,9 +97,9 @@ pub fn render(
 }
 
 /// Output, and the most bytes that it may have.
-struct Limited(Vec<u8>, usize);
+struct LimitedOutput(Vec<u8>, usize);
 
-impl io::Write for Limited {
+impl io::Write for LimitedOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > self.1 {
             return Err(io::Error::other("a kernel's source may be at most 1 MiB"));
@@ -135,7 +135,7 @@ fn describe(error: &Error, own: Option<&OwnTemplate>) -> Problems {
     let path = path(name, own);
     let (Some(source), Some(range)) = (error.template_source(), error.range()) else {
         let line = error.line().map(|line| format!(":{line}")).unwrap_or_default();
-        return Problems::unplaced(format!("{path}{line}: {title}"));
+        return Problems::without_site(format!("{path}{line}: {title}"));
     };
     Site::new(&path, source.to_owned()).part(range).problem(title)
 }

@@ -13,8 +13,8 @@ pub fn bundled_text(name: &str) -> Option<String> {
     files.find(|file| file.path().as_os_str() == name)?.contents_utf8().map(str::to_owned)
 }
 
-/// A file of up to `room` bytes in the plan's folder or below it, as it was when it was first read.
-pub fn own_text(own: &OwnTemplate, name: &str, room: usize) -> io::Result<String> {
+/// A file of up to `most_bytes` bytes in the plan's folder or below it, as it was when it was first read.
+pub fn own_text(own: &OwnTemplate, name: &str, most_bytes: usize) -> io::Result<String> {
     let parts = Path::new(name.trim_start_matches("./")).components();
     if !parts.clone().all(|part| matches!(part, Component::Normal(_))) {
         return Err(outside());
@@ -24,14 +24,14 @@ pub fn own_text(own: &OwnTemplate, name: &str, room: usize) -> io::Result<String
         Entry::Occupied(known) => known.get().clone(),
         Entry::Vacant(new) => {
             let folder = own.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
-            new.insert(read(folder, &path, room)?).clone()
+            new.insert(read(folder, &path, most_bytes)?).clone()
         }
     };
-    if text.len() <= room { Ok(text) } else { Err(too_large()) }
+    if text.len() <= most_bytes { Ok(text) } else { Err(too_large()) }
 }
 
 /// A link may not lead out of `folder`.
-fn read(folder: &Folder, path: &Path, room: usize) -> io::Result<String> {
+fn read(folder: &Folder, path: &Path, most_bytes: usize) -> io::Result<String> {
     match folder {
         Folder::Bundled(folder) => bundled::text(&bundled::PLANS, folder.join(path)),
         Folder::Disk(folder) => {
@@ -39,7 +39,7 @@ fn read(folder: &Folder, path: &Path, room: usize) -> io::Result<String> {
             if !path.starts_with(folder.canonicalize()?) || !path.is_file() {
                 return Err(outside());
             }
-            match text::read(&path, room as u64) {
+            match text::read(&path, most_bytes as u64) {
                 Ok(text) => Ok(text.replace("\r\n", "\n")),
                 Err(Unreadable::TooLarge(_)) => Err(too_large()),
                 Err(error) => Err(io::Error::other(error)),

@@ -14,13 +14,13 @@ pub const PRINT: &str = "cltest_print";
 pub const DECLARE: &str = "cltest_declare";
 
 /// A part of a template that is meant for the kernel.
-pub struct Part {
+pub struct TemplatePart {
     pub span: Range<usize>,
-    pub kind: Kind,
+    pub kind: PartKind,
 }
 
 #[derive(PartialEq)]
-pub enum Kind {
+pub enum PartKind {
     /// Plain text, or a tag that prints.
     Text,
     /// A `set` block whose variable the file does not use.
@@ -39,7 +39,7 @@ struct Piece<'a> {
 ///
 /// Text in a macro, a filter or a variable gets no call of its own, since a template may compute
 /// with it. The tag that prints the result gets one.
-pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>) {
+pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<TemplatePart>) {
     let (tokens, spans): (Vec<_>, Vec<_>) =
         tokenize(source, false, Default::default()).map_while(Result::ok).unzip();
     let (used, with_text) = (used_names(&tokens), holders_of_text(&tokens));
@@ -61,10 +61,10 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
         let (is_direct, number) = (open.last().is_none_or(|&it| it), first + parts.len());
         let (print, mut inside) = (format!("{{{{ {PRINT}({number}) }}}}"), false);
         let kind = match tokens {
-            [Token::TemplateData(text)] => (!text.trim().is_empty()).then_some(Kind::Text),
-            [Token::VariableStart, ..] => Some(Kind::Text),
+            [Token::TemplateData(text)] => (!text.trim().is_empty()).then_some(PartKind::Text),
+            [Token::VariableStart, ..] => Some(PartKind::Text),
             [_, Token::Ident("include"), Token::Str(name), ..] => {
-                bundled_text(name).map(|_| Kind::Text)
+                bundled_text(name).map(|_| PartKind::Text)
             }
             [_, Token::Ident("do"), Token::Ident(name), Token::ParenOpen, ..]
                 if with_text.contains(name) =>
@@ -73,7 +73,7 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
                 marked += &source[copied..span.start];
                 marked += &format!("{{% do {PRINT}({number}) %}}");
                 copied = span.start;
-                Some(Kind::Variable((*name).into()))
+                Some(PartKind::Variable((*name).into()))
             }
             [
                 _,
@@ -88,11 +88,11 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
                 let assigned = span.start + source[span.clone()].find('=').map_or(0, |at| at + 1);
                 marked += &format!("{} {PRINT}({number}) ~", &source[copied..assigned]);
                 copied = assigned;
-                Some(Kind::Variable((*value).into()))
+                Some(PartKind::Variable((*value).into()))
             }
             [_, Token::Ident(tag @ ("macro" | "call" | "filter")), ..] => {
                 open.push(false);
-                (*tag != "macro").then_some(Kind::Text)
+                (*tag != "macro").then_some(PartKind::Text)
             }
             [_, Token::Ident("set"), Token::Ident(name), rest @ ..] if is_set_block(rest) => {
                 let is_own = is_entry || !open.is_empty();
@@ -103,13 +103,14 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
                     _ => (name, rest),
                 };
                 let is_plain = matches!(rest, [Token::BlockEnd] | [Token::Pipe, ..]);
-                (is_own && is_plain && !used.contains(name)).then(|| Kind::Variable((*name).into()))
+                (is_own && is_plain && !used.contains(name))
+                    .then(|| PartKind::Variable((*name).into()))
             }
             [_, Token::Ident("block"), Token::Ident(name), rest @ ..] => {
                 open.push(true);
                 inside = true;
                 let is_required = rest.iter().any(|it| matches!(it, Token::Ident("required")));
-                (!is_required).then(|| Kind::Block((*name).into()))
+                (!is_required).then(|| PartKind::Block((*name).into()))
             }
             [_, Token::Ident("endmacro" | "endcall" | "endfilter" | "endset" | "endblock"), ..] => {
                 open.pop();
@@ -117,10 +118,10 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
             }
             _ => None,
         };
-        let kind = kind.filter(|kind| is_direct || *kind != Kind::Text);
+        let kind = kind.filter(|kind| is_direct || *kind != PartKind::Text);
         match kind {
-            Some(Kind::Block(_)) => marked += &format!("{{% do {DECLARE}({number}) %}}"),
-            Some(Kind::Text) => marked += &print,
+            Some(PartKind::Block(_)) => marked += &format!("{{% do {DECLARE}({number}) %}}"),
+            Some(PartKind::Text) => marked += &print,
             _ => {}
         }
         if !matches!(tokens, [Token::TemplateData(_)]) {
@@ -130,7 +131,7 @@ pub fn insert(source: &str, first: usize, is_entry: bool) -> (String, Vec<Part>)
         if inside && kind.is_some() {
             marked += &print;
         }
-        parts.extend(kind.map(|kind| Part { span, kind }));
+        parts.extend(kind.map(|kind| TemplatePart { span, kind }));
     }
     (marked + &source[copied..], parts)
 }

@@ -1,13 +1,13 @@
 //! Kernel source, from minijinja templates.
 
 mod check;
+mod child_process;
 mod dropped;
 mod environment;
 mod files;
 mod marks;
 mod opencl_c;
 mod queries;
-mod trial;
 mod variables;
 
 use std::fmt;
@@ -53,7 +53,7 @@ pub fn source(case: &Case, device: Option<&Device>) -> Result<Option<Source>, Te
     let Some(variables) = Variables::of(case) else { return Ok(None) };
     let text = match &case.template {
         None => environment::render_bundled(&variables)?,
-        Some(own) => trial::repeat(|| {
+        Some(own) => child_process::on_large_stack(|| {
             let environment = environment::own_environment(own, |_, text| text);
             environment::render_own(&environment, own, &variables)
         })?,

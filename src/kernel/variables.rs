@@ -11,7 +11,7 @@ use crate::reference::{Addressing, ChannelOrder, ChannelType, Class, Filter, For
 
 /// An image as a kernel parameter.
 #[derive(Hash, Serialize)]
-struct View {
+struct ImageParameter {
     r#type: String,
     access: Access,
     suffix: &'static str,
@@ -19,7 +19,7 @@ struct View {
     is_depth: bool,
 }
 
-impl View {
+impl ImageParameter {
     fn new(image: ImageType, format: Format, access: Access, builtin: Builtin) -> Self {
         let is_depth = format.order.is_depth();
         let (suffix, color) = match format.class() {
@@ -40,8 +40,8 @@ pub struct Variables {
     pub op: Op,
     axes: usize,
     filtered_axes: usize,
-    view: View,
-    to: Option<View>,
+    view: ImageParameter,
+    to: Option<ImageParameter>,
     images: usize,
     sampler: SamplerSource,
     coords: Coords,
@@ -91,8 +91,10 @@ impl Variables {
             op: case.op,
             axes: case.image.axes().len(),
             filtered_axes: case.image.filtered_axes(),
-            view: View::new(case.image, format, case.access, case.builtin),
-            to: to.map(|(image, format)| View::new(image, format, to_access, Builtin::Native)),
+            view: ImageParameter::new(case.image, format, case.access, case.builtin),
+            to: to.map(|(image, format)| {
+                ImageParameter::new(image, format, to_access, Builtin::Native)
+            }),
             images: case.images,
             sampler,
             coords: if coords == Coords::Normalized && !shows_sampler {

@@ -16,7 +16,7 @@ impl Aliases {
     pub(super) fn read(node: &Node, problems: &mut Problems) -> Self {
         let mut aliases = Self::default();
         for entry in problems.keep(node.entries()).unwrap_or_default() {
-            if problems.are_enough() {
+            if problems.is_full() {
                 break;
             }
             if aliases.0.len() == bounds::TABLES {

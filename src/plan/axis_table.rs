@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::axis::Axis;
-use super::choice::{Choice, Constant, Target, Value};
+use super::choice::{Choice, Constant, ToValue, Value};
 use super::forms;
 use super::node::Node;
 use super::problem::Parsed;
@@ -15,7 +15,7 @@ use super::value::{
 use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, ImageType};
 
 /// Reads one value that is more than a word. A table may hold a sweep.
-type Reader = fn(&Node) -> Parsed<Vec<Value>>;
+type ValueParser = fn(&Node) -> Parsed<Vec<Value>>;
 
 pub struct Row {
     /// The operations whose tests may set it.
@@ -23,13 +23,13 @@ pub struct Row {
     /// The values that are words, the default first.
     pub named: Vec<Choice>,
     /// An example of the other values, and their reader.
-    pub(super) form: Option<(&'static str, Reader)>,
+    pub(super) form: Option<(&'static str, ValueParser)>,
     pub about: &'static str,
 }
 
 impl Row {
-    fn or(self, example: &'static str, reader: Reader) -> Self {
-        Self { form: Some((example, reader)), ..self }
+    fn or(self, example: &'static str, parser: ValueParser) -> Self {
+        Self { form: Some((example, parser)), ..self }
     }
 }
 
@@ -94,7 +94,7 @@ impl Axis {
                                     .or("{ min = 1, max = 2 }", forms::lod_clamp),
             Self::Region       => row(REGIONS, &[Regions::Random, Regions::Whole], |regions| V::Region(regions, 0), "The part of the image to work on.")
                                     .or("{ origin = [1, 2], size = [3, 4] }", forms::region),
-            Self::To           => row(PAIRS, &[Target::Image(BTreeMap::new()), Target::Buffer], V::To, "The destination. Keys left out follow the source."),
+            Self::To           => row(PAIRS, &[ToValue::Image(BTreeMap::new()), ToValue::Buffer], V::To, "The destination. Keys left out follow the source."),
             Self::ToImage      => row(PAIRS, ImageType::ALL, V::Image, "The destination's image type."),
             Self::ToOrder      => row(PAIRS, ChannelOrder::ALL, order, "The destination's channel order."),
             Self::ToType       => row(PAIRS, ChannelType::ALL, ty, "The destination's channel data type."),

@@ -2,7 +2,7 @@
 
 use super::alias::Aliases;
 use super::axis::Axis;
-use super::choice::{Choice, Target, Value};
+use super::choice::{Choice, ToValue, Value};
 use super::node::Node;
 use super::problem::{Parsed, Problems};
 use super::value::Pitch;
@@ -27,7 +27,7 @@ impl Axis {
         }
         // Tables multiply, so the bound holds for each step and not only for the sum.
         let mut count = 0;
-        let sweeps = node.some(|item| {
+        let sweeps = node.each_nonempty(|item| {
             forms::within_bound(node, count)?;
             self.read_one(item, aliases).inspect(|choices| count += Choice::weight(choices))
         })?;
@@ -51,7 +51,7 @@ impl Axis {
                 return Err(self.with_example(problem));
             }
             Some((_, read)) => read(node),
-            None if self == Self::To && word.is_none() => Ok(vec![read_target(node, aliases)?]),
+            None if self == Self::To && word.is_none() => Ok(vec![read_to_table(node, aliases)?]),
             None => Err(node.expected(format!("a word for `{self}`"))),
         };
         let is_word = |text: &str| {
@@ -88,12 +88,12 @@ impl Axis {
     }
 }
 
-fn read_target(node: &Node, aliases: &Aliases) -> Parsed<Value> {
+fn read_to_table(node: &Node, aliases: &Aliases) -> Parsed<Value> {
     let mut problems = Problems::default();
     let fields = node.fields(&Axis::TO_PARTS.map(Axis::key), &mut problems);
     let parts = Axis::TO_PARTS.into_iter().filter_map(|axis| {
         Some((axis, fields.read(axis.key(), &mut problems, |node| axis.read(node, aliases))?))
     });
-    let target = Target::Image(parts.collect());
+    let target = ToValue::Image(parts.collect());
     problems.or(Value::To(target))
 }

@@ -25,7 +25,7 @@ pub struct Constant<T> {
 
 /// One value of `to`.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Target {
+pub enum ToValue {
     /// The values of the `to_` axes that the table sets.
     Image(BTreeMap<Axis, Vec<Choice>>),
     Buffer,
@@ -65,7 +65,7 @@ pub enum Value {
     LodClamp(LodClamp),
     /// With the number of parts that were written.
     Region(Regions, usize),
-    To(Target),
+    To(ToValue),
     /// With the number of parts that were written.
     Origin([usize; 3], usize),
 }
@@ -116,8 +116,8 @@ impl Value {
                 format!("origin{}-size{}", parts(&origin[..*count]), parts(&size[..*count]))
             }
             Self::Region(regions, _) => variant(regions),
-            Self::To(Target::Image(_)) => "image".into(),
-            Self::To(Target::Buffer) => "buffer".into(),
+            Self::To(ToValue::Image(_)) => "image".into(),
+            Self::To(ToValue::Buffer) => "buffer".into(),
             Self::Origin(origin, count) => parts(&origin[..*count]),
         }
     }
@@ -163,7 +163,7 @@ impl Choice {
     /// How many values `choices` hold, by the memory that they come to take.
     pub(super) fn weight(choices: &[Self]) -> usize {
         let weights = choices.iter().map(|choice| match &choice.value {
-            Value::To(Target::Image(parts)) => 32 + parts.values().map(Vec::len).sum::<usize>(),
+            Value::To(ToValue::Image(parts)) => 32 + parts.values().map(Vec::len).sum::<usize>(),
             Value::Text(text) => 1 + text.len() / bounds::BYTES_PER_VALUE,
             _ => 1,
         });

@@ -2,10 +2,10 @@
 
 use super::alias::Aliases;
 use super::axis::Axis;
-use super::choice::{Choice, Chosen, Target, Value};
+use super::choice::{Choice, Chosen, ToValue, Value};
 use super::forms::{is_point, within_bound};
 use super::index::ChoiceIndex;
-use super::node::{Data, Node};
+use super::node::{Node, NodeData};
 use super::problem::{Parsed, Problems, Site, gather};
 
 /// An axis with some of its values.
@@ -19,7 +19,7 @@ pub struct Condition {
 
 /// A [`Condition`] from the command line, with its words as they were typed.
 #[derive(Clone, Debug)]
-pub struct Argument {
+pub struct AxisArgument {
     pub condition: Condition,
     pub axis: String,
     pub values: Vec<String>,
@@ -27,14 +27,14 @@ pub struct Argument {
     pub origins: Vec<usize>,
 }
 
-impl Argument {
+impl AxisArgument {
     /// Reads the `AXIS=V[,V]` that follows `flag`.
     pub fn parse(flag: &str, argument: &str, aliases: &Aliases) -> Parsed<Self> {
         let site = Site::new(flag, argument.to_owned());
         let Some((name, _)) = argument.split_once('=') else {
             return Err(site.problem("expected AXIS=VALUE, such as filter=linear"));
         };
-        let key = Node { site: site.part(0..name.len()), data: Data::Text(name.to_owned()) };
+        let key = Node { site: site.part(0..name.len()), data: NodeData::Text(name.to_owned()) };
         let axis = key.word("axis", Axis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
         let node = Node::argument(&site.part(name.len() + 1..argument.len()))?;
         // Between commas, numbers are a sweep even where a list of them is one origin.
@@ -94,11 +94,11 @@ impl Condition {
 
     /// Conditions that all hold where this does: one table of `to` becomes one for each of its keys.
     pub(super) fn split(self) -> Vec<Self> {
-        let [Choice { value: Value::To(Target::Image(parts)), .. }] = &self.choices[..] else {
+        let [Choice { value: Value::To(ToValue::Image(parts)), .. }] = &self.choices[..] else {
             return vec![self];
         };
         let any_image =
-            Self::new(Axis::To, vec![Value::To(Target::Image(Default::default())).into()]);
+            Self::new(Axis::To, vec![Value::To(ToValue::Image(Default::default())).into()]);
         let parts = parts.iter().map(|(&axis, choices)| Self::new(axis, choices.clone()));
         [any_image].into_iter().chain(parts).collect()
     }
@@ -128,7 +128,7 @@ impl Choice {
                 let image = chosen.on(if axis == Axis::Size { Axis::Image } else { Axis::ToImage });
                 matches!(image.value, Value::Image(image) if lengths.fit(image) == Some(*size))
             }
-            (Value::To(Target::Image(parts)), Value::To(Target::Image(_))) => {
+            (Value::To(ToValue::Image(parts)), Value::To(ToValue::Image(_))) => {
                 parts.iter().all(|(&part, some)| some.iter().any(|one| one.matches(part, chosen)))
             }
             _ => self.word == own.word,

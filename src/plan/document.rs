@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use super::alias::Aliases;
 use super::bounds;
 use super::condition::Condition;
+use super::location::{FileLocation, InputSize};
 use super::matcher::Matcher;
 use super::node::{Entry, Fields, Node};
-use super::place::{Place, Volume};
 use super::problem::{Parsed, Problems};
 use super::rule::Rule;
 use super::spelling;
-use super::test::{Context, Test, check_keys_apply, weigh};
+use super::test::{FileContext, Test, add_to_total, check_keys_apply};
 
 const PLAN_KEYS: &[&str] =
     &["version", "name", "description", "include", "overlays", "alias", "defaults", "test"];
@@ -20,8 +20,8 @@ const OVERLAY_KEYS: &[&str] =
 
 /// Whether the file that `argument` names is an overlay by its keys. One that cannot be read is not.
 pub fn is_overlay(argument: &str) -> bool {
-    Place::argument(argument)
-        .and_then(|place| place.read(&mut Volume::default()))
+    FileLocation::argument(argument)
+        .and_then(|location| location.read(&mut InputSize::default()))
         .is_ok_and(|root| reads_as_overlay(&root))
 }
 
@@ -38,7 +38,7 @@ pub fn top_level<'a>(root: &'a Node, key: &str) -> Option<&'a Node> {
 
 /// Only its sound parts are kept, so that the rest of a faulty file can still be checked.
 pub struct Document {
-    pub context: Context,
+    pub context: FileContext,
     /// As IDs show it.
     pub name: String,
     pub description: Option<String>,
@@ -57,14 +57,14 @@ impl Document {
     /// `values` counts those of all the files of a run.
     pub fn plan(
         root: &Node,
-        context: Context,
+        context: FileContext,
         aliases: Aliases,
         values: &mut usize,
         problems: &mut Problems,
     ) -> Self {
         if top_level(root, "match").or(top_level(root, "rule")).is_some() {
             let problem =
-                Problems::unplaced(format!("{} is an overlay, not a plan", context.place));
+                Problems::without_site(format!("{} is an overlay, not a plan", context.location));
             problems.add(problem.help("name it after --overlay, or in a plan's `overlays`"));
             let fields = root.fields(&[], &mut Problems::default());
             return Self::new(&fields, context, aliases, values, problems, true);
@@ -73,7 +73,7 @@ impl Document {
         let is_empty =
             |node: &Node| node.items().is_empty() || node.entries().is_ok_and(<[_]>::is_empty);
         if ["test", "include"].iter().all(|key| fields.get(key).is_none_or(is_empty)) {
-            let problem = Problems::unplaced(format!("{} has no tests", context.place));
+            let problem = Problems::without_site(format!("{} has no tests", context.location));
             problems.add(problem.help("a test is a table such as [test.NAME], with an `op`"));
         }
         Self::new(&fields, context, aliases, values, problems, true)
@@ -81,7 +81,7 @@ impl Document {
 
     pub fn overlay(
         root: &Node,
-        context: Context,
+        context: FileContext,
         aliases: Aliases,
         values: &mut usize,
         problems: &mut Problems,
@@ -89,13 +89,17 @@ impl Document {
         let fields = root.fields(OVERLAY_KEYS, problems);
         let mut overlay = Self::new(&fields, context, aliases, values, problems, false);
         for node in fields.get("rule").map_or(&[][..], Node::items) {
-            if problems.are_enough() || *values > bounds::ALL_VALUES {
+            if problems.is_full() || *values > bounds::ALL_VALUES {
                 break;
             }
             let Some(rule) = problems.keep(Rule::read(node, &overlay.context.aliases)) else {
                 continue;
             };
-            problems.keep(weigh(1 + Condition::weight(&rule.conditions), &node.site, values));
+            problems.keep(add_to_total(
+                1 + Condition::weight(&rule.conditions),
+                &node.site,
+                values,
+            ));
             overlay.rules.push(rule);
         }
         overlay.matcher = fields.read("match", problems, Matcher::read).unwrap_or_default();
@@ -114,7 +118,7 @@ impl Document {
 
     fn new(
         fields: &Fields,
-        context: Context,
+        context: FileContext,
         aliases: Aliases,
         values: &mut usize,
         problems: &mut Problems,
@@ -125,22 +129,22 @@ impl Document {
         });
         let name = fields.read("name", problems, |node| name(node.text()?, node));
         let mut base = Test::default();
-        let defaults =
-            fields.read("defaults", problems, |node| base.lay(node, &context).map(|()| node));
+        let defaults = fields
+            .read("defaults", problems, |node| base.apply_table(node, &context).map(|()| node));
         let base_is_sound = defaults.is_some() == fields.get("defaults").is_some();
 
         if let Some(node) = fields.get("defaults") {
-            problems.keep(weigh(base.weight, &node.site, values));
+            problems.keep(add_to_total(base.weight, &node.site, values));
         }
 
         let (mut tests, mut positions) = (Vec::new(), HashMap::new());
         for entry in fields.read("test", problems, test_entries).unwrap_or_default() {
-            if problems.are_enough() || *values > bounds::ALL_VALUES {
+            if problems.is_full() || *values > bounds::ALL_VALUES {
                 break;
             }
             let mut test = base.clone();
             let sound = problems.keep(read_test(entry, &mut test, &context, needs_op));
-            problems.keep(weigh(test.weight, &entry.site, values));
+            problems.keep(add_to_total(test.weight, &entry.site, values));
             let Some(test) = sound.filter(|_| base_is_sound) else { continue };
             if *positions.entry(test.name.clone()).or_insert(tests.len()) == tests.len() {
                 tests.push(test);
@@ -149,7 +153,7 @@ impl Document {
             }
         }
         Self {
-            name: name.unwrap_or_else(|| spelling::name(&context.place.stem())),
+            name: name.unwrap_or_else(|| spelling::name(&context.location.stem())),
             description: fields.read("description", problems, Node::string),
             defaults: defaults.cloned(),
             context,
@@ -180,11 +184,16 @@ fn test_entries(node: &Node) -> Parsed<&[Entry]> {
     }
 }
 
-fn read_test(entry: &Entry, test: &mut Test, context: &Context, needs_op: bool) -> Parsed<Entry> {
+fn read_test(
+    entry: &Entry,
+    test: &mut Test,
+    context: &FileContext,
+    needs_op: bool,
+) -> Parsed<Entry> {
     entry.value.entries()?;
     let mut problems = Problems::default();
     let name = problems.keep(name(&entry.name, &entry.value)).unwrap_or_default();
-    problems.keep(test.lay(&entry.value, context));
+    problems.keep(test.apply_table(&entry.value, context));
     problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(test.ops())));
     if needs_op && !test.sites.contains_key("op") {
         let problem = entry.site.problem(format!("the test `{}` has no `op`", entry.name));

@@ -39,7 +39,7 @@ fn sweep<T>(
     default: T,
     read: impl Fn(&Node) -> Parsed<T>,
 ) -> Parsed<Vec<T>> {
-    fields.get(key).map_or(Ok(vec![default]), |node| node.some(read))
+    fields.get(key).map_or(Ok(vec![default]), |node| node.each_nonempty(read))
 }
 
 pub fn mem_flags(node: &Node) -> Parsed<Vec<Value>> {
@@ -174,7 +174,7 @@ fn points(node: &Node) -> Parsed<Vec<Vec<usize>>> {
         let parts = parts.filter(|parts| (1..=3).contains(&parts.len()));
         parts.ok_or_else(|| node.expected("one to three whole numbers, such as [1, 2]"))
     };
-    if is_point(node) { Ok(vec![point(node)?]) } else { node.some(point) }
+    if is_point(node) { Ok(vec![point(node)?]) } else { node.each_nonempty(point) }
 }
 
 fn parse_numbers(text: &str) -> Option<Vec<usize>> {
@@ -214,7 +214,7 @@ fn size_table(node: &Node) -> Parsed<Vec<Lengths>> {
             Some(&[length]) => Ok((Some(direction), length)),
             _ => Err(node.expected("a whole number, \"max\", \"max-1\" or \"max+1\"")),
         };
-        Some(fields.get(direction.name())?.some(read))
+        Some(fields.get(direction.name())?.each_nonempty(read))
     });
     Ok(product(node, &gather(sweeps)?)?.into_iter().map(Lengths).collect())
 }

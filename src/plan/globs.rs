@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
-use super::node::{Data, Node};
+use super::node::{Node, NodeData};
 use super::problem::{Parsed, Problems, Site, gather};
 
 /// The characters that make a glob more than the text itself.
@@ -29,13 +29,13 @@ impl Globs {
     pub fn parse(flag: &str, arguments: &[String]) -> Parsed<Self> {
         let node = |text: &String| Node {
             site: Site::new(flag, text.clone()),
-            data: Data::Text(text.clone()),
+            data: NodeData::Text(text.clone()),
         };
         Self::new(&Vec::from_iter(arguments.iter().map(node)))
     }
 
     pub(super) fn read(node: &Node) -> Parsed<Self> {
-        node.some(Node::text)?;
+        node.each_nonempty(Node::text)?;
         Self::new(node.items())
     }
 
@@ -46,7 +46,7 @@ impl Globs {
         exact.sort_unstable();
         let globs = gather(wild.iter().map(|(pattern, at)| compile(pattern, &nodes[*at])))?;
         let set = GlobSet::new(&globs).map_err(|_| {
-            Problems::unplaced("this glob is too long").at(nodes.first().map(|node| &node.site))
+            Problems::without_site("this glob is too long").at(nodes.first().map(|node| &node.site))
         })?;
         Ok(Self(Arc::new(Patterns { exact, wild, set })))
     }

@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::choice::{Choice, Target, Value};
+use super::choice::{Choice, ToValue, Value};
 use super::value::{Length, MemFlags, Size};
 use crate::reference::ImageType;
 
@@ -41,7 +41,7 @@ impl ChoiceIndex {
         for (choice, position) in choices {
             match &choice.value {
                 // These match more than themselves.
-                Value::All | Value::MemFlags(MemFlags(1..)) | Value::To(Target::Image(_)) => {
+                Value::All | Value::MemFlags(MemFlags(1..)) | Value::To(ToValue::Image(_)) => {
                     broad.push(position);
                 }
                 Value::Lengths(lengths) => {

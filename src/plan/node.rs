@@ -11,11 +11,11 @@ use super::spelling;
 #[derive(Clone, Debug)]
 pub struct Node {
     pub site: Site,
-    pub data: Data,
+    pub data: NodeData,
 }
 
 #[derive(Clone, Debug)]
-pub enum Data {
+pub enum NodeData {
     Text(String),
     /// A number or a boolean, as Rust parses it.
     Literal(String),
@@ -51,23 +51,23 @@ impl Node {
         let words = site.text().split(',').map(|word| {
             let site = site.part(start..start + word.len());
             start += word.len() + 1;
-            Self { site, data: Data::Text(word.to_owned()) }
+            Self { site, data: NodeData::Text(word.to_owned()) }
         });
-        Ok(Self { site: site.clone(), data: Data::List(words.collect()) })
+        Ok(Self { site: site.clone(), data: NodeData::List(words.collect()) })
     }
 
     fn new(whole: &Site, value: &Spanned<DeValue>) -> Self {
         let data = match value.get_ref() {
-            DeValue::String(text) => Data::Text(text.to_string()),
-            DeValue::Datetime(time) => Data::Text(time.to_string()),
-            DeValue::Boolean(truth) => Data::Literal(truth.to_string()),
-            DeValue::Float(float) => Data::Literal(float.as_str().to_owned()),
-            DeValue::Integer(integer) => Data::Literal(
+            DeValue::String(text) => NodeData::Text(text.to_string()),
+            DeValue::Datetime(time) => NodeData::Text(time.to_string()),
+            DeValue::Boolean(truth) => NodeData::Literal(truth.to_string()),
+            DeValue::Float(float) => NodeData::Literal(float.as_str().to_owned()),
+            DeValue::Integer(integer) => NodeData::Literal(
                 i128::from_str_radix(integer.as_str(), integer.radix())
                     .map_or_else(|_| integer.to_string(), |integer| integer.to_string()),
             ),
             DeValue::Array(items) => {
-                Data::List(items.iter().map(|item| Self::new(whole, item)).collect())
+                NodeData::List(items.iter().map(|item| Self::new(whole, item)).collect())
             }
             DeValue::Table(table) => {
                 let mut pairs: Vec<_> = table.iter().collect();
@@ -77,7 +77,7 @@ impl Node {
                     site: whole.part(key.span()),
                     value: Self::new(whole, value),
                 });
-                Data::Table(entries.collect())
+                NodeData::Table(entries.collect())
             }
         };
         Self { site: whole.part(value.span()), data }
@@ -90,8 +90,8 @@ impl Node {
     /// The text of anything but a list or a table.
     pub fn scalar(&self) -> Option<&str> {
         match &self.data {
-            Data::Text(text) | Data::Literal(text) => Some(text),
-            Data::List(_) | Data::Table(_) => None,
+            NodeData::Text(text) | NodeData::Literal(text) => Some(text),
+            NodeData::List(_) | NodeData::Table(_) => None,
         }
     }
 
@@ -102,7 +102,7 @@ impl Node {
     /// For a message: a string without its quotes, and anything else as it is written.
     pub fn typed(&self) -> &str {
         match &self.data {
-            Data::Text(text) => text,
+            NodeData::Text(text) => text,
             _ => self.site.text(),
         }
     }
@@ -131,13 +131,13 @@ impl Node {
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.data, Data::List(_))
+        matches!(self.data, NodeData::List(_))
     }
 
     /// The items of a list. Anything else is a list of one.
     pub fn items(&self) -> &[Self] {
         match &self.data {
-            Data::List(items) => items,
+            NodeData::List(items) => items,
             _ => std::slice::from_ref(self),
         }
     }
@@ -148,7 +148,10 @@ impl Node {
     }
 
     /// Like [`Node::each`], where an empty list would silently test or match nothing.
-    pub fn some<'a, T>(&'a self, read: impl FnMut(&'a Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn each_nonempty<'a, T>(
+        &'a self,
+        read: impl FnMut(&'a Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         match self.items() {
             [] => Err(self.expected("at least one value")),
             _ => self.each(read),
@@ -157,7 +160,7 @@ impl Node {
 
     pub fn entries(&self) -> Parsed<&[Entry]> {
         match &self.data {
-            Data::Table(entries) => Ok(entries),
+            NodeData::Table(entries) => Ok(entries),
             _ => Err(self.expected("a table")),
         }
     }
@@ -168,7 +171,7 @@ impl Node {
         for entry in problems.keep(self.entries()).unwrap_or_default() {
             let name = spelling::normalize(&entry.name);
             match keys.iter().find(|key| **key == name) {
-                None if problems.are_enough() => break,
+                None if problems.is_full() => break,
                 None => problems.add(spelling::unknown(&entry.site, "key", &entry.name, keys)),
                 Some(key) if fields.get(key).is_some() => {
                     problems.add(entry.site.problem(format!("`{}` is set twice", entry.name)));
@@ -192,7 +195,7 @@ fn syntax(site: &Site, errors: &[toml::de::Error]) -> Problems {
     let mut problems = Problems::default();
     let mut lines = std::collections::HashSet::new();
     for error in errors {
-        if problems.are_enough() {
+        if problems.is_full() {
             break;
         }
         let site = site.part(error.span().unwrap_or_default());

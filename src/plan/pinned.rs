@@ -11,7 +11,7 @@ const FARTHEST: f64 = (1 << 24) as f64;
 /// Numbers, however they are nested.
 pub fn texels(node: &Node) -> Parsed<Vec<Number>> {
     let numbers = match node.is_list() {
-        true => node.some(texels)?.concat(),
+        true => node.each_nonempty(texels)?.concat(),
         false => vec![Number(node.number()?)],
     };
     within_bound(node, numbers.len()).map(|()| numbers)
@@ -28,7 +28,7 @@ pub fn at(node: &Node) -> Parsed<Vec<Vec<Number>>> {
         parts if parts != rows[0].items().len() => {
             Err(row.expected("as many components as the first coordinate has"))
         }
-        _ => row.some(component),
+        _ => row.each_nonempty(component),
     }))
 }
 
@@ -42,7 +42,7 @@ pub fn colors(node: &Node) -> Parsed<Vec<[Number; 4]>> {
 
 /// The lists in a list. A list of numbers is one row.
 fn rows(node: &Node) -> Parsed<&[Node]> {
-    within_bound(node, node.some(|row| Ok(row.items().len()))?.iter().sum())?;
+    within_bound(node, node.each_nonempty(|row| Ok(row.items().len()))?.iter().sum())?;
     let nested = node.items().iter().any(Node::is_list);
     Ok(if nested { node.items() } else { std::slice::from_ref(node) })
 }

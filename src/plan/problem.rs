@@ -11,10 +11,10 @@ const SHOWN: usize = 50;
 /// Longer lines are not quoted, since that is slow.
 const QUOTED_BYTES: usize = 16 << 10;
 /// After this many problems, the rest of a list or table is not read.
-const ENOUGH: usize = 1_000;
+const MOST_COLLECTED: usize = 1_000;
 
 /// The text of a file or of an argument.
-struct Source {
+struct SourceText {
     name: String,
     text: String,
     line_ends: Vec<usize>,
@@ -23,7 +23,7 @@ struct Source {
 /// A stretch of a file or of an argument.
 #[derive(Clone)]
 pub struct Site {
-    source: Arc<Source>,
+    source: Arc<SourceText>,
     span: Range<usize>,
 }
 
@@ -32,7 +32,7 @@ impl Site {
     pub fn new(name: &str, text: String) -> Self {
         let line_ends = text.match_indices('\n').map(|(end, _)| end).collect();
         let span = 0..text.len();
-        Self { source: Arc::new(Source { name: name.to_owned(), text, line_ends }), span }
+        Self { source: Arc::new(SourceText { name: name.to_owned(), text, line_ends }), span }
     }
 
     /// The stretch at `span` within this one.
@@ -69,7 +69,7 @@ impl Site {
 
     /// Its lines with an underline, or only its place if they are long.
     fn quote(&self) -> Element<'_> {
-        let (Source { name, text, line_ends }, line) = (&*self.source, self.line());
+        let (SourceText { name, text, line_ends }, line) = (&*self.source, self.line());
         let start = line.checked_sub(2).map_or(0, |before| line_ends[before] + 1);
         let last = line_ends.partition_point(|&end| end < self.span.end);
         let end = line_ends.get(last).map_or(text.len(), |end| end + 1);
@@ -83,7 +83,7 @@ impl Site {
     }
 
     pub fn problem(&self, message: impl fmt::Display) -> Problems {
-        Problems::unplaced(message).at(Some(self))
+        Problems::without_site(message).at(Some(self))
     }
 }
 
@@ -121,7 +121,7 @@ pub struct Problems(Vec<Problem>);
 pub type Parsed<T> = Result<T, Problems>;
 
 impl Problems {
-    pub fn unplaced(message: impl fmt::Display) -> Self {
+    pub fn without_site(message: impl fmt::Display) -> Self {
         Self(vec![Problem { message: message.to_string(), site: None, help: Vec::new() }])
     }
 
@@ -150,8 +150,8 @@ impl Problems {
         parsed.map_err(|more| self.add(more)).ok()
     }
 
-    pub fn are_enough(&self) -> bool {
-        self.0.len() >= ENOUGH
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MOST_COLLECTED
     }
 
     /// `value`, unless there is a problem.
@@ -167,7 +167,7 @@ impl fmt::Display for Problems {
         problems.dedup_by_key(|problem| (problem.position(), &problem.message));
         let mut texts: Vec<_> = problems.iter().take(SHOWN).map(|one| one.render()).collect();
         if problems.len() > SHOWN {
-            let at_least = if self.are_enough() { "at least " } else { "" };
+            let at_least = if self.is_full() { "at least " } else { "" };
             texts.push(format!("and {at_least}{} more errors", problems.len() - SHOWN));
         }
         f.write_str(&texts.join("\n\n"))
@@ -180,7 +180,7 @@ pub fn gather<T>(items: impl IntoIterator<Item = Parsed<T>>) -> Parsed<Vec<T>> {
     let mut values = Vec::new();
     for item in items {
         values.extend(problems.keep(item));
-        if problems.are_enough() {
+        if problems.is_full() {
             break;
         }
     }

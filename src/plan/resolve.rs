@@ -10,8 +10,8 @@ use super::document::{Document, top_level};
 use super::node::Entry;
 use super::problem::{Parsed, Problems, Site};
 use super::rule::Rule;
-use super::suite::{Member, Suite};
-use super::test::{Test, check_keys_apply, weigh};
+use super::suite::{LoadedDocument, Suite};
+use super::test::{Test, add_to_total, check_keys_apply};
 use crate::device::Device;
 
 /// A suite with the overlays that fit one device applied.
@@ -52,7 +52,7 @@ pub struct ResolvedTest {
 }
 
 /// A plan, or the tests that an overlay adds.
-struct Group<'a> {
+struct TestGroup<'a> {
     document: &'a Document,
     /// In the order of their file.
     tests: Vec<&'a Entry>,
@@ -62,8 +62,8 @@ struct Group<'a> {
     added_by: Option<usize>,
 }
 
-impl Group<'_> {
-    fn takes(&self, position: usize, overlay: &Member) -> bool {
+impl TestGroup<'_> {
+    fn is_target_of(&self, position: usize, overlay: &LoadedDocument) -> bool {
         self.added_by == Some(position)
             || (overlay.given || !overlay.parents.is_disjoint(&self.parents))
                 && overlay.document.matcher.fits_plan(&self.document.name)
@@ -80,19 +80,19 @@ impl Group<'_> {
 impl Suite {
     /// Without a device, an overlay or rule that asks anything of one does not apply.
     pub fn resolve(&self, device: Option<&Device>, problems: &mut Problems) -> Resolved {
-        let fits = |overlay: &Member| overlay.document.matcher.fits_device(device);
+        let fits = |overlay: &LoadedDocument| overlay.document.matcher.fits_device(device);
         self.resolve_with(&Vec::from_iter(self.overlays.iter().map(fits)), device, problems)
     }
 
     /// The suite under each device's overlay that changes tests, to find their faults without a
     /// device. Each comes with the problems of applying the overlay.
     pub fn resolve_each(&self) -> impl Iterator<Item = (Resolved, Problems)> {
-        let always = |overlay: &Member| overlay.document.matcher.fits_device(None);
+        let always = |overlay: &LoadedDocument| overlay.document.matcher.fits_device(None);
         let always = Vec::from_iter(self.overlays.iter().map(always));
         let changes = |&position: &usize| self.overlays[position].document.changes_tests();
-        let particular =
+        let device_specific =
             Vec::from_iter((0..always.len()).filter(|&at| !always[at]).filter(changes));
-        particular.into_iter().map(move |position| {
+        device_specific.into_iter().map(move |position| {
             let (mut fitting, mut problems) = (always.clone(), Problems::default());
             fitting[position] = true;
             (self.resolve_with(&fitting, None, &mut problems), problems)
@@ -106,7 +106,7 @@ impl Suite {
         problems: &mut Problems,
     ) -> Resolved {
         let mut resolved = Resolved::default();
-        let mut groups = Vec::from_iter(self.plans.iter().map(|plan| Group {
+        let mut groups = Vec::from_iter(self.plans.iter().map(|plan| TestGroup {
             document: &plan.document,
             tests: plan.document.tests.iter().collect(),
             parents: plan.parents.clone(),
@@ -114,11 +114,12 @@ impl Suite {
         }));
         let mut applied = Vec::new();
         for (position, overlay) in self.overlays.iter().enumerate() {
-            let takers =
-                Vec::from_iter(groups.iter().filter(|group| group.takes(position, overlay)));
-            let shown = overlay.document.context.place.to_string();
-            if fitting[position] && (!takers.is_empty() || self.plans.is_empty()) {
-                let added = added_tests(position, overlay, &takers, &mut resolved.unused_overrides);
+            let targets =
+                Vec::from_iter(groups.iter().filter(|group| group.is_target_of(position, overlay)));
+            let shown = overlay.document.context.location.to_string();
+            if fitting[position] && (!targets.is_empty() || self.plans.is_empty()) {
+                let added =
+                    added_tests(position, overlay, &targets, &mut resolved.unused_overrides);
                 groups.extend(added);
                 applied.push((position, overlay));
                 resolved.overlays.push(shown);
@@ -129,13 +130,14 @@ impl Suite {
 
         let (mut rules, mut values) = (vec![Vec::new(); groups.len()], 0);
         for &(position, overlay) in &applied {
-            let takes = Vec::from_iter(groups.iter().map(|group| group.takes(position, overlay)));
+            let is_target =
+                Vec::from_iter(groups.iter().map(|group| group.is_target_of(position, overlay)));
             for rule in
                 overlay.document.rules.iter().filter(|rule| rule.matcher.fits_device(device))
             {
                 let mut used = false;
-                for ((group, rules), &takes) in groups.iter().zip(&mut rules).zip(&takes) {
-                    if takes && rule.is_for(&group.document.name) {
+                for ((group, rules), &is_target) in groups.iter().zip(&mut rules).zip(&is_target) {
+                    if is_target && rule.is_for(&group.document.name) {
                         rules.push(resolved.rules.len());
                         used = true;
                     }
@@ -153,7 +155,7 @@ impl Suite {
         }
         for (group, rules) in groups.iter().zip(rules) {
             let overlays =
-                applied.iter().filter(|(position, overlay)| group.takes(*position, overlay));
+                applied.iter().filter(|(position, overlay)| group.is_target_of(*position, overlay));
             let added = resolved.add(
                 self,
                 group,
@@ -177,35 +179,36 @@ impl Suite {
 /// The overlay's tests that have a new name and an `op`. Those with neither go to `unused`.
 fn added_tests<'a>(
     position: usize,
-    overlay: &'a Member,
-    takers: &[&Group],
+    overlay: &'a LoadedDocument,
+    targets: &[&TestGroup],
     unused: &mut Vec<String>,
-) -> Option<Group<'a>> {
+) -> Option<TestGroup<'a>> {
     let document = &overlay.document;
-    let is_new = |test: &&Entry| !takers.iter().any(|group| group.has(&test.name));
-    let (tests, idle): (Vec<_>, Vec<_>) = document
+    let is_new = |test: &&Entry| !targets.iter().any(|group| group.has(&test.name));
+    let (tests, without_op): (Vec<_>, Vec<_>) = document
         .tests
         .iter()
         .filter(is_new)
         .partition(|test| top_level(&test.value, "op").is_some());
-    unused.extend(idle.iter().map(|test| {
+    unused.extend(without_op.iter().map(|test| {
         format!("{}: [test.{}] changes no test", test.site.origin(), test.site.text())
     }));
-    let parents = takers.iter().flat_map(|group| &group.parents).copied().collect();
-    (!tests.is_empty()).then_some(Group { document, tests, parents, added_by: Some(position) })
+    let parents = targets.iter().flat_map(|group| &group.parents).copied().collect();
+    (!tests.is_empty()).then_some(TestGroup { document, tests, parents, added_by: Some(position) })
 }
 
 /// Refuses an override's key that applies to none of the `tests` that it changes.
 fn check_overrides(
     position: usize,
-    overlay: &Member,
-    groups: &[Group],
+    overlay: &LoadedDocument,
+    groups: &[TestGroup],
     tests: &HashMap<&str, &Test>,
     problems: &mut Problems,
 ) {
-    let takers = Vec::from_iter(groups.iter().filter(|group| group.takes(position, overlay)));
+    let targets =
+        Vec::from_iter(groups.iter().filter(|group| group.is_target_of(position, overlay)));
     for entry in &overlay.document.tests {
-        let owners = takers.iter().filter(|group| group.has(&entry.name));
+        let owners = targets.iter().filter(|group| group.has(&entry.name));
         let ids = owners.map(|group| format!("{}.{}", group.document.name, entry.name));
         let changed = ids.filter_map(|id| tests.get(id.as_str()));
         let ops: BTreeSet<_> = changed.flat_map(|test| test.ops()).collect();
@@ -218,8 +221,8 @@ impl Resolved {
     fn add(
         &mut self,
         suite: &Suite,
-        group: &Group,
-        overlays: &[(usize, &Member)],
+        group: &TestGroup,
+        overlays: &[(usize, &LoadedDocument)],
         rules: Arc<[usize]>,
         values: &mut usize,
     ) -> Parsed<()> {
@@ -233,15 +236,18 @@ impl Resolved {
         // Loading has reported the problems of every table, and kept only the sound ones.
         let mut base = Test::default();
         for layer in layers.iter().filter(|_| !group.tests.is_empty()) {
-            layer.defaults.iter().for_each(|defaults| drop(base.lay(defaults, &layer.context)));
+            layer
+                .defaults
+                .iter()
+                .for_each(|defaults| drop(base.apply_table(defaults, &layer.context)));
         }
         for entry in &group.tests {
             let mut test = base.clone();
             for layer in &layers {
                 let own = layer.test(&entry.name);
-                own.into_iter().for_each(|own| drop(test.lay(&own.value, &layer.context)));
+                own.into_iter().for_each(|own| drop(test.apply_table(&own.value, &layer.context)));
             }
-            weigh(test.weight + aliases.iter().len(), &entry.site, values)?;
+            add_to_total(test.weight + aliases.iter().len(), &entry.site, values)?;
             let id = format!("{}.{}", plan.name, entry.name);
             self.descriptions.extend(test.description.clone().map(|text| (id.clone(), text)));
             let (site, aliases, rules) = (entry.site.clone(), aliases.clone(), rules.clone());

@@ -72,8 +72,12 @@ impl Rule {
         let rule = Self {
             origin: node.site.origin(),
             expect: fields.read("expect", found, |node| node.word("expectation", expectations)),
-            causes: fields.read("cause", found, |node| node.some(cause)).unwrap_or_default(),
-            about: fields.read("about", found, |node| node.some(Node::string)).unwrap_or_default(),
+            causes: fields
+                .read("cause", found, |node| node.each_nonempty(cause))
+                .unwrap_or_default(),
+            about: fields
+                .read("about", found, |node| node.each_nonempty(Node::string))
+                .unwrap_or_default(),
             at_most: fields.read("at_most", found, AtMost::read),
             reason: found.keep(fields.need("reason").and_then(reason)).unwrap_or_default(),
             bug: fields.read("bug", found, Node::string),
@@ -139,7 +143,7 @@ impl Rule {
 
     /// Of the rules without a cause that match a case, the one that counts: the last. Beside a rule
     /// with a cause, a `fail` without a bound would hide every new fault, so it is ignored.
-    pub fn last_word<'a>(matching: impl Iterator<Item = &'a Self> + Clone) -> Option<&'a Self> {
+    pub fn deciding<'a>(matching: impl Iterator<Item = &'a Self> + Clone) -> Option<&'a Self> {
         let some_cause = matching.clone().any(|rule| !rule.causes.is_empty());
         let counts = |rule: &&Self| match rule.expect {
             Some(Expect::Fail) if some_cause => rule.causes.is_empty() && rule.at_most.is_some(),

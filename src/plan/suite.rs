@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use super::alias::Aliases;
 use super::bounds;
 use super::document::{Document, top_level};
+use super::location::{FileLocation, InputSize};
 use super::node::Node;
-use super::place::{Place, Volume};
 use super::problem::{Parsed, Problems, Site};
-use super::test::Context;
+use super::test::FileContext;
 
 /// The files that the command line names: paths, or `builtin:NAME`.
 #[derive(Clone, Debug, Default)]
-pub struct Request {
+pub struct SuiteFiles {
     pub plans: Vec<String>,
     pub overlays: Vec<String>,
     /// Leaves out the overlays that the plans name.
@@ -22,15 +22,15 @@ pub struct Request {
 /// Plans and overlays, parsed, before any device is known.
 #[derive(Default)]
 pub struct Suite {
-    pub(super) plans: Vec<Member>,
+    pub(super) plans: Vec<LoadedDocument>,
     /// In the order in which they apply.
-    pub(super) overlays: Vec<Member>,
+    pub(super) overlays: Vec<LoadedDocument>,
     /// Those of every file. Any file, and the command line, may use their names.
     pub aliases: Aliases,
 }
 
 /// A document with the plans that lead to it.
-pub(super) struct Member {
+pub(super) struct LoadedDocument {
     pub document: Document,
     /// Positions among the plans. For a plan: itself, and all that include it at any depth.
     /// For an overlay: those that name it.
@@ -43,21 +43,23 @@ pub(super) struct Member {
 
 impl Suite {
     /// Reads all that it can. With any problem, the suite is good only for finding more.
-    pub fn load(request: &Request, problems: &mut Problems) -> Self {
+    pub fn load(request: &SuiteFiles, problems: &mut Problems) -> Self {
         let mut loader = Loader {
             request,
             problems,
             plans: Vec::new(),
             overlays: Vec::new(),
-            volume: Volume::default(),
+            input_size: InputSize::default(),
             references: 0,
         };
         for argument in &request.plans {
-            let loaded = Place::argument(argument).and_then(|place| loader.plan(place, &[]));
+            let loaded =
+                FileLocation::argument(argument).and_then(|location| loader.plan(location, &[]));
             loader.problems.keep(loaded);
         }
         for argument in &request.overlays {
-            let loaded = Place::argument(argument).and_then(|place| loader.overlay(place));
+            let loaded =
+                FileLocation::argument(argument).and_then(|location| loader.overlay(location));
             if let Some(position) = loader.problems.keep(loaded) {
                 let overlay = &mut loader.overlays[position];
                 (overlay.given, overlay.is_shared) = (true, false);
@@ -68,20 +70,21 @@ impl Suite {
         let aliases: Aliases = plans.iter().chain(&overlays).map(|file| &file.aliases).collect();
         if aliases.iter().len() > bounds::ALIASES {
             let most = bounds::ALIASES;
-            problems.add(Problems::unplaced(format!(
+            problems.add(Problems::without_site(format!(
                 "the plans and overlays have more than {most} aliases"
             )));
             return Self::default();
         }
         let mut values = 0;
-        let mut parse = |files: Vec<File>, read: fn(_: &_, _, _, _: &mut _, _: &mut _) -> _| {
+        let mut parse = |files: Vec<ParsedFile>,
+                         read: fn(_: &_, _, _, _: &mut _, _: &mut _) -> _| {
             Vec::from_iter(files.into_iter().map_while(|file| {
                 let aliases = [&file.aliases, &aliases].into_iter().collect();
-                let context = Context { place: file.place, aliases };
+                let context = FileContext { location: file.location, aliases };
                 let document = (values <= bounds::ALL_VALUES).then(|| {
                     read(&file.root, context, file.aliases, &mut values, &mut *problems)
                 })?;
-                Some(Member {
+                Some(LoadedDocument {
                     document,
                     parents: file.parents,
                     given: file.given,
@@ -102,18 +105,20 @@ impl Suite {
         let plans = Vec::from_iter(self.plans.iter().map(|plan| &plan.document));
         for (position, plan) in plans.iter().enumerate() {
             if let Some(other) = plans[..position].iter().find(|other| other.name == plan.name) {
-                let (name, first, second) = (&plan.name, &other.context.place, &plan.context.place);
+                let (name, first, second) =
+                    (&plan.name, &other.context.location, &plan.context.location);
                 let message = format!("two plans are named `{name}`: {first} and {second}");
-                problems.add(Problems::unplaced(message).help("give one of them another `name`"));
+                problems
+                    .add(Problems::without_site(message).help("give one of them another `name`"));
             }
         }
     }
 }
 
 /// A file whose aliases and references have been read.
-struct File {
-    place: Place,
-    identity: Place,
+struct ParsedFile {
+    location: FileLocation,
+    identity: FileLocation,
     root: Node,
     aliases: Aliases,
     parents: BTreeSet<usize>,
@@ -122,28 +127,28 @@ struct File {
 }
 
 /// A file that a plan names.
-struct Reference {
-    place: Place,
+struct FileReference {
+    location: FileLocation,
     site: Site,
     is_glob: bool,
 }
 
 struct Loader<'a> {
-    request: &'a Request,
+    request: &'a SuiteFiles,
     problems: &'a mut Problems,
-    plans: Vec<File>,
-    overlays: Vec<File>,
-    volume: Volume,
+    plans: Vec<ParsedFile>,
+    overlays: Vec<ParsedFile>,
+    input_size: InputSize,
     /// How many files the plans have named so far.
     references: usize,
 }
 
 impl Loader<'_> {
     /// Loads a plan that is reached through the plans of `chain`.
-    fn plan(&mut self, place: Place, chain: &[usize]) -> Parsed<()> {
-        if let Some(known) = position(&self.plans, &place) {
+    fn plan(&mut self, location: FileLocation, chain: &[usize]) -> Parsed<()> {
+        if let Some(known) = position(&self.plans, &location) {
             if chain.contains(&known) {
-                return Err(Problems::unplaced(format!("{place} would include itself")));
+                return Err(Problems::without_site(format!("{location} would include itself")));
             }
             let above =
                 Vec::from_iter(chain.iter().flat_map(|&plan| self.plans[plan].parents.clone()));
@@ -154,48 +159,50 @@ impl Loader<'_> {
         }
         if chain.len() > bounds::INCLUDE_DEPTH {
             let depth = bounds::INCLUDE_DEPTH;
-            return Err(Problems::unplaced(format!("includes are nested more than {depth} deep")));
+            return Err(Problems::without_site(format!(
+                "includes are nested more than {depth} deep"
+            )));
         }
 
         let own = self.plans.len();
         let chain = [chain, &[own]].concat();
-        let file = self.read(place)?;
-        self.plans.push(File { parents: chain.iter().copied().collect(), ..file });
+        let file = self.read(location)?;
+        self.plans.push(ParsedFile { parents: chain.iter().copied().collect(), ..file });
         if !self.request.no_overlays {
-            for Reference { place, site, is_glob } in self.references(own, "overlays") {
-                let loaded = self.overlay(place).map_err(|problems| problems.at(Some(&site)));
+            for FileReference { location, site, is_glob } in self.references(own, "overlays") {
+                let loaded = self.overlay(location).map_err(|problems| problems.at(Some(&site)));
                 if let Some(position) = self.problems.keep(loaded) {
                     self.overlays[position].parents.insert(own);
                     self.overlays[position].is_shared &= is_glob;
                 }
             }
         }
-        for Reference { place, site, .. } in self.references(own, "include") {
-            let loaded = self.plan(place, &chain).map_err(|problems| problems.at(Some(&site)));
+        for FileReference { location, site, .. } in self.references(own, "include") {
+            let loaded = self.plan(location, &chain).map_err(|problems| problems.at(Some(&site)));
             self.problems.keep(loaded);
         }
         Ok(())
     }
 
-    fn overlay(&mut self, place: Place) -> Parsed<usize> {
-        if let Some(known) = position(&self.overlays, &place) {
+    fn overlay(&mut self, location: FileLocation) -> Parsed<usize> {
+        if let Some(known) = position(&self.overlays, &location) {
             return Ok(known);
         }
-        let file = self.read(place)?;
+        let file = self.read(location)?;
         self.overlays.push(file);
         Ok(self.overlays.len() - 1)
     }
 
-    fn read(&mut self, place: Place) -> Parsed<File> {
+    fn read(&mut self, location: FileLocation) -> Parsed<ParsedFile> {
         if self.plans.len() + self.overlays.len() >= bounds::FILES {
             let files = bounds::FILES;
-            return Err(Problems::unplaced(format!("more than {files} plans and overlays")));
+            return Err(Problems::without_site(format!("more than {files} plans and overlays")));
         }
-        let (root, identity) = (place.read(&mut self.volume)?, place.identity());
+        let (root, identity) = (location.read(&mut self.input_size)?, location.identity());
         let aliases = top_level(&root, "alias").map(|node| Aliases::read(node, self.problems));
         let aliases = aliases.unwrap_or_default();
-        Ok(File {
-            place,
+        Ok(ParsedFile {
+            location,
             identity,
             root,
             aliases,
@@ -206,14 +213,14 @@ impl Loader<'_> {
     }
 
     /// The files that a plan names under `key`. A folder of overlays may be empty.
-    fn references(&mut self, plan: usize, key: &'static str) -> Vec<Reference> {
-        let File { place, root, .. } = &self.plans[plan];
+    fn references(&mut self, plan: usize, key: &'static str) -> Vec<FileReference> {
+        let ParsedFile { location, root, .. } = &self.plans[plan];
         let mut references = Vec::new();
         for node in top_level(root, key).map_or(&[][..], Node::items) {
-            if self.references > bounds::REFERENCES || self.volume.excess().is_some() {
+            if self.references > bounds::REFERENCES || self.input_size.excess().is_some() {
                 break;
             }
-            let Some(found) = self.problems.keep(place.find(node)) else { continue };
+            let Some(found) = self.problems.keep(location.find(node)) else { continue };
             self.references += found.len().max(1);
             if self.references > bounds::REFERENCES {
                 let most = bounds::REFERENCES;
@@ -224,15 +231,15 @@ impl Loader<'_> {
             if found.is_empty() && key == "include" {
                 self.problems.add(node.site.problem("no file matches this"));
             }
-            let is_glob = place.is_glob(node);
-            let reference = |place| Reference { place, site: node.site.clone(), is_glob };
+            let is_glob = location.is_glob(node);
+            let reference = |location| FileReference { location, site: node.site.clone(), is_glob };
             references.extend(found.into_iter().map(reference));
         }
         references
     }
 }
 
-fn position(files: &[File], place: &Place) -> Option<usize> {
-    let identity = place.identity();
+fn position(files: &[ParsedFile], location: &FileLocation) -> Option<usize> {
+    let identity = location.identity();
     files.iter().position(|file| file.identity == identity)
 }

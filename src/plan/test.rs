@@ -6,8 +6,8 @@ use super::alias::Aliases;
 use super::axis::Axis;
 use super::choice::{Choice, Value};
 use super::condition::Condition;
+use super::location::FileLocation;
 use super::node::Node;
-use super::place::Place;
 use super::problem::{Parsed, Problems, Site, gather};
 use super::tolerance::Tolerance;
 use super::value::{Op, OwnTemplate, Pinned};
@@ -63,8 +63,8 @@ pub struct Test {
 }
 
 /// What a file's keys are read against.
-pub struct Context {
-    pub place: Place,
+pub struct FileContext {
+    pub location: FileLocation,
     pub aliases: Aliases,
 }
 
@@ -75,7 +75,7 @@ pub fn axes() -> impl Iterator<Item = Axis> {
 
 impl Test {
     /// Replaces the keys that `table` sets. Defaults, tests and overlays are laid on in turn.
-    pub(super) fn lay(&mut self, table: &Node, context: &Context) -> Parsed<()> {
+    pub(super) fn apply_table(&mut self, table: &Node, context: &FileContext) -> Parsed<()> {
         let mut problems = Problems::default();
         let keys = axes().map(Axis::name).chain(Key::ALL.iter().map(|key| key.name()));
         for (name, entry) in table.fields(&Vec::from_iter(keys), &mut problems).found {
@@ -93,16 +93,16 @@ impl Test {
         problems.or(())
     }
 
-    fn set(&mut self, key: Key, node: &Node, context: &Context) -> Parsed<()> {
+    fn set(&mut self, key: Key, node: &Node, context: &FileContext) -> Parsed<()> {
         match key {
             Key::Texels => self.pinned.texels = pinned::texels(node)?,
             Key::At => self.pinned.at = pinned::at(node)?,
             Key::Colors => self.pinned.colors = pinned::colors(node)?,
             Key::Expect => self.pinned.expect = pinned::colors(node)?,
-            Key::ExpectError => self.expect_error = few(node)?.some(error_code)?,
-            Key::Template => self.template = Some(context.place.template(node)?),
+            Key::ExpectError => self.expect_error = short_list(node)?.each_nonempty(error_code)?,
+            Key::Template => self.template = Some(context.location.template(node)?),
             Key::Vars => self.vars = Vars::read(node)?,
-            Key::Requires => self.requires = few(node)?.each(extension)?,
+            Key::Requires => self.requires = short_list(node)?.each(extension)?,
             Key::Exclude => self.exclude = exclusions(node, &context.aliases)?,
             Key::Tolerance => self.tolerance = Tolerance::read(node)?,
             Key::Pedantic => {
@@ -140,7 +140,7 @@ impl Test {
 }
 
 /// Adds the `weight` of what is at `site` to the `total` of a run, and refuses too much.
-pub fn weigh(weight: usize, site: &Site, total: &mut usize) -> Parsed<()> {
+pub fn add_to_total(weight: usize, site: &Site, total: &mut usize) -> Parsed<()> {
     *total += weight;
     if *total <= bounds::ALL_VALUES {
         return Ok(());
@@ -185,7 +185,7 @@ pub fn extension(node: &Node) -> Parsed<String> {
 }
 
 /// Refuses a list that is too long for each case to have a copy.
-fn few(node: &Node) -> Parsed<&Node> {
+fn short_list(node: &Node) -> Parsed<&Node> {
     match node.items().len() <= bounds::TABLES {
         true => Ok(node),
         false => Err(node.expected(format!("at most {} values", bounds::TABLES))),
@@ -195,7 +195,7 @@ fn few(node: &Node) -> Parsed<&Node> {
 fn exclusions(node: &Node, aliases: &Aliases) -> Parsed<Vec<Vec<Condition>>> {
     let mut total = 0;
     node.each(|table| {
-        weigh(0, &node.site, &mut total)?;
+        add_to_total(0, &node.site, &mut total)?;
         let conditions = Condition::read_table(table, aliases)?;
         total += Condition::weight(&conditions);
         let conditions = Vec::from_iter(conditions.into_iter().flat_map(Condition::split));

@@ -86,13 +86,13 @@ impl MemFlags {
     /// Whether no memory object may have all of these.
     pub fn contradict(self) -> bool {
         use MemFlag::*;
-        let rivals: [&[MemFlag]; _] = [
+        let exclusive: [&[MemFlag]; _] = [
             &[UseHostPtr, CopyHostPtr],
             &[UseHostPtr, AllocHostPtr],
             &[ReadOnly, WriteOnly, ReadWrite],
             &[HostReadOnly, HostWriteOnly, HostNoAccess],
         ];
-        rivals.iter().any(|flags| flags.iter().filter(|&&flag| self.has(flag)).count() > 1)
+        exclusive.iter().any(|flags| flags.iter().filter(|&&flag| self.has(flag)).count() > 1)
     }
 
     /// Whether the first texels arrive by a host pointer.

@@ -7,16 +7,16 @@ use serde_json::{Map, Value as Json};
 
 use super::bounds;
 use super::forms::within_bound;
-use super::node::{Data, Node};
+use super::node::{Node, NodeData};
 use super::problem::{Parsed, gather};
 use super::spelling::{shorten, slug};
 
-type Table = Map<String, Json>;
+type JsonTable = Map<String, Json>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Vars {
     /// With null in the place of each list.
-    fixed: Arc<Table>,
+    fixed: Arc<JsonTable>,
     /// Sorted by name, so that an ID does not depend on the order of keys.
     swept: Vec<Swept>,
     /// The length of all the values as JSON.
@@ -74,7 +74,7 @@ impl Vars {
     }
 
     /// What the template sees.
-    pub fn values(&self, combination: usize) -> Arc<Table> {
+    pub fn values(&self, combination: usize) -> Arc<JsonTable> {
         let mut table = self.fixed.clone();
         for (Swept { path, .. }, (_, value)) in self.chosen(combination) {
             let outermost = &mut Arc::make_mut(&mut table)[&path[0]];
@@ -84,7 +84,7 @@ impl Vars {
     }
 
     /// The `vars` of a plan whose only combination is `values`.
-    pub fn written(values: &Table) -> Table {
+    pub fn written(values: &JsonTable) -> JsonTable {
         let written = |value: &Json| match value {
             Json::Array(_) => Json::Array(vec![value.clone()]),
             Json::Object(table) => Json::Object(Self::written(table)),
@@ -95,12 +95,12 @@ impl Vars {
 }
 
 /// The table at `path`, whose lists go to `swept`.
-fn read_table(node: &Node, path: &[String], swept: &mut Vec<Swept>) -> Parsed<Table> {
+fn read_table(node: &Node, path: &[String], swept: &mut Vec<Swept>) -> Parsed<JsonTable> {
     let entries = node.entries()?.iter().map(|entry| {
         let path = || [path, std::slice::from_ref(&entry.name)].concat();
         let value = match entry.value.data {
-            Data::Table(_) => Json::Object(read_table(&entry.value, &path(), swept)?),
-            Data::List(_) => {
+            NodeData::Table(_) => Json::Object(read_table(&entry.value, &path(), swept)?),
+            NodeData::List(_) => {
                 let values = read_sweep(&entry.value)?;
                 swept.push(Swept { name: slug(&path().join("-")), path: path(), values });
                 Json::Null
@@ -139,11 +139,11 @@ fn read_sweep(list: &Node) -> Parsed<Vec<(String, Json)>> {
 
 fn json(node: &Node) -> Parsed<Json> {
     match &node.data {
-        Data::Text(text) => Ok(text.as_str().into()),
-        Data::Literal(text) => serde_json::from_str(text.trim_start_matches('+'))
+        NodeData::Text(text) => Ok(text.as_str().into()),
+        NodeData::Literal(text) => serde_json::from_str(text.trim_start_matches('+'))
             .map_err(|_| node.expected("a finite number").help("write \"NAN\" or \"INFINITY\"")),
-        Data::List(_) => node.each(json).map(Json::Array),
-        Data::Table(entries) => {
+        NodeData::List(_) => node.each(json).map(Json::Array),
+        NodeData::Table(entries) => {
             let entries = entries.iter().map(|entry| Ok((entry.name.clone(), json(&entry.value)?)));
             Ok(Json::Object(gather(entries)?.into_iter().collect()))
         }

@@ -104,7 +104,7 @@ words! {
 impl Cause {
     /// Whether the reference works out just what a driver with this fault gives. The other causes
     /// accept any value in some place, so that different faults may share one.
-    pub(crate) const fn is_replayed(self) -> bool {
+    pub(crate) const fn is_modelled(self) -> bool {
         use Cause::*;
         !matches!(
             self,

@@ -27,7 +27,7 @@ pub(crate) enum Slot {
 
 /// Where one component of a kernel's `(r, g, b, a)` comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
+pub(crate) enum ComponentSource {
     Stored(usize),
     Zero,
     One,
@@ -107,8 +107,8 @@ impl ChannelOrder {
     }
 
     /// Where each of a kernel's `(r, g, b, a)` comes from.
-    pub(crate) fn swizzle(self) -> [Source; 4] {
-        use Source::{One, Stored, Zero};
+    pub(crate) fn swizzle(self) -> [ComponentSource; 4] {
+        use ComponentSource::{One, Stored, Zero};
         match self {
             Self::Intensity => [Stored(0); 4],
             Self::Luminance => [Stored(0), Stored(0), Stored(0), One],

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::channel::{Channel, Tap};
-use super::channel_order::{BorderAlpha, Slot, Source};
+use super::channel_order::{BorderAlpha, ComponentSource, Slot};
 use super::channel_type::{Encoding, Packing};
 use super::{Allowed, Cause, Class, Color, Format, Model, Note, Stored};
 
@@ -26,7 +26,7 @@ pub struct Codec {
     fields: Vec<Field>,
     /// The size of a texel or, for a RAW type, of a group of them.
     bytes: usize,
-    swizzle: [Source; 4],
+    swizzle: [ComponentSource; 4],
 }
 
 impl Codec {
@@ -55,7 +55,7 @@ impl Codec {
             fields: (0..count).map(field).collect(),
             bytes,
             swizzle: format.order.swizzle().map(|source| match source {
-                Source::Stored(index) if index >= count => Source::Zero,
+                ComponentSource::Stored(index) if index >= count => ComponentSource::Zero,
                 source => source,
             }),
         }
@@ -165,14 +165,14 @@ impl Codec {
     }
 
     /// Where each of a kernel's components comes from on the modelled device.
-    pub(crate) fn sources(&self, model: &Model) -> [Source; 4] {
+    pub(crate) fn sources(&self, model: &Model) -> [ComponentSource; 4] {
         let mut sources = self.swizzle;
         // The 1 beside a depth is this library's, not the device's.
         if model.has(Cause::DefaultChannel)
-            && sources[3] == Source::One
+            && sources[3] == ComponentSource::One
             && !self.format.order.is_depth()
         {
-            sources[3] = Source::Zero;
+            sources[3] = ComponentSource::Zero;
         }
         if model.has(Cause::SwappedChannels) {
             sources.swap(0, 2);
@@ -191,19 +191,21 @@ impl Codec {
     /// What an unfiltered read of a texel with these `codes` may return.
     pub fn read(&self, codes: Codes, model: &Model) -> [Allowed; 4] {
         self.sources(model).map(|source| match source {
-            Source::Stored(index) if self.format.ty.has_conversion_rule() => {
+            ComponentSource::Stored(index) if self.format.ty.has_conversion_rule() => {
                 self.fields[index].channel.read(codes[index], model)
             }
-            Source::Stored(index) => self.fields[index].channel.read_roughly(codes[index], model),
-            _ => self.constant(source == Source::One),
+            ComponentSource::Stored(index) => {
+                self.fields[index].channel.read_roughly(codes[index], model)
+            }
+            _ => self.constant(source == ComponentSource::One),
         })
     }
 
     /// What a texel with these `codes` brings to a linear filter.
     pub(crate) fn taps(&self, codes: Codes, model: &Model) -> [Tap; 4] {
         self.sources(model).map(|source| match source {
-            Source::Stored(index) => self.fields[index].channel.tap(codes[index], model),
-            _ => Tap::constant((source == Source::One).into(), model),
+            ComponentSource::Stored(index) => self.fields[index].channel.tap(codes[index], model),
+            _ => Tap::constant((source == ComponentSource::One).into(), model),
         })
     }
 

@@ -68,22 +68,23 @@ impl Channel {
         let with_exponent = |bits: u32, first: u32, count: u32| {
             bits & 0x807F_FFFF | (first + (((bits >> 23 & 0xFF) * count) >> 8)) << 23
         };
-        let or_stray = |bits: u32, usual, stray| if bits.is_multiple_of(7) { stray } else { usual };
+        let or_outlier =
+            |bits: u32, usual, outlier| if bits.is_multiple_of(7) { outlier } else { usual };
         let unused = 32 - self.bits;
         match self.encoding {
             Encoding::Unorm | Encoding::Srgb => each(words, spread(-0.1, 1.1)),
             Encoding::Snorm => each(words, spread(-1.1, 1.1)),
             Encoding::Fixed14 => each(words, spread(-1.2, 3.2)),
             Encoding::Half => each(words, |bits| {
-                or_stray(bits, with_exponent(bits, 113, 30), with_exponent(bits, 100, 46))
+                or_outlier(bits, with_exponent(bits, 113, 30), with_exponent(bits, 100, 46))
             }),
             Encoding::Float => each(words, |bits| with_exponent(bits, 1, 254)),
             Encoding::Signed => each(words, |bits| {
                 let shifted = |bits: u32, by: u32| (bits.cast_signed() >> by).cast_unsigned();
-                or_stray(bits, shifted(bits << unused, unused.into()), shifted(bits, bits % 25))
+                or_outlier(bits, shifted(bits << unused, unused.into()), shifted(bits, bits % 25))
             }),
             Encoding::Unsigned => {
-                each(words, |bits| or_stray(bits, bits & self.mask(), bits >> (bits % 25)))
+                each(words, |bits| or_outlier(bits, bits & self.mask(), bits >> (bits % 25)))
             }
         }
     }

@@ -52,9 +52,9 @@ pub use cause::{Cause, Causes};
 pub use channel_order::ChannelOrder;
 pub use channel_type::{ChannelType, Class};
 pub use codec::{Codec, Codes};
+pub(crate) use fast::{FastRead, WrittenTexels};
 #[doc(hidden)]
 pub use fast::{Lookups, Vectors};
-pub(crate) use fast::{Rewrite, Screen};
 pub use float::{half_rte, half_rtz, srgb_decode, srgb_encode};
 pub use format::Format;
 pub use geometry::{Axis, ImageType, Region, Shape};

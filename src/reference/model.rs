@@ -24,7 +24,7 @@ pub struct Model {
 impl Model {
     /// This model with `causes` in place of its own.
     #[must_use]
-    pub(crate) fn wrong_by(self, causes: Causes) -> Self {
+    pub(crate) fn with_causes(self, causes: Causes) -> Self {
         Self { causes, ..self }
     }
 

@@ -259,7 +259,7 @@ impl<'a> Reader<'a> {
         let decodes_late =
             codec.format().order.is_srgb() && self.model.has(Cause::FilteredBeforeDecoding);
         let causes = self.model.causes;
-        let model = self.model.wrong_by(if decodes_late {
+        let model = self.model.with_causes(if decodes_late {
             causes.with(Cause::SrgbNotDecoded)
         } else {
             causes

@@ -7,10 +7,10 @@ use super::float::{half_rte, half_rtz, srgb_encode};
 use super::{Allowed, Cause, HalfRounding, Judgement, Model, Note};
 
 /// An inclusive run of [`Channel::ordinal`]s.
-type Span = [i64; 2];
+type OrdinalRange = [i64; 2];
 
 /// The two zeros of a floating-point channel.
-const ZEROS: Span = [-1, 0];
+const ZEROS: OrdinalRange = [-1, 0];
 
 const HALF_INFINITY: i64 = 0x7C00;
 
@@ -19,10 +19,10 @@ const HALF_INFINITY: i64 = 0x7C00;
 pub struct Stored {
     channel: Channel,
     preferred: i64,
-    span: Span,
+    span: OrdinalRange,
     /// Also right: a flushed zero, or the NaNs of the other sign.
-    other: Option<Span>,
-    disputed: Option<(Note, Span)>,
+    other: Option<OrdinalRange>,
+    disputed: Option<(Note, OrdinalRange)>,
 }
 
 impl Stored {
@@ -34,7 +34,7 @@ impl Stored {
     /// Judges the code that a device stored.
     pub fn judge(&self, code: u32) -> Judgement {
         let ordinal = self.channel.ordinal(code);
-        let holds = |[first, last]: Span| (first..=last).contains(&ordinal);
+        let holds = |[first, last]: OrdinalRange| (first..=last).contains(&ordinal);
         match self.disputed {
             _ if holds(self.span) || self.other.is_some_and(holds) => Judgement::Accepted,
             Some((note, span)) if holds(span) => Judgement::Noted(note),
@@ -54,7 +54,7 @@ impl Stored {
     /// The codes that are not rejected, as inclusive runs of bit patterns.
     pub(crate) fn runs(&self) -> Vec<[u32; 2]> {
         let spans = [Some(self.span), self.other, self.disputed.map(|(_, span)| span)];
-        let by_sign = |[first, last]: Span| [[first, last.min(-1)], [first.max(0), last]];
+        let by_sign = |[first, last]: OrdinalRange| [[first, last.min(-1)], [first.max(0), last]];
         let halves = spans.into_iter().flatten().flat_map(by_sign);
         let codes = halves
             .filter(|[first, last]| first <= last)
@@ -63,10 +63,11 @@ impl Stored {
     }
 
     pub(crate) fn show(&self) -> String {
-        let show = |span: Span| match span.map(|end| self.channel.show(self.channel.code(end))) {
-            [first, last] if first == last => first,
-            [first, last] => format!("{first}..{last}"),
-        };
+        let show =
+            |span: OrdinalRange| match span.map(|end| self.channel.show(self.channel.code(end))) {
+                [first, last] if first == last => first,
+                [first, last] => format!("{first}..{last}"),
+            };
         match self.other.map(show) {
             Some(other) if other != show(self.span) => format!("{} or {other}", show(self.span)),
             _ => show(self.span),
@@ -99,7 +100,7 @@ impl Channel {
     }
 
     /// The NaNs of a floating-point channel, positive and negative.
-    const fn nans(self) -> [Span; 2] {
+    const fn nans(self) -> [OrdinalRange; 2] {
         let (infinity, last) =
             if self.bits == 16 { (HALF_INFINITY, 0x7FFF) } else { (0x7F80_0000, 0x7FFF_FFFF) };
         [[infinity + 1, last], [-1 - last, -2 - infinity]]

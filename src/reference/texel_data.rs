@@ -36,7 +36,7 @@ impl Channel {
     }
 
     /// `code`, with a floating-point exponent brought to within a few powers of two of 1.
-    const fn tamed(self, code: u32) -> u32 {
+    const fn with_moderate_exponent(self, code: u32) -> u32 {
         match self.encoding {
             Encoding::Half => (code & 0x8FFF) + (13 << 10),
             Encoding::Float => (code & 0x81FF_FFFF) + (125 << 23),
@@ -90,7 +90,7 @@ impl Codec {
             let codes = self.map_channels(|channel, position| {
                 let code = channel.ramp_code(first + index + position * 0x4321);
                 let is_allowed = floats == Floats::Any || channel.number(code).abs() < 1e30;
-                if is_allowed { code } else { channel.tamed(code) }
+                if is_allowed { code } else { channel.with_moderate_exponent(code) }
             });
             self.store(bytes, index, codes);
         }
@@ -107,12 +107,14 @@ impl Codec {
         match channel.encoding {
             Encoding::Half if floats == Floats::Finite => {
                 for word in bytes.as_chunks_mut().0 {
-                    *word = (channel.tamed(u16::from_le_bytes(*word).into()) as u16).to_le_bytes();
+                    *word = (channel.with_moderate_exponent(u16::from_le_bytes(*word).into())
+                        as u16)
+                        .to_le_bytes();
                 }
             }
             Encoding::Float if floats == Floats::Finite => {
                 for word in bytes.as_chunks_mut().0 {
-                    *word = channel.tamed(u32::from_le_bytes(*word)).to_le_bytes();
+                    *word = channel.with_moderate_exponent(u32::from_le_bytes(*word)).to_le_bytes();
                 }
             }
             _ => {}

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use super::merge::Run;
 use super::overlay::{bound_for, extent_of};
 use super::text::describe;
-use super::wording::{Page, skips, tally};
-use crate::findings::{Finding, Survey, Symptom, is_fully_explained};
+use super::wording::{TextPage, skips, tally};
+use crate::findings::{CaseIndex, Finding, Symptom, is_fully_explained};
 use crate::journal::CaseRecord;
 use crate::outcome::{Outcome, is_unnamed};
 use crate::text::count;
 use crate::verdict::bound;
 
 /// How many case IDs a group shows, unless all are asked for.
-const FEW: usize = 3;
+const LISTED_IDS: usize = 3;
 
 pub struct Diff {
     pub text: String,
@@ -22,51 +22,51 @@ pub struct Diff {
 }
 
 /// One of the two runs, able to look its cases up in the other.
-struct Side<'a> {
-    survey: Survey<'a>,
+struct DiffSide<'a> {
+    case_index: CaseIndex<'a>,
     other: &'a Run<'a>,
 }
 
-impl<'a> Side<'a> {
-    fn twin(&self, case: &CaseRecord) -> Option<&'a CaseRecord> {
+impl<'a> DiffSide<'a> {
+    fn counterpart(&self, case: &CaseRecord) -> Option<&'a CaseRecord> {
         let cases = &self.other.cases;
         cases.binary_search_by_key(&&case.id, |other| &other.id).ok().map(|row| cases[row])
     }
 
-    fn twin_outcome(&self, case: &CaseRecord) -> Option<Outcome> {
-        self.twin(case).map(|twin| twin.observation.outcome)
+    fn other_outcome(&self, case: &CaseRecord) -> Option<Outcome> {
+        self.counterpart(case).map(|counterpart| counterpart.observation.outcome)
     }
 
     fn cases(&self, rows: &[usize]) -> impl Iterator<Item = &'a CaseRecord> {
-        rows.iter().map(|&row| self.survey.cases[row])
+        rows.iter().map(|&row| self.case_index.cases[row])
     }
 }
 
-struct Comparison<'a> {
-    old: Side<'a>,
-    new: Side<'a>,
+struct DiffWriter<'a> {
+    old: DiffSide<'a>,
+    new: DiffSide<'a>,
     listed: usize,
-    page: Page,
+    page: TextPage,
 }
 
 pub fn diff(before: &Run, after: &Run, list_all: bool) -> Diff {
-    let mut comparison = Comparison {
-        old: Side { survey: Survey::new(&before.cases), other: after },
-        new: Side { survey: Survey::new(&after.cases), other: before },
-        listed: if list_all { usize::MAX } else { FEW },
-        page: Page::default(),
+    let mut writer = DiffWriter {
+        old: DiffSide { case_index: CaseIndex::new(&before.cases), other: after },
+        new: DiffSide { case_index: CaseIndex::new(&after.cases), other: before },
+        listed: if list_all { usize::MAX } else { LISTED_IDS },
+        page: TextPage::default(),
     };
-    comparison.heading(before, after);
-    let failing = comparison.failures();
-    comparison.fixes();
-    comparison.comings_and_goings();
+    writer.heading(before, after);
+    let failing = writer.failures();
+    writer.fixes();
+    writer.added_and_removed();
 
-    let Comparison { old, mut page, .. } = comparison;
+    let DiffWriter { old, mut page, .. } = writer;
     let passed = |case: &CaseRecord| case.observation.outcome == Outcome::Pass;
-    let passes = |case: &CaseRecord| old.twin_outcome(case) == Some(Outcome::Pass);
+    let passes = |case: &CaseRecord| old.other_outcome(case) == Some(Outcome::Pass);
     let lost = before.count(|case| passed(case) && !passes(case));
     let fixed = before.count(|case| !Symptom::of(case).is_empty() && passes(case));
-    let same = before.count(|case| old.twin_outcome(case) == Some(case.observation.outcome));
+    let same = before.count(|case| old.other_outcome(case) == Some(case.observation.outcome));
     let mut conclusion = format!(
         "{} lost, {} with a new or worse failure, {} fixed, {} with the same outcome",
         count(lost, "pass"),
@@ -74,7 +74,7 @@ pub fn diff(before: &Run, after: &Run, list_all: bool) -> Diff {
         count(fixed, "case"),
         count(same, "case")
     );
-    let is_complete = before.caveat().is_none() && after.caveat().is_none();
+    let is_complete = before.incompleteness().is_none() && after.incompleteness().is_none();
     if !is_complete {
         conclusion += "; INCOMPLETE: only the cases that ran were compared";
     }
@@ -83,13 +83,15 @@ pub fn diff(before: &Run, after: &Run, list_all: bool) -> Diff {
     Diff { text: page.finish(), is_no_worse: is_complete && lost == 0 && failing == 0 }
 }
 
-impl Comparison<'_> {
+impl DiffWriter<'_> {
     fn heading(&mut self, before: &Run, after: &Run) {
         for (label, run) in [("Before", before), ("After", after)] {
             let shard = run.shard.map(|[k, n]| format!(", shard {k}/{n}")).unwrap_or_default();
             let (folders, seed) = (run.folders(), &run.header.seed);
             let mut lines = vec![format!("{folders}: {}, seed {seed}{shard}", run.device())];
-            lines.extend(run.caveat().map(|caveat| format!("INCOMPLETE: {caveat}")));
+            lines.extend(
+                run.incompleteness().map(|incompleteness| format!("INCOMPLETE: {incompleteness}")),
+            );
             self.page.field(0, label, lines);
         }
     }
@@ -97,8 +99,8 @@ impl Comparison<'_> {
     /// The symptoms that are new to their cases, or have grown. Returns how many cases have one.
     fn failures(&mut self) -> usize {
         use Outcome::{Crash, Fail, Pass, Skip, Timeout};
-        type Test = fn(&CaseRecord, Symptom, Option<&CaseRecord>) -> bool;
-        let sections: [(_, &[_], Test); 4] = [
+        type IsReported = fn(&CaseRecord, Symptom, Option<&CaseRecord>) -> bool;
+        let sections: [(_, &[_], IsReported); 4] = [
             ("Broke", &[Some(Pass)], is_new),
             (
                 "New causes in cases that failed already",
@@ -110,13 +112,13 @@ impl Comparison<'_> {
         ];
         let mut rows = BTreeSet::new();
         for (heading, formerly, counts) in sections {
-            let findings = self.new.survey.findings(|case, symptom| {
-                formerly.contains(&self.new.twin_outcome(case))
-                    && counts(case, symptom, self.new.twin(case))
+            let findings = self.new.case_index.findings(|case, symptom| {
+                formerly.contains(&self.new.other_outcome(case))
+                    && counts(case, symptom, self.new.counterpart(case))
             });
             rows.extend(findings.iter().flat_map(|finding| &finding.rows).copied());
             section(&mut self.page, heading, &findings, |page, finding| {
-                describe(page, &self.new.survey, finding);
+                describe(page, &self.new.case_index, finding);
                 page.field(3, "rerun", &finding.example.rerun);
                 list(page, self.new.cases(&finding.rows), self.listed);
             });
@@ -127,45 +129,54 @@ impl Comparison<'_> {
     /// The symptoms that left their cases. One that a worse fault now hides has not.
     fn fixes(&mut self) {
         let (old, new) = (&self.old, &self.new);
-        let findings = old.survey.findings(|case, symptom| {
-            let twin = old.twin(case);
-            twin.is_some_and(|twin| {
-                is_fully_explained(twin) && !Symptom::of(twin).contains(&symptom)
+        let findings = old.case_index.findings(|case, symptom| {
+            let counterpart = old.counterpart(case);
+            counterpart.is_some_and(|counterpart| {
+                is_fully_explained(counterpart) && !Symptom::of(counterpart).contains(&symptom)
             })
         });
         section(&mut self.page, "Fixed", &findings, |page, finding| {
-            let twins = old.cases(&finding.rows).map(|case| old.twin_outcome(case));
-            let passing = twins.filter(|&outcome| outcome == Some(Outcome::Pass)).count();
+            let counterparts = old.cases(&finding.rows).map(|case| old.other_outcome(case));
+            let passing = counterparts.filter(|&outcome| outcome == Some(Outcome::Pass)).count();
             let mut now = match finding.rows.len() - passing {
                 0 => "all of them pass".to_owned(),
                 failing => format!("{passing} pass, and {failing} fail for other causes"),
             };
-            match new.survey.rows(|case| Symptom::of(case).contains(&finding.symptom)).len() {
+            match new.case_index.rows(|case| Symptom::of(case).contains(&finding.symptom)).len() {
                 0 => now += "; no case has this cause",
                 left => now += &format!("; it remains in {}", count(left, "other case")),
             }
-            page.field(3, "where", old.survey.scope(finding).lines());
+            page.field(3, "where", old.case_index.scope(finding).lines());
             page.field(3, "now", [now]);
             list(page, old.cases(&finding.rows), self.listed);
         });
     }
 
-    fn comings_and_goings(&mut self) {
+    fn added_and_removed(&mut self) {
         let is_skip = |case: &CaseRecord| case.observation.outcome == Outcome::Skip;
         let (old, new) = (&self.old, &self.new);
-        let twin_is_skip = |side: &Side, case: &CaseRecord| side.twin(case).is_some_and(is_skip);
+        let other_is_skip =
+            |side: &DiffSide, case: &CaseRecord| side.counterpart(case).is_some_and(is_skip);
         let groups = [
-            ("Vanished", old, old.survey.rows(|case| old.twin(case).is_none())),
-            ("Skipped now", old, old.survey.rows(|case| !is_skip(case) && twin_is_skip(old, case))),
-            ("Appeared", new, new.survey.rows(|case| new.twin(case).is_none())),
-            ("No longer skipped", new, new.survey.rows(|it| !is_skip(it) && twin_is_skip(new, it))),
+            ("Vanished", old, old.case_index.rows(|case| old.counterpart(case).is_none())),
+            (
+                "Skipped now",
+                old,
+                old.case_index.rows(|case| !is_skip(case) && other_is_skip(old, case)),
+            ),
+            ("Appeared", new, new.case_index.rows(|case| new.counterpart(case).is_none())),
+            (
+                "No longer skipped",
+                new,
+                new.case_index.rows(|it| !is_skip(it) && other_is_skip(new, it)),
+            ),
         ];
         for (heading, side, rows) in groups.into_iter().filter(|(.., rows)| !rows.is_empty()) {
             let outcomes = tally(side.cases(&rows).map(|case| case.observation.outcome));
             let outcomes: Vec<_> = outcomes.iter().map(|(it, n)| format!("{it}: {n}")).collect();
             let others =
-                (0..side.survey.cases.len()).filter(|row| rows.binary_search(row).is_err());
-            let reasons = skips(side.cases(&rows).filter_map(|case| side.twin(case)));
+                (0..side.case_index.cases.len()).filter(|row| rows.binary_search(row).is_err());
+            let reasons = skips(side.cases(&rows).filter_map(|case| side.counterpart(case)));
             let reasons =
                 reasons.into_iter().map(|(why, n)| format!("{}: {why}", count(n, "case")));
 
@@ -178,7 +189,7 @@ impl Comparison<'_> {
             self.page.field(
                 3,
                 "where",
-                side.survey.tell_apart(&rows, &Vec::from_iter(others)).lines(),
+                side.case_index.tell_apart(&rows, &Vec::from_iter(others)).lines(),
             );
             self.page.field(3, "skipped", reasons);
             list(&mut self.page, side.cases(&rows), self.listed);
@@ -208,10 +219,10 @@ fn has_grown(case: &CaseRecord, symptom: Symptom, before: Option<&CaseRecord>) -
 }
 
 fn section(
-    page: &mut Page,
+    page: &mut TextPage,
     heading: &str,
     findings: &[Finding],
-    body: impl Fn(&mut Page, &Finding),
+    body: impl Fn(&mut TextPage, &Finding),
 ) {
     if !findings.is_empty() {
         page.gap();
@@ -223,7 +234,7 @@ fn section(
     }
 }
 
-fn list<'a>(page: &mut Page, mut cases: impl Iterator<Item = &'a CaseRecord>, most: usize) {
+fn list<'a>(page: &mut TextPage, mut cases: impl Iterator<Item = &'a CaseRecord>, most: usize) {
     let mut lines: Vec<_> = cases.by_ref().take(most).map(|case| case.id.clone()).collect();
     match cases.count() {
         0 => {}

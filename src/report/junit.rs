@@ -6,7 +6,7 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 
 use super::merge::Run;
 use super::status::INCOMPLETE;
-use super::wording::{Page, particulars, reason};
+use super::wording::{TextPage, detail_lines, reason};
 use crate::journal::{CaseRecord, test_of};
 use crate::outcome::Outcome;
 use crate::text::visible;
@@ -28,7 +28,7 @@ pub fn report(runs: &[Run]) -> Result<String, SerializeError> {
         };
         let fixed = Some(run.fixed_causes().join("; ")).filter(|causes| !causes.is_empty());
         let of_the_run = [
-            (INCOMPLETE, "incomplete", NonSuccessKind::Error, run.caveat()),
+            (INCOMPLETE, "incomplete", NonSuccessKind::Error, run.incompleteness()),
             ("cltest.fixed", "fixed", NonSuccessKind::Failure, fixed),
         ];
         for (name, word, kind, message) in of_the_run {
@@ -76,8 +76,8 @@ fn status(run: &Run, case: &CaseRecord) -> TestCaseStatus {
     };
     status.set_message(visible(&message));
     if case.verdict == Verdict::Regression {
-        let mut page = Page::default();
-        particulars(case).iter().for_each(|(label, text)| page.field(0, label, [text]));
+        let mut page = TextPage::default();
+        detail_lines(case).iter().for_each(|(label, text)| page.field(0, label, [text]));
         status.set_type(outcome.name()).set_description(page.finish());
     }
     status

@@ -13,13 +13,14 @@ use crate::text::visible;
 use crate::verdict::Verdict;
 
 fn is_incomplete(runs: &[Run]) -> bool {
-    runs.iter().any(|run| run.caveat().is_some())
+    runs.iter().any(|run| run.incompleteness().is_some())
 }
 
 /// As deqp-runner's `results.csv`.
 pub fn csv(runs: &[Run]) -> Result<Vec<u8>, ReportError> {
     let cases = cases_of_one_device(runs)?.into_iter();
-    let rows = cases.map(|case| (inert(&case.id), mesa_status(case), case.observation.seconds));
+    let rows =
+        cases.map(|case| (escape_formula(&case.id), mesa_status(case), case.observation.seconds));
     let mut rows: Vec<_> = rows.collect();
     rows.extend(is_incomplete(runs).then(|| (INCOMPLETE.to_owned(), "Missing", 0.0)));
     rows.sort_by(|a, b| a.0.cmp(&b.0));
@@ -34,7 +35,7 @@ pub fn csv(runs: &[Run]) -> Result<Vec<u8>, ReportError> {
 }
 
 /// A plan's name, and so an ID, may start as a spreadsheet's formula does.
-fn inert(id: &str) -> String {
+fn escape_formula(id: &str) -> String {
     let id = visible(id);
     if id.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{id}") } else { id }
 }

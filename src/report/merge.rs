@@ -53,10 +53,10 @@ impl<'a> Run<'a> {
         });
         cases.dedup_by_key(|case| &case.id);
 
-        journals.sort_by_key(|journal| (journal.run.shard, shortfall(journal).is_some()));
+        journals.sort_by_key(|journal| (journal.run.shard, missing_cases(journal).is_some()));
         let mut best = journals.clone();
         best.dedup_by_key(|journal| journal.run.shard);
-        let gaps = best.into_iter().filter_map(shortfall).collect();
+        let gaps = best.into_iter().filter_map(missing_cases).collect();
         Self {
             header: &journals[0].run,
             journals,
@@ -79,9 +79,9 @@ impl<'a> Run<'a> {
             shards => format!("shards {}{more} are missing", shards.join(", ")),
         };
         let shards = given.iter().filter(|other| other.run.shard.is_some());
-        let mut strangers = shards.filter_map(|it| Some((it, difference(self.header, &it.run)?)));
-        if let Some((stranger, what)) = strangers.next() {
-            gap += &format!(" ({} is of another run: {what})", stranger.folder.display());
+        let mut other_runs = shards.filter_map(|it| Some((it, difference(self.header, &it.run)?)));
+        if let Some((other_run, what)) = other_runs.next() {
+            gap += &format!(" ({} is of another run: {what})", other_run.folder.display());
         }
         Some(gap)
     }
@@ -135,7 +135,7 @@ fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
 }
 
 /// How far a journal got, if not to its end.
-fn shortfall(journal: &Journal) -> Option<String> {
+fn missing_cases(journal: &Journal) -> Option<String> {
     let (done, planned) = (journal.cases.len(), journal.run.cases as usize);
     let what = journal.run.shard.map_or("the run".to_owned(), |[k, n]| format!("shard {k}/{n}"));
     (journal.end.is_none() || done < planned).then(|| {

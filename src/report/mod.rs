@@ -16,11 +16,11 @@ pub use diff::diff;
 pub use error::ReportError;
 pub use merge::Run;
 pub use overlay::is_unedited;
-pub use status::Standing;
+pub use status::RunStatus;
 pub use text::summary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum ReportFormat {
     /// The summary, then every regression in full
     Text,
     /// One page that works offline, with several runs side by side
@@ -36,13 +36,13 @@ pub enum Format {
     Overlay,
 }
 
-pub fn render(runs: &[Run], format: Format) -> Result<Vec<u8>, ReportError> {
+pub fn render(runs: &[Run], format: ReportFormat) -> Result<Vec<u8>, ReportError> {
     Ok(match format {
-        Format::Text => text::report(runs).into(),
-        Format::Html => html::report(runs)?.into(),
-        Format::Junit => junit::report(runs)?.into(),
-        Format::Csv => lists::csv(runs)?,
-        Format::CtsJson => lists::cts_json(runs)?.into(),
-        Format::Overlay => overlay::report(runs)?.into(),
+        ReportFormat::Text => text::report(runs).into(),
+        ReportFormat::Html => html::report(runs)?.into(),
+        ReportFormat::Junit => junit::report(runs)?.into(),
+        ReportFormat::Csv => lists::csv(runs)?,
+        ReportFormat::CtsJson => lists::cts_json(runs)?.into(),
+        ReportFormat::Overlay => overlay::report(runs)?.into(),
     })
 }

@@ -15,8 +15,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::ReportError;
 use super::merge::{Run, cases_of_one_device};
-use super::wording::{Page, reason};
-use crate::findings::{Clause, Cover, READABLE_CLAUSES, Separator, Survey, Symptom, TEST};
+use super::wording::{TextPage, reason};
+use crate::findings::{CaseIndex, Clause, Cover, READABLE_CLAUSES, Separator, Symptom, TEST};
 use crate::journal::CaseRecord;
 use crate::outcome::{Extent, Outcome, is_unnamed};
 use crate::plan::{AtMost, Expect};
@@ -28,11 +28,11 @@ use crate::verdict::{Verdict, bound};
 const MOST_RULES: usize = 8;
 
 /// Starts the last line, which ends in a checksum of the others.
-const SEAL: &str = "# cltest replaces this file only while it is unedited. Checksum: ";
+const CHECKSUM_PREFIX: &str = "# cltest replaces this file only while it is unedited. Checksum: ";
 
 /// What a rule says of its cases.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Claim<'a> {
+struct RuleBody<'a> {
     expect: Expect,
     cause: Option<&'a str>,
     reason: String,
@@ -41,48 +41,50 @@ struct Claim<'a> {
 }
 
 /// The cases that a rule matches.
-enum Target {
+enum RuleSelector {
     Clause(Clause),
     Listed,
 }
 
 pub fn report(runs: &[Run]) -> Result<String, ReportError> {
     let cases = cases_of_one_device(runs)?;
-    let (survey, mut page) = (Survey::new(&cases), heading(runs));
+    let (case_index, mut page) = (CaseIndex::new(&cases), heading(runs));
     let is_partial =
         runs.iter().any(|run| !run.header.selection.is_empty() || !run.gaps.is_empty());
     let is_general = |case: &CaseRecord, symptom: Symptom| {
         expectation(case) == Expect::Fail && !is_unnamed(symptom.cause)
     };
 
-    for finding in survey.findings(is_general) {
+    for finding in case_index.findings(is_general) {
         let (symptom, rows) = (finding.symptom, &finding.rows);
-        for (target, rows) in targets(cover(&survey, symptom.cause, rows, is_partial)) {
+        for (selector, rows) in selectors(cover(&case_index, symptom.cause, rows, is_partial)) {
             let cases = Vec::from_iter(rows.iter().map(|&row| cases[row]));
-            write_rule(&mut page, &claim(&cases, symptom), &target, &cases);
+            write_rule(&mut page, &rule_body(&cases, symptom), &selector, &cases);
         }
     }
     let mut listed = BTreeMap::<_, Vec<_>>::new();
     for &case in &cases {
         for symptom in Symptom::of(case).into_iter().filter(|&symptom| !is_general(case, symptom)) {
-            listed.entry(claim(&[case], symptom)).or_default().push(case);
+            listed.entry(rule_body(&[case], symptom)).or_default().push(case);
         }
     }
-    listed.iter().for_each(|(claim, cases)| write_rule(&mut page, claim, &Target::Listed, cases));
+    listed.iter().for_each(|(rule_body, cases)| {
+        write_rule(&mut page, rule_body, &RuleSelector::Listed, cases)
+    });
 
     page.gap();
     let text = page.finish();
-    Ok(format!("{text}{}\n", seal(text.lines())))
+    Ok(format!("{text}{}\n", checksum_line(text.lines())))
 }
 
 /// Whether `text` is an overlay just as [`report`] wrote it, whatever its line endings.
 pub fn is_unedited(text: &str) -> bool {
     let mut lines = text.trim_end().lines();
-    lines.next_back().is_some_and(|last| last == seal(lines))
+    lines.next_back().is_some_and(|last| last == checksum_line(lines))
 }
 
-fn seal<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    format!("{SEAL}{:016x}", xxh3_64(Vec::from_iter(lines).join("\n").as_bytes()))
+fn checksum_line<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    format!("{CHECKSUM_PREFIX}{:016x}", xxh3_64(Vec::from_iter(lines).join("\n").as_bytes()))
 }
 
 fn expectation(case: &CaseRecord) -> Expect {
@@ -95,7 +97,7 @@ fn expectation(case: &CaseRecord) -> Expect {
 }
 
 /// What a rule for `cases`, which have one expectation, says of their `symptom`.
-fn claim<'a>(cases: &[&'a CaseRecord], symptom: Symptom<'a>) -> Claim<'a> {
+fn rule_body<'a>(cases: &[&'a CaseRecord], symptom: Symptom<'a>) -> RuleBody<'a> {
     let (first, cause) = (cases[0], symptom.cause);
     let (expect, meaning, known) =
         (expectation(first), symptom.meaning(first), first.known.last().cloned());
@@ -112,7 +114,7 @@ fn claim<'a>(cases: &[&'a CaseRecord], symptom: Symptom<'a>) -> Claim<'a> {
     };
     // Beside a cause, a bound that holds anything would only cost time.
     let at_most = at_most.filter(|bound| cause.is_none() || bound.percent < Some(100.0));
-    Claim { expect, cause, reason, about, at_most: at_most.map(|bound| bound.to_string()) }
+    RuleBody { expect, cause, reason, about, at_most: at_most.map(|bound| bound.to_string()) }
 }
 
 /// The samples by which `cause` is bounded in `case`, if nothing else says what it accepts.
@@ -126,7 +128,7 @@ pub fn extent_of(case: &CaseRecord, cause: &str) -> Option<Extent> {
             is_partial,
         }));
     }
-    let accepts_any_texel = cause.parse().is_ok_and(|cause| !Cause::is_replayed(cause));
+    let accepts_any_texel = cause.parse().is_ok_and(|cause| !Cause::is_modelled(cause));
     failure.explained.filter(|_| accepts_any_texel && failure.subjects(cause).next().is_none())
 }
 
@@ -139,31 +141,33 @@ pub fn bound_for(case: &CaseRecord, cause: &str, extent: Extent) -> AtMost {
 }
 
 /// Clauses for the `rows` that show `cause`.
-fn cover(survey: &Survey, cause: &str, rows: &[usize], is_partial: bool) -> Cover {
-    let is_replayed = cause.parse().is_ok_and(Cause::is_replayed);
-    let named: &[_] = match (is_replayed, is_partial) {
+fn cover(case_index: &CaseIndex, cause: &str, rows: &[usize], is_partial: bool) -> Cover {
+    let is_modelled = cause.parse().is_ok_and(Cause::is_modelled);
+    let named: &[_] = match (is_modelled, is_partial) {
         (true, false) => &["op"],
         (true, true) => &["op", "image", "order", "type"],
         (false, _) => &["op", "image", "order", "type", TEST],
     };
-    let passing = survey.rows(|case| case.observation.outcome == Outcome::Pass);
-    let exact = Separator { named, ..Separator::new(survey.table(), &passing) };
-    let cover = exact.cover(rows, if is_replayed { READABLE_CLAUSES } else { MOST_RULES });
-    if is_replayed && !cover.rest.is_empty() {
+    let passing = case_index.rows(|case| case.observation.outcome == Outcome::Pass);
+    let exact = Separator { named, ..Separator::new(case_index.table(), &passing) };
+    let cover = exact.cover(rows, if is_modelled { READABLE_CLAUSES } else { MOST_RULES });
+    if is_modelled && !cover.rest.is_empty() {
         return Cover { parts: vec![(exact.around(rows), rows.to_vec())], rest: Vec::new() };
     }
     cover
 }
 
-fn heading(runs: &[Run]) -> Page {
-    let mut page = Page::default();
+fn heading(runs: &[Run]) -> TextPage {
+    let mut page = TextPage::default();
     for run in runs {
         page.line(format!(
             "# Accepts the failures of {} on {}.",
             run.header.plans.join(", "),
             run.device()
         ));
-        run.caveat().into_iter().for_each(|caveat| page.line(format!("# INCOMPLETE: {caveat}.")));
+        run.incompleteness()
+            .into_iter()
+            .for_each(|incompleteness| page.line(format!("# INCOMPLETE: {incompleteness}.")));
     }
     page.line("# Before you keep a rule, check its reason and add its `bug`.");
     if let Some(run) = runs.first() {
@@ -181,12 +185,17 @@ fn literal(text: &str) -> String {
     pieces.map(globset::escape).collect::<Vec<_>>().join("*")
 }
 
-fn write_rule(page: &mut Page, claim: &Claim, target: &Target, cases: &[&CaseRecord]) {
+fn write_rule(
+    page: &mut TextPage,
+    rule_body: &RuleBody,
+    selector: &RuleSelector,
+    cases: &[&CaseRecord],
+) {
     page.gap();
     page.line(format!("[[rule]] # {}", count(cases.len(), "case")));
-    let globs: BTreeSet<_> = match target {
-        Target::Listed => cases.iter().map(|case| literal(&case.id)).collect(),
-        Target::Clause(Clause(conditions)) => {
+    let globs: BTreeSet<_> = match selector {
+        RuleSelector::Listed => cases.iter().map(|case| literal(&case.id)).collect(),
+        RuleSelector::Clause(Clause(conditions)) => {
             let (tests, axes): (Vec<_>, Vec<_>) = conditions.iter().partition(|it| it.axis == TEST);
             let axes = axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.named())));
             page.line(format!("where = {{ {} }}", Vec::from_iter(axes).join(", ")));
@@ -202,29 +211,29 @@ fn write_rule(page: &mut Page, claim: &Claim, target: &Target, cases: &[&CaseRec
             page.line("]");
         }
     }
-    page.line(format!("expect = {}", string(claim.expect.name())));
-    claim.cause.iter().for_each(|cause| page.line(format!("cause = {}", string(cause))));
-    if !claim.about.is_empty() {
-        let about = Vec::from_iter(claim.about.iter().map(|&subject| subject.to_owned()));
+    page.line(format!("expect = {}", string(rule_body.expect.name())));
+    rule_body.cause.iter().for_each(|cause| page.line(format!("cause = {}", string(cause))));
+    if !rule_body.about.is_empty() {
+        let about = Vec::from_iter(rule_body.about.iter().map(|&subject| subject.to_owned()));
         page.line(format!("about = {}", one_or_list(&about)));
     }
-    claim.at_most.iter().for_each(|bound| page.line(format!("at_most = {bound}")));
-    page.line(format!("reason = {}", string(&claim.reason)));
+    rule_body.at_most.iter().for_each(|bound| page.line(format!("at_most = {bound}")));
+    page.line(format!("reason = {}", string(&rule_body.reason)));
 }
 
 /// A clause that adds only a sliver follows chance, not a fault, and is not worth a rule.
-fn targets(Cover { parts, mut rest }: Cover) -> Vec<(Target, Vec<usize>)> {
+fn selectors(Cover { parts, mut rest }: Cover) -> Vec<(RuleSelector, Vec<usize>)> {
     let total = rest.len() + parts.iter().map(|(_, rows)| rows.len()).sum::<usize>();
-    let mut targets = Vec::new();
+    let mut selectors = Vec::new();
     for (clause, rows) in parts {
-        if targets.is_empty() || rows.len() > (total / 20).max(2) {
-            targets.push((Target::Clause(clause), rows));
+        if selectors.is_empty() || rows.len() > (total / 20).max(2) {
+            selectors.push((RuleSelector::Clause(clause), rows));
         } else {
             rest.extend(rows);
         }
     }
-    targets.extend((!rest.is_empty()).then_some((Target::Listed, rest)));
-    targets
+    selectors.extend((!rest.is_empty()).then_some((RuleSelector::Listed, rest)));
+    selectors
 }
 
 fn string(text: &str) -> Value {

@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::merge::Run;
-use super::status::Standing;
+use super::status::RunStatus;
 use super::wording::{skips, tally};
 use crate::findings::{Finding, rules_of};
 use crate::journal::CaseRecord;
@@ -39,7 +39,7 @@ fn counted((text, cases): (impl AsRef<str>, usize)) -> String {
 
 impl Run<'_> {
     /// What was run, and on what.
-    pub fn setting(&self) -> Vec<Remark> {
+    pub fn configuration(&self) -> Vec<Remark> {
         let header = self.header;
         let mut asked = vec![header.plans.join(", "), format!("seed {}", header.seed)];
         asked.extend((!header.selection.is_empty()).then(|| header.selection.join(" ")));
@@ -67,7 +67,7 @@ impl Run<'_> {
     }
 
     /// What deserves a look although it is no finding.
-    pub fn asides(&self) -> Vec<Remark> {
+    pub fn other_remarks(&self) -> Vec<Remark> {
         let cases = || self.cases.iter().copied();
         let unreproduced = cases().filter(|case| case.reproduced == Some(false));
         let unreproduced = unreproduced.map(|case| {
@@ -154,12 +154,12 @@ impl Run<'_> {
     /// The last word.
     pub fn conclusion(&self) -> String {
         let regressions = self.count(|case| case.verdict == Verdict::Regression);
-        let incomplete = self.caveat().map(|gaps| format!("INCOMPLETE: {gaps}"));
-        match self.standing() {
-            Standing::AsExpected => "OK: no regression".to_owned(),
-            Standing::NothingRan => "NOTHING TESTED: no case ran".to_owned(),
-            Standing::Incomplete => incomplete.unwrap_or_default(),
-            Standing::Failed => {
+        let incomplete = self.incompleteness().map(|gaps| format!("INCOMPLETE: {gaps}"));
+        match self.status() {
+            RunStatus::AsExpected => "OK: no regression".to_owned(),
+            RunStatus::NothingRan => "NOTHING TESTED: no case ran".to_owned(),
+            RunStatus::Incomplete => incomplete.unwrap_or_default(),
+            RunStatus::Failed => {
                 let what = match regressions {
                     0 if self.fixed_causes().is_empty() => {
                         "an unexpected pass, under --strict".to_owned()
@@ -176,8 +176,8 @@ impl Run<'_> {
     }
 
     /// Why the overlays expect a known finding, with the rows that each reason is for.
-    pub fn excuses(&self, finding: &Finding) -> BTreeMap<String, Vec<usize>> {
-        let mut excuses = BTreeMap::<_, Vec<_>>::new();
+    pub fn known_reasons(&self, finding: &Finding) -> BTreeMap<String, Vec<usize>> {
+        let mut known_reasons = BTreeMap::<_, Vec<_>>::new();
         for &row in &finding.rows {
             let case = self.cases[row];
             let rules = || rules_of(case, &self.header.rules);
@@ -186,27 +186,30 @@ impl Run<'_> {
             if let Some(reason) = naming.map(|rule| &rule.reason).or(case.known.first()) {
                 let rule = rules().find(|rule| rule.reason == *reason);
                 let bug = rule.and_then(|rule| rule.bug.as_ref());
-                let excuse = bug.map_or(reason.clone(), |bug| format!("{reason} ({bug})"));
-                excuses.entry(excuse).or_default().push(row);
+                let known_reason = bug.map_or(reason.clone(), |bug| format!("{reason} ({bug})"));
+                known_reasons.entry(known_reason).or_default().push(row);
             }
         }
-        excuses
+        known_reasons
     }
 
     /// A line for each reason that the overlays give, with its cause if it has just one.
     pub fn known(&self, findings: &[Finding]) -> Remark {
         let mut groups = BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new();
         for finding in findings {
-            for (excuse, rows) in self.excuses(finding) {
-                let (all_rows, causes) = groups.entry(excuse).or_default();
+            for (known_reason, rows) in self.known_reasons(finding) {
+                let (all_rows, causes) = groups.entry(known_reason).or_default();
                 all_rows.extend(rows);
                 causes.push(finding.symptom.cause);
             }
         }
-        let lines = groups.into_iter().map(|(excuse, (rows, causes))| match causes.as_slice() {
-            [cause] if !excuse.starts_with(cause) => (format!("{cause}: {excuse}"), rows.len()),
-            _ => (excuse, rows.len()),
-        });
+        let lines =
+            groups.into_iter().map(|(known_reason, (rows, causes))| match causes.as_slice() {
+                [cause] if !known_reason.starts_with(cause) => {
+                    (format!("{cause}: {known_reason}"), rows.len())
+                }
+                _ => (known_reason, rows.len()),
+            });
         let mut lines: Vec<_> = lines.collect();
         lines.sort_by_key(|&(_, cases)| Reverse(cases));
         whole("Known", lines.into_iter().map(counted))

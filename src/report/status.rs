@@ -14,7 +14,7 @@ pub const INCOMPLETE: &str = "cltest.incomplete";
 /// What a run comes to, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum RunStatus {
     AsExpected,
     NothingRan,
     Incomplete,
@@ -28,23 +28,23 @@ impl Run<'_> {
             || (self.header.strict && case.verdict == Verdict::Fixed)
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn status(&self) -> RunStatus {
         let ran = self.count(|case| case.observation.outcome != Outcome::Skip);
         if self.count(|case| self.is_failed_by(case)) > 0 || !self.fixed_causes().is_empty() {
-            Standing::Failed
+            RunStatus::Failed
         } else if !self.gaps.is_empty() {
-            Standing::Incomplete
+            RunStatus::Incomplete
         } else if ran == 0 && !self.may_run_nothing {
-            Standing::NothingRan
+            RunStatus::NothingRan
         } else {
-            Standing::AsExpected
+            RunStatus::AsExpected
         }
     }
 
     /// Why the cases alone would give too good an impression, if they would.
-    pub fn caveat(&self) -> Option<String> {
-        match self.standing() {
-            Standing::NothingRan => Some("no case ran".to_owned()),
+    pub fn incompleteness(&self) -> Option<String> {
+        match self.status() {
+            RunStatus::NothingRan => Some("no case ran".to_owned()),
             _ => (!self.gaps.is_empty()).then(|| self.gaps.join("; ")),
         }
     }

@@ -2,23 +2,24 @@
 
 use super::merge::Run;
 use super::remarks::Remark;
-use super::wording::{Page, particulars, place, reason};
-use crate::findings::{Finding, Survey};
+use super::wording::{TextPage, detail_lines, place, reason};
+use crate::findings::{CaseIndex, Finding};
 use crate::outcome::Failure;
 use crate::text::count;
 use crate::verdict::Verdict;
 
 /// How many items of each list a page shows.
 #[derive(Clone, Copy)]
-struct Room {
+struct PageLimits {
     findings: usize,
     lines: usize,
     /// Whether each finding has its whole rerun command, or only the first.
     whole_commands: bool,
 }
 
-const ONE_SCREEN: Room = Room { findings: 8, lines: 4, whole_commands: false };
-const UNLIMITED: Room = Room { findings: usize::MAX, lines: usize::MAX, whole_commands: true };
+const ONE_SCREEN: PageLimits = PageLimits { findings: 8, lines: 4, whole_commands: false };
+const UNLIMITED: PageLimits =
+    PageLimits { findings: usize::MAX, lines: usize::MAX, whole_commands: true };
 
 /// The most accepted values that an example shows.
 const ACCEPTED: usize = 2;
@@ -27,37 +28,37 @@ const LOG_LINES: usize = 6;
 
 /// The short summary that ends a run.
 pub fn summary(run: &Run) -> String {
-    let mut page = Page::default();
+    let mut page = TextPage::default();
     summarize(&mut page, run, ONE_SCREEN);
     page.finish()
 }
 
 /// The summary of each run with nothing left out, then every regression in full.
 pub fn report(runs: &[Run]) -> String {
-    let mut page = Page::default();
+    let mut page = TextPage::default();
     for run in runs {
         page.gap();
         summarize(&mut page, run, UNLIMITED);
         for case in run.cases.iter().filter(|case| case.verdict == Verdict::Regression) {
             page.gap();
             page.line(&case.id);
-            particulars(case).iter().for_each(|(label, text)| page.field(2, label, [text]));
+            detail_lines(case).iter().for_each(|(label, text)| page.field(2, label, [text]));
         }
     }
     page.finish()
 }
 
-fn summarize(page: &mut Page, run: &Run, room: Room) {
-    remarks(page, run.setting(), room);
+fn summarize(page: &mut TextPage, run: &Run, limits: PageLimits) {
+    remarks(page, run.configuration(), limits);
 
-    let survey = Survey::new(&run.cases);
-    let [new, known] = survey.new_and_known(&run.header.rules);
+    let case_index = CaseIndex::new(&run.cases);
+    let [new, known] = case_index.new_and_known(&run.header.rules);
     let mut is_command_shown = false;
-    for (number, finding) in (1..).zip(new.iter().take(room.findings)) {
+    for (number, finding) in (1..).zip(new.iter().take(limits.findings)) {
         page.line(format!("{number}. {} ({})", finding.title(), count(finding.rows.len(), "case")));
-        describe(page, &survey, finding);
+        describe(page, &case_index, finding);
         let case = finding.example;
-        match is_command_shown && !room.whole_commands {
+        match is_command_shown && !limits.whole_commands {
             true => page.field(3, "rerun", [format!("... --case {}", case.id)]),
             false => page.field(3, "rerun", &case.rerun),
         }
@@ -65,23 +66,23 @@ fn summarize(page: &mut Page, run: &Run, room: Room) {
     }
     let unshown = new
         .iter()
-        .skip(room.findings)
+        .skip(limits.findings)
         .map(|finding| format!("{} ({})", finding.symptom, count(finding.rows.len(), "case")));
     page.gap();
-    let mut asides = vec![
+    let mut other_remarks = vec![
         Remark { label: "Also", lines: unshown.collect(), can_shorten: true },
         run.known(&known),
     ];
-    asides.extend(run.asides());
-    remarks(page, asides, room);
-    remarks(page, run.totals(), room);
+    other_remarks.extend(run.other_remarks());
+    remarks(page, other_remarks, limits);
+    remarks(page, run.totals(), limits);
     page.line(run.conclusion());
 }
 
-fn remarks(page: &mut Page, remarks: Vec<Remark>, room: Room) {
+fn remarks(page: &mut TextPage, remarks: Vec<Remark>, limits: PageLimits) {
     for Remark { label, mut lines, can_shorten } in remarks {
-        if can_shorten && lines.len() > room.lines {
-            let unshown = lines.drain(room.lines - 1..).count();
+        if can_shorten && lines.len() > limits.lines {
+            let unshown = lines.drain(limits.lines - 1..).count();
             lines.push(format!("and {unshown} more, which `cltest report` lists"));
         }
         page.field(0, label, lines);
@@ -90,8 +91,8 @@ fn remarks(page: &mut Page, remarks: Vec<Remark>, room: Room) {
 }
 
 /// Where a finding shows, and one example.
-pub fn describe(page: &mut Page, survey: &Survey, finding: &Finding) {
-    page.field(3, "where", survey.scope(finding).lines());
+pub fn describe(page: &mut TextPage, case_index: &CaseIndex, finding: &Finding) {
+    page.field(3, "where", case_index.scope(finding).lines());
     page.field(3, "example", example(finding));
     page.field(3, "bound", &finding.example.past_bounds);
     let log = finding.example.observation.log.iter().flat_map(|log| log.lines());
@@ -104,11 +105,16 @@ pub fn example(finding: &Finding) -> Vec<String> {
     let failure = case.observation.failure.as_deref();
     let failure = failure.filter(|failure| !failure.got.is_empty() && symptom.is_shown_by(case));
     let words = symptom.instance(case).or(case.observation.failure.is_none().then(|| reason(case)));
-    let is_news = |words: &&str| {
-        words.trim_end_matches('.') != finding.words()
+    let adds_information = |words: &&str| {
+        words.trim_end_matches('.') != finding.description()
             && !failure.is_some_and(|failure| words.starts_with(&format!("got {}", failure.got)))
     };
-    words.filter(is_news).map(str::to_owned).into_iter().chain(failure.map(values)).collect()
+    words
+        .filter(adds_information)
+        .map(str::to_owned)
+        .into_iter()
+        .chain(failure.map(values))
+        .collect()
 }
 
 fn values(failure: &Failure) -> String {

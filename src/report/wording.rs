@@ -41,7 +41,7 @@ pub fn place(failure: &Failure) -> String {
 }
 
 /// All that the journal holds of a case beyond a plain pass, as labelled lines.
-pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
+pub fn detail_lines(case: &CaseRecord) -> Vec<(&'static str, String)> {
     let Observation { outcome, reason, notes, limited, checks_not_run, .. } = &case.observation;
     let mut lines = Vec::from_iter(reason.clone().map(|reason| (outcome.name(), reason)));
     if let Some(failure) = &case.observation.failure {
@@ -79,11 +79,11 @@ pub fn particulars(case: &CaseRecord) -> Vec<(&'static str, String)> {
     lines
 }
 
-/// Text for a terminal. Nothing gets in but by [`Page::line`], so none of it is an escape.
+/// Text for a terminal. Nothing gets in but by [`TextPage::line`], so none of it is an escape.
 #[derive(Default)]
-pub struct Page(String);
+pub struct TextPage(String);
 
-impl Page {
+impl TextPage {
     pub fn line(&mut self, text: impl AsRef<str>) {
         self.0 += visible(text.as_ref()).trim_end();
         self.0.push('\n');

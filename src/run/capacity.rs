@@ -45,10 +45,10 @@ impl Capacity {
         }
     }
 
-    /// The lanes of one more worker, beside `workers` that have `lanes` between them.
-    pub fn next_lanes(&self, workers: usize, lanes: usize) -> Option<usize> {
-        (workers < self.workers && lanes < self.jobs)
-            .then(|| (self.jobs - lanes).div_ceil(self.workers - workers))
+    /// The lanes of one more worker, beside `workers` that have `threads` between them.
+    pub fn next_threads(&self, workers: usize, threads: usize) -> Option<usize> {
+        (workers < self.workers && threads < self.jobs)
+            .then(|| (self.jobs - threads).div_ceil(self.workers - workers))
     }
 }
 
@@ -69,7 +69,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_gpu_or_the_user_puts_several_lanes_in_a_worker() {
+    fn only_a_gpu_or_the_user_puts_several_threads_in_a_worker() {
         let shape = |device, workers| {
             let capacity = Capacity::for_device(device, 16, workers, 1 << 30);
             (capacity.workers, capacity.jobs)
@@ -80,9 +80,9 @@ mod tests {
     }
 
     #[test]
-    fn the_lanes_add_up_to_the_jobs() {
+    fn the_threads_add_up_to_the_jobs() {
         let capacity = Capacity::new(7, Some(3), 1 << 30);
-        let lanes = [(0, 0), (1, 3), (2, 5), (3, 7)].map(|(w, l)| capacity.next_lanes(w, l));
-        assert_eq!(lanes, [Some(3), Some(2), Some(2), None]);
+        let threads = [(0, 0), (1, 3), (2, 5), (3, 7)].map(|(w, l)| capacity.next_threads(w, l));
+        assert_eq!(threads, [Some(3), Some(2), Some(2), None]);
     }
 }

@@ -19,13 +19,13 @@ const LINE_BYTES: u64 = 4096;
 /// The output of all of a run's workers, whole lines at a time.
 #[derive(Clone, Default)]
 pub struct DriverLog {
-    kept: Arc<Mutex<Kept>>,
+    log_file: Arc<Mutex<LogFile>>,
     /// Whether each line also goes to standard error.
     echo: bool,
 }
 
 #[derive(Default)]
-struct Kept {
+struct LogFile {
     /// The first worker speaks before the folder of results is known.
     path: Option<PathBuf>,
     unwritten: Vec<u8>,
@@ -39,14 +39,14 @@ impl DriverLog {
 
     /// Appends to `path` from now on. The file appears only if there is something to put in it.
     pub fn keep_in(&self, path: PathBuf) {
-        let Ok(mut kept) = self.kept.lock() else { return };
-        kept.bytes += path.metadata().map_or(0, |file| file.len() as usize);
-        kept.path = Some(path);
-        kept.flush();
+        let Ok(mut log_file) = self.log_file.lock() else { return };
+        log_file.bytes += path.metadata().map_or(0, |file| file.len() as usize);
+        log_file.path = Some(path);
+        log_file.flush();
     }
 
     /// Takes in one worker's output until it ends, and returns the last of it.
-    pub fn follow(&self, output: impl Read) -> String {
+    pub fn copy_from(&self, output: impl Read) -> String {
         let mut reader = BufReader::new(output);
         let (mut line, mut tail) = (Vec::new(), VecDeque::new());
         while reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).unwrap_or(0) > 0 {
@@ -57,8 +57,8 @@ impl DriverLog {
                 let text = visible(String::from_utf8_lossy(&line).trim_end()) + "\n";
                 let _ = io::stderr().write_all(text.as_bytes());
             }
-            if let Ok(mut kept) = self.kept.lock() {
-                kept.add(&line);
+            if let Ok(mut log_file) = self.log_file.lock() {
+                log_file.add(&line);
             }
             line.clear();
         }
@@ -66,7 +66,7 @@ impl DriverLog {
     }
 }
 
-impl Kept {
+impl LogFile {
     fn add(&mut self, line: &[u8]) {
         if self.bytes <= FILE_BYTES {
             self.bytes += line.len();

@@ -4,20 +4,20 @@ use super::protocol::RawEvidence;
 use crate::device::ErrorCode;
 use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
 
-pub enum Event<J> {
-    Finished(Ran<J>),
-    /// A worker was lost. It died, and all that it had in flight is `blamed`; or those cases hung
-    /// or lost the context, while the `bystanders` were in flight beside them.
-    Incident {
-        blamed: Vec<Ran<J>>,
-        bystanders: Vec<J>,
+pub enum PoolEvent<J> {
+    Finished(CaseResult<J>),
+    /// A worker was lost. It died, and all that it had in flight is `failed`; or those cases hung
+    /// or lost the context, while the `concurrent` were in flight beside them.
+    WorkerLost {
+        failed: Vec<CaseResult<J>>,
+        concurrent: Vec<J>,
     },
     /// Something went wrong that no case can be blamed for.
     Warning(String),
 }
 
 /// A case that ran.
-pub struct Ran<J> {
+pub struct CaseResult<J> {
     pub job: J,
     pub observation: Observation,
     pub evidence: Option<RawEvidence>,

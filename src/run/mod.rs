@@ -1,32 +1,32 @@
 //! Runs cases in worker processes, so that a driver's crash or hang costs one case.
 //!
-//! The [`Supervisor`] expands cases into a [`Pool`], enters what comes back in the [`Ledger`], and
+//! The [`Supervisor`] expands cases into a [`WorkerPool`], enters what comes back in the [`Recorder`], and
 //! reruns what was unexpected. The pool groups cases by kernel and feeds them to the workers that
 //! a [`Launcher`] starts. A [`Runner`] is a pool of one.
 
-mod backlog;
 mod capacity;
 mod driver_log;
 mod event;
 mod fingerprint;
-mod ledger;
 mod platform;
 mod pool;
 mod process;
 mod progress;
 mod protocol;
+mod queue;
+mod recorder;
 mod rerun;
 mod runner;
-mod shift;
 mod supervisor;
 pub mod worker;
+mod worker_state;
 
 pub use capacity::Capacity;
-pub use ledger::{Ledger, Tally};
 pub use platform::catch_signals;
-pub use pool::Pool;
+pub use pool::WorkerPool;
 pub use process::Launcher;
-pub use progress::Progress;
+pub use progress::ProgressDisplay;
+pub use recorder::{Recorder, RunCounts};
 pub use runner::Runner;
 pub use supervisor::Supervisor;
 

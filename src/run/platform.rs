@@ -15,7 +15,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A two-way connection between processes.
-pub type Channel = UnixStream;
+pub type Connection = UnixStream;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -43,9 +43,9 @@ pub fn interrupted() -> bool {
 
 /// Starts this program again with one argument. Returns the process, the channel that it gets
 /// from [`become_worker`], and one that carries its standard output and standard error.
-pub fn spawn_worker(argument: &str) -> io::Result<(Child, Channel, Channel)> {
-    let (messages, their_messages) = Channel::pair()?;
-    let (output, their_output) = Channel::pair()?;
+pub fn spawn_worker(argument: &str) -> io::Result<(Child, Connection, Connection)> {
+    let (messages, their_messages) = Connection::pair()?;
+    let (output, their_output) = Connection::pair()?;
     let own_path = std::env::current_exe()?;
     // The link holds even if the file is replaced during a run.
     let program = if cfg!(target_os = "linux") { "/proc/self/exe".as_ref() } else { &*own_path };
@@ -63,8 +63,8 @@ pub fn spawn_worker(argument: &str) -> io::Result<(Child, Channel, Channel)> {
 
 /// Moves the supervisor's channel out of the driver's reach, and leaves the process's life in
 /// the supervisor's hands. Call it before any thread starts.
-pub fn become_worker() -> io::Result<Channel> {
-    let channel = Channel::from(io::stdin().as_fd().try_clone_to_owned()?);
+pub fn become_worker() -> io::Result<Connection> {
+    let channel = Connection::from(io::stdin().as_fd().try_clone_to_owned()?);
     channel.local_addr()?;
     let nothing = File::open("/dev/null")?;
     // SAFETY: the descriptors are open, and the signal set is initialised before it is used.
@@ -105,7 +105,7 @@ pub fn flush_driver_output() {
 }
 
 /// Lets the reader of `channel` take what has been sent so far, and then see its end.
-pub fn stop_reading(channel: &Channel) {
+pub fn stop_reading(channel: &Connection) {
     // It fails only if the other side has closed, which has the same effect.
     let _ = channel.shutdown(Shutdown::Read);
 }

@@ -4,12 +4,12 @@ use std::borrow::Borrow;
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use super::backlog::{Asker, Backlog, Entry};
 use super::capacity::Capacity;
-use super::event::{self, Event, Ran};
-use super::process::{self, Heard, Launcher};
+use super::event::{self, CaseResult, PoolEvent};
+use super::process::{self, Launcher, WorkerMessage};
 use super::protocol::{Finished, Reply, Request};
-use super::shift::{Given, Shift};
+use super::queue::{CaseQueue, QueuedCase, Requester};
+use super::worker_state::{SentCase, WorkerState};
 use super::{RunError, platform};
 use crate::case::Case;
 use crate::ops::{self, Setting};
@@ -22,7 +22,7 @@ const START_ATTEMPTS: u32 = 3;
 const START_PAUSE: Duration = Duration::from_millis(300);
 
 /// How a worker was lost.
-enum Loss {
+enum WorkerFailure {
     Died,
     Hung,
     /// cltest's own code panicked in it.
@@ -34,38 +34,38 @@ enum Loss {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Together,
+pub enum WorkerMode {
+    Shared,
     /// Each case has a fresh worker to itself.
-    Alone,
+    Isolated,
 }
 
 /// Runs jobs, each of which holds a case. On Linux, workers end with the thread that started them.
-pub struct Pool<J: Borrow<Case>> {
+pub struct WorkerPool<J: Borrow<Case>> {
     pub setting: Setting,
     launcher: Launcher,
     capacity: Capacity,
     /// In seconds, for cases without their own.
     timeout: f64,
-    mode: Mode,
-    backlog: Backlog<J>,
-    shifts: Vec<Shift<J>>,
+    mode: WorkerMode,
+    queue: CaseQueue<J>,
+    workers: Vec<WorkerState<J>>,
     failed_starts: u32,
     /// Seconds so far, without those for which this process was stopped.
     now: f64,
     ticked: Instant,
 }
 
-impl<J: Borrow<Case>> Pool<J> {
+impl<J: Borrow<Case>> WorkerPool<J> {
     pub fn new(launcher: Launcher, setting: Setting, capacity: Capacity, timeout: f64) -> Self {
         Self {
             setting,
             launcher,
             capacity,
             timeout,
-            mode: Mode::Together,
-            backlog: Backlog::default(),
-            shifts: Vec::new(),
+            mode: WorkerMode::Shared,
+            queue: CaseQueue::default(),
+            workers: Vec::new(),
             failed_starts: 0,
             now: 0.0,
             ticked: Instant::now(),
@@ -74,53 +74,53 @@ impl<J: Borrow<Case>> Pool<J> {
 
     pub fn push(&mut self, job: J) {
         let key = match self.mode {
-            Mode::Together => crate::kernel::key(job.borrow()),
-            Mode::Alone => xxhash_rust::xxh3::xxh3_64(job.borrow().id.as_bytes()),
+            WorkerMode::Shared => crate::kernel::key(job.borrow()),
+            WorkerMode::Isolated => xxhash_rust::xxh3::xxh3_64(job.borrow().id.as_bytes()),
         };
         let memory = ops::memory(job.borrow(), &self.setting);
-        self.backlog.push(Entry { job, key, memory });
+        self.queue.push(QueuedCase { job, key, memory });
     }
 
     /// How many jobs no worker has been given yet.
     pub fn waiting(&self) -> usize {
-        self.backlog.len()
+        self.queue.len()
     }
 
     /// Ends every worker, so that what follows meets fresh ones. Returns the unfinished jobs.
-    pub fn restart(&mut self, mode: Mode) -> Vec<J> {
+    pub fn restart(&mut self, mode: WorkerMode) -> Vec<J> {
         self.mode = mode;
         let mut jobs = Vec::new();
-        for shift in mem::take(&mut self.shifts) {
-            self.launcher.dismiss(shift.worker);
-            jobs.extend(shift.given.into_iter().map(|given| given.entry.job));
+        for state in mem::take(&mut self.workers) {
+            self.launcher.kill(state.worker);
+            jobs.extend(state.sent.into_iter().map(|sent| sent.entry.job));
         }
-        jobs.extend(mem::take(&mut self.backlog).into_jobs());
+        jobs.extend(mem::take(&mut self.queue).into_jobs());
         jobs
     }
 
     /// Waits for the next event; `None` when every job has come back.
-    pub fn next(&mut self) -> Result<Option<Event<J>>, RunError> {
+    pub fn next(&mut self) -> Result<Option<PoolEvent<J>>, RunError> {
         loop {
             if platform::interrupted() {
                 return Err(RunError::Interrupted);
             }
             self.tick();
-            self.feed()?;
-            if self.shifts.iter().all(|shift| shift.given.is_empty()) {
+            self.dispatch()?;
+            if self.workers.iter().all(|state| state.sent.is_empty()) {
                 return Ok(None);
             }
             // A case is overdue only if its result is not already on the way.
-            let mut heard = self.launcher.listen(false);
-            if heard.is_none() {
-                if let Some(position) = self.shifts.iter().position(|it| it.hangs(self.now)) {
-                    return self.lose(position, Loss::Hung).map(Some);
+            let mut message = self.launcher.receive(false);
+            if message.is_none() {
+                if let Some(position) = self.workers.iter().position(|it| it.hangs(self.now)) {
+                    return self.handle_failure(position, WorkerFailure::Hung).map(Some);
                 }
-                heard = self.launcher.listen(true);
+                message = self.launcher.receive(true);
                 self.tick();
             }
-            if let Some((worker, heard)) = heard
-                && let Some(position) = self.shifts.iter().position(|it| it.worker.id == worker)
-                && let Some(event) = self.hear(position, heard)?
+            if let Some((worker, message)) = message
+                && let Some(position) = self.workers.iter().position(|it| it.worker.id == worker)
+                && let Some(event) = self.handle_message(position, message)?
             {
                 return Ok(Some(event));
             }
@@ -133,176 +133,198 @@ impl<J: Borrow<Case>> Pool<J> {
         self.now += (self.ticked - before).as_secs_f64().min(0.5);
     }
 
-    fn feed(&mut self) -> Result<(), RunError> {
-        for position in 0..self.shifts.len() {
-            self.fill(position);
+    fn dispatch(&mut self) -> Result<(), RunError> {
+        for position in 0..self.workers.len() {
+            self.fill_worker(position);
         }
-        while self.backlog.len() > 0 && self.hire()? {
-            self.fill(self.shifts.len() - 1);
+        while self.queue.len() > 0 && self.start_worker()? {
+            self.fill_worker(self.workers.len() - 1);
         }
         Ok(())
     }
 
-    fn fill(&mut self, position: usize) {
-        while self.mode == Mode::Together && self.shifts[position].wants_more() {
-            let shift = &self.shifts[position];
-            let asker = Asker {
-                worker: shift.worker.id,
-                lanes: shift.lanes,
-                has_idle_lane: shift.given.len() < shift.lanes,
+    fn fill_worker(&mut self, position: usize) {
+        while self.mode == WorkerMode::Shared && self.workers[position].wants_more() {
+            let state = &self.workers[position];
+            let requester = Requester {
+                worker: state.worker.id,
+                threads: state.threads,
+                has_idle_thread: state.sent.len() < state.threads,
                 is_new: false,
-                room: self.room(Some(position)),
+                free_memory: self.free_memory(Some(position)),
             };
-            let Some((entry, has_to_build)) = self.backlog.take(asker, self.now) else { return };
-            self.shifts[position].give(entry, has_to_build, self.timeout, self.now);
+            let Some((entry, has_to_build)) = self.queue.take(requester, self.now) else { return };
+            self.workers[position].send(entry, has_to_build, self.timeout, self.now);
         }
     }
 
     /// Starts one more worker, if there is a place and a case for it.
-    fn hire(&mut self) -> Result<bool, RunError> {
-        let taken = self.shifts.iter().map(|shift| shift.lanes).sum();
-        let Some(lanes) = self.capacity.next_lanes(self.shifts.len(), taken) else {
+    fn start_worker(&mut self) -> Result<bool, RunError> {
+        let taken = self.workers.iter().map(|state| state.threads).sum();
+        let Some(threads) = self.capacity.next_threads(self.workers.len(), taken) else {
             return Ok(false);
         };
-        let lanes = if self.mode == Mode::Alone { 1 } else { lanes };
-        let (worker, room) = (self.launcher.next_id(), self.room(None));
-        let asker = Asker { worker, lanes, has_idle_lane: true, is_new: true, room };
-        let Some((entry, _)) = self.backlog.take(asker, self.now) else { return Ok(false) };
+        let threads = if self.mode == WorkerMode::Isolated { 1 } else { threads };
+        let (worker, free_memory) = (self.launcher.next_id(), self.free_memory(None));
+        let requester =
+            Requester { worker, threads, has_idle_thread: true, is_new: true, free_memory };
+        let Some((entry, _)) = self.queue.take(requester, self.now) else { return Ok(false) };
 
-        let mut shift = Shift::new(self.launcher.start()?, lanes);
+        let mut state = WorkerState::new(self.launcher.start()?, threads);
         let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
-        shift.worker.send(Request::Open { setting, lanes, trace });
-        shift.give(entry, true, self.timeout, self.now);
-        self.shifts.push(shift);
+        state.worker.send(Request::Open { setting, threads, trace });
+        state.send(entry, true, self.timeout, self.now);
+        self.workers.push(state);
         Ok(true)
     }
 
     /// The memory left for one more case of a worker. Any case may run alone.
-    fn room(&self, asking: Option<usize>) -> u64 {
-        if self.shifts.iter().all(|shift| shift.given.is_empty()) {
+    fn free_memory(&self, asking: Option<usize>) -> u64 {
+        if self.workers.iter().all(|state| state.sent.is_empty()) {
             return u64::MAX;
         }
-        let held = self.shifts.iter().enumerate().map(|(position, shift)| {
-            shift.memory(shift.lanes - usize::from(asking == Some(position)))
+        let held = self.workers.iter().enumerate().map(|(position, state)| {
+            state.memory(state.threads - usize::from(asking == Some(position)))
         });
         held.fold(self.capacity.memory, u64::saturating_sub)
     }
 
-    fn hear(&mut self, position: usize, heard: Heard) -> Result<Option<Event<J>>, RunError> {
-        let garbled = |how| Loss::Corrupt(format!("the worker's memory is corrupt: it sent {how}"));
-        let loss = match heard {
-            Heard::Reply(Reply::Started(ticket)) => {
-                match self.shifts[position].start(ticket, self.now) {
+    fn handle_message(
+        &mut self,
+        position: usize,
+        message: WorkerMessage,
+    ) -> Result<Option<PoolEvent<J>>, RunError> {
+        let garbled =
+            |how| WorkerFailure::Corrupt(format!("the worker's memory is corrupt: it sent {how}"));
+        let failure = match message {
+            WorkerMessage::Reply(Reply::Started(ticket)) => {
+                match self.workers[position].start(ticket, self.now) {
                     Some(()) => return Ok(None),
                     None => garbled("an unknown case".to_owned()),
                 }
             }
-            Heard::Reply(Reply::Finished(finished)) => match self.finish(position, *finished) {
-                Some(event) => return Ok(Some(event)),
-                None => garbled("an unknown case".to_owned()),
-            },
-            Heard::Reply(Reply::Devices(_) | Reply::Fingerprint(_)) => {
+            WorkerMessage::Reply(Reply::Finished(finished)) => {
+                match self.finish(position, *finished) {
+                    Some(event) => return Ok(Some(event)),
+                    None => garbled("an unknown case".to_owned()),
+                }
+            }
+            WorkerMessage::Reply(Reply::Devices(_) | Reply::Fingerprint(_)) => {
                 garbled("a list of devices".to_owned())
             }
-            Heard::Reply(Reply::Unusable(why)) => Loss::Unusable(why),
-            Heard::Reply(Reply::Panicked(panic)) => Loss::Panicked(panic),
-            Heard::Garbled(error) => garbled(format!("an unreadable message ({error})")),
-            Heard::Closed => Loss::Died,
+            WorkerMessage::Reply(Reply::Unusable(why)) => WorkerFailure::Unusable(why),
+            WorkerMessage::Reply(Reply::Panicked(panic)) => WorkerFailure::Panicked(panic),
+            WorkerMessage::Garbled(error) => garbled(format!("an unreadable message ({error})")),
+            WorkerMessage::Closed => WorkerFailure::Died,
         };
-        self.lose(position, loss).map(Some)
+        self.handle_failure(position, failure).map(Some)
     }
 
-    fn finish(&mut self, position: usize, finished: Finished) -> Option<Event<J>> {
-        let Finished { ticket, observation, evidence, is_sound } = finished;
-        let shift = &mut self.shifts[position];
-        let Given { entry, has_to_build, .. } =
-            shift.finish(ticket, observation.seconds, self.now)?;
-        self.backlog.finished(shift.worker.id, entry.key, has_to_build, observation.seconds);
+    fn finish(&mut self, position: usize, finished: Finished) -> Option<PoolEvent<J>> {
+        let Finished { ticket, observation, evidence, is_context_usable } = finished;
+        let state = &mut self.workers[position];
+        let SentCase { entry, has_to_build, .. } =
+            state.finish(ticket, observation.seconds, self.now)?;
+        self.queue.finished(state.worker.id, entry.key, has_to_build, observation.seconds);
         self.failed_starts = 0;
 
         let rejected = event::reject_empty_pass(&observation);
         let is_cltest_bug = rejected.is_some();
         let observation = rejected.unwrap_or(observation);
         let passed = observation.outcome == Outcome::Pass;
-        let preceded_by = if passed { Vec::new() } else { shift.history.clone().into() };
-        shift.remember(entry.job.borrow());
-        let is_sound = is_sound && !event::may_have_lost_context(&observation);
-        let is_fatal = !is_sound && !passed;
-        let ran =
-            Ran { job: entry.job, observation, evidence, is_fatal, is_cltest_bug, preceded_by };
+        let preceded_by = if passed { Vec::new() } else { state.history.clone().into() };
+        state.remember(entry.job.borrow());
+        let is_context_usable = is_context_usable && !event::may_have_lost_context(&observation);
+        let is_fatal = !is_context_usable && !passed;
+        let result = CaseResult {
+            job: entry.job,
+            observation,
+            evidence,
+            is_fatal,
+            is_cltest_bug,
+            preceded_by,
+        };
 
-        if !is_sound {
-            let shift = self.remove(position);
-            self.launcher.dismiss(shift.worker);
-            let bystanders = self.requeue_unstarted(shift.given).map(|it| it.entry.job).collect();
-            return Some(Event::Incident { blamed: vec![ran], bystanders });
+        if !is_context_usable {
+            let state = self.remove(position);
+            self.launcher.kill(state.worker);
+            let concurrent = self.requeue_unstarted(state.sent).map(|it| it.entry.job).collect();
+            return Some(PoolEvent::WorkerLost { failed: vec![result], concurrent });
         }
-        if self.mode == Mode::Alone {
-            let shift = self.remove(position);
-            self.launcher.dismiss(shift.worker);
+        if self.mode == WorkerMode::Isolated {
+            let state = self.remove(position);
+            self.launcher.kill(state.worker);
         }
-        Some(Event::Finished(ran))
+        Some(PoolEvent::Finished(result))
     }
 
-    fn remove(&mut self, position: usize) -> Shift<J> {
-        self.backlog.forget(self.shifts[position].worker.id);
-        self.shifts.remove(position)
+    fn remove(&mut self, position: usize) -> WorkerState<J> {
+        self.queue.forget(self.workers[position].worker.id);
+        self.workers.remove(position)
     }
 
     /// Returns the others.
-    fn requeue_unstarted(&mut self, given: Vec<Given<J>>) -> std::vec::IntoIter<Given<J>> {
-        let (started, queued): (Vec<_>, _) = given.into_iter().partition(|it| it.started.is_some());
-        queued.into_iter().for_each(|given| self.backlog.push(given.entry));
+    fn requeue_unstarted(&mut self, sent: Vec<SentCase<J>>) -> std::vec::IntoIter<SentCase<J>> {
+        let (started, queued): (Vec<_>, _) = sent.into_iter().partition(|it| it.started.is_some());
+        queued.into_iter().for_each(|sent| self.queue.push(sent.entry));
         started.into_iter()
     }
 
-    fn lose(&mut self, position: usize, loss: Loss) -> Result<Event<J>, RunError> {
-        let mut shift = self.remove(position);
-        let (was_running, hung) = (shift.is_running(), matches!(loss, Loss::Hung));
-        let is_cltest_bug = matches!(loss, Loss::Panicked(_));
-        let never_started =
-            matches!(loss, Loss::Unusable(_)) || (shift.history.is_empty() && !was_running);
-        let (reason, output) = match loss {
-            Loss::Died => {
-                let (status, output) = self.launcher.bury(shift.worker);
+    fn handle_failure(
+        &mut self,
+        position: usize,
+        failure: WorkerFailure,
+    ) -> Result<PoolEvent<J>, RunError> {
+        let mut state = self.remove(position);
+        let (was_running, hung) = (state.is_running(), matches!(failure, WorkerFailure::Hung));
+        let is_cltest_bug = matches!(failure, WorkerFailure::Panicked(_));
+        let never_started = matches!(failure, WorkerFailure::Unusable(_))
+            || (state.history.is_empty() && !was_running);
+        let (reason, output) = match failure {
+            WorkerFailure::Died => {
+                let (status, output) = self.launcher.reap(state.worker);
                 (format!("the worker died ({status})"), output)
             }
-            Loss::Hung => ("the worker hangs".to_owned(), self.launcher.dismiss(shift.worker)),
-            Loss::Panicked(panic) => {
-                (event::cltest_bug(&panic), self.launcher.dismiss(shift.worker))
+            WorkerFailure::Hung => {
+                ("the worker hangs".to_owned(), self.launcher.kill(state.worker))
             }
-            Loss::Corrupt(why) | Loss::Unusable(why) => (why, self.launcher.dismiss(shift.worker)),
+            WorkerFailure::Panicked(panic) => {
+                (event::cltest_bug(&panic), self.launcher.kill(state.worker))
+            }
+            WorkerFailure::Corrupt(why) | WorkerFailure::Unusable(why) => {
+                (why, self.launcher.kill(state.worker))
+            }
         };
         let reason = visible(&reason);
         if never_started {
-            shift.given.into_iter().for_each(|given| self.backlog.push(given.entry));
+            state.sent.into_iter().for_each(|sent| self.queue.push(sent.entry));
             return self.failed_to_start(&reason, &output);
         }
         if !was_running {
             // A driver's own threads can strike between cases. The next case takes the blame.
-            match shift.given.first_mut() {
+            match state.sent.first_mut() {
                 Some(next) => next.started = Some(self.now),
-                None => return Ok(Event::Warning(format!("between cases, {reason}"))),
+                None => return Ok(PoolEvent::Warning(format!("between cases, {reason}"))),
             }
         }
 
-        let (mut blamed, mut bystanders) = (Vec::new(), Vec::new());
-        for given in self.requeue_unstarted(shift.given) {
+        let (mut failed, mut concurrent) = (Vec::new(), Vec::new());
+        for sent in self.requeue_unstarted(state.sent) {
             let mut observation = match hung {
                 false => Observation::bare(Outcome::Crash, &reason),
                 true if !was_running => Observation::bare(Outcome::Timeout, &reason),
-                true if given.is_overdue(self.now) => {
-                    Observation::bare(Outcome::Timeout, format!("no result in {} s", given.timeout))
+                true if sent.is_overdue(self.now) => {
+                    Observation::bare(Outcome::Timeout, format!("no result in {} s", sent.timeout))
                 }
                 true => {
-                    bystanders.push(given.entry.job);
+                    concurrent.push(sent.entry.job);
                     continue;
                 }
             };
-            observation.seconds = given.started.map_or(0.0, |started| self.now - started);
+            observation.seconds = sent.started.map_or(0.0, |started| self.now - started);
             observation.log = Some(output.clone()).filter(|output| !output.is_empty());
-            let (job, preceded_by) = (given.entry.job, shift.history.clone().into());
-            blamed.push(Ran {
+            let (job, preceded_by) = (sent.entry.job, state.history.clone().into());
+            failed.push(CaseResult {
                 job,
                 observation,
                 evidence: None,
@@ -311,26 +333,26 @@ impl<J: Borrow<Case>> Pool<J> {
                 preceded_by,
             });
         }
-        Ok(Event::Incident { blamed, bystanders })
+        Ok(PoolEvent::WorkerLost { failed, concurrent })
     }
 
-    fn failed_to_start(&mut self, reason: &str, output: &str) -> Result<Event<J>, RunError> {
-        if !self.shifts.is_empty() {
+    fn failed_to_start(&mut self, reason: &str, output: &str) -> Result<PoolEvent<J>, RunError> {
+        if !self.workers.is_empty() {
             // Some devices allow only one context, or have memory for only a few.
-            self.capacity.workers = self.shifts.len();
-            return Ok(Event::Warning(format!("going on with fewer workers: {reason}")));
+            self.capacity.workers = self.workers.len();
+            return Ok(PoolEvent::Warning(format!("going on with fewer workers: {reason}")));
         }
         self.failed_starts += 1;
         if self.failed_starts >= START_ATTEMPTS {
             return Err(process::unusable(&format!("cannot use the device: {reason}"), output));
         }
         thread::sleep(START_PAUSE);
-        Ok(Event::Warning(format!("a worker could not start: {reason}")))
+        Ok(PoolEvent::Warning(format!("a worker could not start: {reason}")))
     }
 }
 
-impl<J: Borrow<Case>> Drop for Pool<J> {
+impl<J: Borrow<Case>> Drop for WorkerPool<J> {
     fn drop(&mut self) {
-        self.restart(Mode::Together);
+        self.restart(WorkerMode::Shared);
     }
 }

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::driver_log::DriverLog;
-use super::platform::{self, Channel};
+use super::platform::{self, Connection};
 use super::protocol::{self, Reply, Request};
 use super::{RunError, worker};
 use crate::device::Device;
@@ -20,14 +20,14 @@ const TICK: Duration = Duration::from_millis(50);
 pub type WorkerId = u64;
 
 /// What was heard from a worker.
-pub enum Heard {
+pub enum WorkerMessage {
     Reply(Reply),
     /// A line that is no reply.
     Garbled(String),
     Closed,
 }
 
-impl Heard {
+impl WorkerMessage {
     fn reply(self) -> Option<Reply> {
         if let Self::Reply(reply) = self { Some(reply) } else { None }
     }
@@ -37,25 +37,25 @@ impl Heard {
 pub struct Launcher {
     pub log: DriverLog,
     pub trace: bool,
-    sender: Sender<(WorkerId, Heard)>,
-    receiver: Receiver<(WorkerId, Heard)>,
+    sender: Sender<(WorkerId, WorkerMessage)>,
+    receiver: Receiver<(WorkerId, WorkerMessage)>,
     started: WorkerId,
     /// The worker that listed the devices, until it is given cases.
     spare: Option<Worker>,
     /// Killed, but perhaps still releasing their devices.
-    dying: Vec<Child>,
+    killed: Vec<Child>,
 }
 
 pub struct Worker {
     pub id: WorkerId,
     child: Child,
     requests: Sender<Request>,
-    output: Channel,
+    output: Connection,
     tail: JoinHandle<String>,
 }
 
 impl Worker {
-    /// Never blocks. If the worker is dead, [`Heard::Closed`] will say so.
+    /// Never blocks. If the worker is dead, [`WorkerMessage::Closed`] will say so.
     pub fn send(&self, request: Request) {
         let _ = self.requests.send(request);
     }
@@ -65,7 +65,7 @@ impl Launcher {
     pub fn new(trace: bool) -> Self {
         let (sender, receiver) = mpsc::channel();
         let log = DriverLog::new(trace);
-        Self { log, trace, sender, receiver, started: 0, spare: None, dying: Vec::new() }
+        Self { log, trace, sender, receiver, started: 0, spare: None, killed: Vec::new() }
     }
 
     /// Asks a worker for every device. That worker is then the first to get cases.
@@ -88,22 +88,22 @@ impl Launcher {
         let worker = self.start()?;
         worker.send(request);
         let deadline = Instant::now() + START_LIMIT;
-        let heard = loop {
-            match self.listen(true) {
-                Some((_, heard)) => break Some(heard),
+        let message = loop {
+            match self.receive(true) {
+                Some((_, message)) => break Some(message),
                 None if platform::interrupted() || Instant::now() > deadline => break None,
                 None => {}
             }
         };
-        let why = match heard {
-            Some(Heard::Reply(Reply::Unusable(why))) => why,
-            Some(Heard::Reply(Reply::Panicked(panic))) => super::event::cltest_bug(&panic),
-            Some(Heard::Closed) => {
-                let (status, output) = self.bury(worker);
+        let why = match message {
+            Some(WorkerMessage::Reply(Reply::Unusable(why))) => why,
+            Some(WorkerMessage::Reply(Reply::Panicked(panic))) => super::event::cltest_bug(&panic),
+            Some(WorkerMessage::Closed) => {
+                let (status, output) = self.reap(worker);
                 let why = format!("the driver crashed while listing its devices ({status})");
                 return Err(unusable(&why, &output));
             }
-            other => match other.and_then(Heard::reply).and_then(answer) {
+            other => match other.and_then(WorkerMessage::reply).and_then(answer) {
                 Some(answer) => {
                     self.spare = Some(worker);
                     return Ok(answer);
@@ -111,7 +111,7 @@ impl Launcher {
                 None => "the driver did not list its devices".to_owned(),
             },
         };
-        let output = self.dismiss(worker);
+        let output = self.kill(worker);
         Err(if platform::interrupted() { RunError::Interrupted } else { unusable(&why, &output) })
     }
 
@@ -127,16 +127,19 @@ impl Launcher {
     }
 
     fn spawn(&mut self) -> std::io::Result<Worker> {
-        self.dying.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        self.killed.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
         let (child, messages, output) = platform::spawn_worker(worker::COMMAND)?;
         self.started += 1;
         let id = self.started;
 
         let (replies, sender) = (messages.try_clone()?, self.sender.clone());
         thread::Builder::new().spawn(move || {
-            let heard = protocol::receive(replies)
-                .map(|line| line.map_or_else(|e| Heard::Garbled(e.to_string()), Heard::Reply));
-            heard.chain([Heard::Closed]).try_for_each(|heard| sender.send((id, heard)).ok())
+            let message = protocol::receive(replies).map(|line| {
+                line.map_or_else(|e| WorkerMessage::Garbled(e.to_string()), WorkerMessage::Reply)
+            });
+            message
+                .chain([WorkerMessage::Closed])
+                .try_for_each(|message| sender.send((id, message)).ok())
         })?;
         let (requests, queue) = mpsc::channel();
         thread::Builder::new().spawn(move || {
@@ -145,28 +148,28 @@ impl Launcher {
             }
         })?;
         let (log, printed) = (self.log.clone(), output.try_clone()?);
-        let tail = thread::Builder::new().spawn(move || log.follow(printed))?;
+        let tail = thread::Builder::new().spawn(move || log.copy_from(printed))?;
         Ok(Worker { id, child, requests, output, tail })
     }
 
     /// The next thing that any worker said, dismissed ones included. With `wait`, waits a little.
-    pub fn listen(&self, wait: bool) -> Option<(WorkerId, Heard)> {
+    pub fn receive(&self, wait: bool) -> Option<(WorkerId, WorkerMessage)> {
         if wait { self.receiver.recv_timeout(TICK).ok() } else { self.receiver.try_recv().ok() }
     }
 
     /// Kills a worker without waiting for it to go. Returns the last of its output.
-    pub fn dismiss(&mut self, worker: Worker) -> String {
+    pub fn kill(&mut self, worker: Worker) -> String {
         platform::kill(&worker.child);
         platform::stop_reading(&worker.output);
-        self.dying.push(worker.child);
+        self.killed.push(worker.child);
         worker.tail.join().unwrap_or_default()
     }
 
     /// For a worker that closed its channel: how it ended, and the last of its output.
-    pub fn bury(&mut self, worker: Worker) -> (String, String) {
-        let output = self.dismiss(worker);
+    pub fn reap(&mut self, worker: Worker) -> (String, String) {
+        let output = self.kill(worker);
         let deadline = Instant::now() + Duration::from_secs(5);
-        let status = self.dying.last_mut().and_then(|child| wait(child, deadline));
+        let status = self.killed.last_mut().and_then(|child| wait(child, deadline));
         (status.map_or("no exit status".to_owned(), |status| status.to_string()), output)
     }
 }
@@ -174,12 +177,12 @@ impl Launcher {
 impl Drop for Launcher {
     fn drop(&mut self) {
         if let Some(spare) = self.spare.take() {
-            self.dismiss(spare);
+            self.kill(spare);
         }
         // Whoever interrupts a run may want the device next. Otherwise, leaving soon matters more.
-        let patience = Duration::from_millis(if platform::interrupted() { 2000 } else { 20 });
-        let deadline = Instant::now() + patience;
-        for child in &mut self.dying {
+        let wait_limit = Duration::from_millis(if platform::interrupted() { 2000 } else { 20 });
+        let deadline = Instant::now() + wait_limit;
+        for child in &mut self.killed {
             wait(child, deadline);
         }
     }

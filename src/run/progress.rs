@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 const INTERVAL: Duration = Duration::from_secs(5);
 
 /// A bar on a terminal, and plain lines elsewhere.
-pub struct Progress {
+pub struct ProgressDisplay {
     bar: ProgressBar,
     total: u64,
     regressions: u64,
@@ -17,7 +17,7 @@ pub struct Progress {
     printed: Option<Instant>,
 }
 
-impl Progress {
+impl ProgressDisplay {
     /// `plain` rules out the bar.
     pub fn new(total: u64, plain: bool) -> Self {
         let target =
@@ -38,17 +38,17 @@ impl Progress {
         }
         if self.bar.is_hidden() && self.printed.is_none_or(|then| then.elapsed() >= INTERVAL) {
             self.printed = Some(Instant::now());
-            self.say(&format!("{done}/{} cases{}", self.total, self.bar.message()));
+            self.print(&format!("{done}/{} cases{}", self.total, self.bar.message()));
         }
     }
 
-    pub fn say(&self, line: &str) {
+    pub fn print(&self, line: &str) {
         // Whether anyone still listens does not matter to the run.
         let _ = self.bar.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressDisplay {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }

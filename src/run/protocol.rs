@@ -25,7 +25,7 @@ pub enum Request {
     /// Sent once, before any case.
     Open {
         setting: Box<Setting>,
-        lanes: usize,
+        threads: usize,
         trace: bool,
     },
     /// Lanes take these in order.
@@ -51,7 +51,7 @@ pub struct Finished {
     pub observation: Observation,
     pub evidence: Option<RawEvidence>,
     /// False if the context would fail later cases, as a GPU's does after a fault in a kernel.
-    pub is_sound: bool,
+    pub is_context_usable: bool,
 }
 
 pub fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -3,101 +3,111 @@
 use std::collections::HashMap;
 
 use super::RunError;
-use super::event::{Event, Ran};
-use super::ledger::{Doubt, Ledger};
-use super::pool::{Mode, Pool};
-use crate::case::Planned;
+use super::event::{CaseResult, PoolEvent};
+use super::pool::{WorkerMode, WorkerPool};
+use super::recorder::{PendingRerun, Recorder};
+use crate::case::PlannedCase;
 use crate::journal::WriteError;
 use crate::text::count;
 use crate::verdict::Verdict;
 
 /// Settles every doubt, and those that the reruns raise. The pool must have no jobs.
-pub fn settle_doubts(pool: &mut Pool<Planned>, ledger: &mut Ledger) -> Result<(), RunError> {
-    while !ledger.doubts.is_empty() {
-        let failures = count(ledger.doubts.len(), "unexpected failure");
-        ledger.progress.say(&format!("running {failures} again"));
+pub fn rerun_pending(
+    pool: &mut WorkerPool<PlannedCase>,
+    recorder: &mut Recorder,
+) -> Result<(), RunError> {
+    while !recorder.pending.is_empty() {
+        let failures = count(recorder.pending.len(), "unexpected failure");
+        recorder.progress.print(&format!("running {failures} again"));
         // Wrong results share workers, since a worker each would build every kernel anew.
-        let troublesome = round(pool, ledger, Mode::Together, |doubt| !doubt.is_fatal)?;
-        round(pool, ledger, Mode::Alone, |doubt| {
-            doubt.is_fatal || troublesome.contains(&doubt.blamed[0].id)
+        let to_isolate = round(pool, recorder, WorkerMode::Shared, |rerun| !rerun.is_fatal)?;
+        round(pool, recorder, WorkerMode::Isolated, |rerun| {
+            rerun.is_fatal || to_isolate.contains(&rerun.failed[0].id)
         })?;
     }
-    Ok(ledger.writer.release()?)
+    Ok(recorder.writer.clear_unconfirmed()?)
 }
 
 /// For a run that stops early: settles, as not rerun, the failures that no rerun could clear.
-pub fn settle_certain(ledger: &mut Ledger) -> Result<(), WriteError> {
-    let certain: Vec<_> = ledger.doubts.extract_if(.., |doubt| doubt.suspects.len() == 1).collect();
-    for record in certain.into_iter().flat_map(|doubt| doubt.blamed) {
-        ledger.settle(record)?;
+pub fn commit_unambiguous(recorder: &mut Recorder) -> Result<(), WriteError> {
+    let unambiguous: Vec<_> =
+        recorder.pending.extract_if(.., |rerun| rerun.cases.len() == 1).collect();
+    for record in unambiguous.into_iter().flat_map(|rerun| rerun.failed) {
+        recorder.commit(record)?;
     }
-    if ledger.doubts.is_empty() { ledger.writer.release() } else { Ok(()) }
+    if recorder.pending.is_empty() { recorder.writer.clear_unconfirmed() } else { Ok(()) }
 }
 
 /// Reruns the chosen doubts. Returns the IDs of cases that stay in doubt, since a worker was lost
 /// while they shared it.
 fn round(
-    pool: &mut Pool<Planned>,
-    ledger: &mut Ledger,
-    mode: Mode,
-    chosen: impl Fn(&Doubt) -> bool,
+    pool: &mut WorkerPool<PlannedCase>,
+    recorder: &mut Recorder,
+    mode: WorkerMode,
+    chosen: impl Fn(&PendingRerun) -> bool,
 ) -> Result<Vec<String>, RunError> {
     pool.restart(mode);
-    let suspects = ledger.doubts.iter().filter(|doubt| chosen(doubt)).flat_map(|it| &it.suspects);
-    suspects.for_each(|planned| pool.push(planned.clone()));
+    let cases = recorder.pending.iter().filter(|rerun| chosen(rerun)).flat_map(|it| &it.cases);
+    cases.for_each(|planned| pool.push(planned.clone()));
 
-    let (mut again, mut troublesome) = (HashMap::new(), Vec::new());
+    let (mut results, mut to_isolate) = (HashMap::new(), Vec::new());
     while let Some(event) = pool.next()? {
-        let ran = match event {
-            Event::Finished(ran) => ran,
-            Event::Incident { mut blamed, .. } if mode == Mode::Alone => blamed.remove(0),
-            Event::Incident { blamed, bystanders } => {
-                let jobs = blamed.into_iter().map(|ran| ran.job).chain(bystanders);
-                troublesome.extend(jobs.map(|planned| planned.case.id));
+        let result = match event {
+            PoolEvent::Finished(result) => result,
+            PoolEvent::WorkerLost { mut failed, .. } if mode == WorkerMode::Isolated => {
+                failed.remove(0)
+            }
+            PoolEvent::WorkerLost { failed, concurrent } => {
+                let jobs = failed.into_iter().map(|result| result.job).chain(concurrent);
+                to_isolate.extend(jobs.map(|planned| planned.case.id));
                 continue;
             }
-            Event::Warning(warning) => {
-                ledger.progress.say(&format!("warning: {warning}"));
+            PoolEvent::Warning(warning) => {
+                recorder.progress.print(&format!("warning: {warning}"));
                 continue;
             }
         };
-        let id = ran.job.case.id.clone();
-        let includes = |doubt: &Doubt| doubt.suspects.iter().any(|it| it.case.id == id);
-        let Some(position) = ledger.doubts.iter().position(includes) else { continue };
-        again.insert(id, ran);
+        let id = result.job.case.id.clone();
+        let includes = |rerun: &PendingRerun| rerun.cases.iter().any(|it| it.case.id == id);
+        let Some(position) = recorder.pending.iter().position(includes) else { continue };
+        results.insert(id, result);
 
-        if ledger.doubts[position].suspects.iter().all(|it| again.contains_key(&it.case.id)) {
-            let doubt = ledger.doubts.swap_remove(position);
-            let reruns = doubt.suspects.iter().filter_map(|it| again.remove(&it.case.id)).collect();
-            decide(ledger, doubt, reruns)?;
+        if recorder.pending[position].cases.iter().all(|it| results.contains_key(&it.case.id)) {
+            let rerun = recorder.pending.swap_remove(position);
+            let reruns = rerun.cases.iter().filter_map(|it| results.remove(&it.case.id)).collect();
+            decide(recorder, rerun, reruns)?;
         }
     }
-    Ok(troublesome)
+    Ok(to_isolate)
 }
 
 /// Where a suspect ends its worker again, alone, it is the culprit, and the others take their own
 /// results. Otherwise every blamed case keeps its first result.
-fn decide(ledger: &mut Ledger, doubt: Doubt, reruns: Vec<Ran<Planned>>) -> Result<(), WriteError> {
-    let (culprits, others): (Vec<_>, Vec<_>) =
-        reruns.into_iter().partition(|ran| doubt.is_fatal && ran.is_fatal);
-    let mut standing = if culprits.is_empty() { doubt.blamed } else { Vec::new() };
+fn decide(
+    recorder: &mut Recorder,
+    rerun: PendingRerun,
+    reruns: Vec<CaseResult<PlannedCase>>,
+) -> Result<(), WriteError> {
+    let (fatal_again, others): (Vec<_>, Vec<_>) =
+        reruns.into_iter().partition(|result| rerun.is_fatal && result.is_fatal);
+    let mut first_records = if fatal_again.is_empty() { rerun.failed } else { Vec::new() };
 
     // The culprits settle last: if the run is killed in between, they are the ones left blamed.
-    for ran in others {
-        match standing.iter().position(|record| record.id == ran.job.case.id) {
+    for result in others {
+        match first_records.iter().position(|record| record.id == result.job.case.id) {
             Some(position) => {
-                let first = standing.swap_remove(position);
-                let second = ledger.record(&ran.job, ran.observation, ran.is_cltest_bug);
+                let first = first_records.swap_remove(position);
+                let second = recorder.record(&result.job, result.observation, result.is_cltest_bug);
                 let recurred = second.verdict == Verdict::Regression
                     && second.observation.outcome == first.observation.outcome;
-                ledger.confirm(first, recurred)?;
+                recorder.confirm(first, recurred)?;
             }
-            None => drop(ledger.enter(vec![ran], Vec::new())?),
+            None => drop(recorder.add_results(vec![result], Vec::new())?),
         }
     }
-    for ran in culprits {
-        let record = ledger.record(&ran.job, ran.observation, ran.is_cltest_bug);
-        ledger.confirm(record, true)?;
+    for result in fatal_again {
+        let record = recorder.record(&result.job, result.observation, result.is_cltest_bug);
+        recorder.confirm(record, true)?;
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Runs one case at a time.
 
 use super::capacity::Capacity;
-use super::event::Event;
-use super::pool::{Mode, Pool};
+use super::event::PoolEvent;
+use super::pool::{WorkerMode, WorkerPool};
 use super::{Launcher, RunError};
 use crate::case::Case;
 use crate::ops::Setting;
@@ -10,13 +10,13 @@ use crate::outcome::{Evidence, Observation};
 
 /// Keeps one worker, and so its built kernels, from case to case; replaces it after a crash or a
 /// timeout.
-pub struct Runner(Pool<Case>);
+pub struct Runner(WorkerPool<Case>);
 
 impl Runner {
     /// `timeout` is in seconds, for cases without their own.
     pub fn new(launcher: Launcher, setting: Setting, timeout: f64) -> Self {
         let capacity = Capacity::new(1, None, setting.max_memory);
-        Self(Pool::new(launcher, setting, capacity, timeout))
+        Self(WorkerPool::new(launcher, setting, capacity, timeout))
     }
 
     /// A case that the device or a rule does not allow is a skip. A failure comes with evidence.
@@ -26,18 +26,18 @@ impl Runner {
         }
         self.0.push(case.clone());
         loop {
-            let ran = match self.0.next() {
-                Ok(Some(Event::Finished(ran))) => ran,
-                Ok(Some(Event::Incident { mut blamed, .. })) => blamed.remove(0),
-                Ok(Some(Event::Warning(_))) => continue,
+            let result = match self.0.next() {
+                Ok(Some(PoolEvent::Finished(result))) => result,
+                Ok(Some(PoolEvent::WorkerLost { mut failed, .. })) => failed.remove(0),
+                Ok(Some(PoolEvent::Warning(_))) => continue,
                 Ok(None) => unreachable!("a pool gives back every job"),
                 Err(error) => {
-                    self.0.restart(Mode::Together);
+                    self.0.restart(WorkerMode::Shared);
                     return Err(error);
                 }
             };
-            let evidence = ran.evidence.and_then(|json| serde_json::from_str(json.get()).ok());
-            return Ok((ran.observation, evidence));
+            let evidence = result.evidence.and_then(|json| serde_json::from_str(json.get()).ok());
+            return Ok((result.observation, evidence));
         }
     }
 }

@@ -3,28 +3,28 @@
 use std::borrow::Borrow;
 use std::collections::HashMap;
 
-use super::event::Event;
-use super::ledger::{Doubt, Ledger};
-use super::pool::{Mode, Pool};
+use super::event::PoolEvent;
+use super::pool::{WorkerMode, WorkerPool};
+use super::recorder::{PendingRerun, Recorder};
 use super::{RunError, rerun};
-use crate::case::{Case, Cases, Planned};
-use crate::journal::Earlier;
+use crate::case::{Case, Cases, PlannedCase};
+use crate::journal::ResumeState;
 use crate::outcome::Outcome;
 
 /// How many cases are expanded ahead. The more there are, the better they group by kernel.
 const WINDOW: usize = 16_384;
 /// How many failures may wait for their rerun.
-const MOST_DOUBTS: usize = 4096;
+const MOST_PENDING: usize = 4096;
 
-impl Borrow<Case> for Planned {
+impl Borrow<Case> for PlannedCase {
     fn borrow(&self) -> &Case {
         &self.case
     }
 }
 
 pub struct Supervisor<'a> {
-    pub pool: Pool<Planned>,
-    pub ledger: Ledger<'a>,
+    pub pool: WorkerPool<PlannedCase>,
+    pub recorder: Recorder<'a>,
     pub pedantic: bool,
     pub strict: bool,
     pub fail_fast: bool,
@@ -32,7 +32,7 @@ pub struct Supervisor<'a> {
 
 impl Supervisor<'_> {
     /// Runs the cases that have no record yet. With `fail_fast`, some may be left.
-    pub fn run(&mut self, cases: &Cases, earlier: Earlier) -> Result<(), RunError> {
+    pub fn run(&mut self, cases: &Cases, earlier: ResumeState) -> Result<(), RunError> {
         let pedantic = self.pedantic;
         let all = || {
             cases.iter().map(move |mut planned| {
@@ -40,65 +40,78 @@ impl Supervisor<'_> {
                 planned
             })
         };
-        self.inherit(&earlier, all());
-        self.ledger.show();
+        self.resume_pending(&earlier, all());
+        self.recorder.show();
 
         let result = self.run_all(all().filter(|it| !earlier.ids.contains(&it.case.id)).fuse());
-        self.pool.restart(Mode::Together);
+        self.pool.restart(WorkerMode::Shared);
         if matches!(result, Err(RunError::Interrupted | RunError::Unusable(_))) {
-            rerun::settle_certain(&mut self.ledger)?;
+            rerun::commit_unambiguous(&mut self.recorder)?;
         }
         result
     }
 
     /// Takes over the failures that an earlier part of the run did not get to rerun.
-    fn inherit(&mut self, earlier: &Earlier, all: impl Iterator<Item = Planned>) {
+    fn resume_pending(&mut self, earlier: &ResumeState, all: impl Iterator<Item = PlannedCase>) {
         let mut positions = HashMap::new();
         for (position, group) in earlier.unconfirmed.iter().enumerate() {
             positions.extend(group.iter().map(|record| (&record.id, position)));
             let is_fatal = group.iter().any(|record| record.observation.outcome != Outcome::Fail);
-            self.ledger.doubts.push(Doubt { blamed: group.clone(), suspects: vec![], is_fatal });
+            self.recorder.pending.push(PendingRerun {
+                failed: group.clone(),
+                cases: vec![],
+                is_fatal,
+            });
         }
         if !positions.is_empty() {
             for planned in all {
                 if let Some(&position) = positions.get(&planned.case.id) {
-                    self.ledger.doubts[position].suspects.push(planned);
+                    self.recorder.pending[position].cases.push(planned);
                 }
             }
         }
-        self.ledger.doubts.retain(|doubt| !doubt.suspects.is_empty());
+        self.recorder.pending.retain(|rerun| !rerun.cases.is_empty());
     }
 
-    fn run_all(&mut self, mut fresh: impl Iterator<Item = Planned>) -> Result<(), RunError> {
-        let failing_before = self.ledger.tally.failing(self.strict);
+    fn run_all(
+        &mut self,
+        mut remaining: impl Iterator<Item = PlannedCase>,
+    ) -> Result<(), RunError> {
+        let failing_before = self.recorder.counts.failing(self.strict);
         let (fail_fast, strict) = (self.fail_fast, self.strict);
         let must_stop =
-            |ledger: &Ledger| fail_fast && ledger.tally.failing(strict) > failing_before;
-        let most_doubts = if fail_fast { 1 } else { MOST_DOUBTS };
+            |recorder: &Recorder| fail_fast && recorder.counts.failing(strict) > failing_before;
+        let most_pending = if fail_fast { 1 } else { MOST_PENDING };
 
         loop {
             let mut is_done = false;
-            while !is_done && !must_stop(&self.ledger) && self.ledger.doubts.len() < most_doubts {
-                self.expand(&mut fresh)?;
+            while !is_done
+                && !must_stop(&self.recorder)
+                && self.recorder.pending.len() < most_pending
+            {
+                self.expand(&mut remaining)?;
                 is_done = !self.step()?;
             }
-            let unfinished = self.pool.restart(Mode::Together);
-            rerun::settle_doubts(&mut self.pool, &mut self.ledger)?;
-            if is_done || must_stop(&self.ledger) {
+            let unfinished = self.pool.restart(WorkerMode::Shared);
+            rerun::rerun_pending(&mut self.pool, &mut self.recorder)?;
+            if is_done || must_stop(&self.recorder) {
                 return Ok(());
             }
-            self.pool.restart(Mode::Together);
+            self.pool.restart(WorkerMode::Shared);
             unfinished.into_iter().for_each(|planned| self.pool.push(planned));
         }
     }
 
     /// Tops up the pool. Skips need no worker.
-    fn expand(&mut self, fresh: &mut impl Iterator<Item = Planned>) -> Result<(), RunError> {
+    fn expand(
+        &mut self,
+        remaining: &mut impl Iterator<Item = PlannedCase>,
+    ) -> Result<(), RunError> {
         while self.pool.waiting() < WINDOW
-            && let Some(planned) = fresh.next()
+            && let Some(planned) = remaining.next()
         {
             match super::skipped(&planned.case, &self.pool.setting) {
-                Some(skip) => self.ledger.settle(self.ledger.record(&planned, skip, false))?,
+                Some(skip) => self.recorder.commit(self.recorder.record(&planned, skip, false))?,
                 None => self.pool.push(planned),
             }
             if super::platform::interrupted() {
@@ -110,16 +123,16 @@ impl Supervisor<'_> {
 
     /// Deals with the pool's next event. False if it has no jobs left.
     fn step(&mut self) -> Result<bool, RunError> {
-        let (ended, bystanders) = match self.pool.next()? {
+        let (ended, concurrent) = match self.pool.next()? {
             None => return Ok(false),
-            Some(Event::Finished(ran)) => (vec![ran], Vec::new()),
-            Some(Event::Incident { blamed, bystanders }) => (blamed, bystanders),
-            Some(Event::Warning(warning)) => {
-                self.ledger.progress.say(&format!("warning: {warning}"));
+            Some(PoolEvent::Finished(result)) => (vec![result], Vec::new()),
+            Some(PoolEvent::WorkerLost { failed, concurrent }) => (failed, concurrent),
+            Some(PoolEvent::Warning(warning)) => {
+                self.recorder.progress.print(&format!("warning: {warning}"));
                 return Ok(true);
             }
         };
-        let free = self.ledger.enter(ended, bystanders)?;
+        let free = self.recorder.add_results(ended, concurrent)?;
         free.into_iter().for_each(|planned| self.pool.push(planned));
         Ok(true)
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::fingerprint;
-use super::platform::{self, Channel};
+use super::platform::{self, Connection};
 use super::protocol::{self, Finished, Reply, Request};
 use crate::opencl::{self, Session, Unusable};
 
@@ -50,7 +50,7 @@ fn obey(requests: Receiver<Request>, replies: &Replies) -> Result<(), Unusable> 
                 replies
                     .send(&Reply::Fingerprint(fingerprint::of_driver(entry_point, &own_libraries)));
             }
-            Ok(Request::Open { setting, lanes, trace }) => {
+            Ok(Request::Open { setting, threads: lanes, trace }) => {
                 break (Session::open(*setting, trace)?, lanes);
             }
             Ok(Request::Run(..)) | Err(_) => return Ok(()),
@@ -85,14 +85,15 @@ fn run_cases(
         let (observation, evidence) = lane.run(&case);
         let evidence = evidence.and_then(|it| serde_json::value::to_raw_value(&it).ok());
         platform::flush_driver_output();
-        let finished = Finished { ticket, observation, evidence, is_sound: lane.is_sound() };
+        let finished =
+            Finished { ticket, observation, evidence, is_context_usable: lane.is_sound() };
         replies.send(&Reply::Finished(Box::new(finished)));
     }
     Ok(())
 }
 
 #[derive(Clone)]
-struct Replies(Arc<Mutex<Channel>>);
+struct Replies(Arc<Mutex<Connection>>);
 
 impl Replies {
     fn send(&self, reply: &Reply) {

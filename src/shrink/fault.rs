@@ -40,7 +40,7 @@ impl Fault {
 
     /// `case` with its other faults taken as known, so that its example is of this one. `None` if
     /// `observation` does not show this fault beside another.
-    pub fn singled_out(&self, case: &Case, observation: &Observation) -> Option<Case> {
+    pub fn with_others_known(&self, case: &Case, observation: &Observation) -> Option<Case> {
         let (own, others): (Vec<_>, Vec<_>) =
             Self::all(observation).into_iter().partition(|it| it == self);
         let known_causes = others.iter().map(Self::to_string).collect();

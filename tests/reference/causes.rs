@@ -6,7 +6,7 @@ use ImageType::{D1, D1Array};
 
 use crate::support::*;
 
-fn wrong_by(causes: &[Cause]) -> Model {
+fn with_causes(causes: &[Cause]) -> Model {
     model(|model| (model.causes, model.constant) = (causes.iter().copied().collect(), 77.0))
 }
 
@@ -18,7 +18,7 @@ fn pair(order: O, ty: T, texels: [Codes; 2]) -> Image {
 #[track_caller]
 fn assert_switch(cause: Cause, results: [Color; 2], judge: impl Fn(&Model, Color) -> Judgement) {
     let accepts = |causes: &[Cause]| {
-        results.map(|result| judge(&wrong_by(causes), result) == Judgement::Accepted)
+        results.map(|result| judge(&with_causes(causes), result) == Judgement::Accepted)
     };
     assert_eq!([accepts(&[]), accepts(&[cause])], [[true, false], [false, true]], "{cause}");
     let explaining = Cause::ALL.iter().filter(|&&other| accepts(&[other]) == [false, true]);
@@ -71,7 +71,8 @@ fn a_cause_of_a_sampler_without_addressing_leaves_other_samplers_alone() {
     for sampler in [(ClampToEdge, Linear), (Addressing::None, Nearest)] {
         let sampler = Sampler::new(false, sampler.0, sampler.1);
         let read = |causes| {
-            Reader::new(&row, sampler, wrong_by(causes)).accepted(Coordinate::Float([1.25; 3]), 0.0)
+            Reader::new(&row, sampler, with_causes(causes))
+                .accepted(Coordinate::Float([1.25; 3]), 0.0)
         };
         assert_eq!(read(&[Cause::LinearAsBorder, Cause::LinearTapsLate]), read(&[]));
     }
@@ -81,7 +82,7 @@ fn a_cause_of_a_sampler_without_addressing_leaves_other_samplers_alone() {
 #[test]
 fn a_truncated_coordinate_reaches_the_border_a_texel_late() {
     let (row, sampler) = (counting(D1, [4, 1, 1], 1), Sampler::new(false, Clamp, Nearest));
-    let reader = Reader::new(&row, sampler, wrong_by(&[Cause::CoordinateTruncated]));
+    let reader = Reader::new(&row, sampler, with_causes(&[Cause::CoordinateTruncated]));
     let read = |x| reader.accepted(Coordinate::Float([x; 3]), 0.0).preferred();
     assert_eq!([-1.0, -0.5, 1.9, 4.0].map(read), [0.0, 1.0, 2.0, 0.0].map(red));
 }
@@ -105,7 +106,7 @@ fn each_cause_of_a_write_alone_explains_its_fault() {
 #[test]
 fn snorm_that_saturates_early_stores_the_code_of_minus_one() {
     let codec = codec(O::R, T::SnormInt8);
-    let judge = |causes| judge_write(&codec, red(-2.0), [0x81, 0, 0, 0], &wrong_by(causes));
+    let judge = |causes| judge_write(&codec, red(-2.0), [0x81, 0, 0, 0], &with_causes(causes));
     assert_eq!(judge(&[]), Judgement::Rejected);
     assert_eq!(judge(&[Cause::SnormSaturatesEarly]), Judgement::Accepted);
 }
@@ -113,7 +114,7 @@ fn snorm_that_saturates_early_stores_the_code_of_minus_one() {
 #[test]
 fn a_cause_that_widens_a_write_does_so_only_as_far_as_it_says() {
     let accepted = |cause, x| {
-        let stored = codec(O::R, T::UnormInt8).write(red(x), &wrong_by(&[cause]))[0];
+        let stored = codec(O::R, T::UnormInt8).write(red(x), &with_causes(&[cause]))[0];
         Vec::from_iter((0..256).filter(|&code| stored.judge(code) == Judgement::Accepted))
     };
     assert_eq!(accepted(Cause::WritePrecision, 4.1 / 255.0), [4, 5]);
@@ -125,7 +126,7 @@ fn a_cause_that_widens_a_write_does_so_only_as_far_as_it_says() {
 #[test]
 fn layer_rounding_covers_both_ways_of_rounding_a_tie_up() {
     let (layers, sampler) = (counting(D1Array, [1, 4, 1], 1), Sampler::new(false, Clamp, Nearest));
-    let reader = Reader::new(&layers, sampler, wrong_by(&[Cause::LayerRounding]));
+    let reader = Reader::new(&layers, sampler, with_causes(&[Cause::LayerRounding]));
     let takes = |w, layer: f32| {
         let accepted = reader.accepted(Coordinate::Float([0.5, w, 0.0]), 0.0);
         accepted.judge(red(layer + 1.0)) == Judgement::Accepted
@@ -138,7 +139,9 @@ fn layer_rounding_covers_both_ways_of_rounding_a_tie_up() {
 #[test]
 fn no_cause_excuses_a_fault_that_is_not_its_own() {
     let grey = pair(O::Rgba, T::UnsignedInt8, [[9, 8, 9, 7]; 2]);
-    for model in Cause::ALL.iter().map(|&cause| wrong_by(&[cause])).chain([wrong_by(Cause::ALL)]) {
+    for model in
+        Cause::ALL.iter().map(|&cause| with_causes(&[cause])).chain([with_causes(Cause::ALL)])
+    {
         let reader = Reader::new(&grey, Sampler::new(false, Clamp, Nearest), model);
         let accepted = reader.accepted(Coordinate::Int([0; 3]), 0.0);
         assert_only(|green| accepted.judge([9, green, 9, 7]), u32::MAX, &[8]);
@@ -151,7 +154,7 @@ fn no_cause_excuses_a_fault_that_is_not_its_own() {
 fn causes_compose() {
     let layers = counting(D1Array, [1, 4, 1], 1);
     let explains = |causes: &[Cause]| {
-        let reader = Reader::new(&layers, Sampler::new(false, Clamp, Nearest), wrong_by(causes));
+        let reader = Reader::new(&layers, Sampler::new(false, Clamp, Nearest), with_causes(causes));
         let accepted = reader.accepted(Coordinate::Float([0.5, 2.5, 0.0]), 0.0);
         accepted.judge(floats([4.0, 0.0, 0.0, 0.0])) == Judgement::Accepted
     };

@@ -10,17 +10,17 @@ use crate::strategies::{ends, for_each_format, models, pick, scenes};
 use crate::support::*;
 
 /// The doubts, which must be the same with every instruction set.
-fn doubts(find: impl Fn(Vectors) -> Vec<usize>) -> Vec<usize> {
-    let doubts = find(Vectors::best());
-    assert!(doubts.is_sorted_by(|a, b| a < b));
+fn unverified(find: impl Fn(Vectors) -> Vec<usize>) -> Vec<usize> {
+    let unverified = find(Vectors::best());
+    assert!(unverified.is_sorted_by(|a, b| a < b));
     for (name, vectors) in Vectors::available() {
-        assert_eq!(find(vectors), doubts, "{name}");
+        assert_eq!(find(vectors), unverified, "{name}");
     }
-    doubts
+    unverified
 }
 
-fn undoubted(count: usize, doubts: &[usize]) -> impl Iterator<Item = usize> {
-    (0..count).filter(|index| doubts.binary_search(index).is_err())
+fn verified(count: usize, unverified: &[usize]) -> impl Iterator<Item = usize> {
+    (0..count).filter(|index| unverified.binary_search(index).is_err())
 }
 
 /// The preferred result, with one component at or just past a bound, or oddly changed.
@@ -35,7 +35,7 @@ fn near_miss(accepted: &Accepted, random: &mut Random) -> Color {
 }
 
 #[test]
-fn a_read_that_is_not_doubted_is_accepted() {
+fn a_read_that_the_fast_path_verifies_is_accepted() {
     let checked = Cell::new(0);
     for_each_format(16, (scenes(), models(3)), |codec, (scene, model)| {
         let (image, mut random) = (scene.image(codec), scene.random());
@@ -48,8 +48,8 @@ fn a_read_that_is_not_doubted_is_accepted() {
             let source = if index % 4 == 3 { forgetful } else { reader };
             near_miss(&read(source, index), &mut random)
         }));
-        let doubts = doubts(|vectors| reader.doubts(lookups, &results, vectors));
-        for index in undoubted(scene.count, &doubts) {
+        let unverified = unverified(|vectors| reader.unverified(lookups, &results, vectors));
+        for index in verified(scene.count, &unverified) {
             let (accepted, result) = (read(reader, index), results[index]);
             assert_eq!(accepted.judge(result), Judgement::Accepted, "{result:X?} {accepted:?}");
             checked.set(checked.get() + 1);
@@ -59,7 +59,7 @@ fn a_read_that_is_not_doubted_is_accepted() {
 }
 
 #[test]
-fn right_reads_at_one_level_are_seldom_doubted() {
+fn right_reads_at_one_level_are_mostly_verified() {
     for_each_format(3, scenes(), |codec, mut scene| {
         (scene.lod, scene.count) = (scene.lod.round(), 100);
         let image = scene.image(codec);
@@ -67,16 +67,16 @@ fn right_reads_at_one_level_are_seldom_doubted() {
         let lookups = scene.lookups(&parts);
         let preferred = |index| reader.accepted(lookups.coordinate(index), scene.lod).preferred();
         let results = Vec::from_iter((0..scene.count).map(preferred));
-        let mut doubts = reader.doubts(lookups, &results, Vectors::best());
+        let mut unverified = reader.unverified(lookups, &results, Vectors::best());
         // The fast path expects a NaN to keep its sign and payload, which the preferred one lacks.
-        doubts.retain(|&index| !results[index].contains(&f32::NAN.to_bits()));
+        unverified.retain(|&index| !results[index].contains(&f32::NAN.to_bits()));
         // A step of a 24-bit code is below the fast path's own rounding.
-        assert!(doubts.len() <= 10 || codec.format().ty == T::UnormInt24, "{doubts:?}");
+        assert!(unverified.len() <= 10 || codec.format().ty == T::UnormInt24, "{unverified:?}");
     });
 }
 
 #[test]
-fn a_normalized_nearest_read_is_doubted_only_past_a_tenth_of_a_texel() {
+fn a_normalized_nearest_read_is_unverified_only_past_a_tenth_of_a_texel() {
     let shape = Shape::new(ImageType::D2, [2, 2, 1]);
     let mut image = Image::new(codec(O::R, T::UnsignedInt8), shape, 1);
     image.bytes_mut(0).copy_from_slice(&[1, 2, 3, 4]);
@@ -85,7 +85,7 @@ fn a_normalized_nearest_read_is_doubted_only_past_a_tenth_of_a_texel() {
         let parts = at.map(|part| if normalized { part / 2.0 } else { part }.to_bits());
         let reader = Reader::new(&image, sampler, Model::default());
         let lookups = Lookups::new(&parts, 2, false, 0.0);
-        doubts(|vectors| reader.doubts(lookups, &[[red, 0, 0, 1]], vectors)) == [0]
+        unverified(|vectors| reader.unverified(lookups, &[[red, 0, 0, 1]], vectors)) == [0]
     };
     let each_texel = |normalized, at| [1, 2, 3, 4].map(|red| doubted(normalized, at, red));
     assert_eq!(each_texel(true, [0.91, 1.09]), [false; 4]);
@@ -95,7 +95,7 @@ fn a_normalized_nearest_read_is_doubted_only_past_a_tenth_of_a_texel() {
 }
 
 #[test]
-fn many_reads_of_the_texel_below_an_edge_do_not_change_what_is_doubted() {
+fn many_reads_of_the_texel_below_an_edge_do_not_change_what_is_unverified() {
     let mut image =
         Image::new(codec(O::R, T::UnsignedInt8), Shape::new(ImageType::D1, [4, 1, 1]), 1);
     image.bytes_mut(0).copy_from_slice(&[0, 1, 2, 3]);
@@ -109,9 +109,9 @@ fn many_reads_of_the_texel_below_an_edge_do_not_change_what_is_doubted() {
         model.limits.nearest_texels = slack;
         let (reader, lookups) =
             (Reader::new(&image, sampler, model), Lookups::new(&parts, 1, false, 0.0));
-        let doubts = doubts(|vectors| reader.doubts(lookups, &results, vectors));
+        let unverified = unverified(|vectors| reader.unverified(lookups, &results, vectors));
         assert_eq!(
-            Vec::from_iter(doubts.iter().filter_map(|index| index.checked_sub(256))),
+            Vec::from_iter(unverified.iter().filter_map(|index| index.checked_sub(256))),
             expected
         );
     }
@@ -119,14 +119,14 @@ fn many_reads_of_the_texel_below_an_edge_do_not_change_what_is_doubted() {
 
 /// The image is never filled, so it takes next to no memory.
 #[test]
-fn a_texel_index_that_wrapped_at_32_bits_is_doubted() {
+fn a_texel_index_that_wrapped_at_32_bits_is_unverified() {
     let shape = Shape::new(ImageType::D3, [2048, 2048, 1025]);
     let mut image = Image::new(codec(O::R, T::UnsignedInt8), shape, 1);
     image.set_codes(0, [0, 0, 1024], [7; 4]);
     let sampler = Sampler::new(false, Addressing::None, Filter::Nearest);
     let reader = Reader::new(&image, sampler, Model::default());
     let lookups = Lookups::new(&[0, 0, 1024], 3, true, 0.0);
-    assert_eq!(reader.doubts(lookups, &[[0, 0, 0, 1]], Vectors::best()), [0]);
+    assert_eq!(reader.unverified(lookups, &[[0, 0, 0, 1]], Vectors::best()), [0]);
 }
 
 fn pack_all(codec: &Codec, texels: &[Codes]) -> Vec<u8> {
@@ -156,7 +156,7 @@ fn hard_colors(codec: &Codec, count: usize, model: &Model, random: &mut Random) 
 }
 
 #[test]
-fn a_write_that_is_not_doubted_is_accepted() {
+fn a_write_that_the_fast_path_verifies_is_accepted() {
     let checked = Cell::new(0);
     let inputs = (any::<u64>(), models(3), select(&[4_usize, 300]));
     for_each_format(10, inputs, |codec, (seed, model, count)| {
@@ -170,8 +170,8 @@ fn a_write_that_is_not_doubted_is_accepted() {
             codes
         }));
         let bytes = pack_all(codec, &texels);
-        let doubts = doubts(|vectors| codec.doubts(&colors, &bytes, &model, vectors));
-        for index in undoubted(count, &doubts) {
+        let unverified = unverified(|vectors| codec.unverified(&colors, &bytes, &model, vectors));
+        for index in verified(count, &unverified) {
             let (color, codes) = (colors[index], texels[index]);
             let judgement = judge_write(codec, color, codes, &model);
             assert_eq!(judgement, Judgement::Accepted, "{codes:X?} from {color:X?}");
@@ -182,13 +182,13 @@ fn a_write_that_is_not_doubted_is_accepted() {
 }
 
 #[test]
-fn right_writes_are_mostly_not_doubted() {
+fn right_writes_are_mostly_verified() {
     let is_rare = |ty| matches!(ty, T::UnormInt24 | T::Sfixed14Apple);
     for format in Format::all().filter(|format| !format.order.is_srgb() && !is_rare(format.ty)) {
         let codec = Codec::new(format);
         let colors = codec.random_colors(400, Floats::Any, &mut Random::new(0, ""));
         let bytes = pack_all(&codec, &Vec::from_iter(colors.iter().map(|&c| codec.pack(c))));
-        let doubts = codec.doubts(&colors, &bytes, &Model::default(), Vectors::best());
-        assert!(doubts.len() < 160, "{format}: {}", doubts.len());
+        let unverified = codec.unverified(&colors, &bytes, &Model::default(), Vectors::best());
+        assert!(unverified.len() < 160, "{format}: {}", unverified.len());
     }
 }

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{load, plan};
 use crate::case::{Shard, to_plan};
-use crate::plan::{Aliases, Argument, Axis, Globs, Key};
+use crate::plan::{Aliases, Axis, AxisArgument, Globs, Key};
 
 fn fuzz<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     let config = Config { cases, failure_persistence: None, ..Config::default() };
@@ -55,7 +55,7 @@ fn value() -> impl Strategy<Value = String> {
 #[test]
 fn a_selector_is_refused_or_has_values() {
     fuzz(5_000, (select(Axis::ALL), text()), |(axis, text)| {
-        match Argument::parse("--where", &format!("{axis}={text}"), &Aliases::default()) {
+        match AxisArgument::parse("--where", &format!("{axis}={text}"), &Aliases::default()) {
             Ok(argument) => assert!(!argument.condition.choices.is_empty()),
             Err(problems) => assert!(problems.to_string().starts_with("error: ")),
         }

@@ -7,8 +7,8 @@ mod overlays;
 
 use std::fs;
 
-use super::{Case, Cases, Planned, Selection, check_tests};
-use crate::plan::{Argument, Parsed, Problems, Request, Suite};
+use super::{Case, Cases, PlannedCase, Selection, check_tests};
+use crate::plan::{AxisArgument, Parsed, Problems, Suite, SuiteFiles};
 
 /// The cases of the plan `p` under `overlays`, where each of `conditions` holds.
 fn load(plan: &str, overlays: &[&str], conditions: &[String]) -> Parsed<Cases> {
@@ -20,13 +20,13 @@ fn load(plan: &str, overlays: &[&str], conditions: &[String]) -> Parsed<Cases> {
     };
     let overlays = overlays.iter().enumerate().map(|(i, text)| write(format!("o{i}.toml"), *text));
     let plans = vec![write("p.toml".into(), plan)];
-    let request = Request { plans, overlays: overlays.collect(), no_overlays: false };
+    let request = SuiteFiles { plans, overlays: overlays.collect(), no_overlays: false };
 
     let mut problems = Problems::default();
     let suite = Suite::load(&request, &mut problems);
     let resolved = suite.resolve(None, &mut problems);
     check_tests(&resolved, &mut problems);
-    let parse = |text: &String| problems.keep(Argument::parse("--where", text, &suite.aliases));
+    let parse = |text: &String| problems.keep(AxisArgument::parse("--where", text, &suite.aliases));
     let conditions = conditions.iter().filter_map(parse).collect();
     Cases::new(problems.or(resolved)?, None, Selection { conditions, ..Selection::default() })
 }
@@ -38,7 +38,7 @@ fn plan(keys: &str) -> String {
 }
 
 #[track_caller]
-fn planned(keys: &str, overlays: &[&str]) -> Vec<Planned> {
+fn planned(keys: &str, overlays: &[&str]) -> Vec<PlannedCase> {
     let cases = load(&plan(keys), overlays, &[]).unwrap_or_else(|error| panic!("{keys}\n{error}"));
     cases.iter().collect()
 }

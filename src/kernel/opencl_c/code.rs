@@ -27,7 +27,7 @@ impl Token<'_> {
 }
 
 #[derive(Default)]
-pub struct Code<'a> {
+pub struct TokenizedSource<'a> {
     pub tokens: Vec<Token<'a>>,
     /// The tokens of each `__attribute__((…))`, after the position in `tokens` at which it stood.
     pub attributes: Vec<(usize, Vec<Token<'a>>)>,
@@ -38,7 +38,7 @@ pub struct Code<'a> {
     pub has_include: bool,
 }
 
-impl<'a> Code<'a> {
+impl<'a> TokenizedSource<'a> {
     pub fn new(source: &'a str, options: &'a str) -> Self {
         let mut code = Self { has_include: options.contains("-include"), ..Self::default() };
         for option in options.split("-D").skip(1) {
@@ -61,7 +61,7 @@ impl<'a> Code<'a> {
                 })),
             }
         }
-        code.take(&tokens);
+        code.add_tokens(&tokens);
         code
     }
 
@@ -71,7 +71,7 @@ impl<'a> Code<'a> {
     }
 
     /// Sets the attributes apart, and marks the arguments of macros.
-    fn take(&mut self, tokens: &[Token<'a>]) {
+    fn add_tokens(&mut self, tokens: &[Token<'a>]) {
         let (mut next, mut arguments_end) = (0, 0);
         while let Some(&token) = tokens.get(next) {
             next += 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub struct Mistake {
+pub struct SourceError {
     pub message: String,
     pub help: String,
     /// In the kernel's source.

@@ -9,16 +9,16 @@ mod names;
 mod signature;
 
 use crate::case::Case;
-use code::Code;
-use error::Mistake;
+use code::TokenizedSource;
+use error::SourceError;
 
 /// Checks `source`, which stands in for the `bundled` source of `case`.
-pub fn check(source: &str, bundled: &str, case: &Case) -> Result<(), Mistake> {
-    let code = Code::new(source, &case.build_options);
+pub fn check(source: &str, bundled: &str, case: &Case) -> Result<(), SourceError> {
+    let code = TokenizedSource::new(source, &case.build_options);
     if code.has_include || expects_refusal(case) {
         return Ok(());
     }
-    signature::check(&code, &Code::new(bundled, ""), case.local_size)?;
+    signature::check(&code, &TokenizedSource::new(bundled, ""), case.local_size)?;
     names::check(&code)
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::code::{Code, Token};
-use super::error::Mistake;
+use super::code::{Token, TokenizedSource};
+use super::error::SourceError;
 
 /// How to come by `name`, if a template could expect to have it.
 fn advice(name: &str) -> Option<&'static str> {
@@ -27,7 +27,7 @@ fn advice(name: &str) -> Option<&'static str> {
     })
 }
 
-pub fn check(code: &Code) -> Result<(), Mistake> {
+pub fn check(code: &TokenizedSource) -> Result<(), SourceError> {
     check_printed_values(&code.tokens)?;
     let mut global = code.macros.clone();
     global
@@ -49,7 +49,7 @@ pub fn check(code: &Code) -> Result<(), Mistake> {
                 && !(is_member || global.contains(token.text) || local.contains(token.text))
             {
                 let message = format!("the kernel uses `{}`, which nothing declares", token.text);
-                return Err(Mistake { message, help: help.into(), span: Some(token.span()) });
+                return Err(SourceError { message, help: help.into(), span: Some(token.span()) });
             }
         }
     }
@@ -108,7 +108,7 @@ fn is_operand(tokens: &[Token]) -> bool {
 }
 
 /// Refuses `[1, 2]` and `{"a": 1}`, which is how a template prints a list and a table.
-fn check_printed_values(tokens: &[Token]) -> Result<(), Mistake> {
+fn check_printed_values(tokens: &[Token]) -> Result<(), SourceError> {
     let is_literal = |token: &Token| {
         token.text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '"' | '\''))
     };
@@ -121,7 +121,7 @@ fn check_printed_values(tokens: &[Token]) -> Result<(), Mistake> {
         is_value && four[1].is_certain
     });
     printed.map_or(Ok(()), |four| {
-        Err(Mistake {
+        Err(SourceError {
             message: "a list or a table is printed into the kernel, and is not OpenCL C".into(),
             help: "print its items, as in {{ vars.NAME | join(\", \") }}".into(),
             span: Some(four[1].span()),

@@ -3,8 +3,8 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use super::code::{Code, Token, parenthesized};
-use super::error::Mistake;
+use super::code::{Token, TokenizedSource, parenthesized};
+use super::error::SourceError;
 use crate::kernel::KERNEL_NAME;
 use crate::plan::value::LocalSize;
 
@@ -22,11 +22,15 @@ struct Parameter<'a> {
     words: Option<Vec<&'a str>>,
 }
 
-pub fn check(code: &Code, bundled: &Code, local_size: LocalSize) -> Result<(), Mistake> {
+pub fn check(
+    code: &TokenizedSource,
+    bundled: &TokenizedSource,
+    local_size: LocalSize,
+) -> Result<(), SourceError> {
     let expected = functions(bundled).next().map_or(&[][..], |it| &bundled.tokens[it.parameters]);
-    let mistake = |message: String, span| {
+    let error = |message: String, span| {
         let help = format!("this case needs: kernel void {KERNEL_NAME}{}", written(expected));
-        Mistake { message, help, span }
+        SourceError { message, help, span }
     };
     let mut results = functions(code).map(|function| {
         let (head, name) = (&code.tokens[function.head.clone()], code.tokens[function.head.end]);
@@ -36,7 +40,7 @@ pub fn check(code: &Code, bundled: &Code, local_size: LocalSize) -> Result<(), M
                 || it.section != name.section
         };
         if name.is_certain && !head.iter().any(may_be_kernel) {
-            return Err(mistake(
+            return Err(error(
                 format!("`{KERNEL_NAME}` is not declared as a `kernel`"),
                 Some(name.span()),
             ));
@@ -44,19 +48,19 @@ pub fn check(code: &Code, bundled: &Code, local_size: LocalSize) -> Result<(), M
         if let Some(difference) =
             difference(code, &code.tokens[function.parameters.clone()], expected)
         {
-            return Err(mistake(difference, Some(name.span())));
+            return Err(error(difference, Some(name.span())));
         }
         check_work_group(code, &function, local_size)
     });
     match results.next() {
         // `#if` may pick any of several.
-        Some(first) => first.or_else(|mistake| results.find(Result::is_ok).unwrap_or(Err(mistake))),
+        Some(first) => first.or_else(|error| results.find(Result::is_ok).unwrap_or(Err(error))),
         None if macros_may_declare(code) => Ok(()),
-        None => Err(mistake(format!("there is no kernel named `{KERNEL_NAME}`"), None)),
+        None => Err(error(format!("there is no kernel named `{KERNEL_NAME}`"), None)),
     }
 }
 
-fn functions(code: &Code) -> impl Iterator<Item = Function> {
+fn functions(code: &TokenizedSource) -> impl Iterator<Item = Function> {
     let mut start = 0;
     code.tokens.windows(3).enumerate().filter_map(move |(position, three)| {
         if matches!(three[0].text, ";" | "{" | "}") {
@@ -71,14 +75,14 @@ fn functions(code: &Code) -> impl Iterator<Item = Function> {
 }
 
 /// Whether the kernel's name is used where a macro or a typedef could make a kernel of it.
-fn macros_may_declare(code: &Code) -> bool {
+fn macros_may_declare(code: &TokenizedSource) -> bool {
     let defined = Vec::from_iter(code.definitions.iter().flatten().map(|token| token.text));
     let mut all = code.tokens.iter().map(|token| token.text).chain(defined.iter().copied());
     all.any(|text| text == KERNEL_NAME) || defined.windows(2).any(|two| two == ["#", "#"])
 }
 
 /// How the parameters `own` certainly differ from those `expected`, if they do.
-fn difference(code: &Code, own: &[Token], expected: &[Token]) -> Option<String> {
+fn difference(code: &TokenizedSource, own: &[Token], expected: &[Token]) -> Option<String> {
     if own.iter().any(|token| code.macros.contains(token.text) || token.section != own[0].section) {
         return None;
     }
@@ -91,12 +95,13 @@ fn difference(code: &Code, own: &[Token], expected: &[Token]) -> Option<String> 
         ));
     }
     let position_of = |list: &[Parameter], name| list.iter().position(|it| it.name == name);
-    let wrong = zip(&own, &expected).position(|(one, due)| {
+    let wrong = zip(&own, &expected).position(|(one, wanted)| {
         // Two of one type, such as the gradients, can be told apart only by their names.
-        let is_swapped = one.name != due.name
-            && position_of(&own, due.name).is_some()
-            && position_of(&expected, one.name).is_some_and(|at| expected[at].words == due.words);
-        is_swapped || one.words.is_some() && one.words != due.words
+        let is_swapped = one.name != wanted.name
+            && position_of(&own, wanted.name).is_some()
+            && position_of(&expected, one.name)
+                .is_some_and(|at| expected[at].words == wanted.words);
+        is_swapped || one.words.is_some() && one.words != wanted.words
     })?;
     Some(format!(
         "parameter {} of the kernel, `{}`, is not the one that the case passes",
@@ -120,10 +125,10 @@ fn parameter<'a>(tokens: &[Token<'a>]) -> Parameter<'a> {
     let name = words.pop_if(|last| *last != "*").unwrap_or_default();
     words.extend(bracket.map(|_| "*"));
     words.iter_mut().for_each(|word| *word = word.trim_matches('_'));
-    let is_idle = |word: &str| {
+    let is_ignored = |word: &str| {
         matches!(word, "const" | "restrict" | "volatile" | "private" | "register" | "nosvm")
     };
-    words.retain(|word| !is_idle(word));
+    words.retain(|word| !is_ignored(word));
     match words.iter().position(|&word| word == "signed") {
         Some(at) if words.contains(&"int") => drop(words.remove(at)),
         Some(at) => words[at] = "int",
@@ -158,10 +163,10 @@ fn written(tokens: &[Token]) -> String {
 
 /// A driver must refuse a launch whose work-group is not the kernel's `reqd_work_group_size`.
 fn check_work_group(
-    code: &Code,
+    code: &TokenizedSource,
     function: &Function,
     local_size: LocalSize,
-) -> Result<(), Mistake> {
+) -> Result<(), SourceError> {
     let own = code
         .attributes
         .iter()
@@ -175,7 +180,7 @@ fn check_work_group(
             && tokens[0].is_certain
             && local_size != LocalSize::Exact([x, y, z])
         {
-            return Err(Mistake {
+            return Err(SourceError {
                 message: "the kernel requires a work-group size that the case does not give it"
                     .into(),
                 help: format!("set local_size = \"{x}x{y}x{z}\" in the test"),

@@ -26,7 +26,7 @@ impl<'a> Diagnosis<'a> {
     }
 
     fn rejects(&self, causes: Causes, index: usize) -> bool {
-        self.check.judge(index, &self.model.wrong_by(causes)) == Judgement::Rejected
+        self.check.judge(index, &self.model.with_causes(causes)) == Judgement::Rejected
     }
 
     fn wrong(&self, causes: Causes) -> impl Iterator<Item = usize> {

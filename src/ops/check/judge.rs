@@ -121,7 +121,7 @@ impl<'a> Judge<'a> {
 
     /// The model of a conforming device.
     pub fn conforming(&self) -> Model {
-        self.model.wrong_by(Causes::default())
+        self.model.with_causes(Causes::default())
     }
 
     pub const fn has_found(&self, cause: Cause) -> bool {
@@ -276,7 +276,7 @@ impl<'a> Judge<'a> {
         let model = self.model;
         let without = |cause| model.causes.iter().filter(|&other| other != cause).collect();
         let is_right_by =
-            |sample, causes| check.judge(sample, &model.wrong_by(causes)) != Judgement::Rejected;
+            |sample, causes| check.judge(sample, &model.with_causes(causes)) != Judgement::Rejected;
         let mut suspicious = rejected.iter().take_while(|_| model.causes != Causes::default());
         let Some(&sample) = suspicious.find(|&&sample| is_right_by(sample, Causes::default()))
         else {

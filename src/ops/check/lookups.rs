@@ -12,8 +12,8 @@ use crate::ops::shapes::TELLING_TEXELS;
 use crate::outcome::{Cell, Part, Sign};
 use crate::plan::value::Number;
 use crate::reference::{
-    Accepted, Allowed, Candidate, Cause, ChannelType, Class, Color, Coordinate, Filter, Image,
-    Judgement, Lookups, Model, Reader, Region, Sampler, Screen, Vectors,
+    Accepted, Allowed, Candidate, Cause, ChannelType, Class, Color, Coordinate, FastRead, Filter,
+    Image, Judgement, Lookups, Model, Reader, Region, Sampler, Vectors,
 };
 
 const EXACT: Rule = Rule::conversion(
@@ -28,7 +28,7 @@ const LINEAR: Rule = Rule::envelope(
 const EXPECTED: Rule = Rule::must("The read returns what the plan's `expect` gives");
 
 /// The fast path of each image, which launches at one level of detail share.
-pub type Screens<'image> = RefCell<Vec<Screen<'image>>>;
+pub type Screens<'image> = RefCell<Vec<FastRead<'image>>>;
 
 /// The results of one launch.
 pub struct Reads<'a, 'image> {
@@ -66,7 +66,7 @@ impl<'image> Reads<'_, 'image> {
     fn accepted(&self, index: usize, model: &Model) -> Accepted {
         let reference = self.reference(index, model);
         let Some(expected) = self.expected.get(index) else { return reference };
-        let conforming = self.reference(index, &model.wrong_by(Default::default()));
+        let conforming = self.reference(index, &model.with_causes(Default::default()));
         let components =
             from_fn(|i| self.around(expected[i].0, conforming.candidates()[0].components[i]));
         let pinned = Accepted::from(Candidate { components, note: None });
@@ -132,12 +132,12 @@ impl Check for Reads<'_, '_> {
         let (count, mut screens) = (self.images.len(), self.screens.borrow_mut());
         if screens.first().is_none_or(|screen| screen.model != *model) {
             let screen = |image| {
-                Screen::new(self.reader(image, model), self.lookups, self.total, Vectors::best())
+                FastRead::new(self.reader(image, model), self.lookups, self.total, Vectors::best())
             };
             *screens = (0..count).map(screen).collect();
         }
-        let of_image = |(image, screen): (usize, &mut Screen)| {
-            let doubts = screen.doubts(self.lookups, self.results);
+        let of_image = |(image, screen): (usize, &mut FastRead)| {
+            let doubts = screen.unverified(self.lookups, self.results);
             doubts.into_iter().filter(move |index| index % count == image)
         };
         let mut doubts: Vec<_> = screens.iter_mut().enumerate().flat_map(of_image).collect();
@@ -254,7 +254,7 @@ impl Check for Reads<'_, '_> {
             {
                 cause.meaning().into()
             }
-            Cause::LayerRounding if taken == layer(&model.wrong_by(Default::default())) => {
+            Cause::LayerRounding if taken == layer(&model.with_causes(Default::default())) => {
                 let (above, right) = (taken + 1, taken);
                 format!("layer {given:?} was rounded to {above}; the nearest is {right}")
             }

@@ -6,8 +6,8 @@ use super::{Check, Mismatch, Rule, is_telling, picture, tuple};
 use crate::ops::host::Host;
 use crate::outcome::{Cell, Part, Sign};
 use crate::reference::{
-    Allowed, Cause, Causes, Class, Codec, Codes, Color, Judgement, Model, Region, Rewrite, Shape,
-    Stored, Vectors,
+    Allowed, Cause, Causes, Class, Codec, Codes, Color, Judgement, Model, Region, Shape, Stored,
+    Vectors, WrittenTexels,
 };
 
 const KEPT: Rule = Rule::must(
@@ -158,8 +158,8 @@ impl Check for Texels<'_> {
             return (0..self.samples()).collect();
         }
         let Writes { colors, is_written, .. } = writes;
-        let rewrite = Rewrite { colors, is_written, before: self.before, after: self.found };
-        self.codec.screen(rewrite, model, Vectors::best())
+        let rewrite = WrittenTexels { colors, is_written, before: self.before, after: self.found };
+        self.codec.unverified_texels(rewrite, model, Vectors::best())
     }
 
     fn suspects(&self) -> Vec<Cause> {

@@ -1,16 +1,16 @@
 //! The fast paths. Each accepts the common right answers, many at a time, and leaves the rest
 //! to the exact path as *doubts*. It accepts nothing that the exact path rejects or notes.
 
+mod level_check;
 mod lookups;
 mod plane;
 mod read;
-mod sieve;
 mod table;
 mod write;
 
 pub use lookups::Lookups;
-pub(crate) use read::Screen;
-pub(crate) use write::Rewrite;
+pub(crate) use read::FastRead;
+pub(crate) use write::WrittenTexels;
 
 /// How many samples pass through each stage together, so that the stages' data stays in cache.
 const CHUNK: usize = 256;
@@ -42,17 +42,17 @@ impl Vectors {
     }
 }
 
-/// Appends the indices, from `start` on, that are not `sure`. It takes no branch for each, since
+/// Appends the indices, from `start` on, that are not `verified`. It takes no branch for each, since
 /// doubts lie where none could be predicted.
 #[inline(always)]
-fn push_unsure(indices: &mut Vec<usize>, start: usize, sure: &[bool]) {
-    if sure.iter().fold(true, |all, &sure| all & sure) {
+fn push_unverified(indices: &mut Vec<usize>, start: usize, verified: &[bool]) {
+    if verified.iter().fold(true, |all, &verified| all & verified) {
         return;
     }
-    let (mut unsure, mut count) = ([0; CHUNK], 0);
-    for (index, &sure) in (start..).zip(sure) {
-        unsure[count] = index;
-        count += usize::from(!sure);
+    let (mut unverified, mut count) = ([0; CHUNK], 0);
+    for (index, &verified) in (start..).zip(verified) {
+        unverified[count] = index;
+        count += usize::from(!verified);
     }
-    indices.extend_from_slice(&unsure[..count]);
+    indices.extend_from_slice(&unverified[..count]);
 }

@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use super::{CHUNK, Plane};
 use crate::reference::channel::{Channel, Tap};
-use crate::reference::channel_order::Source;
+use crate::reference::channel_order::ComponentSource;
 use crate::reference::channel_type::Encoding;
 use crate::reference::{Allowed, Cause, Codec, Filter, Model, Reader};
 
 /// Two words for each of `(r, g, b, a)`. For a nearest filter they are the first accepted bit
 /// pattern and how many follow it; for a linear one, a [`Tap`] as two `f32`s.
-pub type Entry = [[u32; 4]; 2];
+pub type DecodedTexel = [[u32; 4]; 2];
 
 /// A level with more texels than this is decoded tap by tap.
 const MOST_TEXELS: usize = 1 << 18;
@@ -21,7 +21,7 @@ const MOST_TEXELS: usize = 1 << 18;
 type CodeTable = Rc<[[u32; 2]]>;
 
 /// How one component's words are found. A number names the stored channel.
-enum Component {
+enum ComponentDecoder {
     Constant([u32; 2]),
     /// Only the code itself is accepted.
     Verbatim(usize),
@@ -32,20 +32,20 @@ enum Component {
 }
 
 /// One level of an image, as entries.
-pub struct Table<'a> {
+pub struct TexelTable<'a> {
     codec: &'a Codec,
     bytes: &'a [u8],
     texels: u32,
     filter: Filter,
     model: Model,
-    components: [Component; 4],
-    border: Entry,
+    components: [ComponentDecoder; 4],
+    border: DecodedTexel,
     /// Whether `entries` holds every texel and then the border, not only the latest taps.
     is_whole: bool,
-    entries: Vec<Entry>,
+    entries: Vec<DecodedTexel>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> TexelTable<'a> {
     /// Decodes the whole level beforehand if `taps` lookups repay that.
     pub fn new(reader: &Reader<'a>, level: u32, taps: usize) -> Self {
         let (codec, filter, model) = (reader.image.codec(), reader.sampler.filter, reader.model);
@@ -58,17 +58,21 @@ impl<'a> Table<'a> {
             let table = || code_table(channel, filter, &model);
             match (channel.bits, filter) {
                 _ if channel.is_float() && model.has(Cause::ConstantTexel) => {
-                    Component::Constant(words(channel, 0, filter, &model))
+                    ComponentDecoder::Constant(words(channel, 0, filter, &model))
                 }
-                (32, Filter::Nearest) => Component::Verbatim(index),
-                (32, Filter::Linear) if channel.is_float() => Component::Float(index, table()),
-                (bits @ ..=16, _) if taps >= 1 << bits >> 6 => Component::Tabulated(index, table()),
-                _ => Component::Computed(index, channel),
+                (32, Filter::Nearest) => ComponentDecoder::Verbatim(index),
+                (32, Filter::Linear) if channel.is_float() => {
+                    ComponentDecoder::Float(index, table())
+                }
+                (bits @ ..=16, _) if taps >= 1 << bits >> 6 => {
+                    ComponentDecoder::Tabulated(index, table())
+                }
+                _ => ComponentDecoder::Computed(index, channel),
             }
         };
         let components = codec.sources(&model).map(|source| match source {
-            Source::Stored(index) => stored(index),
-            _ => Component::Constant(constant(source == Source::One)),
+            ComponentSource::Stored(index) => stored(index),
+            _ => ComponentDecoder::Constant(constant(source == ComponentSource::One)),
         });
         let (opaque, _) = codec.border_alphas(&model)[0];
         let texels = reader.image.shape(level).texels();
@@ -95,7 +99,7 @@ impl<'a> Table<'a> {
     /// Turns the first `count` texel indices of each tap into places among the returned entries.
     /// Past the last texel lies the border.
     #[inline(always)]
-    pub fn look_up(&mut self, taps: &mut [Plane], count: usize) -> &[Entry] {
+    pub fn look_up(&mut self, taps: &mut [Plane], count: usize) -> &[DecodedTexel] {
         if self.is_whole {
             taps.as_flattened_mut().iter_mut().for_each(|index| *index = self.texels.min(*index));
         } else {
@@ -116,19 +120,25 @@ impl<'a> Table<'a> {
         let entries = &mut self.entries[start..];
         let inside = indices.iter().map(|&index| index.min(self.texels - 1) as usize);
         let codes = self.codec.planes(self.bytes, inside);
-        for (lane, component) in self.components.iter().enumerate() {
+        for (position, component) in self.components.iter().enumerate() {
             match *component {
-                Component::Constant(words) => set(entries, lane, &[0; CHUNK], |_| words),
-                Component::Verbatim(index) => set(entries, lane, &codes[index], |code| [code, 0]),
-                Component::Float(index, ref table) => set(entries, lane, &codes[index], |code| {
-                    [code, table[(code >> 23 & 0xFF) as usize][1]]
-                }),
-                Component::Tabulated(index, ref table) => {
-                    set(entries, lane, &codes[index], |code| table[code as usize])
+                ComponentDecoder::Constant(words) => set(entries, position, &[0; CHUNK], |_| words),
+                ComponentDecoder::Verbatim(index) => {
+                    set(entries, position, &codes[index], |code| [code, 0])
                 }
-                Component::Computed(index, channel) => set(entries, lane, &codes[index], |code| {
-                    words(channel, code, self.filter, &self.model)
-                }),
+                ComponentDecoder::Float(index, ref table) => {
+                    set(entries, position, &codes[index], |code| {
+                        [code, table[(code >> 23 & 0xFF) as usize][1]]
+                    })
+                }
+                ComponentDecoder::Tabulated(index, ref table) => {
+                    set(entries, position, &codes[index], |code| table[code as usize])
+                }
+                ComponentDecoder::Computed(index, channel) => {
+                    set(entries, position, &codes[index], |code| {
+                        words(channel, code, self.filter, &self.model)
+                    })
+                }
             }
         }
         for (entry, _) in zip(entries, indices).filter(|&(_, &index)| index >= self.texels) {
@@ -139,13 +149,18 @@ impl<'a> Table<'a> {
 
 /// Gives one component of each entry the words for its code.
 #[inline(always)]
-fn set(entries: &mut [Entry], lane: usize, codes: &Plane, words: impl Fn(u32) -> [u32; 2]) {
+fn set(
+    entries: &mut [DecodedTexel],
+    position: usize,
+    codes: &Plane,
+    words: impl Fn(u32) -> [u32; 2],
+) {
     for (entry, &code) in zip(entries, codes) {
-        [entry[0][lane], entry[1][lane]] = words(code);
+        [entry[0][position], entry[1][position]] = words(code);
     }
 }
 
-fn transpose(components: [[u32; 2]; 4]) -> Entry {
+fn transpose(components: [[u32; 2]; 4]) -> DecodedTexel {
     [components.map(|words| words[0]), components.map(|words| words[1])]
 }
 
@@ -177,8 +192,8 @@ fn tap(tap: Tap) -> [u32; 2] {
 /// Tabulates a channel. Each thread keeps its latest tables, since cases share few kinds of channel.
 fn code_table(channel: Channel, filter: Filter, model: &Model) -> CodeTable {
     const KEPT: usize = 16;
-    type Key = (Channel, Filter, Model);
-    thread_local!(static TABLES: RefCell<Vec<(Key, CodeTable)>> = const { RefCell::new(Vec::new()) });
+    type CacheKey = (Channel, Filter, Model);
+    thread_local!(static TABLES: RefCell<Vec<(CacheKey, CodeTable)>> = const { RefCell::new(Vec::new()) });
 
     let key = (channel, filter, *model);
     let of = |code| words(channel, code, filter, model);

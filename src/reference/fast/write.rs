@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::dispatch;
 
-use super::{CHUNK, Plane, Vectors, push_unsure};
+use super::{CHUNK, Plane, Vectors, push_unverified};
 use crate::reference::channel::Channel;
 use crate::reference::channel_order::Slot;
 use crate::reference::channel_type::Encoding;
@@ -15,7 +15,7 @@ use crate::reference::{Cause, Codec, Color, HalfRounding, Model, srgb_decode};
 
 /// Tightly packed texels before and after some of them were written.
 #[derive(Clone, Copy)]
-pub(crate) struct Rewrite<'a> {
+pub(crate) struct WrittenTexels<'a> {
     /// One for each texel.
     pub colors: &'a [Color],
     pub is_written: &'a [bool],
@@ -27,7 +27,7 @@ pub(crate) struct Rewrite<'a> {
 impl Codec {
     /// The indices of the texels in tightly packed `bytes` that the fast path cannot accept as
     /// writes of `colors`, in order. Only these need [`Codec::write`].
-    pub fn doubts(
+    pub fn unverified(
         &self,
         colors: &[Color],
         bytes: &[u8],
@@ -35,26 +35,35 @@ impl Codec {
         vectors: Vectors,
     ) -> Vec<usize> {
         let is_written = &vec![true; colors.len()];
-        self.screen(Rewrite { colors, is_written, before: bytes, after: bytes }, model, vectors)
+        self.unverified_texels(
+            WrittenTexels { colors, is_written, before: bytes, after: bytes },
+            model,
+            vectors,
+        )
     }
 
-    /// [`Codec::doubts`], where some texels were left alone and must be as before.
-    pub(crate) fn screen(&self, rewrite: Rewrite, model: &Model, vectors: Vectors) -> Vec<usize> {
-        let mut doubts = Vec::new();
-        for start in (0..rewrite.colors.len()).step_by(CHUNK) {
-            let texels = start..rewrite.colors.len().min(start + CHUNK);
-            dispatch!(vectors.0, _ => self.screen_chunk(rewrite, texels, model, &mut doubts));
+    /// [`Codec::unverified`], where some texels were left alone and must be as before.
+    pub(crate) fn unverified_texels(
+        &self,
+        written_texels: WrittenTexels,
+        model: &Model,
+        vectors: Vectors,
+    ) -> Vec<usize> {
+        let mut unverified = Vec::new();
+        for start in (0..written_texels.colors.len()).step_by(CHUNK) {
+            let texels = start..written_texels.colors.len().min(start + CHUNK);
+            dispatch!(vectors.0, _ => self.check_chunk(written_texels, texels, model, &mut unverified));
         }
-        doubts
+        unverified
     }
 
     #[inline(always)]
-    fn screen_chunk(
+    fn check_chunk(
         &self,
-        Rewrite { colors, is_written, before, after }: Rewrite,
+        WrittenTexels { colors, is_written, before, after }: WrittenTexels,
         texels: Range<usize>,
         model: &Model,
-        doubts: &mut Vec<usize>,
+        unverified: &mut Vec<usize>,
     ) {
         let is_written = &is_written[texels.clone()];
         let written = is_written.iter().filter(|&&is_written| is_written).count();
@@ -63,24 +72,24 @@ impl Codec {
             return;
         }
         let codes = self.planes(after, texels.clone());
-        let mut sure = self.surely_written(&colors[texels.clone()], &codes, model);
+        let mut verified = self.verify_written(&colors[texels.clone()], &codes, model);
         if written < texels.len() {
             let mut is_kept = [true; CHUNK];
             for (old, new) in zip(&self.planes(before, texels.clone()), &codes) {
-                keep(old, new, &mut is_kept, |old, new| old == new);
+                require(old, new, &mut is_kept, |old, new| old == new);
             }
-            for (sure, (&is_written, is_kept)) in zip(&mut sure, zip(is_written, is_kept)) {
-                *sure = is_written & *sure | !is_written & is_kept;
+            for (verified, (&is_written, is_kept)) in zip(&mut verified, zip(is_written, is_kept)) {
+                *verified = is_written & *verified | !is_written & is_kept;
             }
         }
-        push_unsure(doubts, texels.start, &sure[..texels.len()]);
+        push_unverified(unverified, texels.start, &verified[..texels.len()]);
     }
 
     /// Whether each of a chunk of `colors` is surely right to store as its `codes`.
     #[inline(always)]
-    fn surely_written(&self, colors: &[Color], codes: &[Plane; 4], model: &Model) -> [bool; CHUNK] {
+    fn verify_written(&self, colors: &[Color], codes: &[Plane; 4], model: &Model) -> [bool; CHUNK] {
         let changes_writes = [Cause::SwappedChannels, Cause::RoundingMode, Cause::NoSaturation];
-        let mut sure = [!changes_writes.into_iter().any(|cause| model.has(cause)); CHUNK];
+        let mut verified = [!changes_writes.into_iter().any(|cause| model.has(cause)); CHUNK];
         let mut inputs = [[0; CHUNK]; 4];
         for (place, color) in zip(0..CHUNK, colors) {
             zip(&mut inputs, color).for_each(|(inputs, &input)| inputs[place] = input);
@@ -88,53 +97,53 @@ impl Codec {
         for (field, codes) in zip(self.fields(), codes) {
             match field.slot {
                 Slot::Component(component) => {
-                    screen_channel(field.channel, &inputs[component], codes, &mut sure, model)
+                    check_channel(field.channel, &inputs[component], codes, &mut verified, model)
                 }
                 Slot::Opaque => {
-                    keep(codes, codes, &mut sure, |_, code| code == field.channel.mask())
+                    require(codes, codes, &mut verified, |_, code| code == field.channel.mask())
                 }
                 Slot::Padding => {}
             }
         }
-        sure
+        verified
     }
 }
 
 #[inline(always)]
-fn keep(
+fn require(
     inputs: &Plane,
     codes: &Plane,
-    sure: &mut [bool; CHUNK],
+    verified: &mut [bool; CHUNK],
     is_right: impl Fn(u32, u32) -> bool,
 ) {
-    for (sure, (&input, &code)) in zip(sure, zip(inputs, codes)) {
-        *sure &= is_right(input, code);
+    for (verified, (&input, &code)) in zip(verified, zip(inputs, codes)) {
+        *verified &= is_right(input, code);
     }
 }
 
 #[inline(always)]
-fn screen_channel(
+fn check_channel(
     channel: Channel,
     inputs: &Plane,
     codes: &Plane,
-    sure: &mut [bool; CHUNK],
+    verified: &mut [bool; CHUNK],
     model: &Model,
 ) {
     let [lowest, highest] = channel.range().map(|end| end as i32);
     let unused = if channel.is_signed() { 32 - channel.bits } else { 0 };
     let number = |code: u32| (code << unused).cast_signed() >> unused;
     match channel.encoding {
-        Encoding::Float => keep(inputs, codes, sure, |input, code| input == code),
+        Encoding::Float => require(inputs, codes, verified, |input, code| input == code),
         Encoding::Unsigned => {
-            keep(inputs, codes, sure, |input, code| input.min(channel.mask()) == code)
+            require(inputs, codes, verified, |input, code| input.min(channel.mask()) == code)
         }
-        Encoding::Signed => keep(inputs, codes, sure, |input, code| {
+        Encoding::Signed => require(inputs, codes, verified, |input, code| {
             input.cast_signed().min(highest).max(lowest) == number(code)
         }),
         Encoding::Unorm | Encoding::Snorm => {
             let (largest, least) = (highest as f32, lowest as f32);
             let error = model.limits.write_codes as f32 - largest * f32::EPSILON;
-            keep(inputs, codes, sure, |input, code| {
+            require(inputs, codes, verified, |input, code| {
                 let scaled = (f32::from_bits(input) * largest).clamp(least, largest);
                 (scaled - number(code) as f32).abs() <= error
             });
@@ -142,7 +151,7 @@ fn screen_channel(
         Encoding::Half => {
             let rounding = model.limits.half_rounding;
             let (rte, rtz) = (rounding != HalfRounding::Rtz, rounding != HalfRounding::Rte);
-            keep(inputs, codes, sure, |input, code| {
+            require(inputs, codes, verified, |input, code| {
                 // The magnitude with a half's exponent bias, and 13 bits more than a half keeps.
                 let rebiased = (input & !(1 << 31)).wrapping_sub(0x3800_0000);
                 let is_normal = (0x0080_0000..0x0F7F_E000).contains(&rebiased);
@@ -157,12 +166,12 @@ fn screen_channel(
                 && model.limits.write_codes > SRGB_ERROR + 0.001 =>
         {
             let ends = &*SRGB_ENDS;
-            keep(inputs, codes, sure, |input, code| {
+            require(inputs, codes, verified, |input, code| {
                 let ([low, high], x) = (ends[code as usize & 0xFF], f32::from_bits(input));
                 (low <= x) & (x <= high)
             });
         }
-        Encoding::Srgb | Encoding::Fixed14 => sure.fill(false),
+        Encoding::Srgb | Encoding::Fixed14 => verified.fill(false),
     }
 }
 

@@ -12,11 +12,11 @@ use crate::journal::CaseRecord;
 use crate::outcome::{Evidence, Outcome, Picture};
 use crate::reference::Class;
 use crate::report::merge::Run;
-use crate::report::wording::{particulars, reason};
+use crate::report::wording::{detail_lines, reason};
 use crate::text::visible;
 use crate::verdict::Verdict;
 
-pub struct Data<'a> {
+pub struct PageData<'a> {
     pub overview: Overview<'a>,
     pub details: Details,
 }
@@ -24,7 +24,7 @@ pub struct Data<'a> {
 /// All that the matrices and the list of cases need.
 #[derive(Default, Serialize)]
 pub struct Overview<'a> {
-    texts: Pool<String>,
+    texts: Interner<String>,
     descriptions: BTreeMap<&'a str, String>,
     ids: Vec<&'a str>,
     orders: Vec<usize>,
@@ -52,8 +52,8 @@ struct FindingCases {
 /// Parsed only when a reader opens a case.
 #[derive(Default, Serialize)]
 pub struct Details {
-    lines: Pool<Vec<String>>,
-    kernels: Pool<String>,
+    lines: Interner<Vec<String>>,
+    kernels: Interner<String>,
     runs: Vec<BTreeMap<usize, CaseDetails>>,
 }
 
@@ -91,16 +91,16 @@ impl From<&Picture> for FlatPicture {
 
 /// Distinct items, which serialize as a list.
 #[derive(Default)]
-struct Pool<T>(HashMap<T, usize>);
+struct Interner<T>(HashMap<T, usize>);
 
-impl<T: Hash + Eq> Pool<T> {
+impl<T: Hash + Eq> Interner<T> {
     fn position(&mut self, item: T) -> usize {
         let next = self.0.len();
         *self.0.entry(item).or_insert(next)
     }
 }
 
-impl<T: Serialize> Serialize for Pool<T> {
+impl<T: Serialize> Serialize for Interner<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut items = Vec::from_iter(&self.0);
         items.sort_by_key(|&(_, position)| position);
@@ -108,7 +108,7 @@ impl<T: Serialize> Serialize for Pool<T> {
     }
 }
 
-impl<'a> Data<'a> {
+impl<'a> PageData<'a> {
     /// Holds the cases of all `runs`, and as yet no results.
     pub fn new(runs: &[Run<'a>]) -> Self {
         let mut overview = Overview::default();
@@ -200,7 +200,7 @@ fn summary(case: &CaseRecord) -> String {
 
 /// Each is a label, then its text cut at the case's ID, so that rerun commands are stored once.
 fn lines(case: &CaseRecord) -> impl Iterator<Item = Vec<String>> {
-    particulars(case)
+    detail_lines(case)
         .into_iter()
         .map(|(label, text)| [label].into_iter().chain(text.split(&case.id)).map(visible).collect())
 }

@@ -12,19 +12,19 @@ use serde::Serialize;
 use super::ReportError;
 use super::merge::Run;
 use super::remarks::Remark;
-use super::status::Standing;
+use super::status::RunStatus;
 use super::text::example;
 use crate::bundled::TEMPLATES;
-use crate::findings::{Finding, Survey};
+use crate::findings::{CaseIndex, Finding};
 use crate::outcome::Evidence;
 use crate::text::{count, visible};
-use data::Data;
+use data::PageData;
 
 #[derive(Serialize)]
 struct RunView<'a> {
     name: &'a str,
     driver: &'a str,
-    standing: Standing,
+    standing: RunStatus,
     conclusion: String,
     facts: Vec<Remark>,
     asides: Vec<Remark>,
@@ -44,36 +44,42 @@ struct FindingView<'a> {
 }
 
 pub fn report(runs: &[Run]) -> Result<String, ReportError> {
-    let mut data = Data::new(runs);
+    let mut data = PageData::new(runs);
     let mut views = Vec::new();
     for run in runs {
         let mut evidence = HashMap::new();
         for journal in &run.journals {
             evidence.extend(journal.evidence()?);
         }
-        let survey = Survey::new(&run.cases);
-        let [mut new, mut known] = survey.new_and_known(&run.header.rules);
-        new.iter_mut().chain(&mut known).for_each(|it| illustrate(it, run, &evidence));
+        let case_index = CaseIndex::new(&run.cases);
+        let [mut new, mut known] = case_index.new_and_known(&run.header.rules);
+        new.iter_mut()
+            .chain(&mut known)
+            .for_each(|it| prefer_example_with_evidence(it, run, &evidence));
         data.add(run, new.iter().chain(&known), &evidence);
 
         let findings = new.iter().map(|it| (it, true)).chain(known.iter().map(|it| (it, false)));
         let findings = findings.map(|(finding, is_new)| FindingView {
             symptom: finding.symptom.to_string(),
-            meaning: finding.words(),
+            meaning: finding.description(),
             is_new,
             count: count(finding.rows.len(), "case"),
-            scope: survey.scope(finding).lines(),
+            scope: case_index.scope(finding).lines(),
             example: example(finding),
-            excuses: if is_new { Vec::new() } else { run.excuses(finding).into_keys().collect() },
+            excuses: if is_new {
+                Vec::new()
+            } else {
+                run.known_reasons(finding).into_keys().collect()
+            },
             rerun: finding.example.rerun.as_deref(),
         });
         views.push(RunView {
             name: &run.header.device.name,
             driver: &run.header.device.driver,
-            standing: run.standing(),
+            standing: run.status(),
             conclusion: run.conclusion(),
-            facts: run.setting().into_iter().chain(run.totals()).collect(),
-            asides: run.asides(),
+            facts: run.configuration().into_iter().chain(run.totals()).collect(),
+            asides: run.other_remarks(),
             findings: findings.collect(),
         });
     }
@@ -104,11 +110,15 @@ fn asset(name: &str) -> Option<&'static str> {
 }
 
 /// Takes the example from the cases whose evidence was kept, where there are any.
-fn illustrate<'a>(finding: &mut Finding<'a>, run: &Run<'a>, evidence: &HashMap<String, Evidence>) {
+fn prefer_example_with_evidence<'a>(
+    finding: &mut Finding<'a>,
+    run: &Run<'a>,
+    evidence: &HashMap<String, Evidence>,
+) {
     let cases = finding.rows.iter().map(|&row| run.cases[row]);
     let symptom = finding.symptom;
     let kept = cases.filter(|case| evidence.contains_key(&case.id) && symptom.is_shown_by(case));
-    finding.example = kept.min_by_key(|case| symptom.obscurity(case)).unwrap_or(finding.example);
+    finding.example = kept.min_by_key(|case| symptom.example_rank(case)).unwrap_or(finding.example);
 }
 
 /// JSON that cannot end the `<script>` element which holds it.

@@ -1,7 +1,7 @@
 //! Takes axes back to their defaults, and drops the keys that the fault does not need.
 
 use super::crop;
-use super::edit::{Freedom, Moved, edited, pins, shape};
+use super::edit::{EditScope, MoveResult, edited, pins, shape};
 use crate::case::Case;
 use crate::plan::value::{
     Access, Builtin, Coords, Destination, LocalSize, Lod, LodClamp, MemFlag, MemFlags, Mips, Op,
@@ -13,52 +13,52 @@ use crate::shrink::Search;
 type Edit = fn(&mut Case);
 
 /// Those that cost no build come first.
-const RESETS: &[(Freedom, Edit)] = &[
-    (Freedom::Queue, |case| case.repeat = 1),
-    (Freedom::Queue, |case| case.profile = false),
-    (Freedom::Queue, |case| case.pedantic = false),
-    (Freedom::Host, |case| case.blocking = true),
-    (Freedom::Host, |case| case.pitch = Pitch::Tight),
-    (Freedom::Host, |case| case.mem_flags = MemFlags::default()),
-    (Freedom::All, |case| case.lod_clamp = LodClamp::None),
-    (Freedom::All, |case| case.mip_filter = Filter::Nearest),
-    (Freedom::All, |case| case.filter = Filter::Nearest),
-    (Freedom::All, clamp_to_edge),
-    (Freedom::All, whole_region),
-    (Freedom::All, like_the_source),
-    (Freedom::All, without_mips),
-    (Freedom::All, |case| case.images = 1),
-    (Freedom::All, |case| case.local_size = LocalSize::Fixed),
-    (Freedom::All, |case| case.build_options.clear()),
-    (Freedom::All, |case| case.requires.clear()),
-    (Freedom::All, |case| case.builtin = Builtin::Native),
-    (Freedom::All, one_way_access),
-    (Freedom::All, sampler_argument),
-    (Freedom::All, float_coordinates),
-    (Freedom::All, explicit_lod),
+const RESETS: &[(EditScope, Edit)] = &[
+    (EditScope::Queue, |case| case.repeat = 1),
+    (EditScope::Queue, |case| case.profile = false),
+    (EditScope::Queue, |case| case.pedantic = false),
+    (EditScope::Host, |case| case.blocking = true),
+    (EditScope::Host, |case| case.pitch = Pitch::Tight),
+    (EditScope::Host, |case| case.mem_flags = MemFlags::default()),
+    (EditScope::All, |case| case.lod_clamp = LodClamp::None),
+    (EditScope::All, |case| case.mip_filter = Filter::Nearest),
+    (EditScope::All, |case| case.filter = Filter::Nearest),
+    (EditScope::All, clamp_to_edge),
+    (EditScope::All, whole_region),
+    (EditScope::All, like_the_source),
+    (EditScope::All, without_mips),
+    (EditScope::All, |case| case.images = 1),
+    (EditScope::All, |case| case.local_size = LocalSize::Fixed),
+    (EditScope::All, |case| case.build_options.clear()),
+    (EditScope::All, |case| case.requires.clear()),
+    (EditScope::All, |case| case.builtin = Builtin::Native),
+    (EditScope::All, one_way_access),
+    (EditScope::All, sampler_argument),
+    (EditScope::All, float_coordinates),
+    (EditScope::All, explicit_lod),
 ];
 
-pub fn reset(search: &mut Search) -> Moved {
+pub fn reset(search: &mut Search) -> MoveResult {
     for &(needed, edit) in RESETS {
         apply(search, needed, edit)?;
     }
     for flag in search.best().case.mem_flags.iter() {
         let others = |flags: MemFlags| flags.iter().filter(|&own: &MemFlag| own != flag).collect();
-        apply(search, Freedom::Host, |case| case.mem_flags = others(case.mem_flags))?;
+        apply(search, EditScope::Host, |case| case.mem_flags = others(case.mem_flags))?;
     }
     Ok(())
 }
 
-fn apply(search: &mut Search, needed: Freedom, edit: impl FnOnce(&mut Case)) -> Moved {
+fn apply(search: &mut Search, needed: EditScope, edit: impl FnOnce(&mut Case)) -> MoveResult {
     let case = &search.best().case;
-    let candidate = (Freedom::of(case) >= needed).then(|| edited(case, edit));
+    let candidate = (EditScope::of(case) >= needed).then(|| edited(case, edit));
     search.attempt(candidate).map(drop)
 }
 
 /// Leaves the case to the bundled kernel and the reference, if they show the fault as well.
-pub fn drop_claims(search: &mut Search) -> Moved {
+pub fn drop_template_and_expect(search: &mut Search) -> MoveResult {
     let case = &search.best().case;
-    if Freedom::of(case) != Freedom::Host {
+    if EditScope::of(case) != EditScope::Host {
         return Ok(());
     }
     let candidate = edited(case, |case| {
@@ -69,7 +69,7 @@ pub fn drop_claims(search: &mut Search) -> Moved {
 }
 
 /// Moves a case with several faults to RGBA, if it has fewer there.
-pub fn isolate(search: &mut Search) -> Moved {
+pub fn try_rgba(search: &mut Search) -> MoveResult {
     let faults = search.best().faults().len();
     let candidate = edited(&search.best().case, |case| {
         let like = Format::new(ChannelOrder::Rgba, case.format.like.ty);
@@ -83,10 +83,10 @@ pub fn isolate(search: &mut Search) -> Moved {
         pins(case).texels.clear();
     });
     if faults > 1
-        && let Some(trial) = search.probe(&candidate)?
-        && trial.faults().len() < faults
+        && let Some(failing) = search.try_candidate(&candidate)?
+        && failing.faults().len() < faults
     {
-        search.keep(trial);
+        search.keep(failing);
     }
     Ok(())
 }
@@ -136,7 +136,7 @@ fn float_coordinates(case: &mut Case) {
         let filtered = &shape.size[..case.image.filtered_axes()];
         for at in &mut pins(case).at {
             at.iter_mut().zip(filtered).for_each(|(part, &length)| {
-                *part = crop::single(part.0 * length as f64);
+                *part = crop::short_float(part.0 * length as f64);
             });
         }
     }

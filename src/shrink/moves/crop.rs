@@ -20,7 +20,7 @@ pub fn cube(image: ImageType, length: usize) -> [usize; 3] {
 }
 
 /// The shortest number that stands for the same `float`.
-pub fn single(number: f64) -> Number {
+pub fn short_float(number: f64) -> Number {
     Number((number as f32).to_string().parse().unwrap_or(number))
 }
 
@@ -67,8 +67,8 @@ pub fn resized(old: &Case, size: [usize; 3], level: u32, keep: Keep) -> Case {
         for (axis, (part, cut)) in at.iter_mut().zip(cuts).enumerate() {
             *part = match is_normalized && axis < old.image.filtered_axes() {
                 _ if cut.from == cut.to => *part,
-                true => single(cut.position(part.0 * cut.from as f64) / cut.to as f64),
-                false => single(cut.position(part.0)),
+                true => short_float(cut.position(part.0 * cut.from as f64) / cut.to as f64),
+                false => short_float(cut.position(part.0)),
             };
         }
     }

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::crop::{self, Keep};
-use super::edit::{Freedom, Moved, edited, exact, pins, plainly};
+use super::edit::{EditScope, MoveResult, edited, exact, pins, with_plain_data};
 use super::pin;
 use crate::case::Case;
 use crate::ops::Setting;
@@ -11,22 +11,22 @@ use crate::ops::command::Command;
 use crate::outcome::Sign;
 use crate::plan::value::{Coords, Data, Level, Mips, Number, Op};
 use crate::reference::{Class, Codec, Codes, Color, Shape};
-use crate::shrink::{Search, Trial, repro};
+use crate::shrink::{FailingCase, Search, repro};
 
 /// The most texels that a plan is given by value.
 const MOST_LISTED: usize = 16;
 
 /// Plain data; failing that, a small image full of the one texel that went wrong.
-pub fn plain(search: &mut Search) -> Moved {
+pub fn plain(search: &mut Search) -> MoveResult {
     let case = search.best().case.clone();
-    if case.data == Data::Plain || search.attempt([plainly(&case)])? {
+    if case.data == Data::Plain || search.attempt([with_plain_data(&case)])? {
         return Ok(());
     }
-    if Freedom::of(&case) < Freedom::All || matches!(case.op, Op::Write | Op::Fill) {
+    if EditScope::of(&case) < EditScope::All || matches!(case.op, Op::Write | Op::Fill) {
         return Ok(());
     }
     let mut candidates = Vec::new();
-    for texel in culprits(search.best()).map(|color| stored(&case, color)) {
+    for texel in wrong_colors(search.best()).map(|color| stored(&case, color)) {
         let sizes = [1, 2, 4].map(|length| crop::cube(case.image, length));
         candidates.extend(sizes.map(|size| filled(&case, size, &texel)));
     }
@@ -37,9 +37,9 @@ pub fn plain(search: &mut Search) -> Moved {
 
 /// Pins a read's coordinate with the very texels around it, for a fault that shows only between
 /// certain neighbours.
-pub fn neighbours(search: &mut Search) -> Moved {
+pub fn neighbours(search: &mut Search) -> MoveResult {
     const MOST_SEARCHED: usize = 1 << 20;
-    let Trial { case, evidence, seed, .. } = search.best();
+    let FailingCase { case, evidence, seed, .. } = search.best();
     let (Some(witness), Some(probe)) = (&evidence.witness, &evidence.probe) else { return Ok(()) };
     let (shape, codec) = (Shape::new(case.image, witness.size), Codec::new(case.format.like));
     let is_open = case.op == Op::Read && case.pinned.texels.is_empty() && case.mips == Mips::None;
@@ -60,7 +60,7 @@ pub fn neighbours(search: &mut Search) -> Moved {
     });
     let whole = edited(case, |case| {
         pin::coordinate(case, witness);
-        (case.size, case.data) = (exact(shape.size), beside_texels(case));
+        (case.size, case.data) = (exact(shape.size), data_with_pinned_texels(case));
         let texels = (0..codec.texels(&upload)).map(|index| codec.load(&upload, index));
         pins(case).texels = texels.flat_map(|codes| numbers(&codec, codes)).collect();
     });
@@ -68,15 +68,15 @@ pub fn neighbours(search: &mut Search) -> Moved {
 }
 
 /// Colours that went wrong.
-fn culprits(trial: &Trial) -> impl Iterator<Item = Color> {
-    let cells = trial.evidence.picture.iter().flat_map(|picture| &picture.cells);
+fn wrong_colors(failing: &FailingCase) -> impl Iterator<Item = Color> {
+    let cells = failing.evidence.picture.iter().flat_map(|picture| &picture.cells);
     let bad = cells.filter(|cell| cell.bad).map(|cell| cell.expected);
-    let expected = match trial.evidence.probe.as_ref().map(|probe| &probe.sign) {
-        Some(Sign::Holds { candidates, .. }) if trial.case.op == Op::Read => {
+    let expected = match failing.evidence.probe.as_ref().map(|probe| &probe.sign) {
+        Some(Sign::Holds { candidates, .. }) if failing.case.op == Op::Read => {
             let lowest = |part: usize| Some(candidates.first()?.get(part)?.first()?[0] as u32);
             Some(from_fn(|part| lowest(part).unwrap_or(0)))
         }
-        _ => trial.witness().and_then(|witness| witness.color),
+        _ => failing.witness().and_then(|witness| witness.color),
     };
     bad.take(2).chain(expected)
 }
@@ -91,7 +91,7 @@ fn stored(case: &Case, color: Color) -> Vec<Number> {
 fn numbers(codec: &Codec, codes: Codes) -> Vec<Number> {
     let channels = codec.fields().iter().map(|field| field.channel);
     let numbers = channels.zip(codes).map(|(channel, code)| match channel.is_float() {
-        true => crop::single(channel.number(code)),
+        true => crop::short_float(channel.number(code)),
         false => Number(channel.number(code)),
     });
     numbers.collect()
@@ -100,7 +100,7 @@ fn numbers(codec: &Codec, codes: Codes) -> Vec<Number> {
 fn filled(case: &Case, mut size: [usize; 3], texel: &[Number]) -> Case {
     size[0] = size[0].next_multiple_of(case.format.like.ty.width_multiple());
     edited(&crop::resized(case, size, 0, Keep::Start), |case| {
-        (case.size, case.data) = (exact(size), beside_texels(case));
+        (case.size, case.data) = (exact(size), data_with_pinned_texels(case));
         if case.mips != Mips::None {
             (case.mips, case.level) = (Mips::Full, Level::Each);
         }
@@ -113,12 +113,12 @@ fn texel_count(case: &Case) -> usize {
 }
 
 /// The data of a case with pinned texels: the default, unless it has a second image.
-fn beside_texels(case: &Case) -> Data {
+fn data_with_pinned_texels(case: &Case) -> Data {
     if case.to.is_some() { Data::Plain } else { Data::Random }
 }
 
 /// Keeps one of the coordinates that the test lists, with its colour and its `expect`.
-pub fn single_out(search: &mut Search) -> Moved {
+pub fn keep_one_coordinate(search: &mut Search) -> MoveResult {
     let case = &search.best().case;
     let (Some(witness), 2.., None) =
         (search.best().witness(), case.pinned.at.len(), &case.template)
@@ -141,7 +141,7 @@ pub fn single_out(search: &mut Search) -> Moved {
 }
 
 /// Puts round numbers in the place of those that the fault does not need.
-pub fn tidy(search: &mut Search) -> Moved {
+pub fn round_numbers(search: &mut Search) -> MoveResult {
     search.attempt(counting(&search.best().case))?;
     for axis in 0..3 {
         search.attempt(round_coordinates(&search.best().case, axis))?;
@@ -169,7 +169,7 @@ fn counting(case: &Case) -> Vec<Case> {
     let with_stride = |stride: usize| {
         edited(case, |case| {
             let values = (1..=count * channels).map(|step| Number((step * stride % 127) as f64));
-            (pins(case).texels, case.data) = (values.collect(), beside_texels(case));
+            (pins(case).texels, case.data) = (values.collect(), data_with_pinned_texels(case));
         })
     };
     [1, 53].map(with_stride).into()

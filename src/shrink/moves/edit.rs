@@ -5,13 +5,13 @@ use std::sync::Arc;
 use crate::case::Case;
 use crate::plan::value::{Data, Length, Pinned, Size};
 use crate::reference::Shape;
-use crate::shrink::search::{Halt, Search};
+use crate::shrink::search::{Search, SearchStop};
 
-pub type Moved = Result<(), Halt>;
+pub type MoveResult = Result<(), SearchStop>;
 
 /// How much of a case may change. Each allows what those before it do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Freedom {
+pub enum EditScope {
     /// With `expect_error`, almost any change could make the call legal.
     Queue,
     /// `expect` and an own template may count on the image, the sampler and the coordinates.
@@ -19,7 +19,7 @@ pub enum Freedom {
     All,
 }
 
-impl Freedom {
+impl EditScope {
     pub fn of(case: &Case) -> Self {
         if !case.expect_error.is_empty() {
             Self::Queue
@@ -34,10 +34,10 @@ impl Freedom {
 /// A test that leaves its size open cannot count on it.
 pub fn may_resize(search: &Search) -> bool {
     let (first, case) = (&search.first().case, &search.best().case);
-    match Freedom::of(case) {
-        Freedom::Queue => false,
-        Freedom::Host => !matches!(first.size, Size::Exact(_)) && case.pinned.at.is_empty(),
-        Freedom::All => true,
+    match EditScope::of(case) {
+        EditScope::Queue => false,
+        EditScope::Host => !matches!(first.size, Size::Exact(_)) && case.pinned.at.is_empty(),
+        EditScope::All => true,
     }
 }
 
@@ -64,7 +64,7 @@ pub fn shape(case: &Case) -> Option<Shape> {
 }
 
 /// The case with plain data, unless its data are given or it may count on them.
-pub fn plainly(case: &Case) -> Case {
-    let is_free = Freedom::of(case) > Freedom::Queue && case.pinned.texels.is_empty();
+pub fn with_plain_data(case: &Case) -> Case {
+    let is_free = EditScope::of(case) > EditScope::Queue && case.pinned.texels.is_empty();
     Case { data: if is_free { Data::Plain } else { case.data }, ..case.clone() }
 }

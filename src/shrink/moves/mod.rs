@@ -1,7 +1,7 @@
 //! The ways in which a case can be made simpler.
 //!
 //! A move must leave a case that a correct driver passes. The reference sees to that, except where
-//! the test makes claims of its own: see [`Freedom`].
+//! the test makes claims of its own: see [`EditScope`].
 
 mod axes;
 mod crop;
@@ -12,9 +12,9 @@ mod pin;
 
 use std::time::Duration;
 
-use super::search::{Halt, Search};
+use super::search::{Search, SearchStop};
 use crate::run::RunError;
-use edit::{Freedom, Moved, may_resize};
+use edit::{EditScope, MoveResult, may_resize};
 
 /// Makes moves until none helps. Returns false if `limit` passed first.
 pub fn reduce(search: &mut Search, limit: Duration) -> Result<bool, RunError> {
@@ -24,26 +24,26 @@ pub fn reduce(search: &mut Search, limit: Duration) -> Result<bool, RunError> {
         match round(search) {
             Ok(()) if search.kept_count() == before => return Ok(true),
             Ok(()) => {}
-            Err(Halt::OutOfTime) => return Ok(false),
-            Err(Halt::Error(error)) => return Err(error),
+            Err(SearchStop::OutOfTime) => return Ok(false),
+            Err(SearchStop::Error(error)) => return Err(error),
         }
     }
 }
 
 /// Tries every move once.
-fn round(search: &mut Search) -> Moved {
-    axes::drop_claims(search)?;
+fn round(search: &mut Search) -> MoveResult {
+    axes::drop_template_and_expect(search)?;
     pin::size(search)?;
     data::plain(search)?;
     axes::reset(search)?;
-    data::single_out(search)?;
-    if Freedom::of(&search.best().case) == Freedom::All {
-        axes::isolate(search)?;
+    data::keep_one_coordinate(search)?;
+    if EditScope::of(&search.best().case) == EditScope::All {
+        axes::try_rgba(search)?;
         search.attempt(pin::place(search.best()))?;
         search.attempt(pin::first_texel(search.best()))?;
         data::neighbours(search)?;
         numbers::lower_all(search)?;
-        data::tidy(search)?;
+        data::round_numbers(search)?;
     } else if may_resize(search) {
         numbers::lower_size(search)?;
     }

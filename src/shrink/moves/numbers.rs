@@ -1,18 +1,18 @@
 //! Brings sizes, origins, pitches and counts down as far as the fault allows.
 
 use super::crop::{self, Keep};
-use super::edit::{Freedom, Moved, edited, pins, shape};
+use super::edit::{EditScope, MoveResult, edited, pins, shape};
 use super::pin;
 use crate::case::Case;
 use crate::plan::value::{Destination, Length, Level, Mips, Pitch, Regions, Size};
 use crate::shrink::Search;
-use crate::shrink::search::Halt;
+use crate::shrink::search::SearchStop;
 
 /// One of a case's numbers, on an axis.
-type Dial = fn(&mut Case, usize) -> Option<&mut usize>;
+type NumberField = fn(&mut Case, usize) -> Option<&mut usize>;
 
 /// Each with its least value.
-const DIALS: &[(usize, Dial)] = &[
+const FIELDS: &[(usize, NumberField)] = &[
     (1, |case, axis| match &mut case.region {
         Regions::Exact(region) => Some(&mut region.size[axis]),
         _ => None,
@@ -38,14 +38,15 @@ const DIALS: &[(usize, Dial)] = &[
     (1, |case, axis| (axis == 0).then_some(&mut case.images)),
 ];
 
-pub fn lower_all(search: &mut Search) -> Moved {
+pub fn lower_all(search: &mut Search) -> MoveResult {
     lower_levels(search)?;
     lower_size(search)?;
-    for &(least, dial) in DIALS {
+    for &(least, field) in FIELDS {
         for axis in 0..3 {
-            let Some(&mut now) = dial(&mut search.best().case.clone(), axis) else { continue };
+            let Some(&mut now) = field(&mut search.best().case.clone(), axis) else { continue };
             lower(least, now, |value| {
-                let set = |case: &mut Case| dial(case, axis).into_iter().for_each(|it| *it = value);
+                let set =
+                    |case: &mut Case| field(case, axis).into_iter().for_each(|it| *it = value);
                 search.attempt([edited(&search.best().case, set)])
             })?;
         }
@@ -53,7 +54,7 @@ pub fn lower_all(search: &mut Search) -> Moved {
     Ok(())
 }
 
-fn lower_levels(search: &mut Search) -> Moved {
+fn lower_levels(search: &mut Search) -> MoveResult {
     if let Level::Number(now) = search.best().case.level {
         lower(0, now as usize, |level| {
             let level = Level::Number(level as u32);
@@ -65,7 +66,7 @@ fn lower_levels(search: &mut Search) -> Moved {
     })
 }
 
-pub fn lower_size(search: &mut Search) -> Moved {
+pub fn lower_size(search: &mut Search) -> MoveResult {
     let size = |search: &Search| shape(&search.best().case).map_or([1; 3], |shape| shape.size);
     // All axes at once, which spares the runs on an image that is still long on the others.
     for most in [1, 2, 4, 16] {
@@ -84,13 +85,13 @@ pub fn lower_size(search: &mut Search) -> Moved {
     Ok(())
 }
 
-fn resize(search: &mut Search, size: [usize; 3]) -> Result<bool, Halt> {
+fn resize(search: &mut Search, size: [usize; 3]) -> Result<bool, SearchStop> {
     let level = search.best().witness().map_or(0, |witness| witness.level);
     let old = &search.best().case;
     let [start, end] = [Keep::Start, Keep::End].map(|keep| crop::resized(old, size, level, keep));
     let is_placed = !old.pinned.at.is_empty() || matches!(old.region, Regions::Exact(_));
-    let may_roam = is_placed && Freedom::of(old) == Freedom::All;
-    let roaming = edited(&start, |case| {
+    let may_unpin = is_placed && EditScope::of(old) == EditScope::All;
+    let unpinned = edited(&start, |case| {
         (case.jitter, case.region) = (search.first().case.jitter, Regions::Random);
         pins(case).at.clear();
         if let Some(Destination::Image { origin, .. }) = &mut case.to {
@@ -101,7 +102,7 @@ fn resize(search: &mut Search, size: [usize; 3]) -> Result<bool, Halt> {
         return Ok(true);
     }
     // The fault may show at another place in the smaller image.
-    let found = if may_roam { search.probe(&roaming)? } else { None };
+    let found = if may_unpin { search.try_candidate(&unpinned)? } else { None };
     let mut placed = found.as_ref().map(pin::place).unwrap_or_default();
     placed.retain(|case| !case.pinned.at.is_empty() || matches!(case.region, Regions::Exact(_)));
     search.attempt(placed)
@@ -109,7 +110,11 @@ fn resize(search: &mut Search, size: [usize; 3]) -> Result<bool, Halt> {
 
 /// Looks for the lowest value from `least` that `holds`, given that `now` does. Faults gather at
 /// the smallest values and around powers of two, so those come before a bisection.
-fn lower(least: usize, now: usize, mut holds: impl FnMut(usize) -> Result<bool, Halt>) -> Moved {
+fn lower(
+    least: usize,
+    now: usize,
+    mut holds: impl FnMut(usize) -> Result<bool, SearchStop>,
+) -> MoveResult {
     let powers = (3..usize::BITS).flat_map(|power| [1 << power, (1 << power) + 1]);
     let (mut low, mut high) = (least, now);
     for value in (least..=5).chain(powers).take_while(|&value| value < now) {

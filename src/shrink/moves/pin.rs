@@ -1,7 +1,7 @@
 //! Pins what a case left open to the values at which it failed.
 
 use super::crop;
-use super::edit::{Freedom, Moved, edited, exact, may_resize, pins, plainly, shape};
+use super::edit::{EditScope, MoveResult, edited, exact, may_resize, pins, shape, with_plain_data};
 use crate::case::Case;
 use crate::ops::Setting;
 use crate::ops::command::Command;
@@ -10,13 +10,13 @@ use crate::plan::value::{
     Data, Destination, Level, Lod, LodClamp, Mips, Number, Op, Pitch, Regions, Size,
 };
 use crate::reference::Class;
-use crate::shrink::{Search, Trial, repro};
+use crate::shrink::{FailingCase, Search, repro};
 
 /// Replaces a kind of size by one size.
-pub fn size(search: &mut Search) -> Moved {
-    let Trial { case, seed, .. } = search.best().clone();
+pub fn size(search: &mut Search) -> MoveResult {
+    let FailingCase { case, seed, .. } = search.best().clone();
     let is_illegal_size =
-        Freedom::of(&case) == Freedom::Queue && matches!(case.size, Size::Exact(_));
+        EditScope::of(&case) == EditScope::Queue && matches!(case.size, Size::Exact(_));
     if shape(&case).is_some() || is_illegal_size {
         return Ok(());
     }
@@ -24,9 +24,9 @@ pub fn size(search: &mut Search) -> Moved {
         // A crash leaves no witness. Most need no more than a texel or a few.
         let tiny = if may_resize(search) { &[1, 4][..] } else { &[] };
         let tiny = tiny.iter().map(|&length| crop::cube(case.image, length));
-        let sizes = tiny.chain(visited(&case, &Setting { seed, ..search.setting.clone() }));
+        let sizes = tiny.chain(created_sizes(&case, &Setting { seed, ..search.setting.clone() }));
         let sized = |size| Case { size: exact(size), ..case.clone() };
-        let candidates = sizes.map(sized).flat_map(|case| [plainly(&case), case]);
+        let candidates = sizes.map(sized).flat_map(|case| [with_plain_data(&case), case]);
         return search.attempt(candidates).map(drop);
     };
     let sized = edited(&case, |case| {
@@ -41,15 +41,15 @@ pub fn size(search: &mut Search) -> Moved {
         }
     });
     // The new ID brings new data and regions, in which the fault may not show by itself.
-    let placed = match Freedom::of(&case) {
-        Freedom::All => placed(&with_destination, &witness),
+    let placed = match EditScope::of(&case) {
+        EditScope::All => placed(&with_destination, &witness),
         _ => Vec::new(),
     };
     search.attempt([sized, with_destination].into_iter().chain(placed)).map(drop)
 }
 
 /// The sizes of the images that a case creates, smallest first.
-fn visited(case: &Case, setting: &Setting) -> Vec<[usize; 3]> {
+fn created_sizes(case: &Case, setting: &Setting) -> Vec<[usize; 3]> {
     let mut sizes = Vec::new();
     repro::listen(case, setting, 0..usize::MAX, |command| {
         if let Command::CreateImage { spec, .. } = command {
@@ -64,19 +64,19 @@ fn visited(case: &Case, setting: &Setting) -> Vec<[usize; 3]> {
 }
 
 /// The case with the place of its failure pinned, in several ways; the most pinned come first.
-pub fn place(trial: &Trial) -> Vec<Case> {
-    let placed = trial.witness().map(|witness| placed(&trial.case, witness));
+pub fn place(failing: &FailingCase) -> Vec<Case> {
+    let placed = failing.witness().map(|witness| placed(&failing.case, witness));
     let mut placed = placed.unwrap_or_default();
     // Those after the case itself would pin less than it does.
-    let own = placed.iter().position(|case| *case == trial.case);
+    let own = placed.iter().position(|case| *case == failing.case);
     placed.truncate(own.unwrap_or(placed.len()));
     placed
 }
 
 /// For a fault that has no coordinate, such as a crash: the first texel alone.
-pub fn first_texel(trial: &Trial) -> Option<Case> {
-    let Trial { case, .. } = trial;
-    let is_placed = trial.witness().is_some_and(|witness| !witness.at.is_empty());
+pub fn first_texel(failing: &FailingCase) -> Option<Case> {
+    let FailingCase { case, .. } = failing;
+    let is_placed = failing.witness().is_some_and(|witness| !witness.at.is_empty());
     let witness = Witness { at: vec![0.0; case.image.axes().len()], ..Witness::default() };
     let is_open = !is_placed && case.pinned.at.is_empty();
     is_open.then(|| edited(case, |case| coordinate(case, &witness)))
@@ -112,7 +112,7 @@ fn level(case: &mut Case, witness: &Witness, level: u32) {
 
 pub fn coordinate(case: &mut Case, witness: &Witness) {
     if matches!(case.op, Op::Read | Op::Write) && !witness.at.is_empty() {
-        pins(case).at = vec![witness.at.iter().map(|&part| crop::single(part)).collect()];
+        pins(case).at = vec![witness.at.iter().map(|&part| crop::short_float(part)).collect()];
         case.jitter = false;
     }
 }
@@ -120,7 +120,7 @@ pub fn coordinate(case: &mut Case, witness: &Witness) {
 fn color(case: &mut Case, witness: &Witness) {
     let class = case.format.like.class();
     let number = |bits| match class {
-        Class::Float => crop::single(class.number(bits)),
+        Class::Float => crop::short_float(class.number(bits)),
         _ => Number(class.number(bits)),
     };
     if let (Op::Write | Op::Fill, Some(color)) = (case.op, witness.color) {

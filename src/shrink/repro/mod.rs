@@ -17,7 +17,7 @@ use serde::Serialize;
 
 pub use listen::listen;
 
-use super::Trial;
+use super::FailingCase;
 use crate::bundled;
 use crate::kernel::KERNEL_NAME;
 use crate::ops::Setting;
@@ -66,8 +66,8 @@ struct Program<'a> {
 }
 
 /// The source of a program that exits 1 while the trial's fault is there.
-pub fn program(trial: &Trial, setting: &Setting) -> Result<String, Unprintable> {
-    let Trial { case, observation, evidence, .. } = trial;
+pub fn program(trial: &FailingCase, setting: &Setting) -> Result<String, Unprintable> {
+    let FailingCase { case, observation, evidence, .. } = trial;
     let (probe, failure) = (evidence.probe.as_ref(), observation.failure.as_deref());
     if failure.is_some() && probe.is_none() {
         return Err(Unprintable::NoProbe);

@@ -16,7 +16,7 @@ use crate::ops::command::{Block, Command, Object, Pointer, Rows};
 use crate::outcome::Sign;
 use crate::plan::value::{Coords, Op};
 use crate::reference::{Class, Format};
-use crate::shrink::Trial;
+use crate::shrink::FailingCase;
 
 pub struct Script<'a> {
     pub(super) case: &'a Case,
@@ -40,7 +40,7 @@ pub struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    pub fn new(trial: &'a Trial, device: &'a Device, survey: &'a Survey) -> Self {
+    pub fn new(trial: &'a FailingCase, device: &'a Device, survey: &'a Survey) -> Self {
         let sign = trial.evidence.probe.as_ref().map(|probe| &probe.sign);
         let failure = trial.observation.failure.as_ref().filter(|_| sign == Some(&Sign::Succeeds));
         Self {

@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 use std::collections::VecDeque;
 
-use super::backlog::Entry;
 use super::process::{START_LIMIT, Worker};
 use super::protocol::{Request, Ticket};
+use super::queue::QueuedCase;
 use crate::case::Case;
 
 /// How many of a worker's latest cases are remembered.
@@ -15,11 +15,11 @@ const DEPTH: usize = 4;
 /// Cases slower than this many seconds are not given ahead: another worker may be free sooner.
 const QUICK_SECONDS: f64 = 0.02;
 
-pub struct Shift<J> {
+pub struct WorkerState<J> {
     pub worker: Worker,
-    pub lanes: usize,
+    pub threads: usize,
     /// In the order sent.
-    pub given: Vec<Given<J>>,
+    pub sent: Vec<SentCase<J>>,
     /// The IDs of the cases that it finished, oldest first.
     pub history: VecDeque<String>,
     tickets: Ticket,
@@ -28,8 +28,8 @@ pub struct Shift<J> {
     active: f64,
 }
 
-pub struct Given<J> {
-    pub entry: Entry<J>,
+pub struct SentCase<J> {
+    pub entry: QueuedCase<J>,
     pub has_to_build: bool,
     pub started: Option<f64>,
     /// In seconds.
@@ -37,38 +37,44 @@ pub struct Given<J> {
     ticket: Ticket,
 }
 
-impl<J> Given<J> {
+impl<J> SentCase<J> {
     pub fn is_overdue(&self, now: f64) -> bool {
         self.started.is_some_and(|started| now - started > self.timeout)
     }
 }
 
-impl<J: Borrow<Case>> Shift<J> {
-    pub fn new(worker: Worker, lanes: usize) -> Self {
-        let (given, history) = Default::default();
-        Self { worker, lanes, given, history, tickets: 0, is_quick: false, active: 0.0 }
+impl<J: Borrow<Case>> WorkerState<J> {
+    pub fn new(worker: Worker, threads: usize) -> Self {
+        let (sent, history) = Default::default();
+        Self { worker, threads, sent, history, tickets: 0, is_quick: false, active: 0.0 }
     }
 
     pub fn wants_more(&self) -> bool {
-        self.given.len() < self.lanes * if self.is_quick { DEPTH } else { 1 }
+        self.sent.len() < self.threads * if self.is_quick { DEPTH } else { 1 }
     }
 
-    /// The most memory that `lanes` of its cases can hold at once.
-    pub fn memory(&self, lanes: usize) -> u64 {
-        let mut sizes: Vec<_> = self.given.iter().map(|given| given.entry.memory).collect();
+    /// The most memory that `threads` of its cases can hold at once.
+    pub fn memory(&self, threads: usize) -> u64 {
+        let mut sizes: Vec<_> = self.sent.iter().map(|sent| sent.entry.memory).collect();
         sizes.sort_unstable();
-        sizes.into_iter().rev().take(lanes).fold(0, u64::saturating_add)
+        sizes.into_iter().rev().take(threads).fold(0, u64::saturating_add)
     }
 
-    pub fn give(&mut self, entry: Entry<J>, has_to_build: bool, default_timeout: f64, now: f64) {
-        if self.given.is_empty() {
+    pub fn send(
+        &mut self,
+        entry: QueuedCase<J>,
+        has_to_build: bool,
+        default_timeout: f64,
+        now: f64,
+    ) {
+        if self.sent.is_empty() {
             self.active = now;
         }
         self.tickets += 1;
         let case: &Case = entry.job.borrow();
         self.worker.send(Request::Run(self.tickets, Box::new(case.clone())));
         let timeout = case.timeout.unwrap_or(default_timeout);
-        self.given.push(Given {
+        self.sent.push(SentCase {
             entry,
             has_to_build,
             started: None,
@@ -79,16 +85,16 @@ impl<J: Borrow<Case>> Shift<J> {
 
     /// `None` if the worker was given no such case.
     pub fn start(&mut self, ticket: Ticket, now: f64) -> Option<()> {
-        self.given.iter_mut().find(|given| given.ticket == ticket)?.started = Some(now);
+        self.sent.iter_mut().find(|sent| sent.ticket == ticket)?.started = Some(now);
         Some(())
     }
 
     /// `None` if the worker was given no such case.
-    pub fn finish(&mut self, ticket: Ticket, seconds: f64, now: f64) -> Option<Given<J>> {
-        let given = self.given.remove(self.given.iter().position(|it| it.ticket == ticket)?);
-        self.is_quick = given.has_to_build || seconds < QUICK_SECONDS;
+    pub fn finish(&mut self, ticket: Ticket, seconds: f64, now: f64) -> Option<SentCase<J>> {
+        let sent = self.sent.remove(self.sent.iter().position(|it| it.ticket == ticket)?);
+        self.is_quick = sent.has_to_build || seconds < QUICK_SECONDS;
         self.active = now;
-        Some(given)
+        Some(sent)
     }
 
     pub fn remember(&mut self, case: &Case) {
@@ -99,13 +105,13 @@ impl<J: Borrow<Case>> Shift<J> {
     }
 
     pub fn is_running(&self) -> bool {
-        self.given.iter().any(|given| given.started.is_some())
+        self.sent.iter().any(|sent| sent.started.is_some())
     }
 
     /// Whether a case is past its time, or the worker has long had cases and started none.
     pub fn hangs(&self, now: f64) -> bool {
-        let waits = !self.given.is_empty() && !self.is_running();
-        self.given.iter().any(|given| given.is_overdue(now))
+        let waits = !self.sent.is_empty() && !self.is_running();
+        self.sent.iter().any(|sent| sent.is_overdue(now))
             || (waits && now - self.active > START_LIMIT.as_secs_f64())
     }
 }

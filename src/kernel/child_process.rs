@@ -15,16 +15,16 @@ const STACK_BYTES: usize = 4 << 20;
 
 /// Runs `work` in a child process, and if that ends in good order, again in this one. The error
 /// says what the template did to the child. `work` calls its argument before each program.
-pub fn try_first<T: Send>(work: impl Fn(fn()) -> T + Sync) -> Result<T, String> {
+pub fn try_in_child<T: Send>(work: impl Fn(fn()) -> T + Sync) -> Result<T, String> {
     // SAFETY: the child takes no lock that another thread uses but the allocator's, which the C
     // library holds across a fork, and it leaves through `_exit`.
     let status = match unsafe { libc::fork() } {
-        0 => be_child(|| drop(work(restart_clock))),
+        0 => run_child(|| drop(work(restart_clock))),
         -1 => Err(io::Error::last_os_error()),
         child => wait(child),
     };
     match status {
-        Ok(status) if status.success() => Ok(repeat(|| work(|| ()))),
+        Ok(status) if status.success() => Ok(on_large_stack(|| work(|| ()))),
         Ok(status) if status.signal() == Some(libc::SIGALRM) => {
             Err(format!("a template may take at most {MOST_SECONDS} s"))
         }
@@ -35,8 +35,8 @@ pub fn try_first<T: Send>(work: impl Fn(fn()) -> T + Sync) -> Result<T, String> 
     }
 }
 
-/// Runs work that has been through [`try_first`], whatever the stack of the calling thread.
-pub fn repeat<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+/// Runs work that has been through [`try_in_child`], whatever the stack of the calling thread.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     on_stack(4 * STACK_BYTES, work)
 }
 
@@ -47,7 +47,7 @@ fn on_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-fn be_child(work: impl FnOnce() + Send) -> ! {
+fn run_child(work: impl FnOnce() + Send) -> ! {
     // SAFETY: plain system calls. The child dies without a message or a core file, and leaves
     // interrupts to its parent.
     unsafe {

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use tempfile::TempDir;
 
 use crate::Fallible;
-use crate::measure::{self, Usage};
+use crate::measure::{self, ResourceUsage};
 
-pub struct Rig {
+pub struct Harness {
     cltest: PathBuf,
     pub folder: TempDir,
     pub device: Device,
@@ -56,7 +56,7 @@ impl Case {
 }
 
 pub struct Run {
-    pub usage: Usage,
+    pub usage: ResourceUsage,
     device: Device,
     /// Those that judged anything.
     pub cases: Vec<Case>,
@@ -75,18 +75,20 @@ impl fmt::Display for Run {
     }
 }
 
-impl Rig {
+impl Harness {
     /// Runs one case, which also brings the driver's files into memory for every later measurement.
     pub fn new(cltest: PathBuf) -> Fallible<Self> {
         let cores = thread::available_parallelism()?.get();
-        let mut rig = Self { cltest, folder: TempDir::new()?, device: Device::default(), cores };
-        let used = rig.run(&["benches/pinned.toml"])?.device;
-        let listing = rig.cltest().args(["devices", "--json"]).stdout(Stdio::piped()).output()?;
+        let mut harness =
+            Self { cltest, folder: TempDir::new()?, device: Device::default(), cores };
+        let used = harness.run(&["benches/pinned.toml"])?.device;
+        let listing =
+            harness.cltest().args(["devices", "--json"]).stdout(Stdio::piped()).output()?;
         let devices: Vec<Device> = serde_json::from_slice(&listing.stdout)?;
         let is_used = |device: &Device| device.name == used.name && device.driver == used.driver;
-        rig.device = devices.into_iter().find(is_used).ok_or("the device has gone")?;
+        harness.device = devices.into_iter().find(is_used).ok_or("the device has gone")?;
         println!("{}, driver {}, {cores} cores", used.name, used.driver);
-        Ok(rig)
+        Ok(harness)
     }
 
     /// A command whose report is dropped.

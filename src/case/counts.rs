@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use super::drops::DropRule;
 use super::sweep::Sweep;
-use super::walk::{Stop, Walk};
+use super::walk::{Walk, WalkStop};
 use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
 
 #[derive(Default)]
-pub struct Census {
+pub struct ExpansionCounts {
     pub cases: u64,
-    pub drops: Vec<Drops>,
+    pub drops: Vec<DropCount>,
     /// The stops that were no case.
     pub(super) dead_ends: u64,
     /// Whether there were too many drops to count them all.
@@ -20,70 +20,74 @@ pub struct Census {
 }
 
 /// The combinations that one rule left out.
-pub struct Drops {
+pub struct DropCount {
     rule: &'static DropRule,
     /// 0 for a rule that only kept formats out of `all`.
     pub count: u64,
     /// How many axes had been chosen.
     depth: usize,
     /// The first of them, in words.
-    instance: Option<String>,
+    example: Option<String>,
 }
 
-impl Drops {
+impl DropCount {
     pub fn rule(&self) -> &'static str {
         self.rule.text
     }
 }
 
-impl Census {
+impl ExpansionCounts {
     /// Walks to the end, or until there are `cases` cases or `dead_ends` dead ends. A walk that
     /// counts drops goes on past those, but from there counts one for each branch that it cuts.
-    pub(super) fn take(mut walk: Walk, cases: u64, dead_ends: u64) -> Self {
-        let mut census = Self::default();
-        while census.cases < cases {
-            if census.dead_ends >= dead_ends && !census.is_partial {
-                census.is_partial = true;
+    pub(super) fn count(mut walk: Walk, cases: u64, dead_ends: u64) -> Self {
+        let mut counts = Self::default();
+        while counts.cases < cases {
+            if counts.dead_ends >= dead_ends && !counts.is_partial {
+                counts.is_partial = true;
                 if !std::mem::take(&mut walk.counts_drops) {
                     break;
                 }
             }
             let Some(stop) = walk.next() else { break };
             match stop {
-                Stop::Case => census.cases += 1,
-                Stop::Unwanted => census.dead_ends += 1,
-                Stop::Dropped { rule, depth, of_all } => census.note(rule, depth, !of_all, &walk),
+                WalkStop::Case => counts.cases += 1,
+                WalkStop::Filtered => counts.dead_ends += 1,
+                WalkStop::Dropped { rule, depth, of_all } => {
+                    counts.add_drop(rule, depth, !of_all, &walk)
+                }
             }
         }
-        census.drops.sort_by_key(|drops| Reverse(drops.count));
-        census
+        counts.drops.sort_by_key(|drops| Reverse(drops.count));
+        counts
     }
 
-    fn note(&mut self, rule: &'static DropRule, depth: usize, counts: bool, walk: &Walk) {
+    fn add_drop(&mut self, rule: &'static DropRule, depth: usize, is_counted: bool, walk: &Walk) {
         self.dead_ends += 1;
         match self.drops.iter_mut().find(|drops| std::ptr::eq(drops.rule, rule)) {
-            Some(drops) => drops.count += u64::from(counts),
+            Some(drops) => drops.count += u64::from(is_counted),
             None => {
-                let instance =
-                    rule.instance.filter(|_| !walk.counts_drops).map(|tell| tell(&walk.point.case));
-                self.drops.push(Drops { rule, count: counts.into(), depth, instance });
+                let example = rule
+                    .example
+                    .filter(|_| !walk.counts_drops)
+                    .map(|describe| describe(&walk.partial.case));
+                self.drops.push(DropCount { rule, count: is_counted.into(), depth, example });
             }
         }
     }
 
     /// The problem of a test with no case. The rule that stopped it last says the most.
-    pub(super) fn nothing_left(mut self, test: &ResolvedTest) -> Problems {
+    pub(super) fn no_cases_error(mut self, test: &ResolvedTest) -> Problems {
         let only_formats = self.drops.iter().all(|drops| drops.count == 0);
         self.drops.retain(|drops| only_formats || drops.count > 0);
-        let is_format_rule = |drops: &Drops| drops.rule.keys[0] == "type";
+        let is_format_rule = |drops: &DropCount| drops.rule.keys[0] == "type";
         self.drops.sort_by_key(|drops| (Reverse(drops.depth), is_format_rule(drops)));
-        let Some((Drops { rule, instance, .. }, others)) = self.drops.split_first() else {
+        let Some((DropCount { rule, example, .. }, others)) = self.drops.split_first() else {
             return test.site.problem(format!("the test `{}` has no cases", test.id));
         };
         let site = rule.keys.iter().find_map(|key| test.test.sites.get(key)).unwrap_or(&test.site);
         let mut problem =
             site.problem(format!("the test `{}` has no cases: {}", test.id, rule.text));
-        problem = instance.iter().fold(problem, Problems::help);
+        problem = example.iter().fold(problem, Problems::help);
         for other in others.iter().filter(|_| !only_formats) {
             problem = problem.help(format!("other combinations drop out: {}", other.rule.text));
         }
@@ -96,23 +100,23 @@ impl Census {
 
 /// Refuses each test that has no case on any device.
 pub fn check_tests(suite: &Resolved, problems: &mut Problems) {
-    let mut allowance = bounds::DEAD_ENDS;
+    let mut budget = bounds::DEAD_ENDS;
     for test in &suite.tests {
-        problems.keep(has_a_case(test, &Sweep::new(test, &[], None), &mut allowance));
-        if allowance == 0 {
+        problems.keep(has_a_case(test, &Sweep::new(test, &[], None), &mut budget));
+        if budget == 0 {
             return;
         }
     }
 }
 
-/// Looks for one case over all legal formats, at the cost of some of the `allowance` of dead ends.
-pub(super) fn has_a_case(test: &ResolvedTest, sweep: &Sweep, allowance: &mut u64) -> Parsed<()> {
-    let census = Census::take(Walk::new(sweep, None, None), 1, *allowance);
-    *allowance -= census.dead_ends;
-    match (census.cases, *allowance) {
+/// Looks for one case over all legal formats, at the cost of some of the `budget` of dead ends.
+pub(super) fn has_a_case(test: &ResolvedTest, sweep: &Sweep, budget: &mut u64) -> Parsed<()> {
+    let counts = ExpansionCounts::count(Walk::new(sweep, None, None), 1, *budget);
+    *budget -= counts.dead_ends;
+    match (counts.cases, *budget) {
         (1.., _) => Ok(()),
         (0, 0) => Err(too_many_dead_ends(test)),
-        (0, _) => Err(census.nothing_left(test)),
+        (0, _) => Err(counts.no_cases_error(test)),
     }
 }
 

@@ -1,22 +1,22 @@
 //! Turns what happened into records, and keeps count of them.
 
-use super::event::Ran;
-use super::progress::Progress;
-use crate::case::Planned;
+use super::event::CaseResult;
+use super::progress::ProgressDisplay;
+use crate::case::PlannedCase;
 use crate::journal::{CaseRecord, WriteError, Writer};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::Rule;
-use crate::verdict::{self, Judgement, Verdict};
+use crate::verdict::{self, Verdict, VerdictDetails};
 
 /// Counts of the settled cases.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct RunCounts {
     pub cases: u64,
     pub regressions: u64,
     pub fixed: u64,
 }
 
-impl Tally {
+impl RunCounts {
     pub fn add(&mut self, case: &CaseRecord) {
         self.cases += 1;
         self.regressions += u64::from(case.verdict == Verdict::Regression);
@@ -30,35 +30,35 @@ impl Tally {
 }
 
 /// Failures that wait for their rerun.
-pub struct Doubt {
+pub struct PendingRerun {
     /// The records that stand unless the rerun clears them.
-    pub blamed: Vec<CaseRecord>,
+    pub failed: Vec<CaseRecord>,
     /// The cases to run again: the blamed, and any that were in flight beside them.
-    pub suspects: Vec<Planned>,
+    pub cases: Vec<PlannedCase>,
     /// Whether a worker was lost over it.
     pub is_fatal: bool,
 }
 
-pub struct Ledger<'a> {
+pub struct Recorder<'a> {
     pub writer: Writer,
-    pub progress: Progress,
-    pub tally: Tally,
+    pub progress: ProgressDisplay,
+    pub counts: RunCounts,
     pub rules: &'a [Rule],
     /// The shell command that runs the case with this ID alone.
     pub rerun: &'a dyn Fn(&str) -> String,
     /// Each is on disk from the moment that it arises.
-    pub doubts: Vec<Doubt>,
+    pub pending: Vec<PendingRerun>,
 }
 
-impl Ledger<'_> {
+impl Recorder<'_> {
     pub fn record(
         &self,
-        planned: &Planned,
+        planned: &PlannedCase,
         observation: Observation,
         is_cltest_bug: bool,
     ) -> CaseRecord {
-        let Judgement { verdict, reasons, past_bounds } = match is_cltest_bug {
-            true => Judgement::new(Verdict::Regression, None),
+        let VerdictDetails { verdict, reasons, past_bounds } = match is_cltest_bug {
+            true => VerdictDetails::new(Verdict::Regression, None),
             false => verdict::judge(self.rules, &planned.rules, &observation),
         };
         let failed = !matches!(observation.outcome, Outcome::Pass | Outcome::Skip);
@@ -78,29 +78,29 @@ impl Ledger<'_> {
 
     /// Settles cases that ended together, or holds them back for a rerun. Returns the bystanders
     /// that are free to run as if nothing had happened.
-    pub fn enter(
+    pub fn add_results(
         &mut self,
-        ended: Vec<Ran<Planned>>,
-        bystanders: Vec<Planned>,
-    ) -> Result<Vec<Planned>, WriteError> {
-        let is_fatal = ended.iter().any(|ran| ran.is_fatal);
-        let (mut blamed, mut suspects) = (Vec::new(), Vec::new());
-        for Ran { job, observation, evidence, is_cltest_bug, preceded_by, .. } in ended {
+        ended: Vec<CaseResult<PlannedCase>>,
+        concurrent: Vec<PlannedCase>,
+    ) -> Result<Vec<PlannedCase>, WriteError> {
+        let is_fatal = ended.iter().any(|result| result.is_fatal);
+        let (mut failed, mut cases) = (Vec::new(), Vec::new());
+        for CaseResult { job, observation, evidence, is_cltest_bug, preceded_by, .. } in ended {
             let record =
                 CaseRecord { preceded_by, ..self.record(&job, observation, is_cltest_bug) };
             if let Some(evidence) = evidence {
-                self.writer.illustrate(&record, &evidence)?;
+                self.writer.write_evidence(&record, &evidence)?;
             }
-            blamed.push(record);
-            suspects.push(job);
+            failed.push(record);
+            cases.push(job);
         }
-        if matches!(&blamed[..], [only] if only.verdict != Verdict::Regression) {
-            self.settle(blamed.remove(0))?;
-            return Ok(bystanders);
+        if matches!(&failed[..], [only] if only.verdict != Verdict::Regression) {
+            self.commit(failed.remove(0))?;
+            return Ok(concurrent);
         }
-        self.writer.hold(&blamed)?;
-        suspects.extend(bystanders);
-        self.doubts.push(Doubt { blamed, suspects, is_fatal });
+        self.writer.write_unconfirmed(&failed)?;
+        cases.extend(concurrent);
+        self.pending.push(PendingRerun { failed, cases, is_fatal });
         self.show();
         Ok(Vec::new())
     }
@@ -108,21 +108,21 @@ impl Ledger<'_> {
     /// Settles a failure after its rerun.
     pub fn confirm(&mut self, record: CaseRecord, recurred: bool) -> Result<(), WriteError> {
         let reproduced = (record.verdict == Verdict::Regression).then_some(recurred);
-        self.settle(CaseRecord { reproduced, ..record })
+        self.commit(CaseRecord { reproduced, ..record })
     }
 
-    pub fn settle(&mut self, mut record: CaseRecord) -> Result<(), WriteError> {
+    pub fn commit(&mut self, mut record: CaseRecord) -> Result<(), WriteError> {
         if record.reproduced != Some(false) {
             record.preceded_by.clear();
         }
-        self.tally.add(&record);
-        self.writer.settle(record)?;
+        self.counts.add(&record);
+        self.writer.write_case(record)?;
         self.show();
         Ok(())
     }
 
     pub fn show(&mut self) {
-        let doubts = self.doubts.len() as u64;
-        self.progress.update(self.tally.cases + doubts, self.tally.regressions + doubts);
+        let pending = self.pending.len() as u64;
+        self.progress.update(self.counts.cases + pending, self.counts.regressions + pending);
     }
 }

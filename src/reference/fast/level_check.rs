@@ -7,20 +7,20 @@ use std::iter::zip;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x4, u32x4};
 
-use super::table::Table;
-use super::{CHUNK, Lookups, Plane, Vectors, push_unsure};
+use super::table::TexelTable;
+use super::{CHUNK, Lookups, Plane, Vectors, push_unverified};
 use crate::reference::address::{AxisRule, BORDER, LayerRule};
 use crate::reference::{Color, Filter, Reader};
 
 /// One level of an image, seen through a sampler.
-pub struct Sieve<'a> {
+pub struct LevelCheck<'a> {
     pub reader: Reader<'a>,
     /// How far apart neighbours along each axis lie.
     strides: [u32; 3],
     pub rules: Vec<AxisRule>,
     layer_rule: Option<LayerRule>,
     filter_error: f32,
-    table: Table<'a>,
+    table: TexelTable<'a>,
     vectors: Vectors,
 }
 
@@ -38,7 +38,7 @@ impl Chunk<'_> {
     }
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> LevelCheck<'a> {
     /// A sieve for about `count` lookups.
     pub fn new(reader: Reader<'a>, level: u32, count: usize, vectors: Vectors) -> Self {
         let (size, rules) =
@@ -50,23 +50,23 @@ impl<'a> Sieve<'a> {
             rules,
             layer_rule: reader.layer_rule(),
             filter_error: reader.filter_error(level) as f32,
-            table: Table::new(&reader, level, taps),
+            table: TexelTable::new(&reader, level, taps),
             vectors,
         }
     }
 
-    /// Appends the chunk's `doubts`. Under a nearest filter, each position is first moved by its
+    /// Appends the chunk's `unverified`. Under a nearest filter, each position is first moved by its
     /// axis's part of `shifts`.
-    pub fn sift(&mut self, chunk: Chunk, shifts: [f32; 3], doubts: &mut Vec<usize>) {
-        let sure = &mut [false; CHUNK];
+    pub fn check_chunk(&mut self, chunk: Chunk, shifts: [f32; 3], unverified: &mut Vec<usize>) {
+        let verified = &mut [false; CHUNK];
         dispatch!(self.vectors.0, simd => {
             match (self.reader.sampler.filter, self.rules.len()) {
-                (Filter::Nearest, _) => self.nearest(simd, chunk, shifts, sure),
-                (Filter::Linear, 1) => self.linear::<_, 1, 2>(simd, chunk, sure),
-                (Filter::Linear, 2) => self.linear::<_, 2, 4>(simd, chunk, sure),
-                (Filter::Linear, _) => self.linear::<_, 3, 8>(simd, chunk, sure),
+                (Filter::Nearest, _) => self.nearest(simd, chunk, shifts, verified),
+                (Filter::Linear, 1) => self.linear::<_, 1, 2>(simd, chunk, verified),
+                (Filter::Linear, 2) => self.linear::<_, 2, 4>(simd, chunk, verified),
+                (Filter::Linear, _) => self.linear::<_, 3, 8>(simd, chunk, verified),
             }
-            push_unsure(doubts, chunk.start, &sure[..chunk.results.len()]);
+            push_unverified(unverified, chunk.start, &verified[..chunk.results.len()]);
         });
     }
 
@@ -95,7 +95,7 @@ impl<'a> Sieve<'a> {
         simd: S,
         chunk: Chunk,
         shifts: [f32; 3],
-        sure: &mut [bool; CHUNK],
+        verified: &mut [bool; CHUNK],
     ) {
         let mut indices = [self.layers(chunk)];
         for (axis, &rule) in self.rules.iter().enumerate() {
@@ -109,10 +109,10 @@ impl<'a> Sieve<'a> {
             }
         }
         let entries = self.table.look_up(&mut indices, chunk.results.len());
-        for (sure, (&index, result)) in zip(sure, zip(&indices[0], chunk.results)) {
+        for (verified, (&index, result)) in zip(verified, zip(&indices[0], chunk.results)) {
             let [first, more] = &entries[index as usize];
             let past_first = u32x4::from_slice(simd, result) - u32x4::from_slice(simd, first);
-            *sure = past_first.simd_le(u32x4::from_slice(simd, more)).all_true();
+            *verified = past_first.simd_le(u32x4::from_slice(simd, more)).all_true();
         }
     }
 
@@ -140,7 +140,7 @@ impl<'a> Sieve<'a> {
         &mut self,
         simd: S,
         chunk: Chunk,
-        sure: &mut [bool; CHUNK],
+        verified: &mut [bool; CHUNK],
     ) {
         // This path computes in f32, so it gives up that much of the exact path's tolerance.
         const OWN_ERROR: f32 = 2.5 * f32::EPSILON;
@@ -170,7 +170,7 @@ impl<'a> Sieve<'a> {
             let (spread, largest) = (highest - lowest, highest.max(-lowest));
             let tolerance = (spread * weight_error + slack - largest * OWN_ERROR).max(zero);
             let is_close = (floats(result) - values[0]).abs().simd_le(tolerance);
-            sure[lookup] = (is_close & spread.simd_le(f32::MAX)).all_true();
+            verified[lookup] = (is_close & spread.simd_le(f32::MAX)).all_true();
         }
     }
 }

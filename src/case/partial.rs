@@ -4,14 +4,14 @@ use std::slice;
 use std::sync::{Arc, LazyLock};
 
 use super::Case;
-use super::fit::Pins;
-use super::sweep::{Lists, Sweep};
+use super::fit::PinnedValues;
+use super::sweep::{AxisValues, Sweep};
 use crate::device::FormatCodes;
 use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlags, Mips,
     Op, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
-use crate::plan::{Axis, Choice, Chosen, Key, Target, Value, Vars};
+use crate::plan::{Axis, Choice, Chosen, Key, ToValue, Value, Vars};
 use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits};
 
 static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
@@ -20,11 +20,11 @@ static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
 pub const ANY_FORMAT: Format = Format::new(ChannelOrder::Rgba, ChannelType::UnormInt8);
 
 /// The fields of axes that are not chosen yet hold leftovers.
-pub struct Point<'a> {
+pub struct PartialCase<'a> {
     pub sweep: &'a Sweep,
     pub chosen: Chosen<'a>,
     pub case: Case,
-    pub pins: &'a Pins,
+    pub pins: &'a PinnedValues,
     /// The position of the chosen value of `to`.
     pub target: usize,
     /// The chosen combination of the test's `vars`.
@@ -33,14 +33,14 @@ pub struct Point<'a> {
     pub unjudgeable: [bool; 2],
 }
 
-impl<'a> Point<'a> {
+impl<'a> PartialCase<'a> {
     pub fn new(sweep: &'a Sweep) -> Self {
-        static NO_PINS: LazyLock<Pins> = LazyLock::new(Pins::default);
+        static NO_PINS: LazyLock<PinnedValues> = LazyLock::new(PinnedValues::default);
         let chosen = Chosen([&ABSENT; _]);
         Self {
             sweep,
             chosen,
-            case: blank(),
+            case: default_case(),
             pins: &NO_PINS,
             target: 0,
             vars: 0,
@@ -62,12 +62,12 @@ impl<'a> Point<'a> {
     }
 
     /// The values that one table of `to` gives to its part `axis`.
-    fn of_target(&self, target: &'a Lists, axis: Axis) -> &'a [Choice] {
+    fn of_target(&self, target: &'a AxisValues, axis: Axis) -> &'a [Choice] {
         target.get(axis, self.to_image()).unwrap_or_else(|| slice::from_ref(self.default(axis)))
     }
 
     /// Whether one table of `to` gives the value that is chosen for its part `axis`.
-    pub fn is_given_by(&self, target: &Lists, axis: Axis) -> bool {
+    pub fn is_given_by(&self, target: &AxisValues, axis: Axis) -> bool {
         let word = &self.chosen.on(axis).word;
         target.has(axis, self.to_image(), word).unwrap_or_else(|| self.default(axis).word == *word)
     }
@@ -104,7 +104,7 @@ impl<'a> Point<'a> {
                 let Case { image, format, .. } = self.case;
                 self.target = position;
                 self.case.to = match value {
-                    Value::To(Target::Buffer) => Some(Destination::Buffer),
+                    Value::To(ToValue::Buffer) => Some(Destination::Buffer),
                     Value::To(_) => {
                         Some(Destination::Image { image, format, size: None, origin: None })
                     }
@@ -176,7 +176,7 @@ impl<'a> Point<'a> {
     }
 }
 
-pub fn blank() -> Case {
+pub fn default_case() -> Case {
     Case {
         id: String::new(),
         op: Op::Read,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::point::Point;
+use super::partial::PartialCase;
 use super::selection::Selection;
 use crate::plan::{Axis, Resolved, Test, normalize};
 
@@ -47,28 +47,28 @@ impl<'a> Unmatched<'a> {
     }
 
     /// How many of them no case of the test with this ID can match.
-    pub fn count_foreign(&self, test: &str) -> usize {
+    pub fn count_for_other_tests(&self, test: &str) -> usize {
         let start = format!("{test}.");
         let own = self.selection.cases.iter().flat_map(|globs| globs.perhaps_matching(&start));
         self.globs.len() - own.filter(|position| self.globs.contains(position)).count()
     }
 
-    pub fn see_case(&mut self, point: &Point) {
+    pub fn match_case(&mut self, partial: &PartialCase) {
         let arguments = self.selection.conditions.iter().zip(&mut self.values);
         for (argument, values) in arguments.filter(|(_, values)| !values.is_empty()) {
-            for position in argument.condition.matching(&point.chosen) {
+            for position in argument.condition.matching(&partial.chosen) {
                 values.remove(&argument.origins[position]);
             }
         }
         if !self.globs.is_empty() {
             let mut id = std::mem::take(&mut self.id);
-            point.write_id(&mut id);
-            self.see_id(&id);
+            partial.write_id(&mut id);
+            self.match_id(&id);
             self.id = id;
         }
     }
 
-    pub fn see_id(&mut self, id: &str) {
+    pub fn match_id(&mut self, id: &str) {
         for position in self.selection.cases.iter().flat_map(|globs| globs.matching(id)) {
             self.globs.remove(&position);
         }

@@ -9,11 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Fault;
 use crate::case::{Case, Cases, Selection, check_tests, to_plan};
 use crate::device::Device;
-use crate::plan::{Problems, Request, Suite};
+use crate::plan::{Problems, Suite, SuiteFiles};
 
 pub const PLAN_FILE: &str = "minimal.toml";
 
-pub struct Workshop {
+pub struct ScratchPlans {
     folder: TempDir,
     device: Device,
     /// The ID of the case that is being shrunk.
@@ -21,7 +21,7 @@ pub struct Workshop {
     fault: Fault,
 }
 
-impl Workshop {
+impl ScratchPlans {
     /// `files` are the names and texts of the test's own templates.
     pub fn new(
         origin: &str,
@@ -46,7 +46,7 @@ impl Workshop {
     }
 
     /// The first case as a plan under its first names, which give it the same data.
-    pub fn plan_of_origin(&self, case: &Case) -> String {
+    pub fn original_plan(&self, case: &Case) -> String {
         let mut names = self.origin.split('.');
         self.write(case, names.next().unwrap_or_default(), names.next().unwrap_or_default())
     }
@@ -65,7 +65,8 @@ impl Workshop {
 }
 
 fn only_case(path: &Path, device: &Device) -> Option<Case> {
-    let request = Request { plans: vec![path.to_string_lossy().into()], ..Request::default() };
+    let request =
+        SuiteFiles { plans: vec![path.to_string_lossy().into()], ..SuiteFiles::default() };
     let mut problems = Problems::default();
     let suite = Suite::load(&request, &mut problems).resolve(Some(device), &mut problems);
     check_tests(&suite, &mut problems);

@@ -12,7 +12,7 @@ use crate::text::{self, Unreadable};
 const BUILTIN: &str = "builtin:";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum FileLocation {
     /// As the user would write it.
     Disk(PathBuf),
     /// Within the bundled plans.
@@ -21,12 +21,12 @@ pub enum Place {
 
 /// How much text a run has read.
 #[derive(Default)]
-pub struct Volume {
+pub struct InputSize {
     bytes: usize,
     separators: usize,
 }
 
-impl Volume {
+impl InputSize {
     /// The bound that it is past, in words.
     pub fn excess(&self) -> Option<String> {
         if self.bytes > bounds::ALL_BYTES {
@@ -37,7 +37,7 @@ impl Volume {
     }
 }
 
-impl Place {
+impl FileLocation {
     /// A path or `builtin:NAME` from the command line.
     pub fn argument(text: &str) -> Parsed<Self> {
         Self::builtin(&Site::new("argument", text.to_owned()), text)
@@ -73,7 +73,7 @@ impl Place {
     pub fn find(&self, node: &Node) -> Parsed<Vec<Self>> {
         let pattern = node.string()?.replace('\\', "/");
         if let Some(builtin) = Self::builtin(&node.site, &pattern) {
-            return builtin.map(|place| vec![place]);
+            return builtin.map(|location| vec![location]);
         }
         let literal = self.sibling(&pattern);
         if !self.is_glob(node) {
@@ -105,7 +105,7 @@ impl Place {
                 paths.map(|path| Self::Bundled(path.to_owned())).collect()
             }
         };
-        found.retain(|place| place.identity() != self.identity());
+        found.retain(|location| location.identity() != self.identity());
         Ok(found)
     }
 
@@ -145,7 +145,9 @@ impl Place {
         let path = self.folder().join(relative);
         match self {
             Self::Disk(_) => Self::Disk(path),
-            Self::Bundled(_) => Self::Bundled(path.components().fold(PathBuf::new(), step)),
+            Self::Bundled(_) => {
+                Self::Bundled(path.components().fold(PathBuf::new(), push_component))
+            }
         }
     }
 
@@ -168,14 +170,14 @@ impl Place {
         self.path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Parses the file, unless it takes the `volume` of a run's files past its bounds.
-    pub fn read(&self, volume: &mut Volume) -> Parsed<Node> {
+    /// Parses the file, unless it takes the `input_size` of a run's files past its bounds.
+    pub fn read(&self, input_size: &mut InputSize) -> Parsed<Node> {
         let site = self.text()?;
         let is_separator = |byte: &u8| matches!(byte, b',' | b'.' | b'[' | b'{' | b'\n');
-        volume.bytes += site.text().len();
-        volume.separators += site.text().bytes().filter(is_separator).count();
-        match volume.excess() {
-            Some(excess) => Err(Problems::unplaced(format!(
+        input_size.bytes += site.text().len();
+        input_size.separators += site.text().bytes().filter(is_separator).count();
+        match input_size.excess() {
+            Some(excess) => Err(Problems::without_site(format!(
                 "with {self}, the plans and overlays have more than {excess}"
             ))),
             None => Node::document(&site),
@@ -195,14 +197,14 @@ impl Place {
                 Err(Site::new(&name, text).part(start..start + 1).problem("this is not UTF-8 text"))
             }
             Err(error) => {
-                let problem = Problems::unplaced(format!("cannot read {self}: {error}"));
-                Err(self.likely_meant().iter().fold(problem, Problems::help))
+                let problem = Problems::without_site(format!("cannot read {self}: {error}"));
+                Err(self.suggestion().iter().fold(problem, Problems::help))
             }
         }
     }
 
     /// Advice for a path that is no file.
-    fn likely_meant(&self) -> Option<String> {
+    fn suggestion(&self) -> Option<String> {
         let (path, stem) = (self.path(), self.stem());
         if path.is_dir() {
             return Some(format!("name the files in it: {}", path.join("*.toml").display()));
@@ -214,11 +216,11 @@ impl Place {
 
 /// The text of the file that a command-line `argument` names.
 pub fn read_text(argument: &str) -> Parsed<Site> {
-    Place::argument(argument)?.text()
+    FileLocation::argument(argument)?.text()
 }
 
 /// Prints as the command line takes it.
-impl std::fmt::Display for Place {
+impl std::fmt::Display for FileLocation {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Disk(path) => write!(f, "{}", path.display()),
@@ -233,7 +235,7 @@ fn absolute(path: &Path) -> PathBuf {
 }
 
 /// Follows one component of a bundled path, where there are no links.
-fn step(mut path: PathBuf, component: Component) -> PathBuf {
+fn push_component(mut path: PathBuf, component: Component) -> PathBuf {
     match component {
         Component::ParentDir => drop(path.pop()),
         Component::CurDir => {}

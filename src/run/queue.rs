@@ -1,0 +1,260 @@
+//! The cases that wait for a worker, grouped by kernel.
+//!
+//! Each worker must build a kernel for itself, and a build costs as much as hundreds of cases. So
+//! a kernel goes to one worker, and to a second only when that would end the run sooner.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+
+use super::process::WorkerId;
+
+/// Seconds from starting a worker to its first case, roughly.
+const START_SECONDS: f64 = 0.25;
+/// A kernel none of whose cases was taken for this many seconds is shared, whatever that costs.
+const STALL_SECONDS: f64 = 2.0;
+/// How many kernels a worker builds ahead of need. It keeps only so many programs.
+const MOST_AHEAD: usize = 16;
+
+/// A case, with what scheduling needs to know of it.
+pub struct QueuedCase<J> {
+    pub job: J,
+    pub key: u64,
+    pub memory: u64,
+}
+
+/// A worker that asks for a case.
+#[derive(Clone, Copy)]
+pub struct Requester {
+    pub worker: WorkerId,
+    pub threads: usize,
+    /// Whether the case would start at once, not wait behind another.
+    pub has_idle_thread: bool,
+    /// Whether the worker is yet to be started.
+    pub is_new: bool,
+    /// The most memory that the case may need.
+    pub free_memory: u64,
+}
+
+pub struct CaseQueue<J> {
+    kernels: Vec<KernelQueue<J>>,
+    positions: HashMap<u64, usize>,
+    /// The positions of the kernels that have cases.
+    active: BTreeSet<usize>,
+    waiting: usize,
+}
+
+struct KernelQueue<J> {
+    entries: VecDeque<QueuedCase<J>>,
+    assignments: Vec<Assignment>,
+    /// When a case was last taken.
+    last_taken: f64,
+    /// The seconds of the latest case that had to build.
+    build: f64,
+    /// The count and the total seconds of the cases that did not.
+    timed: (f64, f64),
+}
+
+struct Assignment {
+    worker: WorkerId,
+    threads: usize,
+    built: bool,
+}
+
+/// How much a worker wants a kernel's next case, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Priority {
+    /// Another worker has it, and needs help.
+    Helping,
+    Unclaimed,
+    /// The lane would wait for a build that its worker has begun. That beats beginning another,
+    /// since a driver may build one kernel at a time.
+    Building,
+    Built,
+    /// Nobody has it, and one lane should build it while the others work.
+    BuildAhead,
+}
+
+impl<J> Default for CaseQueue<J> {
+    fn default() -> Self {
+        Self { kernels: Vec::new(), positions: HashMap::new(), active: BTreeSet::new(), waiting: 0 }
+    }
+}
+
+impl<J> CaseQueue<J> {
+    pub fn len(&self) -> usize {
+        self.waiting
+    }
+
+    pub fn push(&mut self, entry: QueuedCase<J>) {
+        let position = *self.positions.entry(entry.key).or_insert_with(|| {
+            let (entries, assignments) = Default::default();
+            self.kernels.push(KernelQueue {
+                entries,
+                assignments,
+                last_taken: 0.0,
+                build: 0.0,
+                timed: (0.0, 0.0),
+            });
+            self.kernels.len() - 1
+        });
+        self.kernels[position].entries.push_back(entry);
+        self.active.insert(position);
+        self.waiting += 1;
+    }
+
+    /// The best case for a worker at the time `now`, and whether it has yet to build the kernel.
+    pub fn take(&mut self, requester: Requester, now: f64) -> Option<(QueuedCase<J>, bool)> {
+        let builds_ahead = requester.threads > 1 && self.should_build_ahead(requester.worker);
+        // Among equals the longest queue goes first, so that short ones are left to fill the end.
+        let ranked = self.active.iter().rev().filter_map(|&position| {
+            let kernel = &self.kernels[position];
+            Some((kernel.priority(requester, builds_ahead, now)?, kernel.entries.len(), position))
+        });
+        let (priority, _, position) =
+            ranked.max_by_key(|&(priority, length, _)| (priority, length))?;
+
+        let kernel = &mut self.kernels[position];
+        if matches!(priority, Priority::BuildAhead | Priority::Unclaimed | Priority::Helping) {
+            kernel.assignments.push(Assignment {
+                worker: requester.worker,
+                threads: requester.threads,
+                built: false,
+            });
+        }
+        kernel.last_taken = now;
+        let entry = kernel.entries.pop_front()?;
+        if kernel.entries.is_empty() {
+            kernel.entries.shrink_to_fit();
+            self.active.remove(&position);
+        }
+        self.waiting -= 1;
+        Some((entry, priority != Priority::Built))
+    }
+
+    /// Whether a worker is building no kernel that has cases waiting, and has few such.
+    fn should_build_ahead(&self, worker: WorkerId) -> bool {
+        let assignments =
+            self.active.iter().flat_map(|&position| &self.kernels[position].assignments);
+        let own: Vec<_> = assignments.filter(|assignment| assignment.worker == worker).collect();
+        own.len() < MOST_AHEAD && own.iter().all(|assignment| assignment.built)
+    }
+
+    /// Learns from a finished case.
+    pub fn finished(&mut self, worker: WorkerId, key: u64, had_to_build: bool, seconds: f64) {
+        let kernel = &mut self.kernels[self.positions[&key]];
+        for assignment in &mut kernel.assignments {
+            assignment.built |= assignment.worker == worker;
+        }
+        if had_to_build {
+            kernel.build = seconds;
+        } else {
+            kernel.timed = (kernel.timed.0 + 1.0, kernel.timed.1 + seconds);
+        }
+    }
+
+    /// Frees the kernels of a worker that is gone.
+    pub fn forget(&mut self, worker: WorkerId) {
+        for kernel in &mut self.kernels {
+            kernel.assignments.retain(|assignment| assignment.worker != worker);
+        }
+    }
+
+    pub fn into_jobs(self) -> impl Iterator<Item = J> {
+        self.kernels.into_iter().flat_map(|kernel| kernel.entries).map(|entry| entry.job)
+    }
+}
+
+impl<J> KernelQueue<J> {
+    fn priority(&self, requester: Requester, builds_ahead: bool, now: f64) -> Option<Priority> {
+        if self.entries.front()?.memory > requester.free_memory {
+            return None;
+        }
+        match self.assignments.iter().find(|assignment| assignment.worker == requester.worker) {
+            Some(Assignment { built: true, .. }) => Some(Priority::Built),
+            None if builds_ahead && self.assignments.is_empty() => Some(Priority::BuildAhead),
+            _ if !requester.has_idle_thread => None,
+            Some(_) => Some(Priority::Building),
+            None if self.assignments.is_empty() => Some(Priority::Unclaimed),
+            None => self.needs_help(requester, now).then_some(Priority::Helping),
+        }
+    }
+
+    fn needs_help(&self, requester: Requester, now: f64) -> bool {
+        let threads: usize = self.assignments.iter().map(|assignment| assignment.threads).sum();
+        let (count, seconds) = self.timed;
+        let left = self.entries.len() as f64 * seconds / count.max(1.0) / threads as f64;
+        let delay = self.build + if requester.is_new { START_SECONDS } else { 0.0 };
+        left > delay || now - self.last_taken > STALL_SECONDS
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn queue(kernels: &[(u64, usize)]) -> CaseQueue<()> {
+        let mut queue = CaseQueue::default();
+        for &(key, cases) in kernels {
+            (0..cases).for_each(|_| queue.push(QueuedCase { job: (), key, memory: 10 }));
+        }
+        queue
+    }
+
+    fn idle(worker: WorkerId) -> Requester {
+        Requester { worker, threads: 1, has_idle_thread: true, is_new: false, free_memory: 10 }
+    }
+
+    fn key(queue: &mut CaseQueue<()>, requester: Requester, now: f64) -> Option<u64> {
+        queue.take(requester, now).map(|(entry, _)| entry.key)
+    }
+
+    #[test]
+    fn one_thread_builds_the_next_kernel_while_the_others_work() {
+        for (threads, expected) in [(4, [1, 2]), (1, [2, 2])] {
+            let (mut queue, requester) =
+                (queue(&[(1, 3), (2, 9)]), Requester { threads, ..idle(1) });
+            assert_eq!([(); 2].map(|()| key(&mut queue, requester, 0.0)), [Some(2); 2]);
+            queue.finished(1, 2, true, 0.2);
+            assert_eq!([(); 2].map(|()| key(&mut queue, requester, 0.2)), expected.map(Some));
+        }
+    }
+
+    #[test]
+    fn only_cases_of_a_built_kernel_queue_behind_a_busy_thread() {
+        let mut queue = queue(&[(1, 3), (2, 2)]);
+        let busy = Requester { has_idle_thread: false, ..idle(1) };
+        assert_eq!(key(&mut queue, idle(1), 0.0), Some(1));
+        assert_eq!(key(&mut queue, busy, 0.0), None);
+        queue.finished(1, 1, true, 0.2);
+        assert_eq!(key(&mut queue, busy, 0.2), Some(1));
+    }
+
+    #[test]
+    fn a_second_worker_builds_a_kernel_only_if_that_ends_the_run_sooner() {
+        for (cases, expected) in [(100, None), (1000, Some(1))] {
+            let mut queue = queue(&[(1, cases)]);
+            key(&mut queue, idle(1), 0.0);
+            assert_eq!(key(&mut queue, idle(2), 0.0), None);
+            queue.finished(1, 1, true, 0.2);
+            queue.finished(1, 1, false, 0.001);
+            assert_eq!(key(&mut queue, idle(2), 0.3), expected);
+        }
+    }
+
+    #[test]
+    fn a_kernel_passes_on_when_its_worker_stalls_or_dies() {
+        let mut queue = queue(&[(1, 5)]);
+        key(&mut queue, idle(1), 0.0);
+        assert_eq!(key(&mut queue, idle(2), 1.0), None);
+        assert_eq!(key(&mut queue, idle(2), 3.0), Some(1));
+        assert_eq!(key(&mut queue, idle(3), 3.0), None);
+        [1, 2].into_iter().for_each(|worker| queue.forget(worker));
+        assert_eq!(key(&mut queue, idle(3), 3.0), Some(1));
+    }
+
+    #[test]
+    fn a_case_waits_for_memory() {
+        let mut queue = queue(&[(1, 1)]);
+        assert_eq!(key(&mut queue, Requester { free_memory: 9, ..idle(1) }, 0.0), None);
+        assert_eq!(key(&mut queue, idle(1), 0.0), Some(1));
+    }
+}
