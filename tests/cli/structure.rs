@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Command;
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
-
 use crate::support::{Finish, repo};
 
 /// The top-level modules, in the order of `lib.rs`.
@@ -62,6 +60,66 @@ fn an_import_from_below_is_seen() {
 /// Folders whose files may still import one another in a circle.
 const FOLDERS_WITH_CYCLES: [&str; 3] = ["ops/", "opencl/", "shrink/repro/"];
 
+/// A word, a punctuation mark, or a bracketed group, whose text is `()`, `[]` or `{}`.
+struct Token {
+    text: String,
+    inner: Vec<Token>,
+}
+
+impl Token {
+    fn is_cfg_test(&self) -> bool {
+        let [name, arguments] = &self.inner[..] else { return false };
+        name.text == "cfg" && matches!(&arguments.inner[..], [only] if only.text == "test")
+    }
+}
+
+fn is_letter(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Takes tokens from `code` up to its end or a closing bracket, and leaves out comments and quoted
+/// literals. `syn` would do this too, but as a dev-dependency it makes `cargo test` build every
+/// derive macro a second time.
+fn tokenize(code: &mut &str) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    while let Some(first) = code.chars().next() {
+        if let Some(length) = comment_or_literal(code) {
+            *code = &code[length..];
+            continue;
+        }
+        let word = code.find(|it| !is_letter(it)).unwrap_or(code.len());
+        let (text, rest) = code.split_at(word.max(first.len_utf8()));
+        *code = rest;
+        match ["()", "[]", "{}"].into_iter().find(|pair| pair.contains(first)) {
+            Some(pair) if pair.ends_with(first) => break,
+            Some(pair) => tokens.push(Token { text: pair.into(), inner: tokenize(code) }),
+            None if first.is_whitespace() => {}
+            None => tokens.push(Token { text: text.into(), inner: Vec::new() }),
+        }
+    }
+    tokens
+}
+
+/// The length of the comment, string or character that `code` starts with.
+fn comment_or_literal(code: &str) -> Option<usize> {
+    for (open, close) in [("//", "\n"), ("/*", "*/"), ("r\"", "\""), ("r#\"", "\"#")] {
+        if let Some(rest) = code.strip_prefix(open) {
+            return Some(rest.find(close).map_or(code.len(), |end| open.len() + end + close.len()));
+        }
+    }
+    let quote = match code.chars().take(3).collect::<Vec<_>>()[..] {
+        [quote @ '"', ..] | [quote @ '\'', '\\', _] | [quote @ '\'', _, '\''] => quote,
+        _ => return None,
+    };
+    let mut is_escaped = false;
+    let end = code[1..].find(|character| {
+        let is_end = character == quote && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+        is_end
+    });
+    end.map(|end| end + 2)
+}
+
 /// A path as its segments: `["super", "plan", "Suite"]`.
 type Segments = Vec<String>;
 
@@ -97,13 +155,11 @@ impl Crate {
         let files = [format!("{stem}.rs"), format!("{stem}/mod.rs")];
         let (code, file) = files.into_iter().find_map(|it| Some((read(&it)?, it))).expect(&stem);
         self.0.insert(at.to_vec(), Module { file, ..Module::default() });
-        self.scan(at, code.parse().unwrap(), read);
+        self.scan(at, &tokenize(&mut code.as_str()), read);
     }
 
-    fn scan(&mut self, at: &[String], code: TokenStream, read: &dyn Fn(&str) -> Option<String>) {
-        let tokens = Vec::from_iter(code);
-        let words = Vec::from_iter(tokens.iter().map(word));
-        let words = Vec::from_iter(words.iter().map(String::as_str));
+    fn scan(&mut self, at: &[String], tokens: &[Token], read: &dyn Fn(&str) -> Option<String>) {
+        let words = Vec::from_iter(tokens.iter().map(|token| token.text.as_str()));
         let mut next = 0;
         while next < tokens.len() {
             let (before, rest) = words.split_at(next);
@@ -112,16 +168,17 @@ impl Crate {
             };
             let module = self.0.get_mut(at).unwrap();
             next += match (rest, &tokens[next..]) {
-                (["#", "[cfg(test)]", ..], _) => length_to(&[";", "{}"]),
-                (["mod", name, ..], [_, _, body, ..]) => {
-                    let child = [at, &[name.to_string()]].concat();
-                    if let TokenTree::Group(body) = body {
-                        let file = module.file.clone();
-                        self.0.insert(child.clone(), Module { file, ..Module::default() });
-                        self.scan(&child, body.stream(), read);
-                    } else {
-                        self.load(&child, read);
-                    }
+                (["#", "[]", ..], [_, attribute, ..]) if attribute.is_cfg_test() => {
+                    length_to(&[";", "{}"])
+                }
+                (["mod", name, ";", ..], _) => {
+                    self.load(&[at, &[name.to_string()]].concat(), read);
+                    3
+                }
+                (["mod", name, "{}", ..], [_, _, body, ..]) => {
+                    let (child, file) = ([at, &[name.to_string()]].concat(), module.file.clone());
+                    self.0.insert(child.clone(), Module { file, ..Module::default() });
+                    self.scan(&child, &body.inner, read);
                     3
                 }
                 (["use", first, ..], tokens) if *first != "<" => {
@@ -138,11 +195,11 @@ impl Crate {
                     module.items.insert(name.to_string());
                     1
                 }
-                (_, [TokenTree::Group(group), ..]) => {
-                    self.scan(at, group.stream(), read);
+                (["{}" | "()" | "[]", ..], [group, ..]) => {
+                    self.scan(at, &group.inner, read);
                     1
                 }
-                (_, [TokenTree::Ident(_), ..]) => {
+                ([first, ..], _) if first.starts_with(is_letter) => {
                     let more = rest[1..].chunks(3).take_while(|it| matches!(it, [":", ":", _]));
                     let path = [rest[0]].into_iter().chain(more.map(|it| it[2]));
                     let path = Vec::from_iter(path.map(String::from));
@@ -207,8 +264,9 @@ impl Crate {
 
 impl Module {
     /// Takes in the `tree` of a `use`, which follows the segments `prefix`.
-    fn add_use(&mut self, prefix: &[String], tree: &[TokenTree], is_public: bool) {
-        let words = Vec::from_iter(tree.iter().map(word).filter(|word| word != ":"));
+    fn add_use(&mut self, prefix: &[String], tree: &[Token], is_public: bool) {
+        let words =
+            Vec::from_iter(tree.iter().map(|token| token.text.clone()).filter(|word| word != ":"));
         let (mut path, alias) = match &words[..] {
             [] => return,
             [path @ .., keyword, alias] if keyword == "as" => {
@@ -217,8 +275,8 @@ impl Module {
             path => ([prefix, path].concat(), None),
         };
         let last = path.pop_if(|last| ["{}", "*", "self"].contains(&last.as_str()));
-        if let Some(TokenTree::Group(group)) = tree.last() {
-            for branch in Vec::from_iter(group.stream()).split(|token| word(token) == ",") {
+        if let Some(group) = tree.last().filter(|token| token.text == "{}") {
+            for branch in group.inner.split(|token| token.text == ",") {
                 self.add_use(&path, branch, is_public);
             }
             return;
@@ -229,15 +287,6 @@ impl Module {
             self.bindings.insert(alias.or(path.last()).unwrap().clone(), path.clone());
         }
         self.paths.extend((!is_public).then_some(path));
-    }
-}
-
-/// A token's text. Of a group, only an attribute's contents are kept.
-fn word(token: &TokenTree) -> String {
-    match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => "{}".into(),
-        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => "()".into(),
-        _ => token.to_string().replace(' ', ""),
     }
 }
 
@@ -289,12 +338,18 @@ fn a_circle_is_seen_however_its_imports_are_written() {
         "use crate::{m::{M, a::{self, f}}};",
         "use crate::m; fn g(_: m::A) {}",
         "fn g() { super::a::f() }",
+        r#"fn g<'a>() { ['"', '}', '\'']; r"\"; super::a::f() }"#,
         "fn g() { assert!(crate::m::A::new()) }",
         "mod inner { use super::super::A; }",
     ] {
         assert_eq!(cycles_with("", b), ["m/a.rs -> m/b.rs -> m/a.rs"], "{b}");
     }
-    for b in ["use super::M;", "// use super::A;", "#[cfg(test)] mod tests { use crate::m::A; }"] {
+    for b in [
+        "use super::M;",
+        "// use super::A;",
+        r#"const S: &str = "\" super::A";"#,
+        "#[cfg(test)] mod tests { use crate::m::A; }",
+    ] {
         assert_eq!(cycles_with("fn g(b: u8) {}", b), [""; 0], "{b}");
     }
     assert_eq!(cycles_with("use b::B;", "pub(super) fn g() {}"), [""; 0]);
