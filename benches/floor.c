@@ -50,7 +50,7 @@ struct job {
 };
 
 /* What one thread keeps from job to job. */
-struct lane {
+struct thread_state {
     cl_command_queue queue;
     cl_mem coords, colors;
     void *host_coords, *host_colors, *texels;
@@ -141,7 +141,7 @@ static void place_coords(const struct job *job, void *coords, size_t count)
     }
 }
 
-static void run(const struct job *job, struct lane *lane)
+static void run(const struct job *job, struct thread_state *state)
 {
     const int writes = strcmp(job->op, "write") == 0;
     const size_t origin[3] = {0}, region[3] = {job->width, job->rows, 1}, group = GROUP;
@@ -151,7 +151,7 @@ static void run(const struct job *job, struct lane *lane)
                                        .image_width = job->width,
                                        .image_height = job->rows,
                                        .image_array_size = job->rows};
-    cl_command_queue queue = lane->queue;
+    cl_command_queue queue = state->queue;
     cl_kernel kernel = kernel_for(job->program);
     cl_mem image;
     cl_sampler sampler;
@@ -164,27 +164,27 @@ static void run(const struct job *job, struct lane *lane)
     CREATE(sampler, clCreateSampler, context, job->normalized, job->addressing, job->filter);
     CALL(clSetKernelArg, kernel, 0, sizeof image, &image);
     CALL(clSetKernelArg, kernel, 1, sizeof sampler, &sampler);
-    CALL(clSetKernelArg, kernel, 2, sizeof lane->coords, &lane->coords);
-    CALL(clSetKernelArg, kernel, 3, sizeof lane->colors, &lane->colors);
+    CALL(clSetKernelArg, kernel, 2, sizeof state->coords, &state->coords);
+    CALL(clSetKernelArg, kernel, 3, sizeof state->colors, &state->colors);
     if (!writes)
-        CALL(clEnqueueWriteImage, queue, image, CL_FALSE, origin, region, 0, 0, lane->texels, 0,
+        CALL(clEnqueueWriteImage, queue, image, CL_FALSE, origin, region, 0, 0, state->texels, 0,
              NULL, NULL);
-    place_coords(job, lane->host_coords, (batch + GROUP - 1) / GROUP * GROUP);
+    place_coords(job, state->host_coords, (batch + GROUP - 1) / GROUP * GROUP);
 
     for (size_t done = 0; done < job->samples; done += batch) {
         size_t count = (smaller(batch, job->samples - done) + GROUP - 1) / GROUP * GROUP;
-        CALL(clEnqueueWriteBuffer, queue, lane->coords, CL_FALSE, 0, count * sizeof(cl_int2),
-             lane->host_coords, 0, NULL, NULL);
+        CALL(clEnqueueWriteBuffer, queue, state->coords, CL_FALSE, 0, count * sizeof(cl_int2),
+             state->host_coords, 0, NULL, NULL);
         if (writes)
-            CALL(clEnqueueWriteBuffer, queue, lane->colors, CL_FALSE, 0, count * COLOR_BYTES,
-                 lane->texels, 0, NULL, NULL);
+            CALL(clEnqueueWriteBuffer, queue, state->colors, CL_FALSE, 0, count * COLOR_BYTES,
+                 state->texels, 0, NULL, NULL);
         CALL(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &count, &group, 0, NULL, NULL);
         if (writes)
-            CALL(clEnqueueReadImage, queue, image, CL_TRUE, origin, region, 0, 0, lane->host_colors,
+            CALL(clEnqueueReadImage, queue, image, CL_TRUE, origin, region, 0, 0, state->host_colors,
                  0, NULL, NULL);
         else
-            CALL(clEnqueueReadBuffer, queue, lane->colors, CL_TRUE, 0, count * COLOR_BYTES,
-                 lane->host_colors, 0, NULL, NULL);
+            CALL(clEnqueueReadBuffer, queue, state->colors, CL_TRUE, 0, count * COLOR_BYTES,
+                 state->host_colors, 0, NULL, NULL);
     }
     CALL(clReleaseKernel, kernel);
     CALL(clReleaseSampler, sampler);
@@ -204,16 +204,16 @@ static void *pinned(cl_command_queue queue, size_t bytes)
 
 static void *run_jobs(void *unused)
 {
-    struct lane lane;
-    CREATE(lane.queue, clCreateCommandQueue, context, device, 0);
-    lane.host_coords = pinned(lane.queue, BATCH * sizeof(cl_int2));
-    lane.host_colors = pinned(lane.queue, BATCH * COLOR_BYTES);
+    struct thread_state state;
+    CREATE(state.queue, clCreateCommandQueue, context, device, 0);
+    state.host_coords = pinned(state.queue, BATCH * sizeof(cl_int2));
+    state.host_colors = pinned(state.queue, BATCH * COLOR_BYTES);
     /* An ordinary value in every format. */
-    lane.texels = memset(pinned(lane.queue, BATCH * COLOR_BYTES), 0x3C, BATCH * COLOR_BYTES);
-    CREATE(lane.coords, clCreateBuffer, context, 0, BATCH * sizeof(cl_int2), NULL);
-    CREATE(lane.colors, clCreateBuffer, context, 0, BATCH * COLOR_BYTES, NULL);
+    state.texels = memset(pinned(state.queue, BATCH * COLOR_BYTES), 0x3C, BATCH * COLOR_BYTES);
+    CREATE(state.coords, clCreateBuffer, context, 0, BATCH * sizeof(cl_int2), NULL);
+    CREATE(state.colors, clCreateBuffer, context, 0, BATCH * COLOR_BYTES, NULL);
     for (size_t index; (index = next_job++) < job_count;)
-        run(&jobs[index], &lane);
+        run(&jobs[index], &state);
     return unused;
 }
 

@@ -1,4 +1,4 @@
-//! Text on its way in from a file, and on its way out to a person.
+//! Reads text files, and formats text safely for terminals and shells.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -41,7 +41,7 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{} {noun}{ending}", HumanCount(number as u64))
 }
 
-/// Whether a terminal would obey `character`, or XML refuse it: controls, line separators, the
+/// Whether a terminal would interpret `character`, or XML refuse it: controls, line separators, the
 /// marks that reorder text, and the two non-characters.
 pub fn is_hidden(character: char) -> bool {
     character.is_control()

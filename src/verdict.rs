@@ -26,7 +26,7 @@ impl VerdictDetails {
     }
 }
 
-/// Sets `observation` against the rules at the positions `matching`.
+/// The verdict on `observation` under the rules at the positions `matching`.
 pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> VerdictDetails {
     let matching: Vec<_> = matching.iter().map(|&position| &rules[position]).collect();
     let last = Rule::deciding(matching.iter().copied());

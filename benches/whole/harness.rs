@@ -1,4 +1,4 @@
-//! cltest, the device that it picks, and what its runs leave behind.
+//! Runs cltest on its default device, and reads the results.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -58,7 +58,7 @@ impl Case {
 pub struct Run {
     pub usage: ResourceUsage,
     device: Device,
-    /// Those that judged anything.
+    /// The cases that judged at least one sample.
     pub cases: Vec<Case>,
     regressions: usize,
 }

@@ -1,4 +1,4 @@
-//! A case's axes: which of them apply to it, and what those left unset come to.
+//! A case's axes: which of them apply to it, and the defaults of those that are unset.
 
 use super::Case;
 use crate::plan::value::{
@@ -80,7 +80,7 @@ impl Case {
         &axis.row().named[if is_write { Access::WriteOnly as usize } else { 0 }]
     }
 
-    /// What an axis that is left unset comes to.
+    /// The value of an axis that the test leaves unset. It may depend on earlier axes.
     pub(super) fn implied(&self, axis: Axis) -> &'static Choice {
         let value = match axis {
             Axis::Access if self.op == Op::Query && self.mem_flags.has(MemFlag::WriteOnly) => {

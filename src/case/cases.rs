@@ -25,16 +25,16 @@ pub struct Cases {
     unused: OnceLock<Vec<String>>,
 }
 
-/// A test that the selection may take cases from.
+/// A test that may have selected cases.
 struct SelectedTest {
-    /// In the suite.
+    /// Its index in the suite's tests.
     position: usize,
     sweep: Sweep,
-    /// Whether the device leaves it no case, so that one skip stands for it.
+    /// Whether it has no case on this device. It is then reported as one skipped case.
     is_empty: bool,
 }
 
-/// The ID of the skip that stands for a test with no case on the device.
+/// The ID of the skipped case that is reported for a test with no case on the device.
 fn empty_test_id(sweep: &Sweep) -> String {
     format!("{}.no_case", sweep.id)
 }
@@ -102,7 +102,7 @@ impl Cases {
         finds_a_case(None, Some(&selection))
     }
 
-    /// `--set` may empty some tests. If it empties them all, the rules say why.
+    /// Refuses a `--set` that leaves no test with a case, and names the drop rules responsible.
     fn check_set(&self) -> Parsed<()> {
         let (mut problems, mut budget) = (Problems::default(), bounds::DEAD_ENDS);
         for (test, _) in self.tests() {
@@ -123,7 +123,8 @@ impl Cases {
         Walk::new(sweep, self.device.as_ref(), Some(&self.selection))
     }
 
-    /// What `make` gives for each case of `shard`. It gets no point for an empty test's skip.
+    /// Calls `make` on each case of `shard`, or with `None` for a test that has no case on the
+    /// device.
     fn map<'a, T>(
         &'a self,
         shard: Shard,
@@ -171,7 +172,7 @@ impl Cases {
         })
     }
 
-    /// The IDs of [`Cases::iter`], for less work.
+    /// The IDs of [`Cases::iter`], without the cost of building the cases.
     pub fn ids(&self) -> impl Iterator<Item = String> + '_ {
         self.map(self.shard(), |selected, partial| {
             let Some(partial) = partial else { return empty_test_id(&selected.sweep) };

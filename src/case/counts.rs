@@ -1,4 +1,4 @@
-//! Counts what a test expands to and what it drops, and refuses a test that is left with nothing.
+//! Counts a test's cases and dropped combinations, and refuses a test with no case.
 
 use std::cmp::Reverse;
 
@@ -11,11 +11,11 @@ use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
 pub struct ExpansionCounts {
     pub cases: u64,
     pub drops: Vec<DropCount>,
-    /// The stops that were no case.
+    /// How many combinations were tried and gave no case.
     pub(super) dead_ends: u64,
     /// Whether there were too many drops to count them all.
     pub is_partial: bool,
-    /// Whether the device leaves the test no case, so that one skip stands for it.
+    /// Whether the test has no case on this device. It is then reported as one skipped case.
     pub is_empty_test: bool,
 }
 
@@ -26,7 +26,7 @@ pub struct DropCount {
     pub count: u64,
     /// How many axes had been chosen.
     depth: usize,
-    /// The first of them, in words.
+    /// How the first such combination breaks the rule.
     example: Option<String>,
 }
 
@@ -37,8 +37,9 @@ impl DropCount {
 }
 
 impl ExpansionCounts {
-    /// Walks to the end, or until there are `cases` cases or `dead_ends` dead ends. A walk that
-    /// counts drops goes on past those, but from there counts one for each branch that it cuts.
+    /// Counts until the walk ends, or has met `cases` cases or `dead_ends` dead ends. A walk that
+    /// counts drops does not stop at `dead_ends`: from there it counts each pruned branch as one
+    /// drop.
     pub(super) fn count(mut walk: Walk, cases: u64, dead_ends: u64) -> Self {
         let mut counts = Self::default();
         while counts.cases < cases {
@@ -75,7 +76,8 @@ impl ExpansionCounts {
         }
     }
 
-    /// The problem of a test with no case. The rule that stopped it last says the most.
+    /// The error for a test with no case. It leads with the rule that applied deepest in the walk,
+    /// which is the most specific.
     pub(super) fn no_cases_error(mut self, test: &ResolvedTest) -> Problems {
         let only_formats = self.drops.iter().all(|drops| drops.count == 0);
         self.drops.retain(|drops| only_formats || drops.count > 0);
@@ -109,7 +111,7 @@ pub fn check_tests(suite: &Resolved, problems: &mut Problems) {
     }
 }
 
-/// Looks for one case over all legal formats, at the cost of some of the `budget` of dead ends.
+/// Checks that the test has a case in some legal format. The dead ends met are taken from `budget`.
 pub(super) fn has_a_case(test: &ResolvedTest, sweep: &Sweep, budget: &mut u64) -> Parsed<()> {
     let counts = ExpansionCounts::count(Walk::new(sweep, None, None), 1, *budget);
     *budget -= counts.dead_ends;

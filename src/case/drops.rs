@@ -15,7 +15,7 @@ use crate::reference::{Addressing, ChannelType, Class, Codec, Filter, Format, Im
 pub struct DropRule {
     /// It is tried once this axis is chosen, and may look only at that axis and earlier ones.
     at: Axis,
-    /// The keys that an error points at: the first that the test sets.
+    /// An error points at the first of these keys that the test sets.
     pub keys: &'static [&'static str],
     /// Whether a driver must refuse the combination, so that `expect_error` lets it through.
     pub refused_by_driver: bool,
@@ -23,7 +23,7 @@ pub struct DropRule {
     pub is_about_formats: bool,
     pub text: &'static str,
     pub is_broken: IsBroken,
-    /// Says how a case breaks it, where the text leaves that open.
+    /// Describes how one case breaks the rule, where `text` is not specific enough.
     pub example: Option<fn(&Case) -> String>,
 }
 
@@ -70,7 +70,7 @@ impl DropRule {
     }
 }
 
-/// The test's own `exclude`, which the walk tries.
+/// Stands for the test's own `exclude` in counts and messages. `Exclusions` does the matching.
 pub static EXCLUDED: DropRule =
     untestable(Axis::Op, &["exclude"], "`exclude` leaves it out", |_, _| false);
 
@@ -217,7 +217,7 @@ fn allows_format(format: Format, image: ImageType) -> bool {
     image.allows_depth() || !format.order.is_depth()
 }
 
-/// Whether the source or the destination is `like` that.
+/// Whether the source or the destination image satisfies `like`.
 fn any_image(case: &Case, like: impl Fn(ImageType, Format) -> bool) -> bool {
     like(case.image, case.format.like)
         || case.to_image().is_some_and(|(image, format)| like(image, format.like))

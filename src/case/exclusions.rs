@@ -7,7 +7,8 @@ use crate::plan::{Axis, ChoiceIndex, Chosen, Test};
 
 #[derive(Default)]
 pub struct Exclusions {
-    /// The tables that can be decided at each depth, each under the values of one of its axes.
+    /// For each depth of the walk, the tables that can be decided there, indexed by the values of
+    /// one of their axes.
     by_depth: [Vec<(Axis, ChoiceIndex)>; Axis::ALL.len()],
 }
 

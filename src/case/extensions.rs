@@ -4,7 +4,7 @@ use super::Case;
 use crate::plan::value::{Access, Builtin, Mips, Op};
 use crate::reference::ImageType;
 
-/// What a case does about an extension that it uses.
+/// How a case depends on an extension.
 #[derive(Clone, Copy, PartialEq)]
 enum ExtensionUse {
     /// The device must name it, and it has no pragma.
@@ -15,17 +15,17 @@ enum ExtensionUse {
 }
 
 impl Case {
-    /// Those without which the case is a skip.
+    /// The extensions that the device must have, or the case is skipped.
     pub fn required_extensions(&self) -> impl Iterator<Item = &str> {
         self.extensions().filter(|&(_, role)| role != ExtensionUse::Enabled).map(|(name, _)| name)
     }
 
-    /// Those that its kernel enables.
+    /// The extensions that the kernel enables by pragma.
     pub fn enabled_extensions(&self) -> impl Iterator<Item = &str> {
         self.extensions().filter(|&(_, role)| role != ExtensionUse::Required).map(|(name, _)| name)
     }
 
-    /// Those that its axes call for, then the test's `requires`.
+    /// The extensions that the axes imply, then the test's `requires`.
     #[rustfmt::skip]
     fn extensions(&self) -> impl Iterator<Item = (&str, ExtensionUse)> {
         let (own, to) = ((self.image, self.format), self.to_image());

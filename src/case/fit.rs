@@ -11,10 +11,10 @@ use crate::plan::value::{
 };
 use crate::reference::{Addressing, Filter, Format, ImageType, Region, Shape};
 
-/// Stands for a length that only a device or a seed decides.
+/// A placeholder for a length that depends on the device or the seed. It exceeds any real one.
 const UNKNOWN_LENGTH: usize = 1 << 40;
 
-/// The pinned values that apply to one operation, with what the rules ask about them.
+/// The pinned values that apply to one operation, with summaries for the drop rules.
 #[derive(Default)]
 pub struct PinnedValues {
     pub values: Arc<Pinned>,

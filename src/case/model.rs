@@ -1,4 +1,4 @@
-//! One case, whole: all that a worker needs to run it.
+//! One case, with all that a worker needs to run it.
 
 use std::sync::Arc;
 
@@ -63,8 +63,8 @@ pub struct Case {
     pub known_causes: Vec<String>,
     /// Whether one of those rules has a bound, so that every wrong sample must be measured.
     pub is_bounded: bool,
-    /// Why the case must not run on any account: an overlay's rule skips it, or its format has no
-    /// name. `format.like` then means nothing.
+    /// Set if the case must not run: an overlay's rule skips it, or its format has no name.
+    /// `format.like` is then meaningless.
     pub skip: Option<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::plan::{Axis, Condition, Test};
 
-/// Each comes after those that it follows or is checked against.
+/// The axes that depend on others. Each comes after those that its default or a drop rule reads.
 #[rustfmt::skip]
 const DEPENDENT: &[Axis] = {
     use Axis::*;
@@ -16,8 +16,8 @@ const DEPENDENT: &[Axis] = {
 pub struct AxisOrder(pub Vec<Axis>);
 
 impl AxisOrder {
-    /// The axes that depend on `op` alone and that no rule looks at come last if they are swept,
-    /// so that they multiply no dead end. Otherwise they come first, and are chosen only once.
+    /// The independent axes come last if they are swept, so that a dead end is not met again for
+    /// each of their values. Otherwise they come first, and are chosen only once.
     pub fn of(test: &Test) -> Self {
         let free = Axis::ALL.iter().copied().filter(|axis| !DEPENDENT.contains(axis));
         let is_swept = |axis: &Axis| test.axes.get(axis).is_some_and(|set| set.len() > 1);

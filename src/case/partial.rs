@@ -19,7 +19,7 @@ static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
 /// Stands in for a format that the reference cannot judge.
 pub const ANY_FORMAT: Format = Format::new(ChannelOrder::Rgba, ChannelType::UnormInt8);
 
-/// The fields of axes that are not chosen yet hold leftovers.
+/// A case with only some axes chosen. The fields of the others hold stale values.
 pub struct PartialCase<'a> {
     pub sweep: &'a Sweep,
     pub chosen: Chosen<'a>,

@@ -14,7 +14,7 @@ use crate::plan::{Axis, Expect, Globs, HashIndex, Key, Rule};
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
 
-/// A case with its place in the plans.
+/// A case, with its axis values and the rules that match it.
 #[derive(Clone, Debug)]
 pub struct PlannedCase {
     /// Where `case.skip` is set, the case must not run.
@@ -30,7 +30,8 @@ impl PlannedCase {
         self.words.iter().map(|(axis, word)| (axis.to_string(), word.to_string())).collect()
     }
 
-    /// Whether it is the skip that stands for a test with no case on the device. It has no axes.
+    /// Whether it is the skipped case that is reported for a test with no case on the device. It
+    /// has no axes.
     pub fn is_empty_test(&self) -> bool {
         self.words.is_empty()
     }
@@ -65,7 +66,8 @@ impl PlannedCase {
     }
 }
 
-/// A run's rules, arranged so that a case meets a rule that lists IDs only if it is on the list.
+/// A run's rules. Those that list exact IDs are indexed by ID, so that a case is not tried against
+/// them all.
 pub(super) struct RuleIndex<'a> {
     all: &'a [Rule],
     by_id: HashIndex,

@@ -50,8 +50,9 @@ pub struct Shard {
 impl Shard {
     pub(super) const WHOLE: Self = Self { index: 1, count: 1 };
 
-    /// Whether it has the case at `position`. Cases are dealt out in rounds, each from another
-    /// shard on, or a sweep of as many values as there are shards would give one all the slow cases.
+    /// Whether this shard has the case at `position`. Cases go round-robin, and each round starts
+    /// at a pseudo-random shard. Otherwise, if a sweep had as many values as there are shards, one
+    /// shard would get all the cases of its slowest value.
     pub(super) fn has(self, position: u64) -> bool {
         let count = u64::from(self.count);
         let first = xxh3_64(&(position / count).to_le_bytes()) % count;

@@ -29,12 +29,13 @@ pub struct AxisValues {
     by_axis: [Vec<Choice>; Axis::ALL.len()],
     /// The sizes, as they apply to each image type.
     sizes: [Vec<Choice>; ImageType::ALL.len()],
-    /// The words of a destination's origins, and of its sizes by image type. These may be many.
+    /// The destination's origins, and its sizes by image type, as a set, since the lists may be
+    /// long.
     words: HashSet<(Axis, Option<ImageType>, Arc<str>)>,
 }
 
 impl AxisValues {
-    /// `size` is the axis of its sizes, and `images` are the image types that they may meet.
+    /// `size` is `Size` or `ToSize`, and `images` are the image types that the sizes apply to.
     fn new(
         axes: &BTreeMap<Axis, Vec<Choice>>,
         size: Axis,
@@ -94,7 +95,7 @@ impl AxisValues {
 }
 
 impl Sweep {
-    /// `set` replaces axes, last of all.
+    /// `set` holds the `--set` arguments, which override the test and its overlays.
     pub fn new(resolved: &ResolvedTest, set: &[AxisArgument], device: Option<&Device>) -> Self {
         let mut test = resolved.test.clone();
         test.axes.extend(set.iter().map(|set| (set.condition.axis, set.condition.choices.clone())));

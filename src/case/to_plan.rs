@@ -13,8 +13,8 @@ use crate::reference::ImageType;
 /// Lists longer than this get a line for each item.
 const WIDTH: usize = 80;
 
-/// A plan whose one test, `name`, has `case` as its only case, but for the ID and what overlays
-/// know of it. An own template is named as in the case, so its files must lie beside the plan.
+/// A plan with one test, `name`, whose only case equals `case` except for its ID and what overlays
+/// add. A template keeps its name, so its files must be copied beside the plan.
 pub fn to_plan(case: &Case, name: &str) -> String {
     let mut aliases = Table::new();
     let axes = axes(case, &mut aliases);
@@ -84,7 +84,7 @@ fn is_implied(case: &Case, axis: Axis, value: &Value) -> bool {
     Choice::from(value.clone()).word == case.implied(axis).word
 }
 
-/// A value as people write it.
+/// A value in the form that a plan's author would write, not that of an ID.
 fn write(value: Value, image: ImageType) -> Toml {
     let table =
         |entries: [(&str, Toml); 2]| Table::from_iter(entries.map(|(k, v)| (k.into(), v))).into();

@@ -1,4 +1,5 @@
-//! The arguments that change nothing. Less is then tested than was meant, so each is named.
+//! Finds the selection arguments that have no effect. They are likely typos, so each gets a
+//! warning.
 
 use std::collections::BTreeSet;
 
@@ -41,12 +42,12 @@ impl<'a> Unmatched<'a> {
         Self { selection, globs, values: values.collect(), id: String::new() }
     }
 
-    /// How many there are.
+    /// How many globs and values are still unmatched.
     pub fn count(&self) -> usize {
         self.globs.len() + self.values.iter().map(BTreeSet::len).sum::<usize>()
     }
 
-    /// How many of them no case of the test with this ID can match.
+    /// How many unmatched globs cannot match any case of the test with this ID.
     pub fn count_for_other_tests(&self, test: &str) -> usize {
         let start = format!("{test}.");
         let own = self.selection.cases.iter().flat_map(|globs| globs.perhaps_matching(&start));
@@ -74,7 +75,7 @@ impl<'a> Unmatched<'a> {
         }
     }
 
-    /// Each of them, in words.
+    /// A warning for each glob and value that is still unmatched.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         let Selection { patterns, conditions, .. } = self.selection;
         let globs = self.globs.iter().map(|&at| format!("--case {}", patterns[at]));

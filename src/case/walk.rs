@@ -1,5 +1,5 @@
-//! Expands a test, one case at a time. It chooses axis after axis, and turns back as soon as a
-//! rule, the device or the selection refuses what it has so far.
+//! Expands a test into cases by a depth-first search over its axes. It backtracks as soon as a drop
+//! rule, the device or the selection rejects the values chosen so far.
 
 use std::iter::Enumerate;
 use std::ops::Range;
@@ -15,11 +15,11 @@ use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{Axis, AxisArgument, Choice, Condition, Constant, Globs, Key, Value, Vars};
 use crate::reference::{ImageType, Usage};
 
-/// Where the walk came to a stop.
+/// What the walk found at the end of one branch.
 pub enum WalkStop {
     Case,
     /// `depth` axes were chosen before the one that broke the rule. `of_all` is set for a format
-    /// that the plan did not name, which is no combination of its sweep.
+    /// that came from `all`, which is not counted as a dropped combination.
     Dropped {
         rule: &'static DropRule,
         depth: usize,
@@ -40,7 +40,7 @@ pub struct Walk<'a> {
     pending_vars: Range<usize>,
     /// The `--where` conditions that can be decided at each depth.
     required: [Vec<&'a Condition>; Axis::ALL.len()],
-    /// Whether to go on after a drop, and stop once for each case that it costs.
+    /// Whether to descend below a dropped value, so as to report each case that it removes.
     pub counts_drops: bool,
     dropped: Option<(&'static DropRule, usize)>,
     id: String,
@@ -76,7 +76,7 @@ impl<'a> Walk<'a> {
         self.find(|stop| matches!(stop, WalkStop::Case)).map(|_| &self.partial)
     }
 
-    /// Why the walk turns back after its choice at `depth`, if it does.
+    /// Why the value chosen at `depth` is rejected, if it is.
     fn check_choice(&mut self, depth: usize) -> Option<WalkStop> {
         let axis = self.order.0[depth];
         let wanted =
@@ -127,8 +127,8 @@ impl<'a> Walk<'a> {
         })
     }
 
-    /// Under `all`, whether the device lists the format that `axis` completes. One that it lists
-    /// and the reference cannot judge is marked, and passes for an ordinary format from here on.
+    /// For a format from `all`, whether the device lists it. A listed format that the reference
+    /// cannot judge is marked, and replaced by a placeholder for the later axes.
     fn is_listed(&mut self, axis: Axis) -> bool {
         let (side, axes) = match axis {
             Axis::Type | Axis::Access => (0, [Axis::Order, Axis::Type]),
@@ -177,7 +177,7 @@ impl<'a> Walk<'a> {
         self.selection?.cases.as_ref()
     }
 
-    /// The stop for a combination of `vars`, which is the last thing to be chosen.
+    /// Chooses a combination of `vars`, which completes a case.
     fn choose_vars(&mut self, combination: usize) -> WalkStop {
         self.partial.vars = combination;
         let is_selected = self.globs().is_none_or(|globs| {

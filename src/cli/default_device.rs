@@ -6,7 +6,8 @@ use super::device_names::none_fits;
 use super::status::{CliError, Exit};
 use crate::device::{Device, DeviceType};
 
-/// Follows the Khronos CTS's variables: the device's index counts within its platform and type.
+/// Chooses by the environment variables of the Khronos CTS. As there, the device's index counts
+/// within its platform and type.
 pub fn by_environment(devices: &[Device]) -> Result<usize, CliError> {
     let mut given = Vec::new();
     let platform = variable("CL_PLATFORM_INDEX", "a number", &mut given, |it| it.parse().ok())?;

@@ -93,7 +93,7 @@ impl DeqpArgs {
             };
             output::print(&result_lines(&observation))?;
             status = match (observation.outcome, status) {
-                // deqp-runner may deal out a batch of skips alone.
+                // deqp-runner may send a batch that holds only skips, which is no error.
                 (Outcome::Skip, status) if !is_batch => status,
                 (Outcome::Pass | Outcome::Skip, Exit::NothingRan) => Exit::AsExpected,
                 (Outcome::Pass | Outcome::Skip, status) => status,
@@ -120,7 +120,7 @@ fn unusable(verb: &str, path: &Path, error: impl Display) -> CliError {
     Exit::Unusable.because(format!("cannot {verb} {}: {error}", path.display()))
 }
 
-/// Each name with its case, in the order given.
+/// Each name with its case, if there is one, in the order given.
 fn find(cases: &Cases, names: Vec<String>) -> Vec<(String, Option<Case>)> {
     let mut found: HashMap<_, _> = names.iter().map(|name| (name.clone(), None)).collect();
     for case in cases.iter().map(|planned| planned.case) {

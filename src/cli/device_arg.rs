@@ -58,7 +58,7 @@ impl DeviceArg {
             let message = format!("this device has no image support:{}", list(&devices, [index]));
             return Err(Exit::Unusable.because(message));
         }
-        // Names hold across machines and installs, where an index may come to mean another device.
+        // Prefer a name, since an index may mean another device on another machine or install.
         let unique = |text: &&String| !text.starts_with('-') && named(&devices, text) == [index];
         let name = [&device.platform, &device.name].into_iter().find(unique).cloned();
         Ok(OpenedDevice { device, launcher, name: name.unwrap_or(index.to_string()) })

@@ -1,4 +1,4 @@
-//! What a run's first line says of its plans.
+//! The digest and the rules that the first line of `results.jsonl` records.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -15,8 +15,8 @@ use crate::{bundled, kernel};
 /// The text of each file that a test's own template loads, by the test's ID and the file's name.
 type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
 
-/// Checks every program that comes from a test's own template, and so reads the templates.
-/// It looks at all shards, which must agree on the digest.
+/// Checks the programs from tests' own templates, which loads their files, and returns those. It
+/// covers all shards, so that they compute the same digest.
 pub fn own_templates(cases: &Cases) -> Result<OwnTemplates, CliError> {
     kernel::check_templates(cases)?;
     let files = cases.with_templates().filter_map(|(test, _)| {

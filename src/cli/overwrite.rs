@@ -1,6 +1,5 @@
-//! Keeps an output from replacing a file that is the user's own work.
-//!
-//! A plan or a template may have any name and hold any text, so it is reports that are recognised.
+//! Keeps an output from overwriting a file that the user wrote. A plan or a template may have any
+//! name and content, so only files that are recognised as reports may be replaced.
 
 use std::fs::{self, File};
 use std::io::Read;

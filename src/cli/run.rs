@@ -181,7 +181,8 @@ impl RunArgs {
         let program = env::args_os().next().unwrap_or("cltest".into());
         let arguments =
             [self.selection.rerun_arguments(), self.execution.rerun_arguments(device)].concat();
-        // An ID needs no quotes. It comes last, where a summary can put another in its place.
+        // An ID needs no quotes. It comes last, so that a summary can shorten later commands to
+        // `... --case ID`.
         format!("{} run {} --case {id}", quoted([program]), quoted(arguments))
     }
 }

@@ -86,7 +86,8 @@ impl SelectionArgs {
         Ok(problems.or(loaded)?)
     }
 
-    /// Like [`Self::load`], but what is sound in faulty files is kept, to find more problems.
+    /// Like [`Self::load`], but keeps the valid parts of faulty files, so that more errors can be
+    /// found.
     pub fn load_leniently(&self, problems: &mut Problems) -> LoadedPlans {
         let (plans, overlays) = (self.plans.clone(), self.overlays.clone());
         let request = SuiteFiles { plans, overlays, no_overlays: self.no_overlays };
@@ -184,7 +185,8 @@ impl LoadedPlans {
 
 impl From<Problems> for CliError {
     fn from(problems: Problems) -> Self {
-        // Every refusal is printed after `error: `, which the first problem has already.
+        // `main` prints `error: ` before the message, and the first problem starts with that
+        // already.
         Exit::BadInput.because(problems.to_string().trim_start_matches("error: "))
     }
 }

@@ -1,4 +1,5 @@
-//! How a command ends. Each subcommand is a `clap::Args` struct with `fn run(self) -> Ending`.
+//! Exit statuses and errors. Each subcommand is a `clap::Args` struct with `fn run(self) ->
+//! CommandResult`.
 
 use std::fmt::Display;
 

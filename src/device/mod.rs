@@ -60,8 +60,8 @@ pub struct Device {
     pub limits: DeviceLimits,
     /// The formats listed, for each image type and usage.
     pub formats: BTreeMap<ImageType, BTreeMap<Usage, Vec<FormatCodes>>>,
-    /// The lists that the driver answered with an error. Each stands in `formats` as every legal
-    /// format, so that the cases which depend on it fail, and do not vanish.
+    /// The format queries that the driver answered with an error. `formats` then holds every legal
+    /// format, so that the cases which depend on the query fail, and do not silently vanish.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub format_errors: Vec<(ImageType, Usage, ErrorCode)>,
     /// The pixel sizes of the listed formats whose size the specification leaves open.

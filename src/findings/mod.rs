@@ -1,4 +1,4 @@
-//! Failures, grouped by what they share: a cause, and the axis values that bring it out.
+//! Groups failures by their cause, and finds the axis values under which each occurs.
 
 mod scope;
 mod separate;
@@ -22,10 +22,10 @@ use crate::verdict::Verdict;
 /// With more clauses than this, a scope is harder to read than a rough one.
 pub const READABLE_CLAUSES: usize = 3;
 
-/// A short scope with one exception for so many cases is easier to read than an exact one.
+/// A short scope may wrongly include one passing case for this many failing ones.
 const CASES_PER_EXCEPTION: usize = 40;
 
-/// A list of tests says nothing of the fault if it only keeps out one case for so many.
+/// A condition on test names is dropped if it excludes at most one case for this many failing ones.
 const CASES_PER_EXCEPTION_BY_TEST: usize = 10;
 
 /// The cases that share one symptom.
@@ -43,7 +43,8 @@ impl<'a> Finding<'a> {
         format!("{}: {}", self.symptom, self.description())
     }
 
-    /// What the driver does wrong: as in the example, where that says more than its values do.
+    /// What the driver does wrong. It is the example's explanation, unless that only repeats its
+    /// values.
     pub fn description(&self) -> &'a str {
         let instance = self.symptom.instance(self.example);
         let is_informative = |words: &&str| {
@@ -58,7 +59,7 @@ impl<'a> Finding<'a> {
 pub struct CaseIndex<'a> {
     pub cases: &'a [&'a CaseRecord],
     passes: usize,
-    /// How many of the passes have lost their axes.
+    /// How many of the passes were read without their axes. See `Journal::read_sampled`.
     without_axes: usize,
     table: OnceCell<CaseTable<'a>>,
 }
@@ -111,15 +112,15 @@ impl<'a> CaseIndex<'a> {
             .iter()
             .partition(|&&row| self.cases[row].observation.outcome == Outcome::Pass);
 
-        // Where other faults fail most cases, too few pass to bound this one. The cases that
-        // those faults explain in full help, unless they blur the picture.
+        // If other faults fail most cases, too few pass to delimit this one. So also try to exclude
+        // the cases that other causes fully explain, and fall back if that gives no short scope.
         let strict = Separator { avoided: &explained, ..Separator::new(self.table(), &passing) };
         let rare = self.allowance(finding.rows.len(), CASES_PER_EXCEPTION);
         let mut cover = match strict.in_one_clause(&finding.rows, rare) {
             Some(clause) => Cover { parts: vec![(clause, Vec::new())], rest: Vec::new() },
             None => strict.cover(&finding.rows, READABLE_CLAUSES),
         };
-        // A further clause for only a few cases describes their data, not the fault.
+        // A further clause for only a few cases reflects their random data, not the fault.
         let is_chance = cover.parts.iter().skip(1).any(|(_, held)| held.len() <= rare);
         if is_chance || !cover.rest.is_empty() {
             cover = self.short_cover(&finding.rows, &passing);
@@ -142,13 +143,14 @@ impl<'a> CaseIndex<'a> {
         rows.iter().filter(|&&row| clause.holds(self.cases[row])).count()
     }
 
-    /// One exception for each `per` of `cases`, as a number of the passes that kept their axes.
+    /// How many exceptions to allow: one for each `per` of `cases`, scaled by the share of passes
+    /// that kept their axes.
     fn allowance(&self, cases: usize, per: usize) -> usize {
         let kept = self.passes - self.without_axes;
         (cases * kept).checked_div(self.passes).unwrap_or(cases) / per
     }
 
-    /// Drops the clauses and the stray rows that the other clauses hold.
+    /// Drops each clause that the others make redundant, and the leftover rows that a clause holds.
     fn prune(&self, cover: &mut Cover, rows: &[usize]) {
         let is_held = |parts: &[(Clause, Vec<usize>)], row: usize| {
             parts.iter().any(|(clause, _)| clause.holds(self.cases[row]))
@@ -189,7 +191,7 @@ impl<'a> CaseIndex<'a> {
     }
 }
 
-/// A skimmed journal keeps the axes of only some passes.
+/// `Journal::read_sampled` keeps the axes of only some passes.
 fn lacks_axes(case: &CaseRecord) -> bool {
     case.observation.outcome == Outcome::Pass && case.axes.is_empty()
 }
@@ -202,8 +204,8 @@ pub fn rules_of<'r>(
     case.rules.iter().filter_map(|&index| rules.get(index))
 }
 
-/// A regression is put down to the causes that its rules do not cover, so that a new fault stands
-/// apart from the known ones that share its cases.
+/// Whether `symptom` makes `case` a regression. Only the causes that no rule covers count, so that
+/// a new fault is reported apart from known ones in the same cases.
 fn is_new(case: &CaseRecord, symptom: Symptom, rules: &[RuleRecord]) -> bool {
     let is_named = |symptom: &Symptom| {
         let covers = |rule: &RuleRecord| match rule.expect.as_deref() {

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::journal::{CaseRecord, test_of};
 use crate::text::count;
 
-/// Stands beside the axes for a case's `PLAN.TEST`.
+/// A pseudo-axis whose value is the case's `PLAN.TEST`.
 pub const TEST: &str = "test";
 
 /// The most values that a condition prints.
@@ -37,7 +37,8 @@ pub struct Scope {
     pub missed: usize,
 }
 
-/// The one axis on which a condition admits more than it names: every value that includes its flags.
+/// On this axis a condition matches by subset: naming some flags admits every value that includes
+/// them.
 pub(super) const FLAGS: &str = "mem_flags";
 
 /// Whether `value` has each of the `named` flags.
@@ -46,7 +47,7 @@ pub(super) fn includes(value: &str, named: &str) -> bool {
 }
 
 impl ScopeCondition {
-    /// The values that it must name to admit them all.
+    /// The values to print: all but those that another implies.
     pub fn named(&self) -> Vec<String> {
         let is_implied = |value: &String| {
             self.axis == FLAGS
@@ -60,7 +61,8 @@ impl ScopeCondition {
         self.named().len() > self.others.len().max(3)
     }
 
-    /// How much it asks of a reader. Axes say more about a fault than a test's name does.
+    /// How hard it is to read. A test's name costs more than an axis, since it says less about a
+    /// fault.
     pub(super) fn cost(&self) -> usize {
         let named = if self.is_negated() { self.others.len() + 2 } else { self.named().len() };
         named + if self.axis == TEST { 8 } else { 1 }

@@ -1,7 +1,7 @@
-//! Finds the fewest axis values that tell one set of rows from another.
-//!
-//! A clause starts as the hull of the wanted rows, and is narrowed until no unwanted row is left
-//! in it. Then it loses every axis that it can spare, and regains every value that does no harm.
+//! Finds the fewest axis values that tell one set of rows from another. A clause starts as the hull
+//! of the wanted rows: on each axis, all the values that they have. It is narrowed until it holds
+//! no unwanted row. Then it drops the axes that it does not need, and takes back the values that
+//! admit nothing unwanted.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use super::table::{CaseTable, ColumnFilter, all_admit, clause, present};
 pub struct Separator<'t> {
     pub table: &'t CaseTable<'t>,
     pub unwanted: &'t [usize],
-    /// Rows to leave out too, though a clause may hold them as a minority.
+    /// Rows to leave out if possible. A clause may hold fewer of them than of the wanted rows.
     pub avoided: &'t [usize],
     /// Axes that a clause names even where it could do without.
     pub named: &'t [&'t str],
@@ -101,7 +101,7 @@ impl<'t> Separator<'t> {
         }
     }
 
-    /// Of the sieves that stop an intruder, the one with the largest information gain.
+    /// Of the filters that reject some `excluded` row, the one with the largest information gain.
     fn best_split(&self, rows: &[usize], excluded: &[usize]) -> Option<ColumnFilter<'t>> {
         let purity = |good: usize, bad: usize| good as f64 / (good + bad) as f64;
         let before = purity(rows.len(), excluded.len());
@@ -130,7 +130,7 @@ impl<'t> Separator<'t> {
         best.1
     }
 
-    /// The cheapest of `filters` that stop every unwanted or avoided row that all of them stop.
+    /// The cheapest subset of `filters` that rejects the same unwanted and avoided rows.
     fn simplify(&self, filters: Vec<ColumnFilter<'t>>) -> Vec<ColumnFilter<'t>> {
         let set_of = |member: &dyn Fn(&ColumnFilter) -> bool| -> u64 {
             filters.iter().enumerate().map(|(bit, filter)| u64::from(member(filter)) << bit).sum()

@@ -43,7 +43,8 @@ impl<'a> Symptom<'a> {
         }
     }
 
-    /// Whether the values that `case` records are of this symptom, and not of another of its own.
+    /// Whether the example values recorded in `case` belong to this symptom, and not to another of
+    /// its causes.
     pub fn is_shown_by(&self, case: &CaseRecord) -> bool {
         case.observation.failure.as_ref().is_none_or(|failure| match &failure.example_of {
             Some(cause) => cause == self.cause,

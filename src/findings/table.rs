@@ -46,16 +46,16 @@ impl<'a> CaseTable<'a> {
             }
         }
         let mut columns: Vec<_> = columns.into_values().map(|(column, _)| column).collect();
-        // In the order of IDs, which clauses keep and which breaks ties.
+        // Sort the axes as in case IDs. Clauses print in this order, and it breaks ties.
         columns.sort_by_key(|column| {
             (column.axis == TEST, Axis::ALL.iter().position(|axis| axis.name() == column.axis))
         });
-        // A set of columns is held in one word.
+        // `Separator` holds a set of columns as the bits of a `u64`.
         columns.truncate(u64::BITS as usize);
         Self { columns }
     }
 
-    /// The narrowest sieves that admit all of `rows`.
+    /// The narrowest filters that admit all of `rows`.
     pub(super) fn hull(&self, rows: &[usize]) -> Vec<ColumnFilter<'_>> {
         let filters = self.columns.iter().filter_map(|column| {
             let counts = column.counts(rows);

@@ -53,7 +53,7 @@ impl Appender {
         if last == [b'\n'] { Ok(()) } else { self.write(b"\n") }
     }
 
-    /// Hands the line to the system before it returns, so that no way of ending loses it.
+    /// Writes the line unbuffered, so that it survives even if the process is killed.
     pub fn append(&mut self, value: &impl Serialize) -> Result<(), WriteError> {
         let mut line =
             serde_json::to_vec(value).map_err(|e| WriteError(self.path.clone(), e.into()))?;
@@ -63,7 +63,7 @@ impl Appender {
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), WriteError> {
         if let Err(error) = self.file.write_all(bytes) {
-            // cltest would drop the torn line, but other readers need not.
+            // Remove the partly written line: cltest would ignore it, but other readers may not.
             let _ = self.file.set_len(self.length);
             return Err(WriteError(self.path.clone(), error));
         }

@@ -25,7 +25,7 @@ struct EvidenceLine<I, E> {
     evidence: E,
 }
 
-/// Evidence only illustrates, so a damaged line is left out.
+/// Damaged lines are skipped, since no verdict depends on evidence.
 pub fn read(folder: &Path) -> Result<HashMap<String, Evidence>, JournalError> {
     let mut kept = HashMap::new();
     if let Some(mut lines) = JsonLines::open_if_present(&folder.join(EVIDENCE))? {
@@ -49,7 +49,8 @@ impl EvidenceWriter {
         Self { path: folder.join(EVIDENCE), file: None, seen: HashMap::new() }
     }
 
-    /// Keeps the evidence if there is room for its like.
+    /// Writes the evidence if it fits. Repeats of one failure may fill only part of the file, which
+    /// leaves room for new kinds.
     pub fn write_if_room(
         &mut self,
         case: &CaseRecord,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 /// The journal proper: one line for each case.
 pub const RESULTS: &str = "results.jsonl";
 
-/// Failures that wait for their rerun. Each line is a list of case records that stand or fall
+/// Failures that wait for their rerun. Each line lists the case records that one rerun decides
 /// together.
 pub const UNCONFIRMED: &str = "unconfirmed.jsonl";
 

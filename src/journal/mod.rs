@@ -47,8 +47,8 @@ impl Journal {
         Self::read_with(folder, |_| {})
     }
 
-    /// Reads enough for a summary of about `cases` cases. Axes are most of a record, so in a huge
-    /// run only a sample of the uneventful cases keeps them.
+    /// Reads a run of about `cases` cases for its summary. Axes take most of a record's memory, so
+    /// in a huge run only a sample of the cases that went as expected keeps them.
     pub fn read_sampled(folder: &Path, cases: u64) -> Result<Self, JournalError> {
         Self::read_with(folder, |case| {
             let bucket = xxhash_rust::xxh3::xxh3_64(case.id.as_bytes()) % cases.max(1);

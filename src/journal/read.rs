@@ -24,12 +24,12 @@ impl IdSet {
     }
 }
 
-/// What a folder holds besides its settled cases.
+/// What a folder holds besides its final case records.
 pub struct Scan {
     pub run: RunRecord,
     /// Present only if every case has its line.
     pub end: Option<EndRecord>,
-    /// Every case with a record, settled or not.
+    /// Every case with a record, final or unconfirmed.
     pub ids: IdSet,
     /// The failures that were still waiting for their rerun.
     pub unconfirmed: Vec<Vec<CaseRecord>>,
@@ -39,7 +39,7 @@ pub struct Scan {
     pub unconfirmed_valid_bytes: u64,
 }
 
-/// Reads a folder, and hands each settled case to `visit`.
+/// Reads a folder, and passes each final case record to `visit`.
 pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, JournalError> {
     let mut lines = JsonLines::open(&folder.join(RESULTS))?;
     if !lines.advance()? {
@@ -80,7 +80,7 @@ pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, Jo
 }
 
 fn header(lines: &JsonLines) -> Result<RunRecord, JournalError> {
-    /// All that a later format is bound to keep.
+    /// The one field that every later version of the format must have.
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,

@@ -154,7 +154,7 @@ fn evidence_stays_under_its_cap_with_room_for_a_new_kind_of_failure() {
 }
 
 #[test]
-fn skimming_a_huge_run_keeps_the_axes_of_its_failures() {
+fn a_sampled_read_of_a_huge_run_keeps_the_axes_of_its_failures() {
     let cases = Journal::read_sampled(holding(whole()).path(), u64::MAX).unwrap().cases;
     assert_eq!(Vec::from_iter(cases.iter().map(|case| case.axes.len())), [0, 1]);
 }

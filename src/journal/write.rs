@@ -35,7 +35,7 @@ pub enum OpenError {
 pub struct ResumeState {
     /// Whether there was an earlier part.
     pub exists: bool,
-    /// The cases that have a record, settled or not.
+    /// The cases that have a record, final or unconfirmed.
     pub ids: IdSet,
     pub unconfirmed: Vec<Vec<CaseRecord>>,
 }
@@ -60,7 +60,7 @@ impl Writer {
         Ok(writer.begin(run)?)
     }
 
-    /// Continues `run`, or starts it if the folder holds none. `visit` sees each settled case.
+    /// Continues `run`, or starts it if the folder holds none. `visit` sees each final case record.
     pub fn resume(
         folder: &Path,
         run: &RunRecord,
@@ -99,7 +99,7 @@ impl Writer {
     }
 
     fn begin(mut self, run: &RunRecord) -> Result<Self, WriteError> {
-        // These would be taken for this run's.
+        // Files left by another run would be read as this run's.
         self.remove(UNCONFIRMED)?;
         self.remove(EVIDENCE)?;
         self.results.truncate(0)?;
@@ -107,12 +107,13 @@ impl Writer {
         Ok(self)
     }
 
-    /// Gives a case its one line in the journal.
+    /// Writes a case's final record. Each case gets exactly one.
     pub fn write_case(&mut self, case: CaseRecord) -> Result<(), WriteError> {
         self.results.append(&Record::Case(case))
     }
 
-    /// Keeps failures safe while they wait for their rerun. Readers count them until they settle.
+    /// Saves failures that wait for their rerun, in case the run is killed. Readers count them
+    /// until they have a final record.
     pub fn write_unconfirmed(&mut self, group: &[CaseRecord]) -> Result<(), WriteError> {
         let file = match &mut self.unconfirmed {
             Some(file) => file,
@@ -125,7 +126,7 @@ impl Writer {
         file.append(&group)
     }
 
-    /// Says that everything given to [`Self::hold`] has settled.
+    /// Call this once every unconfirmed failure has its final record.
     pub fn clear_unconfirmed(&mut self) -> Result<(), WriteError> {
         (self.unconfirmed, self.unconfirmed_bytes) = (None, 0);
         self.remove(UNCONFIRMED)

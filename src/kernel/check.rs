@@ -1,5 +1,5 @@
-//! Refuses a test's own template before any case runs, so that its mistakes neither pass nor are
-//! laid to the driver.
+//! Checks a test's own template before any case runs, so that a mistake in it neither passes nor is
+//! blamed on the driver.
 
 use std::collections::HashSet;
 
@@ -59,7 +59,7 @@ pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
         });
         match checked {
             Ok(checked) => refused.extend(problems.keep(checked).is_none().then(|| own.identity())),
-            // This may have taken seconds, so there is no search for more.
+            // Stop here: each such failure may take seconds.
             Err(why) => {
                 problems.add(Problems::without_site(format!("{path}: {why}")));
                 break;
@@ -89,7 +89,7 @@ fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn(
     Ok(())
 }
 
-/// All that can be said of a template without a test that uses it.
+/// Checks a template that no test uses, so only its syntax.
 pub fn check_syntax(site: &Site) -> Parsed<()> {
     let parsed = child_process::try_in_child(|_| {
         Environment::new().template_from_str(site.text()).map(drop).map_err(|error| {

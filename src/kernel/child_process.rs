@@ -13,8 +13,8 @@ const MOST_SECONDS: u32 = 5;
 /// The stack of the child. Work that is repeated after it gets four times as much.
 const STACK_BYTES: usize = 4 << 20;
 
-/// Runs `work` in a child process, and if that ends in good order, again in this one. The error
-/// says what the template did to the child. `work` calls its argument before each program.
+/// Runs `work` in a child process and, if the child survives, again in this one. The error says why
+/// the child died. `work` must call its argument before each program, to restart the time limit.
 pub fn try_in_child<T: Send>(work: impl Fn(fn()) -> T + Sync) -> Result<T, String> {
     // SAFETY: the child takes no lock that another thread uses but the allocator's, which the C
     // library holds across a fork, and it leaves through `_exit`.

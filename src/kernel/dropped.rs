@@ -63,7 +63,8 @@ impl DroppedTextCheck {
         Self { environment, own: own.clone(), log }
     }
 
-    /// Refuses the first part that the rendering for `variables` reaches and then drops.
+    /// Renders the template, and refuses the first part that is executed but missing from the
+    /// output.
     pub fn check(&self, variables: &Variables) -> Parsed<()> {
         let entry = entry(&self.own);
         lock(&self.log).calls.clear();
@@ -99,7 +100,7 @@ impl MarkLog {
             }
         }
         let is_dropped = |(call, (file, part)): &(usize, &(usize, TemplatePart))| match &part.kind {
-            // A block that a child template overrides gives way as it is meant to.
+            // A block that a child template overrides is meant to be missing.
             PartKind::Block(name) => blocks.get(name).is_none_or(|&rank| rank > ranks[file]),
             PartKind::Text | PartKind::Variable(_) => !printed.contains(call),
         };

@@ -1,5 +1,5 @@
-//! Adds calls to a template's source, by which a rendering tells which of its parts it reached and
-//! which of them came out. `dropped.rs` compares the two.
+//! Instruments a template's source with calls that record which parts are executed and which reach
+//! the output. `dropped.rs` compares the two.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -8,9 +8,10 @@ use minijinja::machinery::{Token, tokenize};
 
 use super::files::bundled_text;
 
-/// Stands before text, and where a block starts. It returns a mark, which is printed.
+/// The function called before text, and at the start of a block. It returns a mark, which is
+/// printed.
 pub const PRINT: &str = "cltest_print";
-/// Stands before a block's tag, and prints nothing.
+/// The function called before a block's tag. It prints nothing.
 pub const DECLARE: &str = "cltest_declare";
 
 /// A part of a template that is meant for the kernel.

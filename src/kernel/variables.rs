@@ -33,8 +33,8 @@ impl ImageParameter {
     }
 }
 
-/// The variables that decide the bundled kernels. What they do not depend on is left out or
-/// evened out, so that one program serves as many cases as it can.
+/// The variables of the bundled kernels. Values that do not affect the source are left out or
+/// normalized, so that as many cases as possible share one program.
 #[derive(Hash, Serialize)]
 pub struct Variables {
     pub op: Op,

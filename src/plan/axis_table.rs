@@ -22,7 +22,7 @@ pub struct Row {
     pub ops: &'static [Op],
     /// The values that are words, the default first.
     pub named: Vec<Choice>,
-    /// An example of the other values, and their reader.
+    /// For an axis that takes more than words: an example of such a value, and its parser.
     pub(super) form: Option<(&'static str, ValueParser)>,
     pub about: &'static str,
 }

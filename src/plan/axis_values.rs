@@ -25,7 +25,8 @@ impl Axis {
         if self == Self::To && node.items().len() > bounds::TABLES {
             return Err(node.site.problem(format!("more than {} destinations", bounds::TABLES)));
         }
-        // Tables multiply, so the bound holds for each step and not only for the sum.
+        // One table can expand to many values, so check the bound after each item, not only at the
+        // end.
         let mut count = 0;
         let sweeps = node.each_nonempty(|item| {
             forms::within_bound(node, count)?;

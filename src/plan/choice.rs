@@ -160,7 +160,8 @@ impl From<Value> for Choice {
 }
 
 impl Choice {
-    /// How many values `choices` hold, by the memory that they come to take.
+    /// The size of `choices` for `bounds::ALL_VALUES`: roughly their memory, in units of one plain
+    /// value.
     pub(super) fn weight(choices: &[Self]) -> usize {
         let weights = choices.iter().map(|choice| match &choice.value {
             Value::To(ToValue::Image(parts)) => 32 + parts.values().map(Vec::len).sum::<usize>(),

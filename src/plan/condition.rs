@@ -13,7 +13,7 @@ use super::problem::{Parsed, Problems, Site, gather};
 pub struct Condition {
     pub axis: Axis,
     pub choices: Vec<Choice>,
-    /// Only where there are too many to try each.
+    /// Built only if there are too many choices to try each.
     index: Option<ChoiceIndex>,
 }
 
@@ -37,7 +37,7 @@ impl AxisArgument {
         let key = Node { site: site.part(0..name.len()), data: NodeData::Text(name.to_owned()) };
         let axis = key.word("axis", Axis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
         let node = Node::argument(&site.part(name.len() + 1..argument.len()))?;
-        // Between commas, numbers are a sweep even where a list of them is one origin.
+        // `1,2` is a sweep of two values, whereas `[1, 2]` is one value of `to_origin`.
         let is_list = node.site.text().starts_with('[');
         let values = match is_list && axis == Axis::ToOrigin && is_point(&node) {
             true => std::slice::from_ref(&node),

@@ -36,13 +36,13 @@ pub fn top_level<'a>(root: &'a Node, key: &str) -> Option<&'a Node> {
     entries.find(|entry| spelling::normalize(&entry.name) == key).map(|entry| &entry.value)
 }
 
-/// Only its sound parts are kept, so that the rest of a faulty file can still be checked.
+/// A parsed file. Invalid parts are left out, so that the rest can still be checked.
 pub struct Document {
     pub context: FileContext,
     /// As IDs show it.
     pub name: String,
     pub description: Option<String>,
-    /// Its own.
+    /// The aliases that this file declares.
     pub aliases: Aliases,
     pub defaults: Option<Node>,
     /// Each with its name as IDs show it.
@@ -54,7 +54,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// `values` counts those of all the files of a run.
+    /// `values` is the running count of values in all the run's files.
     pub fn plan(
         root: &Node,
         context: FileContext,

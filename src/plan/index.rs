@@ -6,12 +6,12 @@ use super::choice::{Choice, ToValue, Value};
 use super::value::{Length, MemFlags, Size};
 use crate::reference::ImageType;
 
-/// Positions in a list, each under the hashes of what it matches.
+/// Maps a hash to positions in a list.
 #[derive(Clone, Debug)]
 pub struct HashIndex {
     /// Sorted.
     hashed: Vec<(u64, usize)>,
-    /// Those that may match anything.
+    /// The positions that are candidates for every hash.
     broad: Vec<usize>,
 }
 

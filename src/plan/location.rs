@@ -27,7 +27,7 @@ pub struct InputSize {
 }
 
 impl InputSize {
-    /// The bound that it is past, in words.
+    /// The limit that it exceeds, for a message.
     pub fn excess(&self) -> Option<String> {
         if self.bytes > bounds::ALL_BYTES {
             return Some(format!("{} MiB of text", bounds::ALL_BYTES >> 20));

@@ -45,7 +45,7 @@ pub struct ResolvedTest {
     pub id: String,
     pub site: Site,
     pub test: Test,
-    /// Those that `all` includes.
+    /// The aliases that `all` includes.
     pub aliases: Aliases,
     /// The rules for its plan, as ascending positions in [`Resolved::rules`].
     pub rules: Arc<[usize]>,
@@ -84,8 +84,8 @@ impl Suite {
         self.resolve_with(&Vec::from_iter(self.overlays.iter().map(fits)), device, problems)
     }
 
-    /// The suite under each device's overlay that changes tests, to find their faults without a
-    /// device. Each comes with the problems of applying the overlay.
+    /// Resolves the suite once for each device-specific overlay that changes tests, so that `check`
+    /// finds their errors without a device.
     pub fn resolve_each(&self) -> impl Iterator<Item = (Resolved, Problems)> {
         let always = |overlay: &LoadedDocument| overlay.document.matcher.fits_device(None);
         let always = Vec::from_iter(self.overlays.iter().map(always));
@@ -233,7 +233,7 @@ impl Resolved {
         let of_overlays = overlays.iter().rev().map(|(_, overlay)| &overlay.document.aliases);
         let aliases: Aliases = of_overlays.chain(parents).collect();
 
-        // Loading has reported the problems of every table, and kept only the sound ones.
+        // Errors are dropped here: loading has reported them, and kept only the valid tables.
         let mut base = Test::default();
         for layer in layers.iter().filter(|_| !group.tests.is_empty()) {
             layer

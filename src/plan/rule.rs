@@ -33,8 +33,8 @@ pub struct Rule {
     pub reason: String,
     pub bug: Option<String>,
     pub tolerance: Tolerance,
-    /// Whether its overlay is shared, and no test of this run asks for what its `where` names.
-    /// It is then no fault that it matches nothing.
+    /// Whether its overlay is shared between plans, and no test of this run has the values in its
+    /// `where`. It is then not reported as stale for matching nothing.
     pub for_other_plans: bool,
     /// Whether `--overlay` names its overlay.
     pub is_given: bool,
@@ -126,7 +126,7 @@ impl Rule {
             && self.cases.as_ref().is_none_or(|cases| cases.may_match(&format!("{plan}.")))
     }
 
-    /// Whether `test` asks for one of the values on each axis of `where`.
+    /// Whether `test` sweeps one of the values on each axis of `where`.
     pub(super) fn is_about(&self, test: &Test) -> bool {
         self.conditions.iter().all(|condition| is_asked_by(condition, test))
     }

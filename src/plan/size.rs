@@ -23,7 +23,7 @@ impl Lengths {
             let direction = direction.or(axes.get(position).copied())?;
             lengths[axes.iter().position(|&own| own == direction)?] = length;
         }
-        // Both would be spelled `max`.
+        // With one axis, `Exact([Max])` and `Size::Max` would have the same ID, so use one of them.
         let only_max = axes.len() == 1 && lengths[0] == Length::Max;
         Some(if only_max { Size::Max } else { Size::Exact(lengths) })
     }

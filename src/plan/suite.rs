@@ -25,7 +25,7 @@ pub struct Suite {
     pub(super) plans: Vec<LoadedDocument>,
     /// In the order in which they apply.
     pub(super) overlays: Vec<LoadedDocument>,
-    /// Those of every file. Any file, and the command line, may use their names.
+    /// The aliases of every file. Any file, and the command line, may use them.
     pub aliases: Aliases,
 }
 
@@ -37,12 +37,13 @@ pub(super) struct LoadedDocument {
     pub parents: BTreeSet<usize>,
     /// Whether the command line names it.
     pub given: bool,
-    /// Whether only globs lead to it. Such an overlay is taken to serve other plans too.
+    /// Whether plans name it only by glob. Such an overlay is assumed to serve other plans too.
     pub is_shared: bool,
 }
 
 impl Suite {
-    /// Reads all that it can. With any problem, the suite is good only for finding more.
+    /// Reads all that it can. After any problem the suite must not be run, but can be checked
+    /// further.
     pub fn load(request: &SuiteFiles, problems: &mut Problems) -> Self {
         let mut loader = Loader {
             request,

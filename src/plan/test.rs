@@ -58,7 +58,7 @@ pub struct Test {
     pub timeout: Option<f64>,
     /// Where each key is set.
     pub sites: BTreeMap<&'static str, Site>,
-    /// How many values were laid on it, with those that were then replaced.
+    /// How many values it counts toward `bounds::ALL_VALUES`, including those that were overridden.
     pub(super) weight: usize,
 }
 
@@ -74,7 +74,8 @@ pub fn axes() -> impl Iterator<Item = Axis> {
 }
 
 impl Test {
-    /// Replaces the keys that `table` sets. Defaults, tests and overlays are laid on in turn.
+    /// Replaces the keys that `table` sets. It is called for the defaults, the test and each
+    /// overlay in turn.
     pub(super) fn apply_table(&mut self, table: &Node, context: &FileContext) -> Parsed<()> {
         let mut problems = Problems::default();
         let keys = axes().map(Axis::name).chain(Key::ALL.iter().map(|key| key.name()));

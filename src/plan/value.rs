@@ -248,7 +248,7 @@ pub enum Folder {
     Bundled(PathBuf),
 }
 
-/// A test's own template.
+/// A template that a test names in place of the bundled one.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OwnTemplate {
     /// `None` in a worker, which has only the files that came with the case.

@@ -23,7 +23,7 @@ impl Judgement {
         if accepted { Self::Accepted } else { Self::Rejected }
     }
 
-    /// The judgement of a whole whose every part must be right.
+    /// The worst of `parts`.
     pub(crate) fn all(parts: impl IntoIterator<Item = Self>) -> Self {
         parts.into_iter().max().unwrap_or(Self::Accepted)
     }
@@ -37,9 +37,9 @@ pub enum Allowed {
     Bits(u32),
     /// Any float from the first to the second. Zero has either sign.
     Range(f32, f32),
-    /// The bits of a subnormal, or zero, which earns the note.
+    /// The bits of a subnormal, or zero. A zero is reported with the note, if there is one.
     Flushable(u32, Option<Note>),
-    /// A range of values that are subnormal as halves, or zero, which earns
+    /// A range of values that are subnormal as halves, or zero, which is reported as
     /// [`Note::SubnormalHalfFlushed`].
     FlushableRange(f32, f32),
     /// Any NaN.

@@ -119,7 +119,7 @@ impl LayerRule {
     }
 }
 
-/// `whole as i32`, in steps that vector units have: adding 1.5 * 2^52 leaves a whole number in the
+/// `whole as i32`, written so that it vectorizes: adding 1.5 * 2^52 leaves a whole number in the
 /// low bits of an `f64`.
 #[inline(always)]
 fn integer(whole: f32) -> i32 {

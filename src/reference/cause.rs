@@ -102,8 +102,9 @@ words! {
 }
 
 impl Cause {
-    /// Whether the reference works out just what a driver with this fault gives. The other causes
-    /// accept any value in some place, so that different faults may share one.
+    /// Whether the reference computes the exact values that a driver with this fault returns. The
+    /// other causes accept any value at the affected place, so different faults may match the same
+    /// one.
     pub(crate) const fn is_modelled(self) -> bool {
         use Cause::*;
         !matches!(

@@ -21,7 +21,8 @@ pub(crate) struct Tap {
 }
 
 impl Tap {
-    /// A component that no code stands behind, so that only `f32` arithmetic can spoil it.
+    /// A component that is not stored, such as a missing alpha. Its only error is that of `f32`
+    /// arithmetic.
     pub fn constant(value: f64, model: &Model) -> Self {
         Self::with_step(value, 0.0, model)
     }
@@ -142,7 +143,7 @@ impl Channel {
         }
     }
 
-    /// What `code` brings to a linear filter.
+    /// The value of `code` as an input of a linear filter, with its tolerance.
     pub fn tap(self, code: u32, model: &Model) -> Tap {
         let value = self.value(code, model);
         let step = match self.encoding {

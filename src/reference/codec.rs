@@ -167,7 +167,7 @@ impl Codec {
     /// Where each of a kernel's components comes from on the modelled device.
     pub(crate) fn sources(&self, model: &Model) -> [ComponentSource; 4] {
         let mut sources = self.swizzle;
-        // The 1 beside a depth is this library's, not the device's.
+        // A depth read has no alpha. The 1 is added by this library, so no driver can get it wrong.
         if model.has(Cause::DefaultChannel)
             && sources[3] == ComponentSource::One
             && !self.format.order.is_depth()
@@ -201,7 +201,7 @@ impl Codec {
         })
     }
 
-    /// What a texel with these `codes` brings to a linear filter.
+    /// A texel with these `codes` as an input of a linear filter.
     pub(crate) fn taps(&self, codes: Codes, model: &Model) -> [Tap; 4] {
         self.sources(model).map(|source| match source {
             ComponentSource::Stored(index) => self.fields[index].channel.tap(codes[index], model),
@@ -252,7 +252,8 @@ impl Codec {
         from_fn(|index| stored.get(index).map_or(0, Stored::preferred))
     }
 
-    /// What each stored channel may hold after `codes` were moved, or left alone, and now `found`.
+    /// What each stored channel may hold after `codes` were copied or left alone. `found` is what
+    /// it does hold, which only selects the sign of an accepted NaN.
     pub(crate) fn moved(&self, codes: Codes, found: Codes) -> impl Iterator<Item = Stored> {
         self.fields.iter().enumerate().map(move |(index, field)| match field.slot {
             Slot::Component(_) => field.channel.moved(codes[index], found[index]),

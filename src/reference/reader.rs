@@ -57,7 +57,8 @@ impl<'a> Reader<'a> {
         for (levels, of_levels) in expected.chain(disputed) {
             for mut footprint in self.footprints(&levels, coordinate) {
                 if of_levels.is_some() && levels.len() > 1 {
-                    // From an even blend, this reaches either level alone.
+                    // Widen the 50:50 blend so that it covers every weight, up to either level
+                    // alone.
                     footprint.weight_error = footprint.weight_error.map(|error| error + 0.5);
                 }
                 let alphas = self.image.codec().border_alphas(&self.model);
@@ -228,7 +229,8 @@ impl<'a> Reader<'a> {
         choices
     }
 
-    /// The texels that a linear filter takes at `u` on a device that needs an addressing mode.
+    /// The texels that a linear filter takes at `u`, under the causes that affect
+    /// `CLK_ADDRESS_NONE`.
     fn mistaken_taps(&self, rule: AxisRule, u: f32) -> Option<[u32; 2]> {
         let inside = |index: f32| if index < rule.length as f32 { index as u32 } else { BORDER };
         match self.sampler.addressing {

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::{ImageType, Random, Shape};
 
-/// The sizes that are open to one image type and format.
+/// The sizes that are allowed for one image type and format.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
     image: ImageType,
@@ -22,7 +22,7 @@ impl Sizes {
         self.image.axes().len()
     }
 
-    /// The closest shape that is open. Axis `first` is the last to be cut.
+    /// The closest allowed shape. Axis `first` is the last to be cut.
     fn fit(&self, first: usize, mut size: [usize; 3]) -> Shape {
         let mut room = self.most_texels;
         for axis in [first, (first + 1) % 3, (first + 2) % 3] {

@@ -106,8 +106,8 @@ impl Channel {
         [[infinity + 1, last], [-1 - last, -2 - infinity]]
     }
 
-    /// What the channel may hold after `code` was moved into it, or left alone, and now `found`.
-    /// Nothing promises that a move is bit-exact, but it must keep the value.
+    /// What the channel may hold after `code` was copied into it or left alone. A copy need not be
+    /// bit-exact, but it must keep the value. `found` only selects the sign of an accepted NaN.
     pub fn moved(self, code: u32, found: u32) -> Stored {
         let same = self.only(self.ordinal(code));
         let [lowest, _] = self.range();
@@ -214,7 +214,7 @@ impl Channel {
         let error = if model.has(Cause::WritePrecision) { 1.0 } else { model.limits.write_codes };
         let (preferred, bounds) =
             match model.has(Cause::RoundingMode) && !model.has(Cause::WritePrecision) {
-                // The hundredth is for the rounding of the device's own product.
+                // The 0.01 allows for rounding in the device's multiplication.
                 true => (target.trunc(), [(target - 0.01).trunc(), (target + 0.01).trunc()]),
                 false => {
                     (target.round_ties_even(), [(target - error).ceil(), (target + error).floor()])

@@ -126,7 +126,7 @@ impl DiffWriter<'_> {
         rows.len()
     }
 
-    /// The symptoms that left their cases. One that a worse fault now hides has not.
+    /// Lists the symptoms that are gone. One that a worse failure may now hide does not count.
     fn fixes(&mut self) {
         let (old, new) = (&self.old, &self.new);
         let findings = old.case_index.findings(|case, symptom| {
@@ -197,8 +197,8 @@ impl DiffWriter<'_> {
     }
 }
 
-/// Whether a value is seen to be another texel's depends on the data, so the two causes that name
-/// nothing count as one.
+/// Whether `symptom` is new to the case. `wrong_texel` and `unexplained` count as one, since the
+/// random data decide which of them a fault shows as.
 fn is_new(_: &CaseRecord, symptom: Symptom, before: Option<&CaseRecord>) -> bool {
     let is_same =
         |old: &Symptom| *old == symptom || is_unnamed(old.cause) && is_unnamed(symptom.cause);

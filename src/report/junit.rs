@@ -15,7 +15,8 @@ use crate::verdict::Verdict;
 pub fn report(runs: &[Run]) -> Result<String, SerializeError> {
     let mut report = Report::new("cltest");
     for run in runs {
-        // Readers take two cases with one class and name for the same.
+        // CI servers merge cases with the same class and name, so with several runs the class names
+        // the run.
         let class = |test: &str| match runs {
             [_] => visible(test),
             _ => visible(&format!("{test} in {}", run.folders())),

@@ -34,7 +34,8 @@ pub fn csv(runs: &[Run]) -> Result<Vec<u8>, ReportError> {
     Ok(text)
 }
 
-/// A plan's name, and so an ID, may start as a spreadsheet's formula does.
+/// Quotes an ID that a spreadsheet would run as a formula, since a plan's name can start with
+/// anything.
 fn escape_formula(id: &str) -> String {
     let id = visible(id);
     if id.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{id}") } else { id }

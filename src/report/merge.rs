@@ -113,12 +113,13 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Two whole runs stay apart even if they were asked the same, since their results may differ.
+/// Whether two journals are shards of one run, or copies. Two unsharded runs with the same
+/// arguments stay apart, since their results may differ.
 fn belong_together(a: &Journal, b: &Journal) -> bool {
     difference(&a.run, &b.run).is_none() && (a.run.shard.is_some() || a.cases == b.cases)
 }
 
-/// What makes these the headers of two runs.
+/// Why `a` and `b` cannot be shards of one run, if they cannot.
 fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
     let shards = |run: &RunRecord| run.shard.map(|[_, n]| n);
     let checks = [

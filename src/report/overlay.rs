@@ -2,7 +2,7 @@
 //!
 //! The less a rule says about its fault, the fewer cases it matches:
 //!
-//! - A cause that replays the fault accepts no other, so its rule may be rough.
+//! - A cause that the reference models exactly accepts no other fault, so its rule may be broad.
 //! - A cause that accepts any value, or an error, stays within the tests and formats that showed
 //!   it, and within the calls, the questions or the share of samples.
 //! - Anything else is listed by ID, and samples without a cause are bounded too.
@@ -112,12 +112,13 @@ fn rule_body<'a>(cases: &[&'a CaseRecord], symptom: Symptom<'a>) -> RuleBody<'a>
         _ if is_unnamed(cause) => (None, known.unwrap_or(format!("{symptom}: {meaning}"))),
         _ => (Some(cause), meaning.into()),
     };
-    // Beside a cause, a bound that holds anything would only cost time.
+    // With a cause, a bound of 100% rejects nothing, and would force every sample to be measured.
     let at_most = at_most.filter(|bound| cause.is_none() || bound.percent < Some(100.0));
     RuleBody { expect, cause, reason, about, at_most: at_most.map(|bound| bound.to_string()) }
 }
 
-/// The samples by which `cause` is bounded in `case`, if nothing else says what it accepts.
+/// The wrong samples to bound for `cause` in `case`. `None` if the cause or `about` makes the rule
+/// narrow enough.
 pub fn extent_of(case: &CaseRecord, cause: &str) -> Option<Extent> {
     let failure = case.observation.failure.as_ref()?;
     if is_unnamed(cause) {
@@ -221,7 +222,7 @@ fn write_rule(
     page.line(format!("reason = {}", string(&rule_body.reason)));
 }
 
-/// A clause that adds only a sliver follows chance, not a fault, and is not worth a rule.
+/// A further clause that covers few cases is likely chance, so its cases are listed by ID.
 fn selectors(Cover { parts, mut rest }: Cover) -> Vec<(RuleSelector, Vec<usize>)> {
     let total = rest.len() + parts.iter().map(|(_, rows)| rows.len()).sum::<usize>();
     let mut selectors = Vec::new();

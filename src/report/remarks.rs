@@ -1,4 +1,4 @@
-//! What a run has to say besides its findings, for the summary and the page alike.
+//! The parts of a report other than findings, shared by the text summary and the HTML page.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,7 +66,7 @@ impl Run<'_> {
         [applied].into_iter().chain(warnings).collect()
     }
 
-    /// What deserves a look although it is no finding.
+    /// Things to look at that are not failures: unstable cases, stale rules, notes and skips.
     pub fn other_remarks(&self) -> Vec<Remark> {
         let cases = || self.cases.iter().copied();
         let unreproduced = cases().filter(|case| case.reproduced == Some(false));
@@ -151,7 +151,7 @@ impl Run<'_> {
         ]
     }
 
-    /// The last word.
+    /// The summary's last line.
     pub fn conclusion(&self) -> String {
         let regressions = self.count(|case| case.verdict == Verdict::Regression);
         let incomplete = self.incompleteness().map(|gaps| format!("INCOMPLETE: {gaps}"));

@@ -8,10 +8,11 @@ use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::Outcome;
 use crate::verdict::Verdict;
 
-/// The name of the failure that stands for whatever a run lacks, in formats that list only cases.
+/// The name of a made-up failing case that marks an incomplete run, in formats that list only
+/// cases.
 pub const INCOMPLETE: &str = "cltest.incomplete";
 
-/// What a run comes to, from best to worst.
+/// The overall result of a run, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
@@ -41,7 +42,7 @@ impl Run<'_> {
         }
     }
 
-    /// Why the cases alone would give too good an impression, if they would.
+    /// What the run lacks, if anything: cases, shards, or any case that was not skipped.
     pub fn incompleteness(&self) -> Option<String> {
         match self.status() {
             RunStatus::NothingRan => Some("no case ran".to_owned()),

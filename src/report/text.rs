@@ -99,7 +99,7 @@ pub fn describe(page: &mut TextPage, case_index: &CaseIndex, finding: &Finding) 
     page.field(3, "log", log.filter(|line| !line.trim().is_empty()).take(LOG_LINES));
 }
 
-/// What the finding's title leaves unsaid of its example.
+/// The details of the finding's example that its title does not already give.
 pub fn example(finding: &Finding) -> Vec<String> {
     let (case, symptom) = (finding.example, finding.symptom);
     let failure = case.observation.failure.as_deref();

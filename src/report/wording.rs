@@ -79,7 +79,8 @@ pub fn detail_lines(case: &CaseRecord) -> Vec<(&'static str, String)> {
     lines
 }
 
-/// Text for a terminal. Nothing gets in but by [`TextPage::line`], so none of it is an escape.
+/// Text for a terminal. All of it passes through [`TextPage::line`], which escapes control
+/// characters.
 #[derive(Default)]
 pub struct TextPage(String);
 

@@ -37,7 +37,7 @@ impl Capacity {
             // the other's time slice to end.
             (DeviceType::Gpu, None) => Self::new(jobs, Some(1), max_memory),
             // A CPU driver spreads each kernel over the cores itself, and PoCL aborts now and then
-            // when two threads launch one kernel. So each worker has one lane.
+            // when two threads launch one kernel. So each worker has one thread.
             (_, None) => {
                 let capacity = Self::new(jobs, None, max_memory);
                 Self { jobs: capacity.workers, ..capacity }
@@ -45,7 +45,7 @@ impl Capacity {
         }
     }
 
-    /// The lanes of one more worker, beside `workers` that have `threads` between them.
+    /// The threads of one more worker, beside `workers` that have `threads` between them.
     pub fn next_threads(&self, workers: usize, threads: usize) -> Option<usize> {
         (workers < self.workers && threads < self.jobs)
             .then(|| (self.jobs - threads).div_ceil(self.workers - workers))

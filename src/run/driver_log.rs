@@ -26,7 +26,7 @@ pub struct DriverLog {
 
 #[derive(Default)]
 struct LogFile {
-    /// The first worker speaks before the folder of results is known.
+    /// `None` at first, since the first worker prints before the folder of results is known.
     path: Option<PathBuf>,
     unwritten: Vec<u8>,
     bytes: usize,
@@ -77,7 +77,7 @@ impl LogFile {
 
     fn flush(&mut self) {
         if let Some(path) = self.path.as_ref().filter(|_| !self.unwritten.is_empty()) {
-            // The log is no result, so a run goes on without it.
+            // Errors are ignored: a run can do without its log.
             let file = File::options().append(true).create(true).open(path);
             let _ = file.and_then(|mut file| file.write_all(&self.unwritten));
             self.unwritten.clear();

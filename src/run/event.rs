@@ -6,8 +6,9 @@ use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
 
 pub enum PoolEvent<J> {
     Finished(CaseResult<J>),
-    /// A worker was lost. It died, and all that it had in flight is `failed`; or those cases hung
-    /// or lost the context, while the `concurrent` were in flight beside them.
+    /// A worker is gone. If it died, every case that it was running is in `failed`. Otherwise
+    /// `failed` holds the cases that hung or lost the context, and `concurrent` the others that
+    /// were running.
     WorkerLost {
         failed: Vec<CaseResult<J>>,
         concurrent: Vec<J>,

@@ -1,8 +1,8 @@
 //! Runs cases in worker processes, so that a driver's crash or hang costs one case.
 //!
-//! The [`Supervisor`] expands cases into a [`WorkerPool`], enters what comes back in the [`Recorder`], and
-//! reruns what was unexpected. The pool groups cases by kernel and feeds them to the workers that
-//! a [`Launcher`] starts. A [`Runner`] is a pool of one.
+//! The [`Supervisor`] expands cases into a [`WorkerPool`], passes the results to the [`Recorder`],
+//! and reruns unexpected failures. The pool groups cases by kernel and sends them to the workers
+//! that a [`Launcher`] starts. A [`Runner`] is a pool of one.
 
 mod capacity;
 mod driver_log;

@@ -55,14 +55,15 @@ pub fn spawn_worker(argument: &str) -> io::Result<(Child, Connection, Connection
         .stdin(OwnedFd::from(their_messages))
         .stdout(OwnedFd::from(their_output.try_clone()?))
         .stderr(OwnedFd::from(their_output))
-        // Its own group hears no Ctrl-C, and takes in the compilers that a driver starts.
+        // In its own process group, the worker gets no Ctrl-C, and is killed together with any
+        // compiler that the driver starts.
         .process_group(0)
         .spawn()?;
     Ok((child, messages, output))
 }
 
-/// Moves the supervisor's channel out of the driver's reach, and leaves the process's life in
-/// the supervisor's hands. Call it before any thread starts.
+/// Moves the supervisor's connection off standard input, where a driver might read it, and lets
+/// only the supervisor end this process. Call it before any thread starts.
 pub fn become_worker() -> io::Result<Connection> {
     let channel = Connection::from(io::stdin().as_fd().try_clone_to_owned()?);
     channel.local_addr()?;
@@ -98,7 +99,7 @@ pub fn exit_now() -> ! {
     unsafe { libc::_exit(1) }
 }
 
-/// Sends on what a driver has printed through C's buffered streams.
+/// Flushes what a driver has printed through C's buffered streams.
 pub fn flush_driver_output() {
     // SAFETY: a null stream means every stream.
     unsafe { libc::fflush(ptr::null_mut()) };

@@ -1,4 +1,5 @@
-//! Feeds cases to workers, and replaces the workers that are lost.
+//! Sends cases to workers, turns their replies, crashes and hangs into events, and replaces lost
+//! workers.
 
 use std::borrow::Borrow;
 use std::time::{Duration, Instant};
@@ -109,7 +110,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             if self.workers.iter().all(|state| state.sent.is_empty()) {
                 return Ok(None);
             }
-            // A case is overdue only if its result is not already on the way.
+            // Read pending messages before checking for timeouts, since a result may have arrived
+            // already.
             let mut message = self.launcher.receive(false);
             if message.is_none() {
                 if let Some(position) = self.workers.iter().position(|it| it.hangs(self.now)) {
@@ -127,7 +129,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         }
     }
 
-    /// After Ctrl-Z, or a machine's sleep, the cases in flight must not seem to have hung.
+    /// Advances the clock by at most half a second, so that cases do not time out over Ctrl-Z or a
+    /// suspend.
     fn tick(&mut self) {
         let before = mem::replace(&mut self.ticked, Instant::now());
         self.now += (self.ticked - before).as_secs_f64().min(0.5);
@@ -158,7 +161,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         }
     }
 
-    /// Starts one more worker, if there is a place and a case for it.
+    /// Starts one more worker, if the capacity allows it and a case is waiting for it.
     fn start_worker(&mut self) -> Result<bool, RunError> {
         let taken = self.workers.iter().map(|state| state.threads).sum();
         let Some(threads) = self.capacity.next_threads(self.workers.len(), taken) else {
@@ -263,7 +266,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         self.workers.remove(position)
     }
 
-    /// Returns the others.
+    /// Queues again the cases that had not started, and returns those that had.
     fn requeue_unstarted(&mut self, sent: Vec<SentCase<J>>) -> std::vec::IntoIter<SentCase<J>> {
         let (started, queued): (Vec<_>, _) = sent.into_iter().partition(|it| it.started.is_some());
         queued.into_iter().for_each(|sent| self.queue.push(sent.entry));
@@ -301,7 +304,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             return self.failed_to_start(&reason, &output);
         }
         if !was_running {
-            // A driver's own threads can strike between cases. The next case takes the blame.
+            // A driver's own threads can crash the worker between cases. The next case is then
+            // blamed.
             match state.sent.first_mut() {
                 Some(next) => next.started = Some(self.now),
                 None => return Ok(PoolEvent::Warning(format!("between cases, {reason}"))),

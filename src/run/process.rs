@@ -1,4 +1,4 @@
-//! Worker processes, as the supervisor holds them.
+//! Starts, talks to and kills worker processes.
 
 use std::process::Child;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -19,7 +19,7 @@ const TICK: Duration = Duration::from_millis(50);
 
 pub type WorkerId = u64;
 
-/// What was heard from a worker.
+/// What arrived on a worker's connection.
 pub enum WorkerMessage {
     Reply(Reply),
     /// A line that is no reply.
@@ -33,7 +33,7 @@ impl WorkerMessage {
     }
 }
 
-/// Starts workers, hears from them all, and sees that none outlives it.
+/// Starts workers, receives their messages, and ensures that none outlives it.
 pub struct Launcher {
     pub log: DriverLog,
     pub trace: bool,
@@ -152,7 +152,8 @@ impl Launcher {
         Ok(Worker { id, child, requests, output, tail })
     }
 
-    /// The next thing that any worker said, dismissed ones included. With `wait`, waits a little.
+    /// The next message from any worker, even one that was killed. With `wait`, blocks for up to
+    /// [`TICK`].
     pub fn receive(&self, wait: bool) -> Option<(WorkerId, WorkerMessage)> {
         if wait { self.receiver.recv_timeout(TICK).ok() } else { self.receiver.try_recv().ok() }
     }
@@ -179,7 +180,8 @@ impl Drop for Launcher {
         if let Some(spare) = self.spare.take() {
             self.kill(spare);
         }
-        // Whoever interrupts a run may want the device next. Otherwise, leaving soon matters more.
+        // After an interrupt, wait for the workers to release the device, since the user may need
+        // it next. Otherwise exit quickly.
         let wait_limit = Duration::from_millis(if platform::interrupted() { 2000 } else { 20 });
         let deadline = Instant::now() + wait_limit;
         for child in &mut self.killed {

@@ -43,7 +43,7 @@ impl ProgressDisplay {
     }
 
     pub fn print(&self, line: &str) {
-        // Whether anyone still listens does not matter to the run.
+        // A closed standard error must not stop the run.
         let _ = self.bar.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
 }

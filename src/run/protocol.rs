@@ -11,7 +11,7 @@ use crate::device::Device;
 use crate::ops::Setting;
 use crate::outcome::Observation;
 
-/// Names one request to run a case.
+/// Identifies one request to run a case.
 pub type Ticket = u64;
 
 /// [`Evidence`](crate::outcome::Evidence) as JSON. The supervisor only passes it on.
@@ -28,7 +28,7 @@ pub enum Request {
         threads: usize,
         trace: bool,
     },
-    /// Lanes take these in order.
+    /// The worker's threads take these in order.
     Run(Ticket, Box<Case>),
 }
 

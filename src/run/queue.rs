@@ -59,17 +59,17 @@ struct Assignment {
     built: bool,
 }
 
-/// How much a worker wants a kernel's next case, from least to most.
+/// How suitable a kernel's next case is for a worker, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
-    /// Another worker has it, and needs help.
+    /// Another worker has the kernel, but sharing it would end the run sooner.
     Helping,
     Unclaimed,
-    /// The lane would wait for a build that its worker has begun. That beats beginning another,
-    /// since a driver may build one kernel at a time.
+    /// The thread would wait for a build that its worker has begun. That is better than beginning
+    /// another, since a driver may build only one kernel at a time.
     Building,
     Built,
-    /// Nobody has it, and one lane should build it while the others work.
+    /// No worker has the kernel, and one thread should build it while the others run cases.
     BuildAhead,
 }
 
@@ -130,7 +130,8 @@ impl<J> CaseQueue<J> {
         Some((entry, priority != Priority::Built))
     }
 
-    /// Whether a worker is building no kernel that has cases waiting, and has few such.
+    /// Whether a worker should start on another kernel: its own are all built, and it has few of
+    /// them.
     fn should_build_ahead(&self, worker: WorkerId) -> bool {
         let assignments =
             self.active.iter().flat_map(|&position| &self.kernels[position].assignments);
@@ -138,7 +139,7 @@ impl<J> CaseQueue<J> {
         own.len() < MOST_AHEAD && own.iter().all(|assignment| assignment.built)
     }
 
-    /// Learns from a finished case.
+    /// Records that the worker has built the kernel, and updates the kernel's timings.
     pub fn finished(&mut self, worker: WorkerId, key: u64, had_to_build: bool, seconds: f64) {
         let kernel = &mut self.kernels[self.positions[&key]];
         for assignment in &mut kernel.assignments {

@@ -1,4 +1,4 @@
-//! Turns what happened into records, and keeps count of them.
+//! Gives each result its verdict, and writes it to the journal or holds it for a rerun.
 
 use super::event::CaseResult;
 use super::progress::ProgressDisplay;
@@ -8,7 +8,7 @@ use crate::outcome::{Observation, Outcome};
 use crate::plan::Rule;
 use crate::verdict::{self, Verdict, VerdictDetails};
 
-/// Counts of the settled cases.
+/// Counts of the cases that have their final record.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunCounts {
     pub cases: u64,
@@ -31,11 +31,11 @@ impl RunCounts {
 
 /// Failures that wait for their rerun.
 pub struct PendingRerun {
-    /// The records that stand unless the rerun clears them.
+    /// The records from the first attempt. They become final unless the rerun blames another case.
     pub failed: Vec<CaseRecord>,
-    /// The cases to run again: the blamed, and any that were in flight beside them.
+    /// The cases to run again: those that failed, and any that ran beside them.
     pub cases: Vec<PlannedCase>,
-    /// Whether a worker was lost over it.
+    /// Whether the failure ended its worker.
     pub is_fatal: bool,
 }
 
@@ -46,7 +46,7 @@ pub struct Recorder<'a> {
     pub rules: &'a [Rule],
     /// The shell command that runs the case with this ID alone.
     pub rerun: &'a dyn Fn(&str) -> String,
-    /// Each is on disk from the moment that it arises.
+    /// Each is also in `unconfirmed.jsonl`, in case the run is killed.
     pub pending: Vec<PendingRerun>,
 }
 
@@ -76,8 +76,8 @@ impl Recorder<'_> {
         }
     }
 
-    /// Settles cases that ended together, or holds them back for a rerun. Returns the bystanders
-    /// that are free to run as if nothing had happened.
+    /// Records cases that ended together, or holds them for a rerun. Returns the `concurrent` cases
+    /// that can simply be queued again.
     pub fn add_results(
         &mut self,
         ended: Vec<CaseResult<PlannedCase>>,
@@ -105,7 +105,7 @@ impl Recorder<'_> {
         Ok(Vec::new())
     }
 
-    /// Settles a failure after its rerun.
+    /// Writes a failure's final record after its rerun.
     pub fn confirm(&mut self, record: CaseRecord, recurred: bool) -> Result<(), WriteError> {
         let reproduced = (record.verdict == Verdict::Regression).then_some(recurred);
         self.commit(CaseRecord { reproduced, ..record })

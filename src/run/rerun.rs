@@ -11,7 +11,7 @@ use crate::journal::WriteError;
 use crate::text::count;
 use crate::verdict::Verdict;
 
-/// Settles every doubt, and those that the reruns raise. The pool must have no jobs.
+/// Reruns every pending failure, and any that the reruns add. The pool must have no jobs.
 pub fn rerun_pending(
     pool: &mut WorkerPool<PlannedCase>,
     recorder: &mut Recorder,
@@ -19,7 +19,8 @@ pub fn rerun_pending(
     while !recorder.pending.is_empty() {
         let failures = count(recorder.pending.len(), "unexpected failure");
         recorder.progress.print(&format!("running {failures} again"));
-        // Wrong results share workers, since a worker each would build every kernel anew.
+        // Wrong results are rerun in shared workers, since a worker for each would build every
+        // kernel again.
         let to_isolate = round(pool, recorder, WorkerMode::Shared, |rerun| !rerun.is_fatal)?;
         round(pool, recorder, WorkerMode::Isolated, |rerun| {
             rerun.is_fatal || to_isolate.contains(&rerun.failed[0].id)
@@ -28,7 +29,8 @@ pub fn rerun_pending(
     Ok(recorder.writer.clear_unconfirmed()?)
 }
 
-/// For a run that stops early: settles, as not rerun, the failures that no rerun could clear.
+/// For a run that stops early: makes final, without a rerun, the failures that involve only one
+/// case.
 pub fn commit_unambiguous(recorder: &mut Recorder) -> Result<(), WriteError> {
     let unambiguous: Vec<_> =
         recorder.pending.extract_if(.., |rerun| rerun.cases.len() == 1).collect();
@@ -38,8 +40,8 @@ pub fn commit_unambiguous(recorder: &mut Recorder) -> Result<(), WriteError> {
     if recorder.pending.is_empty() { recorder.writer.clear_unconfirmed() } else { Ok(()) }
 }
 
-/// Reruns the chosen doubts. Returns the IDs of cases that stay in doubt, since a worker was lost
-/// while they shared it.
+/// Reruns the `chosen` failures. Returns the IDs of the cases that must be rerun in isolation,
+/// since their shared worker was lost.
 fn round(
     pool: &mut WorkerPool<PlannedCase>,
     recorder: &mut Recorder,
@@ -81,8 +83,8 @@ fn round(
     Ok(to_isolate)
 }
 
-/// Where a suspect ends its worker again, alone, it is the culprit, and the others take their own
-/// results. Otherwise every blamed case keeps its first result.
+/// If a case ends its worker again when run alone, it takes the blame, and the others get the
+/// results of their reruns. Otherwise every failed case keeps its first result.
 fn decide(
     recorder: &mut Recorder,
     rerun: PendingRerun,
@@ -92,7 +94,7 @@ fn decide(
         reruns.into_iter().partition(|result| rerun.is_fatal && result.is_fatal);
     let mut first_records = if fatal_again.is_empty() { rerun.failed } else { Vec::new() };
 
-    // The culprits settle last: if the run is killed in between, they are the ones left blamed.
+    // Write `fatal_again` last: if the run is killed in between, only those remain unconfirmed.
     for result in others {
         match first_records.iter().position(|record| record.id == result.job.case.id) {
             Some(position) => {

@@ -1,4 +1,4 @@
-//! Takes a run from its first case to its last.
+//! The main loop of a run: expands cases, records their results, and reruns failures.
 
 use std::borrow::Borrow;
 use std::collections::HashMap;

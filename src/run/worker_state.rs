@@ -10,7 +10,7 @@ use crate::case::Case;
 
 /// How many of a worker's latest cases are remembered.
 const HISTORY: usize = 50;
-/// How many cases a lane is given at once while they are quick, so that it never waits for one.
+/// How many cases a thread is given at once while they are quick, so that it never waits for one.
 const DEPTH: usize = 4;
 /// Cases slower than this many seconds are not given ahead: another worker may be free sooner.
 const QUICK_SECONDS: f64 = 0.02;

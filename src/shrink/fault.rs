@@ -13,8 +13,8 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Whether a wrong value is seen to be another texel's depends on the data, so
-    /// [`WRONG_TEXEL`] and [`UNEXPLAINED`] are one fault.
+    /// [`WRONG_TEXEL`] and [`UNEXPLAINED`] count as one fault, since the random data decide which
+    /// of them shows.
     pub fn named(name: &str) -> Self {
         match name {
             "crash" => Self::Crash,

@@ -1,6 +1,6 @@
 //! Reduces a failing case while it keeps its fault, and prints the result as a C program.
 //!
-//! The `moves` propose simpler cases. The [`Search`] writes each as a plan in its [`ScratchPlans`],
+//! The `moves` propose simpler cases. The [`Search`] writes each as a plan in [`ScratchPlans`],
 //! loads and runs that plan as a user would, and keeps it if the [`Fault`] still shows.
 
 mod fault;

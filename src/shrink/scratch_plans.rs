@@ -38,14 +38,15 @@ impl ScratchPlans {
         Ok(Self { folder, device: device.clone(), origin: origin.into(), fault: fault.clone() })
     }
 
-    /// The case as a plan. That has a name of its own, so its ID and data outlast a move to
-    /// another file.
+    /// The case as a plan. The plan sets `name`, so that the case's ID and data do not depend on
+    /// the file's name.
     pub fn plan(&self, case: &Case) -> String {
         let name = format!("shrunk_{:06x}", xxh3_64(self.origin.as_bytes()) >> 40);
         self.write(case, &name, &self.fault.to_string())
     }
 
-    /// The first case as a plan under its first names, which give it the same data.
+    /// The original case as a plan with its original plan and test names, so that it gets the same
+    /// data.
     pub fn original_plan(&self, case: &Case) -> String {
         let mut names = self.origin.split('.');
         self.write(case, names.next().unwrap_or_default(), names.next().unwrap_or_default())

@@ -102,7 +102,7 @@ impl Search {
         if let Some(deadline) = self.deadline {
             let left =
                 deadline.checked_duration_since(Instant::now()).ok_or(SearchStop::OutOfTime)?;
-            // Only the whole timeout shows a hang.
+            // A hang needs its full timeout, so only other faults are cut short.
             if self.fault != Fault::Hang {
                 most = (left + GRACE).as_secs_f64();
             }
@@ -130,8 +130,8 @@ impl Search {
         Ok(false)
     }
 
-    /// The simplest of the kept cases that shows the fault in a new worker too, where no earlier
-    /// candidate has left its mark on the driver.
+    /// The simplest of the kept cases that also shows the fault in a fresh worker, whose driver has
+    /// no state from earlier candidates.
     pub fn confirm(&mut self) -> Result<Option<FailingCase>, RunError> {
         for FailingCase { plan, seed, .. } in self.kept.clone().into_iter().rev() {
             let setting = Setting { seed, ..self.setting.clone() };

@@ -1,4 +1,4 @@
-//! Holds the extent of a failure against a rule's `at_most`, and finds a bound for one.
+//! Compares the extent of a failure with a rule's `at_most`, and proposes a bound for a failure.
 
 use crate::outcome::Extent;
 use crate::plan::AtMost;

@@ -9,7 +9,7 @@ use proptest::sample::select;
 use crate::strategies::{ends, for_each_format, models, pick, scenes};
 use crate::support::*;
 
-/// The doubts, which must be the same with every instruction set.
+/// The unverified indices, which must be the same with every instruction set.
 fn unverified(find: impl Fn(Vectors) -> Vec<usize>) -> Vec<usize> {
     let unverified = find(Vectors::best());
     assert!(unverified.is_sorted_by(|a, b| a < b));
@@ -55,7 +55,7 @@ fn a_read_that_the_fast_path_verifies_is_accepted() {
             checked.set(checked.get() + 1);
         }
     });
-    assert!(checked.get() > 50_000, "only {checked:?} results were not doubted");
+    assert!(checked.get() > 50_000, "only {checked:?} results were verified");
 }
 
 #[test]
@@ -80,14 +80,14 @@ fn a_normalized_nearest_read_is_unverified_only_past_a_tenth_of_a_texel() {
     let shape = Shape::new(ImageType::D2, [2, 2, 1]);
     let mut image = Image::new(codec(O::R, T::UnsignedInt8), shape, 1);
     image.bytes_mut(0).copy_from_slice(&[1, 2, 3, 4]);
-    let doubted = |normalized: bool, at: [f32; 2], red: u32| {
+    let is_unverified = |normalized: bool, at: [f32; 2], red: u32| {
         let sampler = Sampler::new(normalized, Addressing::ClampToEdge, Filter::Nearest);
         let parts = at.map(|part| if normalized { part / 2.0 } else { part }.to_bits());
         let reader = Reader::new(&image, sampler, Model::default());
         let lookups = Lookups::new(&parts, 2, false, 0.0);
         unverified(|vectors| reader.unverified(lookups, &[[red, 0, 0, 1]], vectors)) == [0]
     };
-    let each_texel = |normalized, at| [1, 2, 3, 4].map(|red| doubted(normalized, at, red));
+    let each_texel = |normalized, at| [1, 2, 3, 4].map(|red| is_unverified(normalized, at, red));
     assert_eq!(each_texel(true, [0.91, 1.09]), [false; 4]);
     assert_eq!(each_texel(true, [0.89, 1.09]), [false, true, false, true]);
     assert_eq!(each_texel(true, [0.91, 1.11]), [true, true, false, false]);
@@ -178,7 +178,7 @@ fn a_write_that_the_fast_path_verifies_is_accepted() {
             checked.set(checked.get() + 1);
         }
     });
-    assert!(checked.get() > 30_000, "only {checked:?} texels were not doubted");
+    assert!(checked.get() > 30_000, "only {checked:?} texels were verified");
 }
 
 #[test]

@@ -1,7 +1,6 @@
-//! Mistakes in the OpenCL C of a test's own template that would otherwise be laid to the driver.
-//!
-//! This is no compiler. It refuses only what is certain, so whatever a macro, a typedef, an `#if` or
-//! an `#include` could put right is left to the driver.
+//! Finds mistakes in the OpenCL C of a test's own template, which would otherwise be blamed on the
+//! driver. This is not a compiler: it leaves alone whatever a macro, a typedef, an `#if` or an
+//! `#include` could make valid.
 
 mod code;
 mod error;

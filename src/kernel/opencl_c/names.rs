@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::code::{Token, TokenizedSource};
 use super::error::SourceError;
 
-/// How to come by `name`, if a template could expect to have it.
+/// Advice on declaring `name`, if it is one that the bundled templates provide.
 fn advice(name: &str) -> Option<&'static str> {
     Some(match name {
         "has_sample" | "sample_index" | "PLACE" => {
@@ -56,8 +56,8 @@ pub fn check(code: &TokenizedSource) -> Result<(), SourceError> {
     Ok(())
 }
 
-/// Each function, or other declaration at file scope. With `#if`, braces need not pair up, so all
-/// is one.
+/// Splits `tokens` into functions and other declarations at file scope. If a brace is under an
+/// `#if`, braces may not pair up, so the whole file is one scope.
 fn scopes<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     if tokens.iter().any(|token| !token.is_certain && matches!(token.text, "{" | "}")) {
         return vec![tokens];

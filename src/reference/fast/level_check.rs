@@ -39,7 +39,7 @@ impl Chunk<'_> {
 }
 
 impl<'a> LevelCheck<'a> {
-    /// A sieve for about `count` lookups.
+    /// `count` is roughly how many lookups will be checked.
     pub fn new(reader: Reader<'a>, level: u32, count: usize, vectors: Vectors) -> Self {
         let (size, rules) =
             (reader.image.shape(level).size, Vec::from_iter(reader.axis_rules(level)));
@@ -55,8 +55,8 @@ impl<'a> LevelCheck<'a> {
         }
     }
 
-    /// Appends the chunk's `unverified`. Under a nearest filter, each position is first moved by its
-    /// axis's part of `shifts`.
+    /// Appends the indices of the chunk's results that do not match to `unverified`. Under a
+    /// nearest filter, each position is first moved by its axis's part of `shifts`.
     pub fn check_chunk(&mut self, chunk: Chunk, shifts: [f32; 3], unverified: &mut Vec<usize>) {
         let verified = &mut [false; CHUNK];
         dispatch!(self.vectors.0, simd => {

@@ -1,5 +1,5 @@
-//! The fast paths. Each accepts the common right answers, many at a time, and leaves the rest
-//! to the exact path as *doubts*. It accepts nothing that the exact path rejects or notes.
+//! The vectorized fast paths. Each verifies the common right results, and returns the indices of
+//! the rest for the exact path to judge. It verifies nothing that the exact path rejects or notes.
 
 mod level_check;
 mod lookups;
@@ -42,8 +42,8 @@ impl Vectors {
     }
 }
 
-/// Appends the indices, from `start` on, that are not `verified`. It takes no branch for each, since
-/// doubts lie where none could be predicted.
+/// Appends the indices, from `start` on, that are not `verified`. The loop is branchless, since the
+/// pattern is unpredictable.
 #[inline(always)]
 fn push_unverified(indices: &mut Vec<usize>, start: usize, verified: &[bool]) {
     if verified.iter().fold(true, |all, &verified| all & verified) {

@@ -24,7 +24,7 @@ pub(crate) struct FastRead<'a> {
 }
 
 impl<'a> FastRead<'a> {
-    /// A screen for about `count` lookups `like` these.
+    /// `like` is a sample of the lookups to come, of which there are about `count`.
     pub fn new(reader: Reader<'a>, like: Lookups, count: usize, vectors: Vectors) -> Self {
         let Reader { image, sampler, model, .. } = reader;
         let is_linear = sampler.filter == Filter::Linear;
@@ -68,9 +68,9 @@ impl LevelCheck<'_> {
         unverified
     }
 
-    /// The doubts of a normalized nearest read. Many coordinates lie on an edge between texels,
-    /// where texture hardware takes the lower one; so when much is doubted, this tries leaning
-    /// that way too. A lean picks no texel that the whole slack or none would not.
+    /// Checks a normalized nearest read. Many coordinates lie on an edge between texels, where
+    /// texture hardware takes the lower one. So after a chunk with many misses, this switches a
+    /// small negative bias on or off. The bias selects no texel that the tolerance does not allow.
     fn check_with_bias(&mut self, lookups: Lookups, results: &[Color]) -> Vec<usize> {
         let slack = self.reader.model.limits.nearest_texels as f32;
         let mut biases = [0.0, if slack < 1.0 { -slack / 16.0 } else { 0.0 }];
@@ -85,7 +85,8 @@ impl LevelCheck<'_> {
         unverified
     }
 
-    /// Drops the `unverified` that a normalized coordinate explains by being off by the slack, or not.
+    /// Retries the `unverified` lookups with each axis shifted by 0, minus and plus the tolerance.
+    /// Returns those that still do not match.
     fn retry_shifted(
         &mut self,
         lookups: Lookups,

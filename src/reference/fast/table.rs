@@ -46,7 +46,8 @@ pub struct TexelTable<'a> {
 }
 
 impl<'a> TexelTable<'a> {
-    /// Decodes the whole level beforehand if `taps` lookups repay that.
+    /// Decodes the whole level up front if it is small and has no more texels than there are
+    /// `taps`.
     pub fn new(reader: &Reader<'a>, level: u32, taps: usize) -> Self {
         let (codec, filter, model) = (reader.image.codec(), reader.sampler.filter, reader.model);
         let constant = |one: bool| match filter {
@@ -182,8 +183,8 @@ fn run(allowed: Allowed) -> [u32; 2] {
     [first, last - first]
 }
 
-/// The slack gives up a thousandth for rounding. A subnormal one gives up all, since some
-/// processors take a hundred times as long over those.
+/// The tolerance is cut by 0.1% to allow for rounding. A subnormal tolerance becomes 0, since some
+/// processors are a hundred times slower on subnormals.
 fn tap(tap: Tap) -> [u32; 2] {
     let slack = (tap.slack * 0.999) as f32;
     [tap.value as f32, if slack.is_subnormal() { 0.0 } else { slack }].map(f32::to_bits)

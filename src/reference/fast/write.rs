@@ -1,4 +1,5 @@
-//! The fast path of a write: hold a chunk of stored codes against their inputs, channel by channel.
+//! The fast path of a write: compares a chunk of stored codes with their inputs, channel by
+//! channel.
 
 use std::array::from_fn;
 use std::iter::zip;
@@ -160,7 +161,7 @@ fn check_channel(
                 is_normal & (rte & (magnitude == nearest) | rtz & (magnitude == rebiased >> 13))
             });
         }
-        // The thousandth is for the rounding of the ends.
+        // The 0.001 allows for rounding in `SRGB_ENDS`.
         Encoding::Srgb
             if !model.has(Cause::SrgbNotEncoded)
                 && model.limits.write_codes > SRGB_ERROR + 0.001 =>

@@ -109,7 +109,7 @@ impl<T: Serialize> Serialize for Interner<T> {
 }
 
 impl<'a> PageData<'a> {
-    /// Holds the cases of all `runs`, and as yet no results.
+    /// Lists the cases of all `runs`. [`Self::add`] then adds each run's results.
     pub fn new(runs: &[Run<'a>]) -> Self {
         let mut overview = Overview::default();
         overview.texts.position(String::new());

@@ -1,5 +1,5 @@
-//! One page that works offline. Its template renders what a reader needs first, which so shows
-//! where scripts are forbidden; its scripts render the cases.
+//! One page that works offline. The template renders the summary, so that it shows even where
+//! scripts are blocked. Scripts render the cases.
 
 mod data;
 

@@ -12,7 +12,7 @@ use crate::shrink::Search;
 
 type Edit = fn(&mut Case);
 
-/// Those that cost no build come first.
+/// The edits that need no new kernel come first.
 const RESETS: &[(EditScope, Edit)] = &[
     (EditScope::Queue, |case| case.repeat = 1),
     (EditScope::Queue, |case| case.profile = false),
@@ -55,7 +55,8 @@ fn apply(search: &mut Search, needed: EditScope, edit: impl FnOnce(&mut Case)) -
     search.attempt(candidate).map(drop)
 }
 
-/// Leaves the case to the bundled kernel and the reference, if they show the fault as well.
+/// Drops the test's own template and `expect`, if the bundled kernel and the reference show the
+/// fault too.
 pub fn drop_template_and_expect(search: &mut Search) -> MoveResult {
     let case = &search.best().case;
     if EditScope::of(case) != EditScope::Host {

@@ -1,4 +1,5 @@
-//! Changes a case's size or levels, and takes what it pins along.
+//! Changes a case's size or levels, and adjusts its pinned texels, coordinates and regions to
+//! match.
 
 use std::array::from_fn;
 
@@ -7,7 +8,7 @@ use crate::case::Case;
 use crate::plan::value::{Coords, Destination, Level, Mips, Number, Op, Regions};
 use crate::reference::{ImageType, Shape};
 
-/// The end of an axis that stays.
+/// Which end of an axis is kept when it is cut.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
     Start,

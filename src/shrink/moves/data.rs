@@ -16,7 +16,7 @@ use crate::shrink::{FailingCase, Search, repro};
 /// The most texels that a plan is given by value.
 const MOST_LISTED: usize = 16;
 
-/// Plain data; failing that, a small image full of the one texel that went wrong.
+/// Tries plain data, and then a small image filled with the texel that went wrong.
 pub fn plain(search: &mut Search) -> MoveResult {
     let case = search.best().case.clone();
     if case.data == Data::Plain || search.attempt([with_plain_data(&case)])? {

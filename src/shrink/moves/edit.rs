@@ -12,9 +12,11 @@ pub type MoveResult = Result<(), SearchStop>;
 /// How much of a case may change. Each allows what those before it do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EditScope {
-    /// With `expect_error`, almost any change could make the call legal.
+    /// Only `repeat`, `profile` and `pedantic`. With `expect_error`, almost any other change could
+    /// make the call legal.
     Queue,
-    /// `expect` and an own template may count on the image, the sampler and the coordinates.
+    /// Also pitches, memory flags and blocking. `expect` and a test's own template may depend on
+    /// the image, the sampler and the coordinates.
     Host,
     All,
 }
@@ -31,7 +33,8 @@ impl EditScope {
     }
 }
 
-/// A test that leaves its size open cannot count on it.
+/// Whether the size may change. `expect` or a template cannot depend on a size that the test left
+/// open.
 pub fn may_resize(search: &Search) -> bool {
     let (first, case) = (&search.first().case, &search.best().case);
     match EditScope::of(case) {
@@ -63,7 +66,7 @@ pub fn shape(case: &Case) -> Option<Shape> {
     Some(Shape::new(case.image, [x, y, z]))
 }
 
-/// The case with plain data, unless its data are given or it may count on them.
+/// The case with plain data, unless it pins its texels or has `expect_error`.
 pub fn with_plain_data(case: &Case) -> Case {
     let is_free = EditScope::of(case) > EditScope::Queue && case.pinned.texels.is_empty();
     Case { data: if is_free { Data::Plain } else { case.data }, ..case.clone() }

@@ -1,7 +1,7 @@
 //! The ways in which a case can be made simpler.
 //!
-//! A move must leave a case that a correct driver passes. The reference sees to that, except where
-//! the test makes claims of its own: see [`EditScope`].
+//! A move must leave a case that a correct driver passes. The reference ensures that, unless the
+//! test has its own `expect`, `expect_error` or template: see [`EditScope`].
 
 mod axes;
 mod crop;

@@ -8,7 +8,7 @@ use crate::plan::value::{Destination, Length, Level, Mips, Pitch, Regions, Size}
 use crate::shrink::Search;
 use crate::shrink::search::SearchStop;
 
-/// One of a case's numbers, on an axis.
+/// Gives access to one number in a case, for an axis.
 type NumberField = fn(&mut Case, usize) -> Option<&mut usize>;
 
 /// Each with its least value.
@@ -68,7 +68,8 @@ fn lower_levels(search: &mut Search) -> MoveResult {
 
 pub fn lower_size(search: &mut Search) -> MoveResult {
     let size = |search: &Search| shape(&search.best().case).map_or([1; 3], |shape| shape.size);
-    // All axes at once, which spares the runs on an image that is still long on the others.
+    // Cut all axes at once first, which avoids slow runs on an image that is still long on the
+    // other axes.
     for most in [1, 2, 4, 16] {
         let smaller = size(search).map(|length| length.min(most));
         if smaller == size(search) || resize(search, smaller)? {

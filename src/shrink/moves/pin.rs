@@ -12,7 +12,7 @@ use crate::plan::value::{
 use crate::reference::Class;
 use crate::shrink::{FailingCase, Search, repro};
 
-/// Replaces a kind of size by one size.
+/// Replaces `random`, `small`, `edges` or `max` by one exact size.
 pub fn size(search: &mut Search) -> MoveResult {
     let FailingCase { case, seed, .. } = search.best().clone();
     let is_illegal_size =
@@ -40,7 +40,8 @@ pub fn size(search: &mut Search) -> MoveResult {
             *size = Some(exact(to));
         }
     });
-    // The new ID brings new data and regions, in which the fault may not show by itself.
+    // A new ID seeds new data and regions, which may miss the fault. So also try with its place
+    // pinned.
     let placed = match EditScope::of(&case) {
         EditScope::All => placed(&with_destination, &witness),
         _ => Vec::new(),
