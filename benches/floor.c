@@ -180,8 +180,8 @@ static void run(const struct job *job, struct thread_state *state)
                  state->texels, 0, NULL, NULL);
         CALL(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &count, &group, 0, NULL, NULL);
         if (writes)
-            CALL(clEnqueueReadImage, queue, image, CL_TRUE, origin, region, 0, 0, state->host_colors,
-                 0, NULL, NULL);
+            CALL(clEnqueueReadImage, queue, image, CL_TRUE, origin, region, 0, 0,
+                 state->host_colors, 0, NULL, NULL);
         else
             CALL(clEnqueueReadBuffer, queue, state->colors, CL_TRUE, 0, count * COLOR_BYTES,
                  state->host_colors, 0, NULL, NULL);

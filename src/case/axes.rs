@@ -4,26 +4,26 @@ use super::Case;
 use crate::plan::value::{
     Access, Coords, Destination, MemFlag, Mips, Op, SamplerSource, TestFormat,
 };
-use crate::plan::{Axis, Choice, Value};
+use crate::plan::{Choice, PlanAxis, Value};
 use crate::reference::{Addressing, ImageType};
 
 /// Binds each axis that is one field of [`Case`] to its kind of [`Value`].
 macro_rules! fields {
     ($($axis:ident: $field:ident = $kind:ident,)*) => {
         impl Case {
-            pub(super) fn set(&mut self, axis: Axis, value: &Value) {
+            pub(super) fn set(&mut self, axis: PlanAxis, value: &Value) {
                 match (axis, value) {
-                    $((Axis::$axis, Value::$kind(value)) => self.$field.clone_from(value),)*
-                    (Axis::Region, Value::Region(region, _)) => self.region = *region,
+                    $((PlanAxis::$axis, Value::$kind(value)) => self.$field.clone_from(value),)*
+                    (PlanAxis::Region, Value::Region(region, _)) => self.region = *region,
                     _ => {}
                 }
             }
 
             /// The value on an axis that is one field.
-            pub(super) fn get(&self, axis: Axis) -> Option<Value> {
+            pub(super) fn get(&self, axis: PlanAxis) -> Option<Value> {
                 match axis {
-                    $(Axis::$axis => Some(Value::$kind(self.$field.clone())),)*
-                    Axis::Region => Some(Value::Region(self.region, self.image.axes().len())),
+                    $(PlanAxis::$axis => Some(Value::$kind(self.$field.clone())),)*
+                    PlanAxis::Region => Some(Value::Region(self.region, self.image.axes().len())),
                     _ => None,
                 }
             }
@@ -59,39 +59,45 @@ fields! {
 
 impl Case {
     /// Whether the case has a value on `axis`. It looks only at axes that are chosen before it.
-    pub(super) fn applies(&self, axis: Axis) -> bool {
+    pub(super) fn applies(&self, axis: PlanAxis) -> bool {
         let has_mips = self.mips != Mips::None;
         match axis {
-            Axis::Op | Axis::Image | Axis::Order | Axis::Type => true,
+            PlanAxis::Op | PlanAxis::Image | PlanAxis::Order | PlanAxis::Type => true,
             _ if self.op == Op::Formats || !axis.row().ops.contains(&self.op) => false,
-            Axis::Level => has_mips,
-            Axis::Filter | Axis::Addressing => self.has_sampler(),
-            Axis::MipFilter | Axis::Lod | Axis::LodClamp => has_mips && self.has_sampler(),
-            Axis::ToImage | Axis::ToOrder | Axis::ToType | Axis::ToSize | Axis::ToOrigin => {
-                self.to != Some(Destination::Buffer)
+            PlanAxis::Level => has_mips,
+            PlanAxis::Filter | PlanAxis::Addressing => self.has_sampler(),
+            PlanAxis::MipFilter | PlanAxis::Lod | PlanAxis::LodClamp => {
+                has_mips && self.has_sampler()
             }
+            PlanAxis::ToImage
+            | PlanAxis::ToOrder
+            | PlanAxis::ToType
+            | PlanAxis::ToSize
+            | PlanAxis::ToOrigin => self.to != Some(Destination::Buffer),
             _ => true,
         }
     }
 
     /// The first value of an axis, which IDs leave out.
-    pub(super) fn first(&self, axis: Axis) -> &'static Choice {
-        let is_write = axis == Axis::Access && self.op == Op::Write;
+    pub(super) fn first(&self, axis: PlanAxis) -> &'static Choice {
+        let is_write = axis == PlanAxis::Access && self.op == Op::Write;
         &axis.row().named[if is_write { Access::WriteOnly as usize } else { 0 }]
     }
 
     /// The value of an axis that the test leaves unset. It may depend on earlier axes.
-    pub(super) fn implied(&self, axis: Axis) -> &'static Choice {
+    pub(super) fn implied(&self, axis: PlanAxis) -> &'static Choice {
         let value = match axis {
-            Axis::Access if self.op == Op::Query && self.mem_flags.has(MemFlag::WriteOnly) => {
+            PlanAxis::Access if self.op == Op::Query && self.mem_flags.has(MemFlag::WriteOnly) => {
                 Value::Access(Access::WriteOnly)
             }
-            Axis::Sampler if self.forbids_sampler() => Value::Sampler(SamplerSource::None),
-            Axis::Coords if !self.has_sampler() => Value::Coords(Coords::Int),
-            Axis::Coords if self.mips != Mips::None || self.repeats() => {
+            PlanAxis::Sampler if self.forbids_sampler() => Value::Sampler(SamplerSource::None),
+            PlanAxis::Coords if !self.has_sampler() => Value::Coords(Coords::Int),
+            PlanAxis::Coords if self.mips != Mips::None || self.repeats() => {
                 Value::Coords(Coords::Normalized)
             }
-            Axis::Jitter if self.addressing == Addressing::None || !self.pinned.at.is_empty() => {
+            PlanAxis::Jitter
+                if self.addressing == Addressing::None || !self.pinned.at.is_empty() =>
+            {
                 Value::Bool(false)
             }
             _ => return self.first(axis),

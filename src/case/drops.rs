@@ -9,12 +9,12 @@ use crate::plan::value::{
     Access, Builtin, Coords, Destination, Length, LodClamp, MemFlag, Mips, Op, Pitch,
     SamplerSource, Size,
 };
-use crate::plan::{Axis, Value};
+use crate::plan::{PlanAxis, Value};
 use crate::reference::{Addressing, ChannelType, Class, Codec, Filter, Format, ImageType};
 
 pub struct DropRule {
     /// It is tried once this axis is chosen, and may look only at that axis and earlier ones.
-    at: Axis,
+    at: PlanAxis,
     /// An error points at the first of these keys that the test sets.
     pub keys: &'static [&'static str],
     /// Whether a driver must refuse the combination, so that `expect_error` lets it through.
@@ -30,7 +30,7 @@ pub struct DropRule {
 type IsBroken = fn(&PartialCase, &Case) -> bool;
 
 const fn untestable(
-    at: Axis,
+    at: PlanAxis,
     keys: &'static [&str],
     text: &'static str,
     is_broken: IsBroken,
@@ -47,7 +47,7 @@ const fn untestable(
 }
 
 const fn illegal(
-    at: Axis,
+    at: PlanAxis,
     keys: &'static [&str],
     text: &'static str,
     is_broken: IsBroken,
@@ -56,7 +56,7 @@ const fn illegal(
 }
 
 const fn not_a_format(
-    at: Axis,
+    at: PlanAxis,
     keys: &'static [&str],
     text: &'static str,
     is_broken: IsBroken,
@@ -72,143 +72,143 @@ impl DropRule {
 
 /// Stands for the test's own `exclude` in counts and messages. `Exclusions` does the matching.
 pub static EXCLUDED: DropRule =
-    untestable(Axis::Op, &["exclude"], "`exclude` leaves it out", |_, _| false);
+    untestable(PlanAxis::Op, &["exclude"], "`exclude` leaves it out", |_, _| false);
 
 #[rustfmt::skip]
 pub static RULES: &[DropRule] = &[
     // [API: Image Format Descriptor] [API: Restrictions on Depth/Stencil Images]
-    not_a_format(Axis::Type, &["type", "order"], "the order and the type are not a legal format",
+    not_a_format(PlanAxis::Type, &["type", "order"], "the order and the type are not a legal format",
         |_, case| !case.format.like.is_legal()),
-    not_a_format(Axis::Type, &["order", "image"], "depth orders need a 2d, 2d_buffer or 2d_array image",
+    not_a_format(PlanAxis::Type, &["order", "image"], "depth orders need a 2d, 2d_buffer or 2d_array image",
         |_, case| !allows_format(case.format.like, case.image)),
-    not_a_format(Axis::ToType, &["to"], "the destination's format is not legal for its image type",
+    not_a_format(PlanAxis::ToType, &["to"], "the destination's format is not legal for its image type",
         |_, case| case.to_image().is_some_and(|(image, to)| !to.like.is_legal() || !allows_format(to.like, image))),
 
     // [API: Creating Image Objects] [API: Setting Kernel Arguments]
-    illegal(Axis::MemFlags, &["mem_flags"], "the memory flags contradict each other",
+    illegal(PlanAxis::MemFlags, &["mem_flags"], "the memory flags contradict each other",
         |_, case| case.mem_flags.contradict()),
-    illegal(Axis::MemFlags, &["mem_flags"], "transfer and map cannot use host_no_access",
+    illegal(PlanAxis::MemFlags, &["mem_flags"], "transfer and map cannot use host_no_access",
         |_, case| matches!(case.op, Op::Transfer | Op::Map) && case.mem_flags.has(MemFlag::HostNoAccess)),
-    untestable(Axis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
+    untestable(PlanAxis::Access, &["access"], "read and convert cannot use write_only access, nor write read_only",
         |_, case| matches!((case.op, case.access), (Op::Read | Op::Convert, Access::WriteOnly) | (Op::Write, Access::ReadOnly))),
-    untestable(Axis::Access, &["mem_flags"], "a read_write image cannot be read_only or write_only memory",
+    untestable(PlanAxis::Access, &["mem_flags"], "a read_write image cannot be read_only or write_only memory",
         |_, case| case.access == Access::ReadWrite && case.flag_forbids_access()),
-    illegal(Axis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
+    illegal(PlanAxis::Access, &["mem_flags"], "a memory flag forbids what the kernel does",
         |_, case| case.flag_forbids_access()),
-    untestable(Axis::Pitch, &["pitch"], "a short or misaligned pitch needs host memory or a 2d_buffer image, and a row that makes it illegal",
+    untestable(PlanAxis::Pitch, &["pitch"], "a short or misaligned pitch needs host memory or a 2d_buffer image, and a row that makes it illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && !sends_illegal_pitch(case)),
-    illegal(Axis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
+    illegal(PlanAxis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned)),
 
     // [API: Reading, Writing and Copying Image Objects]
-    illegal(Axis::ToType, &["to"], "a copy needs the same format on both sides",
+    illegal(PlanAxis::ToType, &["to"], "a copy needs the same format on both sides",
         |_, case| case.op == Op::Copy && case.to_image().is_some_and(|(_, to)| to.codes != case.format.codes)),
-    untestable(Axis::To, &["to"], "only a copy can go to a buffer",
+    untestable(PlanAxis::To, &["to"], "only a copy can go to a buffer",
         |_, case| case.op == Op::Convert && case.to == Some(Destination::Buffer)),
-    untestable(Axis::ToImage, &["to"], "convert needs two image types with as many axes",
+    untestable(PlanAxis::ToImage, &["to"], "convert needs two image types with as many axes",
         |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(image, _)| image.axes().len() != case.image.axes().len())),
-    untestable(Axis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
+    untestable(PlanAxis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
         |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(_, to)| !converts(case.format.like, to.like))),
-    untestable(Axis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
+    untestable(PlanAxis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
         |_, case| case.builtin == Builtin::Half && !takes_half(case.format.like)),
 
     // cl_khr_mipmap_image
-    illegal(Axis::Mips, &["mips"], "buffer images and depth formats cannot have mips",
+    illegal(PlanAxis::Mips, &["mips"], "buffer images and depth formats cannot have mips",
         |_, case| has_mips(case) && any_image(case, |image, format| image.is_buffer() || format.order.is_depth())),
-    illegal(Axis::Mips, &["mips"], "an image with mips cannot take a host pointer",
+    illegal(PlanAxis::Mips, &["mips"], "an image with mips cannot take a host pointer",
         |_, case| has_mips(case) && case.mem_flags.take_pointer()),
-    untestable(Axis::Mips, &["mips"], "mips have no read_write or half built-ins",
+    untestable(PlanAxis::Mips, &["mips"], "mips have no read_write or half built-ins",
         |_, case| has_mips(case) && (case.access == Access::ReadWrite || case.builtin == Builtin::Half)),
-    untestable(Axis::Coords, &["coords", "sampler", "mips"], "a read with mips needs a sampler and normalized coordinates",
+    untestable(PlanAxis::Coords, &["coords", "sampler", "mips"], "a read with mips needs a sampler and normalized coordinates",
         |_, case| has_mips(case) && case.op == Op::Read && case.coords != Coords::Normalized),
-    untestable(Axis::MipFilter, &["mip_filter"], "integer reads cannot use a linear mip filter",
+    untestable(PlanAxis::MipFilter, &["mip_filter"], "integer reads cannot use a linear mip filter",
         |_, case| case.mip_filter == Filter::Linear && case.format.like.class() != Class::Float),
-    untestable(Axis::LodClamp, &["sampler"], "a sampler declared in source has no linear mip filter or lod_clamp",
+    untestable(PlanAxis::LodClamp, &["sampler"], "a sampler declared in source has no linear mip filter or lod_clamp",
         |_, case| case.sampler != SamplerSource::Argument && (case.mip_filter == Filter::Linear || case.lod_clamp != LodClamp::None)),
 
     // [C: Samplers] [C: Built-in Image Read Functions]
-    untestable(Axis::Sampler, &["sampler"], "read_write images and 1d_buffer images cannot use a sampler",
+    untestable(PlanAxis::Sampler, &["sampler"], "read_write images and 1d_buffer images cannot use a sampler",
         |_, case| case.has_sampler() && case.forbids_sampler()),
-    untestable(Axis::Filter, &["filter"], "integer reads cannot use a linear filter",
+    untestable(PlanAxis::Filter, &["filter"], "integer reads cannot use a linear filter",
         |_, case| case.filter == Filter::Linear && case.format.like.class() != Class::Float),
-    untestable(Axis::Coords, &["coords"], "a read without a sampler needs integer coordinates",
+    untestable(PlanAxis::Coords, &["coords"], "a read without a sampler needs integer coordinates",
         |_, case| case.op == Op::Read && !case.has_sampler() && case.coords != Coords::Int),
-    untestable(Axis::Coords, &["coords"], "the repeat modes need normalized coordinates",
+    untestable(PlanAxis::Coords, &["coords"], "the repeat modes need normalized coordinates",
         |_, case| case.repeats() && case.coords != Coords::Normalized),
-    untestable(Axis::Coords, &["coords"], "integer coordinates cannot use a linear filter",
+    untestable(PlanAxis::Coords, &["coords"], "integer coordinates cannot use a linear filter",
         |_, case| case.coords == Coords::Int && case.filter == Filter::Linear),
-    untestable(Axis::Level, &["size", "level"], "a linear filter with no addressing needs two texels on each axis",
+    untestable(PlanAxis::Level, &["size", "level"], "a linear filter with no addressing needs two texels on each axis",
         |_, case| case.filter == Filter::Linear && case.addressing == Addressing::None && has_one_texel_axis(case)),
 
     // Sizes and regions.
-    untestable(Axis::Size, &["size"], "the size has an axis that the image type lacks",
-        |partial, _| matches!(partial.chosen.on(Axis::Size).value, Value::Lengths(_))),
-    untestable(Axis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
+    untestable(PlanAxis::Size, &["size"], "the size has an axis that the image type lacks",
+        |partial, _| matches!(partial.chosen.on(PlanAxis::Size).value, Value::Lengths(_))),
+    untestable(PlanAxis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
         |partial, case| !partial.sweep.test.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
-    illegal(Axis::Size, &["size"], "a length of 0 or max+1 is illegal",
+    illegal(PlanAxis::Size, &["size"], "a length of 0 or max+1 is illegal",
         |_, case| is_out_of_range(case.size)),
-    illegal(Axis::Size, &["mips"], "the size cannot have that many mip levels",
+    illegal(PlanAxis::Size, &["mips"], "the size cannot have that many mip levels",
         |_, case| has_mips(case) && !fit::has_level_count(case, largest(case))),
-    untestable(Axis::Level, &["level"], "a kernel cannot use a mip level that the image does not have",
+    untestable(PlanAxis::Level, &["level"], "a kernel cannot use a mip level that the image does not have",
         |_, case| matches!(case.op, Op::Read | Op::Write | Op::Convert) && has_mips(case) && !fit::has_level(case, largest(case))),
-    illegal(Axis::Level, &["level"], "the image does not have that mip level",
+    illegal(PlanAxis::Level, &["level"], "the image does not have that mip level",
         |_, case| has_mips(case) && !fit::has_level(case, largest(case))),
-    untestable(Axis::Region, &["region"], "the region needs one part for each axis of the image type",
-        |partial, case| matches!(partial.chosen.on(Axis::Region).value, Value::Region(_, parts @ 1..) if parts != case.image.axes().len())),
-    illegal(Axis::Region, &["region"], "the region is empty, or outside the image or one of its levels",
+    untestable(PlanAxis::Region, &["region"], "the region needs one part for each axis of the image type",
+        |partial, case| matches!(partial.chosen.on(PlanAxis::Region).value, Value::Region(_, parts @ 1..) if parts != case.image.axes().len())),
+    illegal(PlanAxis::Region, &["region"], "the region is empty, or outside the image or one of its levels",
         |_, case| fit::region(case).is_some_and(|region| !fit::holds_region(case, largest(case), region))),
-    untestable(Axis::ToSize, &["to"], "the destination's size has an axis that its image type lacks",
-        |partial, _| matches!(partial.chosen.on(Axis::ToSize).value, Value::Lengths(_))),
-    illegal(Axis::ToSize, &["to"], "the destination's length of 0 or max+1 is illegal",
+    untestable(PlanAxis::ToSize, &["to"], "the destination's size has an axis that its image type lacks",
+        |partial, _| matches!(partial.chosen.on(PlanAxis::ToSize).value, Value::Lengths(_))),
+    illegal(PlanAxis::ToSize, &["to"], "the destination's length of 0 or max+1 is illegal",
         |_, case| matches!(case.to, Some(Destination::Image { size: Some(size), .. }) if is_out_of_range(size))),
-    illegal(Axis::ToSize, &["to"], "the destination cannot have the source's mip levels",
+    illegal(PlanAxis::ToSize, &["to"], "the destination cannot have the source's mip levels",
         |_, case| has_mips(case) && largest_destination(case).is_some_and(|to| !fit::has_level_count(case, to) || !fit::has_level(case, to))),
-    untestable(Axis::ToOrigin, &["to"], "the destination's origin needs one part for each axis of its image type",
-        |partial, case| matches!(partial.chosen.on(Axis::ToOrigin).value, Value::Origin(_, parts)
+    untestable(PlanAxis::ToOrigin, &["to"], "the destination's origin needs one part for each axis of its image type",
+        |partial, case| matches!(partial.chosen.on(PlanAxis::ToOrigin).value, Value::Origin(_, parts)
             if case.to_image().is_some_and(|(image, _)| parts != image.axes().len()))),
-    illegal(Axis::ToOrigin, &["to", "region"], "the region is outside the destination",
+    illegal(PlanAxis::ToOrigin, &["to", "region"], "the region is outside the destination",
         |_, case| fit::destination_region(case).is_some_and(|region| largest_destination(case).is_some_and(|to| !fit::holds_region(case, to, region)))),
-    illegal(Axis::ToOrigin, &["region", "size", "to"], "RAW widths and x origins must be whole groups of pixels",
+    illegal(PlanAxis::ToOrigin, &["region", "size", "to"], "RAW widths and x origins must be whole groups of pixels",
         |_, case| !fit::keeps_groups(case)),
 
     // Pinned values.
-    untestable(Axis::Op, &["expect"], "`expect` needs one colour for each of `at`",
+    untestable(PlanAxis::Op, &["expect"], "`expect` needs one colour for each of `at`",
         |partial, _| ![0, partial.pins.values.at.len()].contains(&partial.pins.values.expect.len())),
-    untestable(Axis::Op, &["colors"], "with `at`, `colors` needs one colour, or one for each coordinate",
+    untestable(PlanAxis::Op, &["colors"], "with `at`, `colors` needs one colour, or one for each coordinate",
         |partial, _| partial.pins.at.is_some() && ![0, 1, partial.pins.values.at.len()].contains(&partial.pins.values.colors.len())),
-    untestable(Axis::Op, &["at"], "a write needs `at` to be whole numbers, and all different",
+    untestable(PlanAxis::Op, &["at"], "a write needs `at` to be whole numbers, and all different",
         |partial, case| case.op == Op::Write && partial.pins.at.as_ref().is_some_and(|at| !at.whole || !at.distinct)),
-    untestable(Axis::Image, &["at"], "`at` needs one component for each axis of the image type",
+    untestable(PlanAxis::Image, &["at"], "`at` needs one component for each axis of the image type",
         |partial, case| partial.pins.at.as_ref().is_some_and(|at| at.ends.len() != case.image.axes().len())),
-    untestable(Axis::Access, &["texels"], "a value of `texels` does not fit the format",
+    untestable(PlanAxis::Access, &["texels"], "a value of `texels` does not fit the format",
         |_, case| fit::unstorable_texel(case).is_some())
         .with_example(|case| format!("{} cannot store {}; it holds codes, unless it is HALF_FLOAT or FLOAT", case.format.like, fit::unstorable_texel(case).unwrap_or_default())),
-    untestable(Axis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
+    untestable(PlanAxis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
         |partial, case| !fit::colors_fit(&partial.pins.values.colors, case.format.like)),
-    untestable(Axis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
+    untestable(PlanAxis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
         |partial, case| !fit::colors_fit(&partial.pins.values.expect, case.format.like)),
-    untestable(Axis::Coords, &["at"], "integer coordinates need `at` to be whole numbers",
+    untestable(PlanAxis::Coords, &["at"], "integer coordinates need `at` to be whole numbers",
         |partial, case| case.coords == Coords::Int && partial.pins.at.as_ref().is_some_and(|at| !at.whole)),
-    untestable(Axis::MipFilter, &["texels"], "a linear filter over infinity or NaN is undefined",
+    untestable(PlanAxis::MipFilter, &["texels"], "a linear filter over infinity or NaN is undefined",
         |partial, case| partial.pins.has_non_finite_texel && [case.filter, case.mip_filter].contains(&Filter::Linear)),
-    untestable(Axis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
+    untestable(PlanAxis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
         |partial, case| !partial.pins.values.texels.is_empty() && fit::channel_values(case).is_none()),
-    untestable(Axis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
+    untestable(PlanAxis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
         |partial, case| matches!(partial.pins.values.texels.len(), count @ 1.. if Some(count) != fit::channel_values(case)))
         .with_example(|case| format!("it has {}, and {} of {} needs {}", case.pinned.texels.len(), largest(case), case.format.like, fit::channel_values(case).unwrap_or_default())),
-    untestable(Axis::Size, &["colors"], "a write has more `colors` than texels",
+    untestable(PlanAxis::Size, &["colors"], "a write has more `colors` than texels",
         |partial, case| case.op == Op::Write && partial.pins.at.is_none() && fit::fixed(case).is_some_and(|shape| partial.pins.values.colors.len() > shape.texels())),
-    untestable(Axis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
+    untestable(PlanAxis::Size, &["at"], "a normalized coordinate of `at` is too far out for an int",
         |partial, case| partial.pins.at.as_ref().is_some_and(|at| at.overflows(case))),
-    untestable(Axis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
+    untestable(PlanAxis::Level, &["at"], "without an addressing mode, `at` must be inside an image of a fixed size",
         |partial, case| partial.pins.at.as_ref().is_some_and(|at| fit::must_stay_inside(case) && !at.is_inside(case))),
 ];
 
 /// The rules to try once `axis` is chosen.
-pub fn at(axis: Axis) -> &'static [&'static DropRule] {
+pub fn at(axis: PlanAxis) -> &'static [&'static DropRule] {
     static BY_AXIS: LazyLock<Vec<Vec<&DropRule>>> = LazyLock::new(|| {
-        let at = |&axis: &Axis| RULES.iter().filter(|rule| rule.at == axis).collect();
-        Axis::ALL.iter().map(at).collect()
+        let at = |&axis: &PlanAxis| RULES.iter().filter(|rule| rule.at == axis).collect();
+        PlanAxis::ALL.iter().map(at).collect()
     });
     &BY_AXIS[axis as usize]
 }
@@ -232,7 +232,7 @@ impl Case {
     pub fn flag_forbids_access(&self) -> bool {
         let reads = self.access != Access::WriteOnly;
         let writes = self.access != Access::ReadOnly || self.op == Op::Convert;
-        self.applies(Axis::Access)
+        self.applies(PlanAxis::Access)
             && (reads && self.mem_flags.has(MemFlag::WriteOnly)
                 || writes && self.mem_flags.has(MemFlag::ReadOnly))
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::order::AxisOrder;
-use crate::plan::{Axis, ChoiceIndex, Chosen, Test};
+use crate::plan::{ChoiceIndex, Chosen, PlanAxis, Test};
 
 #[derive(Default)]
 pub struct Exclusions {
     /// For each depth of the walk, the tables that can be decided there, indexed by the values of
     /// one of their axes.
-    by_depth: [Vec<(Axis, ChoiceIndex)>; Axis::ALL.len()],
+    by_depth: [Vec<(PlanAxis, ChoiceIndex)>; PlanAxis::ALL.len()],
 }
 
 impl Exclusions {

@@ -1,11 +1,11 @@
 //! The order in which a walk chooses the axes.
 
-use crate::plan::{Axis, Condition, Test};
+use crate::plan::{Condition, PlanAxis, Test};
 
 /// The axes that depend on others. Each comes after those that its default or a drop rule reads.
 #[rustfmt::skip]
-const DEPENDENT: &[Axis] = {
-    use Axis::*;
+const DEPENDENT: &[PlanAxis] = {
+    use PlanAxis::*;
     &[
         Image, Order, Type, MemFlags, Access, To, ToImage, ToOrder, ToType, Builtin, Mips, Sampler,
         Filter, Addressing, Coords, MipFilter, Lod, LodClamp, Pitch, Size, Level, Region, ToSize,
@@ -13,16 +13,16 @@ const DEPENDENT: &[Axis] = {
     ]
 };
 
-pub struct AxisOrder(pub Vec<Axis>);
+pub struct AxisOrder(pub Vec<PlanAxis>);
 
 impl AxisOrder {
     /// The independent axes come last if they are swept, so that a dead end is not met again for
     /// each of their values. Otherwise they come first, and are chosen only once.
     pub fn of(test: &Test) -> Self {
-        let free = Axis::ALL.iter().copied().filter(|axis| !DEPENDENT.contains(axis));
-        let is_swept = |axis: &Axis| test.axes.get(axis).is_some_and(|set| set.len() > 1);
+        let free = PlanAxis::ALL.iter().copied().filter(|axis| !DEPENDENT.contains(axis));
+        let is_swept = |axis: &PlanAxis| test.axes.get(axis).is_some_and(|set| set.len() > 1);
         let (last, first): (Vec<_>, Vec<_>) =
-            free.partition(|axis| *axis != Axis::Op && is_swept(axis));
+            free.partition(|axis| *axis != PlanAxis::Op && is_swept(axis));
         Self([&first, DEPENDENT, &last].concat())
     }
 

@@ -11,7 +11,7 @@ use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlags, Mips,
     Op, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
-use crate::plan::{Axis, Choice, Chosen, Key, ToValue, Value, Vars};
+use crate::plan::{Choice, Chosen, Key, PlanAxis, ToValue, Value, Vars};
 use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits};
 
 static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
@@ -49,9 +49,9 @@ impl<'a> PartialCase<'a> {
     }
 
     /// The values to try on `axis`.
-    pub fn candidates(&self, axis: Axis) -> &'a [Choice] {
+    pub fn candidates(&self, axis: PlanAxis) -> &'a [Choice] {
         match self.case.applies(axis) {
-            true if axis > Axis::To => self.of_target(&self.sweep.targets[self.target], axis),
+            true if axis > PlanAxis::To => self.of_target(&self.sweep.targets[self.target], axis),
             true => self
                 .sweep
                 .source
@@ -62,12 +62,12 @@ impl<'a> PartialCase<'a> {
     }
 
     /// The values that one table of `to` gives to its part `axis`.
-    fn of_target(&self, target: &'a AxisValues, axis: Axis) -> &'a [Choice] {
+    fn of_target(&self, target: &'a AxisValues, axis: PlanAxis) -> &'a [Choice] {
         target.get(axis, self.to_image()).unwrap_or_else(|| slice::from_ref(self.default(axis)))
     }
 
     /// Whether one table of `to` gives the value that is chosen for its part `axis`.
-    pub fn is_given_by(&self, target: &AxisValues, axis: Axis) -> bool {
+    pub fn is_given_by(&self, target: &AxisValues, axis: PlanAxis) -> bool {
         let word = &self.chosen.on(axis).word;
         target.has(axis, self.to_image(), word).unwrap_or_else(|| self.default(axis).word == *word)
     }
@@ -82,25 +82,25 @@ impl<'a> PartialCase<'a> {
     }
 
     /// The value that an ID leaves out.
-    fn default(&self, axis: Axis) -> &'a Choice {
+    fn default(&self, axis: PlanAxis) -> &'a Choice {
         match axis {
-            Axis::ToImage => self.chosen.on(Axis::Image),
-            Axis::ToOrder => self.chosen.on(Axis::Order),
-            Axis::ToType => self.chosen.on(Axis::Type),
+            PlanAxis::ToImage => self.chosen.on(PlanAxis::Image),
+            PlanAxis::ToOrder => self.chosen.on(PlanAxis::Order),
+            PlanAxis::ToType => self.chosen.on(PlanAxis::Type),
             _ => self.case.first(axis),
         }
     }
 
     /// Takes the candidate `choice`, which is at `position` among them.
-    pub fn choose(&mut self, axis: Axis, choice: &'a Choice, position: usize) {
+    pub fn choose(&mut self, axis: PlanAxis, choice: &'a Choice, position: usize) {
         self.chosen.0[axis as usize] = choice;
         match (axis, &choice.value) {
-            (Axis::Op, &Value::Op(op)) => {
+            (PlanAxis::Op, &Value::Op(op)) => {
                 self.pins = &self.sweep.pins[&op];
                 (self.case.op, self.case.pinned) = (op, self.pins.values.clone());
             }
-            (Axis::Type, _) => self.case.format = self.format(Axis::Order, Axis::Type),
-            (Axis::To, value) => {
+            (PlanAxis::Type, _) => self.case.format = self.format(PlanAxis::Order, PlanAxis::Type),
+            (PlanAxis::To, value) => {
                 let Case { image, format, .. } = self.case;
                 self.target = position;
                 self.case.to = match value {
@@ -111,8 +111,8 @@ impl<'a> PartialCase<'a> {
                     _ => None,
                 };
             }
-            (_, value) if axis > Axis::To => self.choose_destination(axis, value),
-            (Axis::Addressing, Value::Absent) if self.case.op == Op::Read => {
+            (_, value) if axis > PlanAxis::To => self.choose_destination(axis, value),
+            (PlanAxis::Addressing, Value::Absent) if self.case.op == Op::Read => {
                 self.case.addressing = Addressing::None;
             }
             (_, Value::Absent) => self.case.set(axis, &axis.row().named[0].value),
@@ -120,24 +120,24 @@ impl<'a> PartialCase<'a> {
         }
     }
 
-    fn choose_destination(&mut self, axis: Axis, value: &Value) {
+    fn choose_destination(&mut self, axis: PlanAxis, value: &Value) {
         let Some(Destination::Image { mut image, mut format, mut size, mut origin }) = self.case.to
         else {
             return;
         };
         match (axis, value) {
-            (Axis::ToImage, &Value::Image(chosen)) => image = chosen,
-            (Axis::ToType, _) => format = self.format(Axis::ToOrder, Axis::ToType),
-            (Axis::ToSize, &Value::Size(chosen)) => size = Some(chosen),
-            (Axis::ToSize, _) => size = None,
-            (Axis::ToOrigin, &Value::Origin(chosen, _)) => origin = Some(chosen),
-            (Axis::ToOrigin, _) => origin = None,
+            (PlanAxis::ToImage, &Value::Image(chosen)) => image = chosen,
+            (PlanAxis::ToType, _) => format = self.format(PlanAxis::ToOrder, PlanAxis::ToType),
+            (PlanAxis::ToSize, &Value::Size(chosen)) => size = Some(chosen),
+            (PlanAxis::ToSize, _) => size = None,
+            (PlanAxis::ToOrigin, &Value::Origin(chosen, _)) => origin = Some(chosen),
+            (PlanAxis::ToOrigin, _) => origin = None,
             _ => {}
         }
         self.case.to = Some(Destination::Image { image, format, size, origin });
     }
 
-    fn format(&self, order: Axis, ty: Axis) -> TestFormat {
+    fn format(&self, order: PlanAxis, ty: PlanAxis) -> TestFormat {
         match (&self.chosen.on(order).value, &self.chosen.on(ty).value) {
             (Value::Order(order), Value::Type(ty)) => TestFormat {
                 like: order
@@ -153,14 +153,14 @@ impl<'a> PartialCase<'a> {
     /// Writes `PLAN.TEST.OP.IMAGE.ORDER.TYPE` over `id`.
     pub fn write_stem(&self, id: &mut String) {
         id.clone_from(&self.sweep.id);
-        for choice in &self.chosen.0[..=Axis::Type as usize] {
+        for choice in &self.chosen.0[..=PlanAxis::Type as usize] {
             id.extend([".", &choice.word]);
         }
     }
 
     pub fn write_id(&self, id: &mut String) {
         self.write_stem(id);
-        for (axis, choice) in self.applying().skip(Axis::Type as usize + 1) {
+        for (axis, choice) in self.applying().skip(PlanAxis::Type as usize + 1) {
             if choice.word != self.default(axis).word {
                 id.extend([".", axis.name(), "=", &choice.word]);
             }
@@ -170,8 +170,8 @@ impl<'a> PartialCase<'a> {
         }
     }
 
-    pub fn applying(&self) -> impl Iterator<Item = (Axis, &'a Choice)> {
-        let pairs = Axis::ALL.iter().copied().zip(self.chosen.0);
+    pub fn applying(&self) -> impl Iterator<Item = (PlanAxis, &'a Choice)> {
+        let pairs = PlanAxis::ALL.iter().copied().zip(self.chosen.0);
         pairs.filter(|(_, choice)| !matches!(choice.value, Value::Absent))
     }
 }

@@ -9,7 +9,7 @@ use super::partial::{PartialCase, default_case};
 use super::{Case, drops};
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
-use crate::plan::{Axis, Expect, Globs, HashIndex, Key, Rule};
+use crate::plan::{Expect, Globs, HashIndex, Key, PlanAxis, Rule};
 
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
@@ -21,7 +21,7 @@ pub struct PlannedCase {
     pub case: Case,
     /// The rules that match it, as positions in [`Resolved::rules`](crate::plan::Resolved::rules).
     pub rules: Vec<usize>,
-    words: Vec<(Axis, Arc<str>)>,
+    words: Vec<(PlanAxis, Arc<str>)>,
 }
 
 impl PlannedCase {

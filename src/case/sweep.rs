@@ -8,7 +8,7 @@ use super::fit::PinnedValues;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::Op;
 use crate::plan::{
-    Aliases, Axis, AxisArgument, Choice, Constant, ResolvedTest, Test, ToValue, Value,
+    Aliases, AxisArgument, Choice, Constant, PlanAxis, ResolvedTest, Test, ToValue, Value,
 };
 use crate::reference::ImageType;
 
@@ -26,28 +26,28 @@ pub struct Sweep {
 /// The values of the axes that are set, each once.
 pub struct AxisValues {
     /// Empty for an axis that is not set.
-    by_axis: [Vec<Choice>; Axis::ALL.len()],
+    by_axis: [Vec<Choice>; PlanAxis::ALL.len()],
     /// The sizes, as they apply to each image type.
     sizes: [Vec<Choice>; ImageType::ALL.len()],
     /// The destination's origins, and its sizes by image type, as a set, since the lists may be
     /// long.
-    words: HashSet<(Axis, Option<ImageType>, Arc<str>)>,
+    words: HashSet<(PlanAxis, Option<ImageType>, Arc<str>)>,
 }
 
 impl AxisValues {
     /// `size` is `Size` or `ToSize`, and `images` are the image types that the sizes apply to.
     fn new(
-        axes: &BTreeMap<Axis, Vec<Choice>>,
-        size: Axis,
+        axes: &BTreeMap<PlanAxis, Vec<Choice>>,
+        size: PlanAxis,
         images: &[Choice],
         formats: &AllFormats,
     ) -> Self {
         let by_axis = std::array::from_fn(|position| {
-            let axis = Axis::ALL[position];
+            let axis = PlanAxis::ALL[position];
             let choices = axes.get(&axis).map_or(&[][..], Vec::as_slice);
             match axis {
-                Axis::To => choices.to_vec(),
-                Axis::Size | Axis::ToSize => Vec::new(),
+                PlanAxis::To => choices.to_vec(),
+                PlanAxis::Size | PlanAxis::ToSize => Vec::new(),
                 _ if axis.is_format() => formats.expand(axis, choices),
                 _ => unique(choices.iter().cloned()),
             }
@@ -64,9 +64,10 @@ impl AxisValues {
             )
         });
         let mut lists = Self { by_axis, sizes, words: HashSet::new() };
-        let origins =
-            lists.by_axis[Axis::ToOrigin as usize].iter().map(|it| (Axis::ToOrigin, None, it));
-        let sizes = ImageType::ALL.iter().filter(|_| size == Axis::ToSize).flat_map(|&image| {
+        let origins = lists.by_axis[PlanAxis::ToOrigin as usize]
+            .iter()
+            .map(|it| (PlanAxis::ToOrigin, None, it));
+        let sizes = ImageType::ALL.iter().filter(|_| size == PlanAxis::ToSize).flat_map(|&image| {
             lists.sizes[image as usize].iter().map(move |it| (size, Some(image), it))
         });
         lists.words =
@@ -75,19 +76,19 @@ impl AxisValues {
     }
 
     /// Whether `word` is among the values of a part of `to`, if that is set.
-    pub fn has(&self, axis: Axis, image: ImageType, word: &Arc<str>) -> Option<bool> {
+    pub fn has(&self, axis: PlanAxis, image: ImageType, word: &Arc<str>) -> Option<bool> {
         let choices = self.get(axis, image)?;
         Some(match axis {
-            Axis::ToSize => self.words.contains(&(axis, Some(image), word.clone())),
-            Axis::ToOrigin => self.words.contains(&(axis, None, word.clone())),
+            PlanAxis::ToSize => self.words.contains(&(axis, Some(image), word.clone())),
+            PlanAxis::ToOrigin => self.words.contains(&(axis, None, word.clone())),
             _ => choices.iter().any(|choice| choice.word == *word),
         })
     }
 
     /// The values of `axis` for an `image`, if it is set.
-    pub fn get(&self, axis: Axis, image: ImageType) -> Option<&[Choice]> {
+    pub fn get(&self, axis: PlanAxis, image: ImageType) -> Option<&[Choice]> {
         let choices = match axis {
-            Axis::Size | Axis::ToSize => &self.sizes[image as usize],
+            PlanAxis::Size | PlanAxis::ToSize => &self.sizes[image as usize],
             _ => &self.by_axis[axis as usize],
         };
         (!choices.is_empty()).then_some(choices)
@@ -99,10 +100,10 @@ impl Sweep {
     pub fn new(resolved: &ResolvedTest, set: &[AxisArgument], device: Option<&Device>) -> Self {
         let mut test = resolved.test.clone();
         test.axes.extend(set.iter().map(|set| (set.condition.axis, set.condition.choices.clone())));
-        for axis in [Axis::Order, Axis::Type] {
+        for axis in [PlanAxis::Order, PlanAxis::Type] {
             test.axes.entry(axis).or_insert_with(|| vec![Value::All.into()]);
         }
-        for axis in [Axis::Image, Axis::To] {
+        for axis in [PlanAxis::Image, PlanAxis::To] {
             test.axes.entry(axis).or_insert_with(|| axis.row().named[..1].to_vec());
         }
         for name in &mut test.requires {
@@ -111,25 +112,25 @@ impl Sweep {
         }
 
         let formats = AllFormats::new(&resolved.aliases, device);
-        let images = &test.axes[&Axis::Image];
-        let targets = test.axes[&Axis::To].iter().map(|to| {
+        let images = &test.axes[&PlanAxis::Image];
+        let targets = test.axes[&PlanAxis::To].iter().map(|to| {
             let mut parts = match &to.value {
                 Value::To(ToValue::Image(parts)) => parts.clone(),
                 _ => BTreeMap::new(),
             };
-            let replaced = test.axes.range(Axis::ToImage..);
+            let replaced = test.axes.range(PlanAxis::ToImage..);
             parts.extend(replaced.map(|(axis, choices)| (*axis, choices.clone())));
             AxisValues::new(
                 &parts,
-                Axis::ToSize,
-                parts.get(&Axis::ToImage).unwrap_or(images),
+                PlanAxis::ToSize,
+                parts.get(&PlanAxis::ToImage).unwrap_or(images),
                 &formats,
             )
         });
         Self {
             id: resolved.id.clone(),
             exclusions: Exclusions::new(&test),
-            source: AxisValues::new(&test.axes, Axis::Size, images, &formats),
+            source: AxisValues::new(&test.axes, PlanAxis::Size, images, &formats),
             targets: targets.collect(),
             pins: test.ops().map(|op| (op, PinnedValues::new(&test.pinned, op))).collect(),
             test,
@@ -153,7 +154,7 @@ impl<'a> AllFormats<'a> {
     }
 
     /// `choices`, with `all` replaced by every name and by each listed enum that has none.
-    fn expand(&self, axis: Axis, choices: &[Choice]) -> Vec<Choice> {
+    fn expand(&self, axis: PlanAxis, choices: &[Choice]) -> Vec<Choice> {
         let (all, mut expanded): (Vec<_>, Vec<_>) =
             choices.iter().cloned().partition(|choice| choice.value == Value::All);
         if all.is_empty() {
@@ -171,7 +172,9 @@ impl<'a> AllFormats<'a> {
         }
         for &FormatCodes(order, ty) in &self.listed {
             let (code, value) = match axis {
-                Axis::Order | Axis::ToOrder => (order, Value::Order(Constant::unnamed(order))),
+                PlanAxis::Order | PlanAxis::ToOrder => {
+                    (order, Value::Order(Constant::unnamed(order)))
+                }
                 _ => (ty, Value::Type(Constant::unnamed(ty))),
             };
             expanded.extend(named.insert(code).then(|| value.into()));

@@ -7,7 +7,7 @@ use crate::device::ErrorCode;
 use crate::plan::value::{
     Destination, Level, Lod, LodClamp, Mips, Number, Pitch, Regions, TestFormat,
 };
-use crate::plan::{Axis, Choice, Key, Tolerance, Value, Vars};
+use crate::plan::{Choice, Key, PlanAxis, Tolerance, Value, Vars};
 use crate::reference::ImageType;
 
 /// Lists longer than this get a line for each item.
@@ -64,13 +64,13 @@ fn short_float(number: f32) -> Toml {
 /// The axes that apply, less those that the others imply.
 fn axes(case: &Case, aliases: &mut Table) -> Vec<(&'static str, Toml)> {
     let [order, ty] = format(case.format, aliases);
-    let applying = Axis::ALL.iter().copied().filter(|&axis| case.applies(axis));
+    let applying = PlanAxis::ALL.iter().copied().filter(|&axis| case.applies(axis));
     let entries = applying.filter_map(|axis| {
         let value = match (axis, case.get(axis)) {
-            (Axis::Order, _) => order.clone(),
-            (Axis::Type, _) => ty.clone(),
-            (Axis::To, _) => destination(case, aliases)?,
-            (_, Some(value)) if axis <= Axis::Image || !is_implied(case, axis, &value) => {
+            (PlanAxis::Order, _) => order.clone(),
+            (PlanAxis::Type, _) => ty.clone(),
+            (PlanAxis::To, _) => destination(case, aliases)?,
+            (_, Some(value)) if axis <= PlanAxis::Image || !is_implied(case, axis, &value) => {
                 write(value, case.image)
             }
             _ => return None,
@@ -80,7 +80,7 @@ fn axes(case: &Case, aliases: &mut Table) -> Vec<(&'static str, Toml)> {
     entries.collect()
 }
 
-fn is_implied(case: &Case, axis: Axis, value: &Value) -> bool {
+fn is_implied(case: &Case, axis: PlanAxis, value: &Value) -> bool {
     Choice::from(value.clone()).word == case.implied(axis).word
 }
 
@@ -146,7 +146,7 @@ fn destination(case: &Case, aliases: &mut Table) -> Option<Toml> {
         size.map(|size| write(Value::Size(size), image)),
         origin.map(|origin| write(Value::Origin(origin, image.axes().len()), image)),
     ];
-    let entries = Axis::TO_PARTS.into_iter().zip(values);
+    let entries = PlanAxis::TO_PARTS.into_iter().zip(values);
     let table =
         Table::from_iter(entries.filter_map(|(axis, value)| Some((axis.key().into(), value?))));
     (!table.is_empty()).then(|| table.into())

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 
 use super::partial::PartialCase;
 use super::selection::Selection;
-use crate::plan::{Axis, Resolved, Test, normalize};
+use crate::plan::{PlanAxis, Resolved, Test, normalize};
 
 /// Each `--set` and `--tag` that no test of `suite` has a use for, in words.
 pub fn sets_and_tags(selection: &Selection, suite: &Resolved) -> Vec<String> {
     let tests = || suite.tests.iter().map(|resolved| &resolved.test);
-    let set_op = selection.set.iter().any(|set| set.condition.axis == Axis::Op);
-    let applies = |axis: Axis| tests().flat_map(Test::ops).any(|op| axis.row().ops.contains(&op));
+    let set_op = selection.set.iter().any(|set| set.condition.axis == PlanAxis::Op);
+    let applies =
+        |axis: PlanAxis| tests().flat_map(Test::ops).any(|op| axis.row().ops.contains(&op));
     let sets = selection.set.iter().filter(|set| !set_op && !applies(set.condition.axis));
 
     let known = BTreeSet::from_iter(tests().flat_map(|test| &test.tags).map(String::as_str));

@@ -12,7 +12,7 @@ use super::selection::Selection;
 use super::sweep::Sweep;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::{Destination, Op, TestFormat};
-use crate::plan::{Axis, AxisArgument, Choice, Condition, Constant, Globs, Key, Value, Vars};
+use crate::plan::{AxisArgument, Choice, Condition, Constant, Globs, Key, PlanAxis, Value, Vars};
 use crate::reference::{ImageType, Usage};
 
 /// What the walk found at the end of one branch.
@@ -39,7 +39,7 @@ pub struct Walk<'a> {
     /// The combinations of `vars` that are left, once every axis is chosen.
     pending_vars: Range<usize>,
     /// The `--where` conditions that can be decided at each depth.
-    required: [Vec<&'a Condition>; Axis::ALL.len()],
+    required: [Vec<&'a Condition>; PlanAxis::ALL.len()],
     /// Whether to descend below a dropped value, so as to report each case that it removes.
     pub counts_drops: bool,
     dropped: Option<(&'static DropRule, usize)>,
@@ -54,7 +54,7 @@ impl<'a> Walk<'a> {
     ) -> Self {
         let (partial, order) = (PartialCase::new(sweep), AxisOrder::of(&sweep.test));
         let mut walk = Self {
-            pending: vec![partial.candidates(Axis::Op).iter().enumerate()],
+            pending: vec![partial.candidates(PlanAxis::Op).iter().enumerate()],
             partial,
             device,
             selection,
@@ -95,8 +95,8 @@ impl<'a> Walk<'a> {
 
         let PartialCase { sweep, case, chosen, .. } = &self.partial;
         let of_all = match axis {
-            Axis::Type => self.is_from_all([Axis::Order, Axis::Type]),
-            Axis::ToType => self.is_from_all([Axis::ToOrder, Axis::ToType]),
+            PlanAxis::Type => self.is_from_all([PlanAxis::Order, PlanAxis::Type]),
+            PlanAxis::ToType => self.is_from_all([PlanAxis::ToOrder, PlanAxis::ToType]),
             _ => false,
         };
         let expects_error =
@@ -117,7 +117,7 @@ impl<'a> Walk<'a> {
         Some(WalkStop::Dropped { rule, depth, of_all })
     }
 
-    fn is_from_all(&self, axes: [Axis; 2]) -> bool {
+    fn is_from_all(&self, axes: [PlanAxis; 2]) -> bool {
         axes.iter().any(|&axis| {
             matches!(
                 self.partial.chosen.on(axis).value,
@@ -129,13 +129,13 @@ impl<'a> Walk<'a> {
 
     /// For a format from `all`, whether the device lists it. A listed format that the reference
     /// cannot judge is marked, and replaced by a placeholder for the later axes.
-    fn is_listed(&mut self, axis: Axis) -> bool {
+    fn is_listed(&mut self, axis: PlanAxis) -> bool {
         let (side, axes) = match axis {
-            Axis::Type | Axis::Access => (0, [Axis::Order, Axis::Type]),
-            Axis::ToType => (1, [Axis::ToOrder, Axis::ToType]),
+            PlanAxis::Type | PlanAxis::Access => (0, [PlanAxis::Order, PlanAxis::Type]),
+            PlanAxis::ToType => (1, [PlanAxis::ToOrder, PlanAxis::ToType]),
             _ => return true,
         };
-        if axis != Axis::Access {
+        if axis != PlanAxis::Access {
             self.partial.unjudgeable[side] = false;
         }
         let Some(device) = self.device.filter(|_| self.is_from_all(axes)) else { return true };
@@ -149,10 +149,12 @@ impl<'a> Walk<'a> {
         let case = &mut self.partial.case;
         let (op, usage, to_usage) = (case.op, [case.usage()], [case.destination_usage()]);
         let (image, format, usages) = match (axis, &mut case.to) {
-            (Axis::ToType, Some(Destination::Image { image, format, .. })) => {
+            (PlanAxis::ToType, Some(Destination::Image { image, format, .. })) => {
                 (*image, format, &to_usage[..])
             }
-            (Axis::Access, _) if op != Op::Formats => (case.image, &mut case.format, &usage[..]),
+            (PlanAxis::Access, _) if op != Op::Formats => {
+                (case.image, &mut case.format, &usage[..])
+            }
             _ => (case.image, &mut case.format, Usage::ALL),
         };
         if !usages.iter().any(|&usage| is_in_all(device, op, image, *format, usage)) {
@@ -166,8 +168,8 @@ impl<'a> Walk<'a> {
     }
 
     /// False if `axis` completes the start of an ID that no `--case` can match.
-    fn may_be_selected(&mut self, axis: Axis) -> bool {
-        self.globs().filter(|_| axis == Axis::Type).is_none_or(|globs| {
+    fn may_be_selected(&mut self, axis: PlanAxis) -> bool {
+        self.globs().filter(|_| axis == PlanAxis::Type).is_none_or(|globs| {
             self.partial.write_stem(&mut self.id);
             globs.may_match(&self.id)
         })
@@ -192,17 +194,18 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether an earlier value of `to` has given the destination that `axis` completes.
-    fn is_duplicate(&self, axis: Axis) -> bool {
+    fn is_duplicate(&self, axis: PlanAxis) -> bool {
         let partial = &self.partial;
-        if axis != Axis::ToOrigin || partial.target == 0 {
+        if axis != PlanAxis::ToOrigin || partial.target == 0 {
             return false;
         }
         let mut earlier =
-            partial.candidates(Axis::To).iter().zip(&partial.sweep.targets[..partial.target]);
+            partial.candidates(PlanAxis::To).iter().zip(&partial.sweep.targets[..partial.target]);
         earlier.any(|(to, parts)| {
             let gives_part =
-                |&axis: &Axis| !partial.case.applies(axis) || partial.is_given_by(parts, axis);
-            to.word == partial.chosen.on(Axis::To).word && Axis::TO_PARTS.iter().all(gives_part)
+                |&axis: &PlanAxis| !partial.case.applies(axis) || partial.is_given_by(parts, axis);
+            to.word == partial.chosen.on(PlanAxis::To).word
+                && PlanAxis::TO_PARTS.iter().all(gives_part)
         })
     }
 }

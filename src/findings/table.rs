@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::scope::{Clause, FLAGS, ScopeCondition, TEST, includes};
 use crate::journal::{CaseRecord, test_of};
-use crate::plan::Axis;
+use crate::plan::PlanAxis;
 
 /// The code of a case that the axis does not apply to. No condition admits it.
 const ABSENT: usize = 0;
@@ -48,7 +48,7 @@ impl<'a> CaseTable<'a> {
         let mut columns: Vec<_> = columns.into_values().map(|(column, _)| column).collect();
         // Sort the axes as in case IDs. Clauses print in this order, and it breaks ties.
         columns.sort_by_key(|column| {
-            (column.axis == TEST, Axis::ALL.iter().position(|axis| axis.name() == column.axis))
+            (column.axis == TEST, PlanAxis::ALL.iter().position(|axis| axis.name() == column.axis))
         });
         // `Separator` holds a set of columns as the bits of a `u64`.
         columns.truncate(u64::BITS as usize);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::choice::{Choice, Constant, Value};
 use super::node::{Entry, Node};
 use super::problem::{Parsed, Problems};
@@ -30,7 +30,7 @@ impl Aliases {
     }
 
     fn read_one(&self, entry: &Entry) -> Parsed<Choice> {
-        let standard = || Axis::Order.row().named.iter().chain(&Axis::Type.row().named);
+        let standard = || PlanAxis::Order.row().named.iter().chain(&PlanAxis::Type.row().named);
         let name = spelling::normalize(&entry.name);
         let word = spelling::slug(name.strip_prefix("cl_").unwrap_or(&name));
         let taken = standard().chain(self.iter()).any(|choice| *choice.word == word);

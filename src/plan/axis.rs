@@ -1,15 +1,15 @@
 //! The axes that a test can sweep. `axis_table.rs` describes each.
 
 words! {
-    /// In the order of IDs. The axes after `To` are the keys of its table.
-    pub enum Axis {
+    /// A key that a test can sweep, in the order of IDs. Those after `To` are the keys of its table.
+    pub enum PlanAxis {
         Op, Image, Order, Type, Size, MemFlags, Pitch, Mips, Level, Data, Profile, Blocking, Access,
         Builtin, Images, BuildOptions, LocalSize, Sampler, Filter, Addressing, Coords, Jitter,
         MipFilter, Lod, LodClamp, Region, To, ToImage, ToOrder, ToType, ToSize, ToOrigin,
     }
 }
 
-impl Axis {
+impl PlanAxis {
     /// The keys of `to`'s table.
     pub const TO_PARTS: [Self; 5] =
         [Self::ToImage, Self::ToOrder, Self::ToType, Self::ToSize, Self::ToOrigin];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::choice::{Choice, Constant, ToValue, Value};
 use super::forms;
 use super::node::Node;
@@ -43,7 +43,7 @@ fn row<T: Clone>(
     Row { ops, named, form: None, about }
 }
 
-impl Axis {
+impl PlanAxis {
     #[rustfmt::skip]
     fn describe(self) -> Row {
         use Value as V;
@@ -106,7 +106,7 @@ impl Axis {
     }
     pub fn row(self) -> &'static Row {
         static TABLE: LazyLock<Vec<Row>> =
-            LazyLock::new(|| Axis::ALL.iter().map(|axis| axis.describe()).collect());
+            LazyLock::new(|| PlanAxis::ALL.iter().map(|axis| axis.describe()).collect());
         &TABLE[self as usize]
     }
 }

@@ -1,14 +1,14 @@
 //! Parses the value of an axis, or a sweep of values, as the table of axes describes it.
 
 use super::alias::Aliases;
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::choice::{Choice, ToValue, Value};
 use super::node::Node;
 use super::problem::{Parsed, Problems};
 use super::value::Pitch;
 use super::{bounds, forms, spelling};
 
-impl Axis {
+impl PlanAxis {
     /// The words that it takes, and the choices that they stand for.
     pub fn vocabulary(self, aliases: &Aliases) -> impl Iterator<Item = &Choice> {
         let named = &self.row().named;
@@ -91,8 +91,8 @@ impl Axis {
 
 fn read_to_table(node: &Node, aliases: &Aliases) -> Parsed<Value> {
     let mut problems = Problems::default();
-    let fields = node.fields(&Axis::TO_PARTS.map(Axis::key), &mut problems);
-    let parts = Axis::TO_PARTS.into_iter().filter_map(|axis| {
+    let fields = node.fields(&PlanAxis::TO_PARTS.map(PlanAxis::key), &mut problems);
+    let parts = PlanAxis::TO_PARTS.into_iter().filter_map(|axis| {
         Some((axis, fields.read(axis.key(), &mut problems, |node| axis.read(node, aliases))?))
     });
     let target = ToValue::Image(parts.collect());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::bounds;
 use super::size::Lengths;
 use super::spelling::{decimal, slug};
@@ -27,7 +27,7 @@ pub struct Constant<T> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ToValue {
     /// The values of the `to_` axes that the table sets.
-    Image(BTreeMap<Axis, Vec<Choice>>),
+    Image(BTreeMap<PlanAxis, Vec<Choice>>),
     Buffer,
 }
 
@@ -191,10 +191,10 @@ impl Choice {
 
 /// A case's choice on every axis.
 #[derive(Clone)]
-pub struct Chosen<'a>(pub [&'a Choice; Axis::ALL.len()]);
+pub struct Chosen<'a>(pub [&'a Choice; PlanAxis::ALL.len()]);
 
 impl<'a> Chosen<'a> {
-    pub fn on(&self, axis: Axis) -> &'a Choice {
+    pub fn on(&self, axis: PlanAxis) -> &'a Choice {
         self.0[axis as usize]
     }
 }

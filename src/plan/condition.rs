@@ -1,7 +1,7 @@
 //! Matches cases by their axes.
 
 use super::alias::Aliases;
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::choice::{Choice, Chosen, ToValue, Value};
 use super::forms::{is_point, within_bound};
 use super::index::ChoiceIndex;
@@ -11,7 +11,7 @@ use super::problem::{Parsed, Problems, Site, gather};
 /// An axis with some of its values.
 #[derive(Clone, Debug)]
 pub struct Condition {
-    pub axis: Axis,
+    pub axis: PlanAxis,
     pub choices: Vec<Choice>,
     /// Built only if there are too many choices to try each.
     index: Option<ChoiceIndex>,
@@ -35,11 +35,12 @@ impl AxisArgument {
             return Err(site.problem("expected AXIS=VALUE, such as filter=linear"));
         };
         let key = Node { site: site.part(0..name.len()), data: NodeData::Text(name.to_owned()) };
-        let axis = key.word("axis", Axis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
+        let axis =
+            key.word("axis", PlanAxis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
         let node = Node::argument(&site.part(name.len() + 1..argument.len()))?;
         // `1,2` is a sweep of two values, whereas `[1, 2]` is one value of `to_origin`.
         let is_list = node.site.text().starts_with('[');
-        let values = match is_list && axis == Axis::ToOrigin && is_point(&node) {
+        let values = match is_list && axis == PlanAxis::ToOrigin && is_point(&node) {
             true => std::slice::from_ref(&node),
             false => node.items(),
         };
@@ -62,7 +63,7 @@ impl AxisArgument {
 }
 
 impl Condition {
-    fn new(axis: Axis, choices: Vec<Choice>) -> Self {
+    fn new(axis: PlanAxis, choices: Vec<Choice>) -> Self {
         let index = (choices.len() > 8).then(|| ChoiceIndex::new(choices.iter().zip(0..)));
         Self { axis, choices, index }
     }
@@ -70,9 +71,9 @@ impl Condition {
     /// Reads `{ axis = values, … }`.
     pub(super) fn read_table(node: &Node, aliases: &Aliases) -> Parsed<Vec<Self>> {
         let mut problems = Problems::default();
-        let keys = Vec::from_iter(Axis::ALL.iter().map(|axis| axis.name()));
+        let keys = Vec::from_iter(PlanAxis::ALL.iter().map(|axis| axis.name()));
         let fields = node.fields(&keys, &mut problems);
-        let conditions = Vec::from_iter(Axis::ALL.iter().filter_map(|&axis| {
+        let conditions = Vec::from_iter(PlanAxis::ALL.iter().filter_map(|&axis| {
             let choices =
                 fields.read(axis.name(), &mut problems, |node| axis.read(node, aliases))?;
             Some(Self::new(axis, choices))
@@ -98,7 +99,7 @@ impl Condition {
             return vec![self];
         };
         let any_image =
-            Self::new(Axis::To, vec![Value::To(ToValue::Image(Default::default())).into()]);
+            Self::new(PlanAxis::To, vec![Value::To(ToValue::Image(Default::default())).into()]);
         let parts = parts.iter().map(|(&axis, choices)| Self::new(axis, choices.clone()));
         [any_image].into_iter().chain(parts).collect()
     }
@@ -109,14 +110,14 @@ impl Condition {
     }
 
     /// The axes that [`Condition::holds`] looks at.
-    pub fn axes(&self) -> impl Iterator<Item = Axis> {
-        let parts = Axis::TO_PARTS.into_iter().filter(|_| self.axis == Axis::To);
+    pub fn axes(&self) -> impl Iterator<Item = PlanAxis> {
+        let parts = PlanAxis::TO_PARTS.into_iter().filter(|_| self.axis == PlanAxis::To);
         parts.chain([self.axis])
     }
 }
 
 impl Choice {
-    fn matches(&self, axis: Axis, chosen: &Chosen) -> bool {
+    fn matches(&self, axis: PlanAxis, chosen: &Chosen) -> bool {
         let own = chosen.on(axis);
         match (&self.value, &own.value) {
             (_, Value::Absent) => false,
@@ -125,7 +126,11 @@ impl Choice {
                 own.0 & some.0 == some.0
             }
             (Value::Lengths(lengths), Value::Size(size)) => {
-                let image = chosen.on(if axis == Axis::Size { Axis::Image } else { Axis::ToImage });
+                let image = chosen.on(if axis == PlanAxis::Size {
+                    PlanAxis::Image
+                } else {
+                    PlanAxis::ToImage
+                });
                 matches!(image.value, Value::Image(image) if lengths.fit(image) == Some(*size))
             }
             (Value::To(ToValue::Image(parts)), Value::To(ToValue::Image(_))) => {

@@ -7,7 +7,7 @@ use super::problem::{Parsed, gather};
 use super::size::{Lengths, parse_lengths};
 use super::spelling::{self, parse_decimal, parse_whole};
 use super::value::{Length, Level, LocalSize, Lod, LodClamp, MemFlag, Mips, Pitch, Regions};
-use crate::reference::{Axis as Direction, Region};
+use crate::reference::{Axis, Region};
 
 /// Every way to take one item from each of `sweeps`, which the table `node` holds.
 pub fn product<T: Clone>(node: &Node, sweeps: &[Vec<T>]) -> Parsed<Vec<Vec<T>>> {
@@ -208,8 +208,8 @@ pub fn size(node: &Node) -> Parsed<Vec<Value>> {
 }
 
 fn size_table(node: &Node) -> Parsed<Vec<Lengths>> {
-    let fields = node.only(&Vec::from_iter(Direction::ALL.iter().map(|own| own.name())))?;
-    let sweeps = Direction::ALL.iter().filter_map(|&direction| {
+    let fields = node.only(&Vec::from_iter(Axis::ALL.iter().map(|own| own.name())))?;
+    let sweeps = Axis::ALL.iter().filter_map(|&direction| {
         let read = |node: &Node| match node.scalar().and_then(parse_lengths).as_deref() {
             Some(&[length]) => Ok((Some(direction), length)),
             _ => Err(node.expected("a whole number, \"max\", \"max-1\" or \"max+1\"")),

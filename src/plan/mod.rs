@@ -31,7 +31,7 @@ mod version;
 
 pub use alias::Aliases;
 pub use at_most::AtMost;
-pub use axis::Axis;
+pub use axis::PlanAxis;
 pub use choice::{Choice, Chosen, Constant, ToValue, Value};
 pub use condition::{AxisArgument, Condition};
 pub use document::is_overlay;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::bounds;
 use super::matcher::Property;
 use super::rule::{Expect, nameable_causes};
@@ -10,7 +10,7 @@ use super::spelling::PREFIXES;
 use super::test::{self, Key};
 use super::tolerance::{HALF_ROUNDING, LIMITS};
 use crate::device::ErrorCode;
-use crate::reference::{Axis as Direction, HalfRounding};
+use crate::reference::{Axis, HalfRounding};
 
 pub fn plan() -> Value {
     let paths = || sweep(text());
@@ -61,7 +61,7 @@ pub fn overlay() -> Value {
 }
 
 fn document<const N: usize>(title: &str, own: [(&str, Value); N]) -> Value {
-    let standard = Axis::Order.row().named.iter().chain(&Axis::Type.row().named);
+    let standard = PlanAxis::Order.row().named.iter().chain(&PlanAxis::Type.row().named);
     let mut alias = table([
         (
             "enum",
@@ -78,11 +78,11 @@ fn document<const N: usize>(title: &str, own: [(&str, Value); N]) -> Value {
         ("defaults", about("Inherited by every test that a key applies to.", reference("test"))),
         ("test", about("Tests, by name.", named(reference("test")))),
     ];
-    let by_name = |axis: Axis| (axis.name(), about(axis.row().about, reference(axis.name())));
+    let by_name = |axis: PlanAxis| (axis.name(), about(axis.row().about, reference(axis.name())));
     let keys = Key::ALL.iter().map(|&own| (own.name(), key(own)));
-    let definitions = Axis::ALL.iter().map(|&own| (own.name(), axis(own))).chain([
+    let definitions = PlanAxis::ALL.iter().map(|&own| (own.name(), axis(own))).chain([
         ("test", table(test::axes().map(by_name).chain(keys))),
-        ("conditions", table(Axis::ALL.iter().copied().map(by_name))),
+        ("conditions", table(PlanAxis::ALL.iter().copied().map(by_name))),
         ("numbers", json!({ "type": ["number", "array"], "items": reference("numbers") })),
     ]);
 
@@ -93,7 +93,7 @@ fn document<const N: usize>(title: &str, own: [(&str, Value); N]) -> Value {
     schema
 }
 
-fn axis(axis: Axis) -> Value {
+fn axis(axis: PlanAxis) -> Value {
     let count =
         |low: usize, high: usize| json!({ "type": "integer", "minimum": low, "maximum": high });
     let number = || json!({ "type": "number" });
@@ -106,29 +106,30 @@ fn axis(axis: Axis) -> Value {
     let forms = match axis {
         // Aliases, flags joined by `|`, and options are free text.
         _ if axis.is_format() => vec![text()],
-        Axis::MemFlags => vec![json!({ "type": "string", "pattern": "[|-]" })],
-        Axis::BuildOptions => return sweep(text()),
-        Axis::Profile | Axis::Blocking | Axis::Jitter => {
+        PlanAxis::MemFlags => vec![json!({ "type": "string", "pattern": "[|-]" })],
+        PlanAxis::BuildOptions => return sweep(text()),
+        PlanAxis::Profile | PlanAxis::Blocking | PlanAxis::Jitter => {
             return sweep(
                 json!({ "anyOf": [{ "type": "boolean" }, words(["true", "false", "all"])] }),
             );
         }
-        Axis::Size | Axis::ToSize => {
-            let lengths = Direction::ALL.iter().map(|own| (own.name(), sweep(length())));
+        PlanAxis::Size | PlanAxis::ToSize => {
+            let lengths = Axis::ALL.iter().map(|own| (own.name(), sweep(length())));
             vec![count(0, bounds::LENGTH), numeric(), table(lengths)]
         }
-        Axis::Pitch => vec![numeric(), pair(["row", "slice"], count(0, bounds::PADDING))],
-        Axis::Mips => vec![numeric(), count(1, bounds::LEVELS)],
-        Axis::Level => vec![numeric(), count(0, bounds::LEVELS - 1)],
-        Axis::Images => vec![numeric(), count(1, bounds::IMAGES)],
-        Axis::LocalSize => vec![numeric(), count(1, bounds::PADDING)],
-        Axis::Lod => vec![numeric(), number()],
-        Axis::LodClamp => vec![numeric(), pair(["min", "max"], number())],
-        Axis::Region => vec![numeric(), pair(["origin", "size"], point())],
-        Axis::ToOrigin => vec![point()],
-        Axis::To => {
-            let part = |part: Axis| (part.key(), about(part.row().about, reference(part.name())));
-            vec![table(Axis::TO_PARTS.map(part))]
+        PlanAxis::Pitch => vec![numeric(), pair(["row", "slice"], count(0, bounds::PADDING))],
+        PlanAxis::Mips => vec![numeric(), count(1, bounds::LEVELS)],
+        PlanAxis::Level => vec![numeric(), count(0, bounds::LEVELS - 1)],
+        PlanAxis::Images => vec![numeric(), count(1, bounds::IMAGES)],
+        PlanAxis::LocalSize => vec![numeric(), count(1, bounds::PADDING)],
+        PlanAxis::Lod => vec![numeric(), number()],
+        PlanAxis::LodClamp => vec![numeric(), pair(["min", "max"], number())],
+        PlanAxis::Region => vec![numeric(), pair(["origin", "size"], point())],
+        PlanAxis::ToOrigin => vec![point()],
+        PlanAxis::To => {
+            let part =
+                |part: PlanAxis| (part.key(), about(part.row().about, reference(part.name())));
+            vec![table(PlanAxis::TO_PARTS.map(part))]
         }
         _ => Vec::new(),
     };

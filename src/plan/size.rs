@@ -4,11 +4,11 @@ use std::fmt;
 
 use super::spelling::parse_whole;
 use super::value::{Length, Size};
-use crate::reference::{Axis as Direction, ImageType};
+use crate::reference::{Axis, ImageType};
 
 /// The lengths that were written, each along a named direction or else in coordinate order.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lengths(pub(super) Vec<(Option<Direction>, Length)>);
+pub struct Lengths(pub(super) Vec<(Option<Axis>, Length)>);
 
 impl Lengths {
     pub fn in_order(lengths: &[Length]) -> Self {
@@ -39,7 +39,7 @@ impl Lengths {
 impl fmt::Display for Lengths {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let parts = self.0.iter().map(|(direction, length)| {
-            let direction = direction.map_or("", Direction::name);
+            let direction = direction.map_or("", Axis::name);
             match length {
                 Length::Fixed(length) => format!("{direction}{length}"),
                 Length::Max => format!("{direction}max"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::alias::Aliases;
-use super::axis::Axis;
+use super::axis::PlanAxis;
 use super::choice::{Choice, Value};
 use super::condition::Condition;
 use super::location::FileLocation;
@@ -43,7 +43,7 @@ impl Key {
 #[derive(Clone, Debug, Default)]
 pub struct Test {
     /// The axes that are set.
-    pub axes: BTreeMap<Axis, Vec<Choice>>,
+    pub axes: BTreeMap<PlanAxis, Vec<Choice>>,
     pub pinned: Pinned,
     pub expect_error: Vec<ErrorCode>,
     pub template: Option<OwnTemplate>,
@@ -69,8 +69,8 @@ pub struct FileContext {
 }
 
 /// The axes that are keys of a test.
-pub fn axes() -> impl Iterator<Item = Axis> {
-    Axis::ALL.iter().copied().filter(|axis| !Axis::TO_PARTS.contains(axis))
+pub fn axes() -> impl Iterator<Item = PlanAxis> {
+    PlanAxis::ALL.iter().copied().filter(|axis| !PlanAxis::TO_PARTS.contains(axis))
 }
 
 impl Test {
@@ -78,9 +78,9 @@ impl Test {
     /// overlay in turn.
     pub(super) fn apply_table(&mut self, table: &Node, context: &FileContext) -> Parsed<()> {
         let mut problems = Problems::default();
-        let keys = axes().map(Axis::name).chain(Key::ALL.iter().map(|key| key.name()));
+        let keys = axes().map(PlanAxis::name).chain(Key::ALL.iter().map(|key| key.name()));
         for (name, entry) in table.fields(&Vec::from_iter(keys), &mut problems).found {
-            if let Ok(axis) = name.parse::<Axis>() {
+            if let Ok(axis) = name.parse::<PlanAxis>() {
                 let choices = problems.keep(axis.read(&entry.value, &context.aliases));
                 let choices = choices.unwrap_or_default();
                 self.weight += Choice::weight(&choices);
@@ -135,7 +135,7 @@ impl Test {
     }
 
     pub fn ops(&self) -> impl Iterator<Item = Op> {
-        let choices = self.axes.get(&Axis::Op).into_iter().flatten();
+        let choices = self.axes.get(&PlanAxis::Op).into_iter().flatten();
         choices.filter_map(|choice| if let Value::Op(op) = choice.value { Some(op) } else { None })
     }
 }
@@ -157,7 +157,7 @@ pub fn check_keys_apply(table: &Node, ops: &[Op]) -> Parsed<()> {
     let names = |ops: &[Op]| Vec::from_iter(ops.iter().map(|op| op.name())).join(", ");
     let checks = table.entries().unwrap_or_default().iter().map(|entry| {
         let name = spelling::normalize(&entry.name);
-        let of_axis = name.parse().map(|axis: Axis| axis.row().ops);
+        let of_axis = name.parse().map(|axis: PlanAxis| axis.row().ops);
         let own = of_axis.or_else(|_| name.parse().map(Key::ops)).unwrap_or(Op::ALL);
         if ops.is_empty() || ops.iter().any(|op| own.contains(op)) {
             return Ok(());

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{load, plan};
 use crate::case::{Shard, to_plan};
-use crate::plan::{Aliases, Axis, AxisArgument, Globs, Key};
+use crate::plan::{Aliases, AxisArgument, Globs, Key, PlanAxis};
 
 fn fuzz<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     let config = Config { cases, failure_persistence: None, ..Config::default() };
@@ -30,7 +30,7 @@ fn text() -> impl Strategy<Value = String> {
 /// Any TOML value.
 fn value() -> impl Strategy<Value = String> {
     let literals = &["0", "1", "2", "8", "-1", "0.5", "4294967295", "1e300", "nan", "-inf", "true"];
-    let named = Axis::ALL.iter().flat_map(|axis| &axis.row().named);
+    let named = PlanAxis::ALL.iter().flat_map(|axis| &axis.row().named);
     let words = Vec::from_iter(named.map(|choice| format!("'{}'", choice.word)));
     let quoted = text().prop_map(|text| toml::Value::from(text).to_string());
     let keys = &["width", "layers", "row", "min", "max", "origin", "size", "image", "type"];
@@ -54,7 +54,7 @@ fn value() -> impl Strategy<Value = String> {
 
 #[test]
 fn a_selector_is_refused_or_has_values() {
-    fuzz(5_000, (select(Axis::ALL), text()), |(axis, text)| {
+    fuzz(5_000, (select(PlanAxis::ALL), text()), |(axis, text)| {
         match AxisArgument::parse("--where", &format!("{axis}={text}"), &Aliases::default()) {
             Ok(argument) => assert!(!argument.condition.choices.is_empty()),
             Err(problems) => assert!(problems.to_string().starts_with("error: ")),
@@ -77,7 +77,7 @@ fn a_glob_is_never_ruled_out_by_the_start_of_an_id_that_it_matches() {
 #[test]
 fn a_plan_is_refused_or_its_cases_can_be_written_back() {
     let keys =
-        Axis::ALL.iter().map(|axis| axis.name()).chain(Key::ALL.iter().map(|key| key.name()));
+        PlanAxis::ALL.iter().map(|axis| axis.name()).chain(Key::ALL.iter().map(|key| key.name()));
     let bases = &["", "op='copy'", "op='write'; size=4", "mips=2", "op='map'; expect_error=-30"];
     fuzz(4_000, (select(bases), select(Vec::from_iter(keys)), value()), |(base, key, value)| {
         match load(&format!("{}{key} = {value}", plan(base)), &[], &[]) {
