@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Finish, Finished, cases, cltest, cltest_on, has_pocl_3_1, repo};
+use crate::support::{
+    Finish, Finished, cases, cltest, cltest_on, repo, require_pocl_3_1, require_version,
+};
 
 fn run(driver: &str, arguments: &[&str], status: i32) -> (Finished, Vec<Value>) {
     let out = tempfile::tempdir().unwrap();
@@ -68,22 +70,21 @@ fn pocls_faults_are_known_to_its_overlay_and_fail_without_it() {
         );
         assert!(case["rerun"].as_str().unwrap().contains(case["id"].as_str().unwrap()));
     }
-    if has_pocl_3_1() {
-        let faults = [
-            "border_color",
-            "constant_texel",
-            "default_channel",
-            "host_slice_pitch",
-            "layer_normalized",
-            "layer_rounding",
-            "not_written",
-        ];
-        assert_eq!(causes(&failed), faults.into());
-        assert!(summary.stdout.lines().count() <= 45, "{}", summary.stdout);
-        assert!(!summary.stdout.contains("test 1d_array."), "{}", summary.stdout);
-        let mut lines = summary.stdout.lines().map(str::trim);
-        assert!(!lines.any(|line| line.starts_with("or ")), "{}", summary.stdout);
-    }
+    require_pocl_3_1();
+    let faults = [
+        "border_color",
+        "constant_texel",
+        "default_channel",
+        "host_slice_pitch",
+        "layer_normalized",
+        "layer_rounding",
+        "not_written",
+    ];
+    assert_eq!(causes(&failed), faults.into());
+    assert!(summary.stdout.lines().count() <= 45, "{}", summary.stdout);
+    assert!(!summary.stdout.contains("test 1d_array."), "{}", summary.stdout);
+    let mut lines = summary.stdout.lines().map(str::trim);
+    assert!(!lines.any(|line| line.starts_with("or ")), "{}", summary.stdout);
 }
 
 #[test]
@@ -93,14 +94,13 @@ fn the_four_bugs_of_pocl_3_1_fail_there_and_nowhere_else() {
         let (_, cases) = run(driver, &plan, 0);
         assert_eq!(cases.iter().filter(|case| case["outcome"] == "pass").count(), 4);
     }
-    if has_pocl_3_1() {
-        let (_, cases) = run("pocl", &plan, 1);
-        assert!(cases.iter().all(|case| case["outcome"] == "fail"));
-        assert_eq!(
-            causes(&cases),
-            ["default_channel", "layer_normalized", "layer_rounding", "not_written"].into()
-        );
-    }
+    require_pocl_3_1();
+    let (_, cases) = run("pocl", &plan, 1);
+    assert!(cases.iter().all(|case| case["outcome"] == "fail"));
+    assert_eq!(
+        causes(&cases),
+        ["default_channel", "layer_normalized", "layer_rounding", "not_written"].into()
+    );
 }
 
 #[test]
@@ -119,4 +119,10 @@ fn an_undefined_read_is_refused_by_its_rule() {
         "{}",
         refusal.stderr
     );
+}
+
+#[test]
+#[should_panic = "this test needs pocl 0.9"]
+fn a_test_that_needs_another_version_of_a_driver_fails() {
+    require_version("pocl", "0.9");
 }

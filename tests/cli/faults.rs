@@ -8,8 +8,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::support::{
-    Finish, NO_VECTORIZER, cases, cltest_on, cltest_with_fault, has_pocl_3_1, has_version, layer,
-    repo,
+    Finish, NO_VECTORIZER, cases, cltest_on, cltest_with_fault, layer, repo, require_pocl_3_1,
+    require_version,
 };
 
 /// The names of the catalogue's entries that have this `value` for `key`.
@@ -182,10 +182,9 @@ fn a_known_fault_of_pocl_hides_no_planted_one() {
 
     let clean = run(cltest_with_fault("pocl", ""), READS, 0);
     assert_eq!(gathered(&clean, "/verdict"), ["known"].into());
-    if has_pocl_3_1() {
-        let known = ["border_color", "default_channel", "layer_normalized", "layer_rounding"];
-        assert_eq!(gathered(&clean, "/failure/causes"), known.into());
-    }
+    require_pocl_3_1();
+    let known = ["border_color", "default_channel", "layer_normalized", "layer_rounding"];
+    assert_eq!(gathered(&clean, "/failure/causes"), known.into());
 
     // One in the values, as `default_channel` is, and one in the layers, as `layer_rounding` is.
     for fault in ["unsigned_read_sign_extended", "last_layer_unreachable"] {
@@ -221,9 +220,7 @@ const REPLAYED: [(&str, &str, &str); 6] = [
 
 #[test]
 fn a_replayed_host_command_explains_all_that_rusticl_does() {
-    if !has_version("rusticl", "22.3") {
-        return;
-    }
+    require_version("rusticl", "22.3");
     for (cause, keys, _) in REPLAYED {
         let keys = format!("{keys}; type=['signed_int8', 'float']");
         let overlay = format!("--overlay {}", repo("plans/vendors/rusticl.toml").display());

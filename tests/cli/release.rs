@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Finish, cases, cltest, cltest_on, has_pocl_3_1, repo};
+use crate::support::{Finish, cases, cltest, cltest_on, repo, require_pocl_3_1};
 
 fn stored(name: &str) -> PathBuf {
     repo("tests/fixtures/release-0.1").join(name)
@@ -43,9 +43,7 @@ fn its_template_gives_the_same_kernel() {
 #[test]
 fn its_plan_and_overlays_give_the_same_cases_and_verdicts() {
     there(cltest(), "check stored.toml known.toml generated.toml").exits(0);
-    if !has_pocl_3_1() {
-        return;
-    }
+    require_pocl_3_1();
     let out = tempfile::tempdir().unwrap();
     let run = |arguments: &str, folder: &str, status| {
         let mut command = there(cltest_on("pocl"), &format!("run stored.toml {arguments} --out"));

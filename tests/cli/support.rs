@@ -89,21 +89,18 @@ pub fn cases(folder: &Path) -> Vec<Value> {
     cases
 }
 
-/// Whether the distribution's PoCL is the one whose faults the tests know.
-pub fn has_pocl_3_1() -> bool {
-    has_version("pocl", "3.1")
+/// Fails the test unless the distribution's PoCL is the one whose faults the tests know.
+#[track_caller]
+pub fn require_pocl_3_1() {
+    require_version("pocl", "3.1");
 }
 
-/// Whether `driver` has this version. Says so if not.
-pub fn has_version(driver: &str, version: &str) -> bool {
+/// Fails the test unless `driver` has this version, or one of its patch releases.
+#[track_caller]
+pub fn require_version(driver: &str, version: &str) {
     let devices = cltest_on(driver).arg("devices").exits(0).stdout;
-    let is_expected = devices.contains(&format!("driver {version}"));
-    if !is_expected {
-        // The test harness captures `eprintln!`, and this must be seen.
-        let message = format!(
-            "{driver} is not {version}, so that version's faults are not checked:\n{devices}"
-        );
-        std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
-    }
-    is_expected
+    let is_installed = devices
+        .split_once(&format!("driver {version}"))
+        .is_some_and(|(_, rest)| !rest.starts_with(|next: char| next.is_ascii_digit()));
+    assert!(is_installed, "this test needs {driver} {version}, as in Debian 12, not:\n{devices}");
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::workspace::Workspace;
-use crate::support::{Finish, cases, cltest, cltest_on, cltest_with_fault, has_pocl_3_1};
+use crate::support::{Finish, cases, cltest, cltest_on, cltest_with_fault, require_pocl_3_1};
 
 const READ: &str = "[test.t]\nop = 'read'\norder = 'RGBA'\ntype = 'UNORM_INT8'\n";
 const BLANKET: &str = "[[rule]]\nexpect = 'fail'\nreason = 'wrong texels'\n";
@@ -250,9 +250,7 @@ fn strict_fails_once_a_cause_of_a_named_overlay_is_gone() {
 
 #[test]
 fn a_layer_just_below_a_tie_is_reported_as_the_driver_rounded_it() {
-    if !has_pocl_3_1() {
-        return;
-    }
+    require_pocl_3_1();
     let workspace = Workspace::new(&TIE.replace("2.5", "0.49999997"));
     workspace.here(cltest_on("pocl"), "run plan.toml --out out").exits(1);
     let reason = &cases(&workspace.path("out"))[0]["reason"];

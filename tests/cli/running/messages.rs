@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::workspace::Workspace;
-use crate::support::{Finish, cltest, cltest_on, has_pocl_3_1};
+use crate::support::{Finish, cltest, cltest_on, require_pocl_3_1};
 
 const TEST: &str = "[test.t]\norder = 'RGBA'\ntype = 'UNORM_INT8'\n";
 
@@ -36,9 +36,7 @@ fn flags_that_forbid_a_kernels_access_have_an_error_to_expect() {
 
 #[test]
 fn a_pitch_that_a_map_leaves_unset_is_not_shown_as_a_number() {
-    if !has_pocl_3_1() {
-        return;
-    }
+    require_pocl_3_1();
     let workspace = Workspace::new(&format!("{TEST}op = 'map'\nimage = '1d_buffer'\nsize = 64"));
     let summary = workspace.here(cltest_on("pocl"), "run plan.toml").exits(1).stdout;
     assert!(summary.contains("the mapped row pitch was left unset"), "{summary}");
