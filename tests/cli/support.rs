@@ -1,8 +1,12 @@
 //! Runs `cltest` as a user would, with one real driver visible.
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
 
@@ -19,10 +23,28 @@ pub fn cltest() -> Command {
 }
 
 /// `program` with only `driver` visible, which is installed if it is missing.
-pub fn with_driver(driver: &str, program: impl AsRef<std::ffi::OsStr>) -> Command {
-    let mut command = Command::new(repo("scripts/with-driver"));
-    command.arg(driver).arg(program);
+pub fn with_driver(driver: &str, program: impl AsRef<OsStr>) -> Command {
+    static KNOWN: Mutex<BTreeMap<String, Variables>> = Mutex::new(BTreeMap::new());
+    // A driver that does not install must not fail the tests of the others.
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let variables = known.entry(driver.to_owned()).or_insert_with(|| environment_of(driver));
+    let mut command = Command::new(program);
+    command.env_clear().envs(variables.clone());
     command
+}
+
+type Variables = Vec<(OsString, OsString)>;
+
+/// The whole environment that `scripts/with-driver` gives a program.
+fn environment_of(driver: &str) -> Variables {
+    let mut command = Command::new(repo("scripts/with-driver"));
+    let output = command.args([driver, "env", "-0"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let variable = |line: &[u8]| {
+        let mut parts = line.splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+        Some((parts.next()?.to_owned(), parts.next()?.to_owned()))
+    };
+    output.stdout.split(|&byte| byte == 0).filter_map(variable).collect()
 }
 
 /// `cltest` with only `driver` visible.
@@ -30,11 +52,14 @@ pub fn cltest_on(driver: &str) -> Command {
     with_driver(driver, env!("CARGO_BIN_EXE_cltest"))
 }
 
-/// The library of the `"mip"` or `"fault"` layer, for `OPENCL_LAYERS`.
+/// The library of the layer in `tests/layers/<name>`, for `OPENCL_LAYERS`.
 pub fn layer(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("layers");
-    let status = Command::new(repo("scripts/build-layers")).arg(&folder).status().unwrap();
-    assert!(status.success(), "the layers do not build");
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    let folder = FOLDER.get_or_init(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("layers");
+        Command::new(repo("scripts/build-layers")).arg(&folder).exits(0);
+        folder
+    });
     folder.join(format!("{name}_layer.so"))
 }
 
