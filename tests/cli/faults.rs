@@ -112,18 +112,60 @@ fn the_score_counts_only_the_failure_that_an_entry_describes() {
     assert!(table.contains("2 of 10 caught"), "{table}");
 }
 
+/// Scores `fault` on each selection of `--where` filters, whose runs without it are one batch, and
+/// checks that its row has the verdict.
+#[track_caller]
+fn score_filtered(mut score: Command, fault: &str, rows: &[(&str, &str)]) {
+    let entries = rows.iter().map(|(filters, _)| {
+        let select = Vec::from_iter(filters.split(' ').flat_map(|filter| ["--where", filter]));
+        format!(
+            "[[fault]]\nname = '{fault}'\nlayer = 'fault'\nkind = 'fault'\nabout = ''\nrule = ''\n\
+             select = {select:?}\n"
+        )
+    });
+    let folder = TempDir::new().unwrap();
+    let catalogue = folder.path().join("faults.toml");
+    fs::write(&catalogue, String::from_iter(entries)).unwrap();
+
+    let table = score.arg("--catalogue").arg(&catalogue).exits(1).stdout;
+    for (index, (_, verdict)) in rows.iter().enumerate() {
+        let row = table.lines().nth(index).unwrap();
+        assert!(row.contains(&format!("  {verdict}")), "row {index} lacks {verdict}:\n{table}");
+    }
+}
+
 #[test]
 fn the_score_does_not_count_a_failure_with_only_a_cause_that_the_driver_has() {
     // Intel's fills have `huge_not_saturated`, which the fault gives to writes too.
-    let entry = "[[fault]]\nname = 'unorm_write_huge_overflows'\nlayer = 'fault'\nkind = 'fault'\n\
-                 about = ''\nrule = ''\nselect = ['--where=op=write,fill', '--where=image=2d', \
-                 '--where=order=rgba', '--where=type=unorm_int8']\n";
-    let folder = TempDir::new().unwrap();
-    let catalogue = folder.path().join("faults.toml");
-    fs::write(&catalogue, entry).unwrap();
+    let rows = [
+        ("op=write,fill image=2d order=rgba type=unorm_int8", "WRONG CAUSE: only the driver's own"),
+        ("op=write image=2d order=rgba type=unorm_int8", "WRONG CAUSE: huge_not_saturated, not"),
+    ];
+    score_filtered(score(), "unorm_write_huge_overflows", &rows);
+}
 
-    let table = score().arg("--catalogue").arg(&catalogue).exits(1).stdout;
-    assert!(table.contains("WRONG CAUSE: only the driver's own"), "{table}");
+#[test]
+fn the_score_judges_each_selection_of_a_batch_by_its_own_cases() {
+    let folder = TempDir::new().unwrap();
+    let plan = folder.path().join("plan.toml");
+    let tests = "[defaults]\norder = 'rgba'\ntype = 'unorm_int8'\n\
+                 [test.passes]\nop = 'map'\n\
+                 [test.skipped]\nop = 'fill'\nrequires = ['cl_acme']\n\
+                 [test.fails]\nop = 'create'\nexpect_error = 'invalid_value'\n";
+    fs::write(&plan, tests).unwrap();
+    let rows = [
+        ("op=map", "caught"),
+        ("op=fill", "ERROR: the selection runs no case"),
+        ("op=copy", "ERROR: the selection runs no case"),
+        ("op=paint", "ERROR: status 2"),
+        ("op=map,create", "FAILS WITHOUT THE FAULT"),
+    ];
+    // Without the last row, the batch's run passes.
+    for rows in [&rows[..4], &rows] {
+        let mut command = score();
+        command.arg("--plan").arg(&plan);
+        score_filtered(command, "map_last_pixel_wrong", rows);
+    }
 }
 
 #[test]
