@@ -25,7 +25,15 @@ mod verdict;
 
 mod kernel;
 
+mod program;
+
 mod ops;
+
+mod command;
+
+mod judge;
+
+mod execute;
 
 mod opencl;
 

@@ -187,17 +187,18 @@ pub struct Evidence {
 /// How to see a failure again without the reference: replay the case's commands, then look.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
-    /// How many of the commands to replay.
+    /// How many commands to replay.
     pub commands: usize,
-    /// How many of those to leave out at the start, since another failure cut their images short.
+    /// The step to start from. Another failure cut the images before it short.
     #[serde(default)]
     pub first: usize,
-    pub sign: Sign,
+    #[serde(rename = "sign")]
+    pub expectation: Expectation,
 }
 
 /// What a correct driver shows after the replay.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Sign {
+pub enum Expectation {
     /// The last command succeeds.
     Succeeds,
     /// The last command returns one of these errors.

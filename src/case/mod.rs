@@ -14,7 +14,7 @@ mod planned;
 mod selection;
 mod sweep;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod to_plan;
 mod unused;
 mod walk;

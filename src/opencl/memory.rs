@@ -1,46 +1,32 @@
 //! Host memory. It lies between guard pages, so that a driver that strays far from a block crashes,
-//! unless it is the driver's own.
+//! unless it is the driver's own. Every use of it is checked.
 
+use std::collections::HashMap;
 use std::ffi::c_void;
-use std::ptr;
+use std::mem::take;
 use std::sync::Arc;
 
-use cl3::command_queue::enqueue_map_buffer;
-use cl3::memory::{
-    CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, create_buffer,
-    set_mem_object_destructor_callback,
-};
-use opencl3::event::Event;
 use region::{Allocation, Protection};
 
-use super::{Called, Session};
-use crate::ops::launch_bytes;
+use crate::command::{Argument, Block, Call, Handle, Span};
 
 /// Larger blocks go back to the system when they are freed.
 const LARGEST_KEPT: usize = 4 << 20;
 
 /// Pages that are unmapped when they are dropped, which a driver's callback may do on any thread.
-struct Mapping {
-    _pages: Allocation,
+struct Pages {
+    _allocation: Allocation,
 }
 
 // SAFETY: nothing is done with it but dropping it, and any thread may unmap pages.
-unsafe impl Send for Mapping {}
+unsafe impl Send for Pages {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Mapping {}
+unsafe impl Sync for Pages {}
 
-enum Pages {
-    /// The driver holds a reference too, while one of its objects uses them.
-    Guarded(Arc<Mapping>),
-    /// A buffer that stays mapped for good. A GPU reaches it directly, whereas its driver copies
-    /// other memory for one thread at a time.
-    Pinned,
-}
-
-pub struct Memory {
-    pages: Pages,
-    /// The driver writes through this pointer.
-    pub start: *mut u8,
+struct Memory {
+    /// The driver holds a reference too, while one of its objects uses them. `None` if pinned.
+    pages: Option<Arc<Pages>>,
+    start: *mut u8,
     capacity: usize,
     length: usize,
 }
@@ -55,98 +41,130 @@ impl Memory {
             pages.as_mut_ptr::<u8>().map_addr(|first| (first + page).next_multiple_of(step));
         // SAFETY: the range lies inside the allocation, which nothing else refers to.
         unsafe { region::protect(start, capacity, Protection::READ_WRITE) }?;
-        Ok(Self {
-            pages: Pages::Guarded(Arc::new(Mapping { _pages: pages })),
-            start,
-            capacity,
-            length: 0,
-        })
-    }
-
-    /// Keeps the pages until the driver destroys `object`, which may be long after its release.
-    pub fn lend_to(&self, object: *mut c_void) -> Result<(), i32> {
-        extern "C" fn give_back(_object: *mut c_void, pages: *mut c_void) {
-            // SAFETY: it is the reference that `lend_to` made, and the driver calls back once.
-            drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Mapping>()) });
-        }
-        let Pages::Guarded(pages) = &self.pages else { return Ok(()) };
-        let pages = Arc::into_raw(Arc::clone(pages)).cast_mut().cast();
-        // SAFETY: `object` is alive, and any thread may drop the reference.
-        unsafe { set_mem_object_destructor_callback(object, give_back, pages) }
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        // SAFETY: `length` is within the mapped pages, and no queued command is writing them.
-        unsafe { std::slice::from_raw_parts(self.start, self.length) }
-    }
-
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as for `bytes`.
-        unsafe { std::slice::from_raw_parts_mut(self.start, self.length) }
+        Ok(Self { pages: Some(Arc::new(Pages { _allocation: pages })), start, capacity, length: 0 })
     }
 }
 
-/// Blocks for reuse: fresh pages cost a fault each.
+/// The destructor callback for [`HostMemory::share`].
+pub unsafe extern "C" fn on_destroyed(_object: *mut c_void, pages: *mut c_void) {
+    // SAFETY: it is the reference that `share` made, and the driver calls back once.
+    drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Pages>()) });
+}
+
 #[derive(Default)]
-pub struct Pool {
-    guarded: Vec<Memory>,
-    pinned: Vec<*mut u8>,
+pub struct HostMemory {
+    blocks: HashMap<Block, Memory>,
+    /// The blocks of transfers that may not have ended, each with its queue.
+    in_use: Vec<(Block, Handle)>,
+    /// Blocks for reuse: fresh pages cost a fault each.
+    spare: Vec<Memory>,
+    /// Free buffers that stay mapped for good. A GPU reaches them directly, whereas its driver
+    /// copies other memory for one thread at a time.
+    pinned: Vec<Memory>,
 }
 
-impl Pool {
-    pub fn take(&mut self, length: usize, alignment: usize) -> region::Result<Memory> {
+impl HostMemory {
+    pub const fn has_pinned(&self) -> bool {
+        !self.pinned.is_empty()
+    }
+
+    /// # Safety
+    ///
+    /// The memory must stay valid for good, and have no other user.
+    pub unsafe fn add_pinned(&mut self, start: *mut u8, capacity: usize) {
+        self.pinned.push(Memory { pages: None, start, capacity, length: 0 });
+    }
+
+    pub fn allocate(
+        &mut self,
+        block: Block,
+        length: usize,
+        alignment: usize,
+        pinned: bool,
+    ) -> region::Result<()> {
         let rounded = if length <= LARGEST_KEPT { length.next_power_of_two() } else { length };
         let capacity = rounded.next_multiple_of(region::page::size());
-        let fits = |block: &Memory| {
-            block.capacity == capacity && block.start.addr().is_multiple_of(alignment)
+        let fits =
+            |it: &Memory| it.capacity == capacity && it.start.addr().is_multiple_of(alignment);
+        let memory = match (
+            self.pinned.pop_if(|it| pinned && it.capacity >= length),
+            self.spare.iter().rposition(fits),
+        ) {
+            (Some(memory), _) => memory,
+            (None, Some(position)) => self.spare.remove(position),
+            (None, None) => Memory::guarded(capacity, alignment)?,
         };
-        let block = match self.guarded.iter().rposition(fits) {
-            Some(position) => self.guarded.remove(position),
-            None => Memory::guarded(capacity, alignment)?,
-        };
-        Ok(Memory { length, ..block })
+        self.blocks.insert(block, Memory { length, ..memory });
+        Ok(())
     }
 
-    /// A pinned block, if `length` fits one and the driver has one to give.
-    pub fn take_pinned(
-        &mut self,
-        length: usize,
-        session: &Session,
-        queue: *mut c_void,
-    ) -> Option<Memory> {
-        if length > launch_bytes(&session.setting) {
-            return None;
-        }
-        let start = self.pinned.pop().or_else(|| pin(session, queue).ok())?;
-        Some(Memory { pages: Pages::Pinned, start, capacity: length, length })
-    }
-
-    pub fn give(&mut self, block: Memory) {
-        match &block.pages {
-            Pages::Pinned => self.pinned.push(block.start),
+    pub fn free(&mut self, block: Block) {
+        self.assert_idle(block);
+        let memory = self.blocks.remove(&block).expect("a block is freed once");
+        match &memory.pages {
+            None => self.pinned.push(memory),
             // The driver still uses them. They are unmapped when it lets go.
-            Pages::Guarded(pages) if Arc::strong_count(pages) > 1 => {}
-            Pages::Guarded(_) => self.guarded.push(block),
+            Some(pages) if Arc::strong_count(pages) > 1 => {}
+            Some(_) => self.spare.push(memory),
         }
-        while self.guarded.iter().map(|block| block.capacity).sum::<usize>() > 3 * LARGEST_KEPT {
-            self.guarded.remove(0);
+        while self.spare.iter().map(|it| it.capacity).sum::<usize>() > 3 * LARGEST_KEPT {
+            self.spare.remove(0);
         }
     }
-}
 
-/// Has the driver allocate host memory for one launch's colours, and maps it.
-fn pin(session: &Session, queue: *mut c_void) -> Called<*mut u8> {
-    let (flags, bytes, mut start) =
-        (CL_MEM_ALLOC_HOST_PTR, launch_bytes(&session.setting), ptr::null_mut());
-    // SAFETY: there is no host pointer.
-    let buffer = session.call("clCreateBuffer", &(flags, bytes), || unsafe {
-        create_buffer(session.context.get(), flags, bytes, ptr::null_mut())
-    })?;
-    let mode = CL_MAP_READ | CL_MAP_WRITE;
-    // SAFETY: every pointer outlives the call.
-    let event = session.call("clEnqueueMapBuffer", &bytes, || unsafe {
-        enqueue_map_buffer(queue, buffer, true.into(), mode, 0, bytes, &mut start, 0, ptr::null())
-    })?;
-    drop(Event::new(event));
-    Ok(start.cast())
+    /// A block whose queue could not be finished is never reused or unmapped.
+    pub fn free_all(&mut self) {
+        take(&mut self.in_use)
+            .iter()
+            .for_each(|(block, _)| std::mem::forget(self.blocks.remove(block)));
+        Vec::from_iter(self.blocks.keys().copied()).into_iter().for_each(|block| self.free(block));
+    }
+
+    /// Takes note of what a call that succeeded has started or ended.
+    pub fn track(&mut self, call: &Call) {
+        let Some(&Argument::Handle(queue)) = call.get("queue") else { return };
+        if call.drains_queue() {
+            self.in_use.retain(|it| it.1 != queue);
+        } else if let Some(span) = call.pending_access() {
+            self.in_use.push((span.block, queue));
+        }
+    }
+
+    /// Keeps the block's pages until [`on_destroyed`] is called with the result.
+    pub fn share(&self, block: Block) -> *const c_void {
+        Arc::into_raw(self.blocks[&block].pages.clone().expect("staging memory is not lent")).cast()
+    }
+
+    pub fn address(&self, Span { block, offset, bytes }: Span) -> *mut u8 {
+        let memory = &self.blocks[&block];
+        assert!(
+            offset.saturating_add(bytes) <= memory.length,
+            "{bytes} bytes at {offset} are outside {block:?}"
+        );
+        memory.start.wrapping_add(offset)
+    }
+
+    fn assert_idle(&self, block: Block) {
+        assert!(
+            self.in_use.iter().all(|it| it.0 != block),
+            "a queued command may still use {block:?}"
+        );
+    }
+
+    pub fn bytes(&self, block: Block) -> &[u8] {
+        self.assert_idle(block);
+        let Memory { start, length, .. } = self.blocks[&block];
+        // SAFETY: that is the whole block, and no queued transfer uses it.
+        unsafe { std::slice::from_raw_parts(start, length) }
+    }
+
+    pub fn bytes_mut(&mut self, span: Span) -> &mut [u8] {
+        self.assert_idle(span.block);
+        // SAFETY: the span is inside its block, and no queued transfer uses that.
+        unsafe { std::slice::from_raw_parts_mut(self.address(span), span.bytes) }
+    }
+
+    pub fn word(&self, span: Span) -> u64 {
+        bytemuck::pod_read_unaligned(&self.bytes(span.block)[span.offset..][..8])
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cl3::memory::{cl_image_desc, cl_image_format};
 use opencl3::context::Context;
@@ -10,7 +11,7 @@ use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, CL_SUCCESS, DLOPEN_RUNTIME
 use opencl3::memory::{self, CL_MEM_READ_ONLY};
 use opencl3::platform::{Platform, get_platforms};
 
-use super::{Called, Unusable, named};
+use super::error::{Called, Unusable, named};
 use crate::device::{Device, DeviceLimits, DeviceType, FormatCodes};
 use crate::reference::{Codec, Format, ImageType, Usage};
 
@@ -22,6 +23,18 @@ pub fn platforms() -> Result<Vec<Platform>, Unusable> {
         Err(error) if error.0 == CL_PLATFORM_NOT_FOUND_KHR => Ok(Vec::new()),
         result => Ok(named("clGetPlatformIDs", result)?),
     }
+}
+
+/// The context for a device. It is made once, since some drivers take a quarter of a second.
+pub fn context(device: ClDevice) -> Called<Arc<Context>> {
+    static CONTEXTS: Mutex<Vec<Arc<Context>>> = Mutex::new(Vec::new());
+    let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(context) = contexts.iter().find(|context| context.default_device() == device.id()) {
+        return Ok(Arc::clone(context));
+    }
+    let context = Arc::new(named("clCreateContext", Context::from_device(&device))?);
+    contexts.push(Arc::clone(&context));
+    Ok(context)
 }
 
 /// Every device of every platform.
@@ -150,7 +163,7 @@ fn describe(
 }
 
 fn list_formats(device: &mut Device, handle: ClDevice) {
-    let context = super::session::context(handle);
+    let context = context(handle);
     for &image in ImageType::ALL {
         for &usage in Usage::ALL {
             if !device.supports(image, usage) {
@@ -177,7 +190,7 @@ fn list_formats(device: &mut Device, handle: ClDevice) {
         .collect();
 }
 
-pub fn formats(context: &Context, image: ImageType, usage: Usage) -> Called<Vec<FormatCodes>> {
+fn formats(context: &Context, image: ImageType, usage: Usage) -> Called<Vec<FormatCodes>> {
     // opencl3 gives `CL_INVALID_VALUE` for an empty list, as a driver does for a failed query.
     let listed = format_count(context, image, usage).and_then(|count| match count {
         0 => Ok(Vec::new()),
@@ -210,9 +223,11 @@ fn format_count(context: &Context, image: ImageType, usage: Usage) -> Result<u32
 fn element_size(context: &Context, FormatCodes(order, ty): FormatCodes) -> Option<usize> {
     let format = cl_image_format { image_channel_order: order, image_channel_data_type: ty };
     let description = cl_image_desc {
+        image_type: ImageType::D2.code(),
         image_height: 1,
         image_width: 1,
-        ..super::lane::blank_description(ImageType::D2)
+        // SAFETY: the other members are numbers and a pointer.
+        ..unsafe { std::mem::zeroed() }
     };
     // SAFETY: both structures outlive the call, and there is no host pointer.
     let image = unsafe {

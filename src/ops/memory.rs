@@ -2,22 +2,20 @@
 
 use std::array::from_fn;
 
-use super::Setting;
-use super::shapes::{
-    codec, copies, exact, launch_bytes, memory_bound, needed_size, padded_texels, texel_bytes,
-    tile_texels,
-};
+use super::bounds::{copies, most_texels, padded_texels, texel_bytes};
+use super::setting::Setting;
+use super::shapes::{exact, needed_size};
 use crate::case::Case;
-use crate::plan::value::{Data, Destination, Size};
-use crate::reference::Shape;
+use crate::plan::value::{Data, Destination, Pitch, Size};
+use crate::reference::{ImageType, Shape};
 
 /// The most bytes that the case holds at once, a CPU driver's copy of its images included.
 pub fn memory(case: &Case, setting: &Setting) -> u64 {
-    /// What sizes that are not pinned or at a limit come to at most.
+    /// The most texels in a size that is neither pinned nor at a limit.
     const USUAL_TEXELS: usize = 1 << 16;
-    /// What the other axes do, where one grows to hold a region.
+    /// The longest that the other axes are, where one grows to hold a region.
     const SHORT_AXIS: usize = 40;
-    /// What the longest ramp does.
+    /// The most texels in an image that holds a ramp.
     const RAMP_TEXELS: usize = 1 << 18;
     /// Coordinates and colours, on the host and on the device, as multiples of the colours.
     const LAUNCH_COPIES: usize = 6;
@@ -28,12 +26,10 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
     };
     let texels = |(image, size)| match size {
         Size::Exact(lengths) => padded_texels(case, exact(image, lengths, &setting.device)),
-        Size::Max => setting
-            .device
-            .max_size(image)
-            .into_iter()
-            .fold(1, usize::max)
-            .saturating_mul(if image.axes().len() > 1 { 9 } else { 1 }),
+        Size::Max => {
+            let longest = setting.device.max_size(image).into_iter().fold(1, usize::max);
+            longest.saturating_mul(if image.axes().len() > 1 { 9 } else { 1 })
+        }
         _ if case.data == Data::Ramp => RAMP_TEXELS,
         _ => {
             let size = needed_size(case).map(|length| length.max(SHORT_AXIS));
@@ -42,8 +38,12 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
         }
     };
     let texels = to.into_iter().chain([(case.image, case.size)]).map(texels).fold(1, usize::max);
-    let texels = texels.min(memory_bound(case, setting).0);
-    let tile = texels.min(tile_texels(setting, &codec(case.format, &setting.device)));
-    (texels as u64 * copies(case) + 4 * tile as u64) * texel_bytes(case, &setting.device) as u64
-        + (LAUNCH_COPIES * launch_bytes(setting)) as u64
+    let texels = texels.min(most_texels(case, setting).0);
+    let tile = texels.min(setting.tile_texels(&setting.codec(case.format)));
+    // The model gathers the texels that a kernel reads from among a buffer's padding.
+    let is_padded = case.image == ImageType::D2Buffer || case.pitch != Pitch::Tight;
+    let gathered = if case.image.is_buffer() && is_padded { case.images as u64 } else { 0 };
+    (texels as u64 * (copies(case) + gathered) + 4 * tile as u64)
+        * texel_bytes(case, setting) as u64
+        + (LAUNCH_COPIES * setting.launch_bytes()) as u64
 }

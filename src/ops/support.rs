@@ -1,8 +1,9 @@
 //! What a device lacks. A lack is a skip with its reason, never a pass.
 
-use super::{Setting, illegal, shapes};
+use super::setting::Setting;
+use super::{bounds, shapes};
 use crate::case::Case;
-use crate::device::Device;
+use crate::device::{Device, ErrorCode};
 use crate::plan::value::{Access, Destination, LocalSize, Lod, Mips, Op, Size, TestFormat};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
 
@@ -23,6 +24,25 @@ pub fn skip_reason(case: &Case, setting: &Setting) -> Option<String> {
         .or_else(|| lacks_image(case, device, case.image, case.format, case.usage()))
         .or_else(|| lacks_room(case, setting, case.image, case.size))
         .or_else(destination)
+}
+
+/// Whether the error with this name is among the case's `expect_error`.
+pub fn expects(case: &Case, error: &str) -> bool {
+    ErrorCode::named(error).is_some_and(|error| case.expect_error.contains(&error))
+}
+
+/// Whether the case is about a format that the device need not list.
+pub fn expects_format_error(case: &Case) -> bool {
+    expects(case, "image_format_not_supported") || expects(case, "invalid_image_format_descriptor")
+}
+
+/// A list of formats that the case needs, and that the driver answered with an error.
+pub fn failed_list(case: &Case, device: &Device) -> Option<(ImageType, Usage, ErrorCode)> {
+    let to = if let Some(Destination::Image { image, .. }) = case.to { Some(image) } else { None };
+    device.format_errors.iter().copied().find(|&(image, usage, _)| {
+        Some(image) == to && usage == case.destination_usage()
+            || image == case.image && (case.op == Op::Formats || usage == case.usage())
+    })
 }
 
 fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
@@ -93,7 +113,7 @@ fn lacks_image(
     }
     let is_required = case.op == Op::Formats
         && Usage::ALL.iter().any(|&usage| device.must_list(format.like, image, usage));
-    if is_required || illegal::expects_format_error(case) {
+    if is_required || expects_format_error(case) {
         return None;
     }
     if !device.formats(image, usage).contains(&format.codes) {
@@ -117,7 +137,7 @@ fn lacks_room(case: &Case, setting: &Setting, image: ImageType, size: Size) -> O
     if !shape.whole().fits(setting.device.max_size(image)) {
         return case.expect_error.is_empty().then(|| "the size is past the device's limit".into());
     }
-    let (most, bound) = shapes::memory_bound(case, setting);
-    (shapes::allocated_texels(case, shape, &setting.device) > most)
+    let (most, bound) = bounds::most_texels(case, setting);
+    (bounds::allocated_texels(case, shape, &setting.device) > most)
         .then(|| format!("the image does not fit {bound}"))
 }

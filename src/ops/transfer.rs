@@ -3,130 +3,61 @@
 //! A write and a read that are wrong in the same way cancel out, so what was written also comes
 //! back through a mapping or, under a 1D buffer image, through the buffer.
 
-use super::bench::{Bench, Step};
-use super::check::Change;
-use super::command::Direction;
-use super::host::{Host, Layout};
-use super::shapes::{self, Turn};
-use super::target::{self, Route, Target, host_may};
-use crate::plan::value::Pitch;
-use crate::reference::{Floats, ImageType, Note, Region};
+use std::rc::Rc;
 
-pub fn run(bench: &mut Bench, turn: &Turn) -> Step {
-    let case = bench.case;
-    let mut target = Target::source(bench, turn, case.data, Floats::Any)?;
-    let most = shapes::tile_texels(bench.setting, target.image.codec());
-    for level in turn.tested_levels(case) {
-        for region in turn.regions(case, turn.shape.level(level), &mut bench.random) {
-            (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(region));
-            for tile in region.tiles(most) {
-                round_trip(bench, &mut target, level, tile, 0)?;
-            }
-            target.verify_all(bench)?;
+use super::builder::{OpResult, Role, Steps};
+use super::shapes::Variant;
+use crate::plan::value::Pitch;
+use crate::program::{Action, MapMode, Place, Route, Step, Transfer};
+use crate::reference::{Floats, ImageType};
+
+pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
+    let case = steps.case;
+    let image = steps.create_source(variant, case.data, Floats::Any)?;
+    for level in variant.tested_levels(case) {
+        for place in variant.places(case, &image, level, &mut steps.random) {
+            steps.tiles(&place).iter().try_for_each(|tile| round_trip(steps, tile, 0))?;
+            steps.check_all(&image, None)?;
         }
     }
     // Some drivers refuse slices that are not whole rows apart, which costs the image its
     // later checks; so that comes last.
-    if case.pitch == Pitch::Padded && turn.index + 1 == turn.count {
-        let level = turn.tested_levels(case).start;
-        if let Some(tile) = turn
-            .regions(case, turn.shape.level(level), &mut bench.random)
-            .first()
-            .and_then(|region| region.tiles(most).next())
-        {
-            (bench.judge.witness.level, bench.judge.witness.region) = (level, Some(tile));
-            round_trip(bench, &mut target, level, tile, 1)?;
-        }
-    }
-    target.release(bench)
-}
-
-/// New texels for a region: the ones that the test pins there, or its kind of data.
-pub fn new_texels(bench: &mut Bench, target: &Target, level: u32, region: Region) -> Step<Vec<u8>> {
-    let mut bytes = target.image.extract(level, region);
-    if bench.case.pinned.texels.is_empty() {
-        // A ramp's period may be the image's size, and must not repeat what is there.
-        bench.ramp += 1;
-        target::fill(bench, target.image.codec(), &mut bytes, bench.case.data, Floats::Any);
-    } else {
-        // The image holds them already, so a write that did nothing would pass.
-        target.copy_in(
-            bench,
-            level,
-            region,
-            &bytes.iter().map(|byte| !byte).collect::<Vec<_>>(),
-        )?;
-    }
-    Ok(bytes)
-}
-
-/// A layout for one transfer, with `slice_skew` pixels more from one slice to the next.
-fn layout(bench: &mut Bench, target: &Target, region: Region, slice_skew: usize) -> Layout {
-    let layout = target.transfer_layout(bench, region, bench.case.pitch);
-    bench.judge.witness.pitch = Some(layout.extra);
-    layout.skewed(target.image.codec().bytes(slice_skew))
-}
-
-/// The other reading of a 1D array's layout, if it differs: layers one row pitch apart.
-fn disputed(target: &Target, layout: Layout) -> Option<Layout> {
-    let [row, slice] = layout.rows.pitches;
-    let differs = target.is(ImageType::D1Array) && row != slice && layout.rows.counts[1] > 1;
-    differs.then(|| layout.without_slice_pitch())
-}
-
-fn round_trip(
-    bench: &mut Bench,
-    target: &mut Target,
-    level: u32,
-    region: Region,
-    slice_skew: usize,
-) -> Step {
-    let mut written = None;
-    if host_may(bench, Direction::In) {
-        let (layout, bytes) =
-            (layout(bench, target, region, slice_skew), new_texels(bench, target, level, region)?);
-        target.write(bench, level, region, layout, &bytes)?;
-        target.suspect_write(region, &bytes);
-        target.expect(level, region, &bytes);
-        written = Some((layout, bytes));
-    }
-    // A whole level owes nothing to how the other route treats an origin.
-    let whole = target.image.shape(level).whole();
-    let is_small = whole.texels() <= shapes::tile_texels(bench.setting, target.image.codec());
-    let around = if is_small { whole } else { region };
-    let other_route = if target.is(ImageType::D1Buffer) { Route::Plain } else { Route::Map };
-    let witness = target.fetch(bench, level, around, other_route)?;
-    let route = host_may(bench, Direction::Out)
-        .then(|| Route::Read(layout(bench, target, region, slice_skew)));
-    let read = route.map(|route| target.fetch(bench, level, region, route)).transpose()?;
-    bench.wait()?;
-
-    if let Some((layout, bytes)) = written
-        && let Some(other) = disputed(target, layout)
+    let level = variant.tested_levels(case).start;
+    if case.pitch == Pitch::Padded
+        && variant.is_last()
+        && let Some(place) = variant.places(case, &image, level, &mut steps.random).first()
     {
-        let taken = Host::reread(layout, other, &bytes);
-        target.image.insert(level, region, &taken);
-        let found = witness.gather(bench.executor.bytes(witness.block()));
-        if taken != bytes && *found == target.image.extract(level, around) {
-            bench.judge.note(Note::SlicePitchIgnored);
-        } else {
-            target.image.insert(level, region, &bytes);
-        }
+        steps.must_pad_slices = true;
+        round_trip(steps, &steps.tiles(place)[0], 1)?;
     }
-    bench.judge.count(region.texels());
-    target.verify(bench, level, around, other_route, witness, Change::None)?;
+    steps.release(&image)
+}
 
-    let Some(mut read) = read else { return Ok(()) };
-    if let Some(layout) = disputed(target, read.layout) {
-        let (other, contents) = (Host { layout, ..read }, bench.executor.bytes(read.block()));
-        let fits = |host: &Host| {
-            *host.gather(contents) == target.image.extract(level, region)
-                && host.first_stray(contents).is_none()
-        };
-        if fits(&other) && !fits(&read) {
-            bench.judge.note(Note::SlicePitchIgnored);
-            read = other;
-        }
+/// Writes and reads `place`, with `slice_skew` pixels more from one slice to the next.
+fn round_trip(steps: &mut Steps, place: &Place, slice_skew: usize) -> OpResult {
+    let pitched = |steps: &mut Steps| {
+        let transfer = steps.transfer(place, Route::Image, steps.case.pitch);
+        Transfer { layout: transfer.layout.skewed(place.codec.bytes(slice_skew)), ..transfer }
+    };
+    if place.host_may_write() {
+        let (upload, texels) = (pitched(steps), steps.new_texels(place)?);
+        steps.emit_tested(Action::Upload(upload, Some(texels)))?;
     }
-    target.verify(bench, level, region, Route::Read(read.layout), read, Change::None)
+    // Where it is small, take the whole level, so that the other route's origin plays no part.
+    let whole = place.object.whole(place.level);
+    let other = by_other_route(steps, if steps.is_one_tile(&whole) { &whole } else { place })?;
+    let read = place.host_may_read().then(|| Action::Download(pitched(steps)));
+    let read = read.map(|download| steps.emit_unchecked(download, Role::Tested)).transpose()?;
+    steps.check(other, Some(place))?;
+    read.map_or(Ok(()), |read| steps.check(read, None))
+}
+
+fn by_other_route(steps: &mut Steps, place: &Place) -> OpResult<Rc<Step>> {
+    if place.is(ImageType::D1Buffer) || !place.host_may_read() {
+        return steps.read_back(place);
+    }
+    let map = steps.emit_unchecked(Action::Map(place.clone(), MapMode::Read), Role::Supporting)?.id;
+    let download = steps.transfer(place, Route::Mapping(map), Pitch::Tight);
+    let download = steps.emit_unchecked(Action::Download(download), Role::Supporting)?;
+    steps.emit(Action::Unmap(map)).map(|()| download)
 }

@@ -11,7 +11,7 @@ use super::{Allowed, Cause, Class, Color, Format, Model, Note, Stored};
 pub type Codes = [u32; 4];
 
 /// A channel, and its place in a texel: `shift` bits into the little-endian word at `byte`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Field {
     pub channel: Channel,
     pub slot: Slot,
@@ -20,7 +20,7 @@ pub(crate) struct Field {
 }
 
 /// Packs and unpacks the texels of one format.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Codec {
     format: Format,
     fields: Vec<Field>,

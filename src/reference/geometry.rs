@@ -147,6 +147,11 @@ pub struct Region {
 }
 
 impl Region {
+    /// The first `length` texels of a row.
+    pub(crate) const fn row(length: usize) -> Self {
+        Self { origin: [0; 3], size: [length, 1, 1] }
+    }
+
     /// The number of texels, saturating.
     pub fn texels(self) -> usize {
         self.size.into_iter().fold(1, usize::saturating_mul)
@@ -181,6 +186,40 @@ impl Region {
                 origin: std::array::from_fn(|i| self.origin[i] + start[i]),
                 size: std::array::from_fn(|i| step[i].min(self.size[i] - start[i])),
             }
+        })
+    }
+
+    /// The texels that both regions have.
+    pub(crate) fn overlap(self, other: Self) -> Option<Self> {
+        let origin: [usize; 3] = std::array::from_fn(|i| self.origin[i].max(other.origin[i]));
+        let end = |region: Self, i: usize| region.origin[i] + region.size[i];
+        let size =
+            std::array::from_fn(|i| end(self, i).min(end(other, i)).saturating_sub(origin[i]));
+        Some(Self { origin, size }).filter(|overlap| overlap.texels() > 0)
+    }
+
+    /// The texels that are not in `other`, as regions that do not overlap.
+    pub(crate) fn without(mut self, other: Self) -> Vec<Self> {
+        let Some(hole) = self.overlap(other) else { return vec![self] };
+        let mut parts = Vec::new();
+        for axis in (0..3).rev() {
+            let ends = [self, hole].map(|region| region.origin[axis] + region.size[axis]);
+            for [start, end] in [[self.origin[axis], hole.origin[axis]], [ends[1], ends[0]]] {
+                let mut part = self;
+                (part.origin[axis], part.size[axis]) = (start, end - start);
+                parts.extend((start < end).then_some(part));
+            }
+            (self.origin[axis], self.size[axis]) = (hole.origin[axis], hole.size[axis]);
+        }
+        parts
+    }
+
+    /// Which of the region's texels each row of `part` is, counting with x fastest.
+    pub(crate) fn rows_of(self, part: Self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        part.rows().map(move |first| {
+            let within = std::array::from_fn(|i| first[i] - self.origin[i]);
+            let start = Shape::new(ImageType::D3, self.size).index(within);
+            start..start + part.size[0]
         })
     }
 

@@ -1,6 +1,7 @@
 //! An image in host memory, with its mip levels.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Codec, Codes, Color, Judgement, Model, Region, Shape};
 
@@ -11,7 +12,8 @@ pub struct Image {
     shape: Shape,
     /// Where each level starts in `bytes`, then where the last ends.
     offsets: Vec<usize>,
-    bytes: Vec<u8>,
+    /// Shared with its clones until one of them changes.
+    bytes: Arc<Vec<u8>>,
 }
 
 impl Image {
@@ -20,6 +22,12 @@ impl Image {
     ///
     /// Panics if the size is past the address space.
     pub fn new(codec: Codec, shape: Shape, levels: u32) -> Self {
+        let image = Self::sharing(codec, shape, levels, Arc::default());
+        Self { bytes: vec![0; image.offsets[image.levels() as usize]].into(), ..image }
+    }
+
+    /// An image of these `bytes`.
+    pub(crate) fn sharing(codec: Codec, shape: Shape, levels: u32, bytes: Arc<Vec<u8>>) -> Self {
         let mut offsets = vec![0];
         let mut end = 0_usize;
         for level in 0..levels.max(1) {
@@ -28,7 +36,7 @@ impl Image {
                 end.saturating_add(codec.bytes(width).saturating_mul(rows).saturating_mul(slices));
             offsets.push(end);
         }
-        Self { codec, shape, offsets, bytes: vec![0; end] }
+        Self { codec, shape, offsets, bytes }
     }
 
     /// How its texels are stored.
@@ -60,7 +68,7 @@ impl Image {
     /// The bytes of `level`.
     pub fn bytes_mut(&mut self, level: u32) -> &mut [u8] {
         let span = self.span(level);
-        &mut self.bytes[span]
+        &mut Arc::make_mut(&mut self.bytes)[span]
     }
 
     /// The codes of the texel at `position`.
@@ -71,7 +79,7 @@ impl Image {
     /// Sets the codes of the texel at `position`.
     pub fn set_codes(&mut self, level: u32, position: [usize; 3], codes: Codes) {
         let (span, index) = (self.span(level), self.shape(level).index(position));
-        self.codec.store(&mut self.bytes[span], index, codes);
+        self.codec.store(&mut Arc::make_mut(&mut self.bytes)[span], index, codes);
     }
 
     /// Where each row of `region` lies in `bytes`.
@@ -94,7 +102,7 @@ impl Image {
     pub fn insert(&mut self, level: u32, region: Region, bytes: &[u8]) {
         let new_rows = bytes.chunks_exact(self.codec.bytes(region.size[0]));
         for (row, new) in self.rows(level, region).into_iter().zip(new_rows) {
-            self.bytes[row].copy_from_slice(new);
+            Arc::make_mut(&mut self.bytes)[row].copy_from_slice(new);
         }
     }
 

@@ -51,9 +51,23 @@ impl<'a> Reader<'a> {
 
     /// Every result of a read at `coordinate` and level of detail `lod`, which is 0 without mips.
     pub fn accepted(&self, coordinate: Coordinate, lod: f32) -> Accepted {
+        self.accepted_with(self.any_levels(), coordinate, lod)
+    }
+
+    /// The part of [`Self::accepted`] that comes from the levels that `lod` selects.
+    pub(crate) fn accepted_at_lod(&self, coordinate: Coordinate, lod: f32) -> Accepted {
+        self.accepted_with(std::iter::empty(), coordinate, lod)
+    }
+
+    fn accepted_with(
+        &self,
+        disputed: impl Iterator<Item = AxisTaps>,
+        coordinate: Coordinate,
+        lod: f32,
+    ) -> Accepted {
         let mut candidates = Vec::new();
         let expected = self.level_choices(lod).into_iter().map(|levels| (levels, None));
-        let disputed = self.any_levels().map(|levels| (levels, Some(Note::GradientLevel)));
+        let disputed = disputed.map(|levels| (levels, Some(Note::GradientLevel)));
         for (levels, of_levels) in expected.chain(disputed) {
             for mut footprint in self.footprints(&levels, coordinate) {
                 if of_levels.is_some() && levels.len() > 1 {

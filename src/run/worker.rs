@@ -8,7 +8,9 @@ use std::thread;
 use super::fingerprint;
 use super::platform::{self, Connection};
 use super::protocol::{self, Finished, Reply, Request};
-use crate::opencl::{self, Session, Unusable};
+use crate::execute::CaseRunner;
+use crate::opencl::{self, DriverExecutor, Session, Unusable};
+use crate::ops::Setting;
 
 /// The hidden subcommand that makes `cltest` a worker.
 pub const COMMAND: &str = "worker";
@@ -18,8 +20,8 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// Serves the supervisor until it goes away. Returns only if there is no supervisor.
 pub fn serve() -> io::Result<()> {
-    let channel = platform::become_worker()?;
-    let replies = Replies(Arc::new(Mutex::new(channel.try_clone()?)));
+    let connection = platform::become_worker()?;
+    let replies = Replies(Arc::new(Mutex::new(connection.try_clone()?)));
 
     let on_panic = replies.clone();
     std::panic::set_hook(Box::new(move |panic| {
@@ -28,9 +30,9 @@ pub fn serve() -> io::Result<()> {
     }));
 
     let (queue, requests) = mpsc::channel();
-    driver_thread().spawn(move || replies.unless_usable(obey(requests, &replies)))?;
+    driver_thread().spawn(move || replies.unless_usable(handle_requests(requests, &replies)))?;
     // This thread never enters the driver, so it sees the supervisor go even if the driver hangs.
-    for request in protocol::receive(channel) {
+    for request in protocol::receive(connection) {
         let _ = queue.send(request.expect("the supervisor sends requests"));
     }
     platform::exit_now()
@@ -40,9 +42,9 @@ fn driver_thread() -> thread::Builder {
     thread::Builder::new().stack_size(STACK_BYTES)
 }
 
-fn obey(requests: Receiver<Request>, replies: &Replies) -> Result<(), Unusable> {
+fn handle_requests(requests: Receiver<Request>, replies: &Replies) -> Result<(), Unusable> {
     let own_libraries = platform::loaded_libraries();
-    let (session, lanes) = loop {
+    let (session, setting, threads) = loop {
         match requests.recv() {
             Ok(Request::ListDevices) => replies.send(&Reply::Devices(opencl::devices()?)),
             Ok(Request::Fingerprint(platform)) => {
@@ -50,43 +52,48 @@ fn obey(requests: Receiver<Request>, replies: &Replies) -> Result<(), Unusable> 
                 replies
                     .send(&Reply::Fingerprint(fingerprint::of_driver(entry_point, &own_libraries)));
             }
-            Ok(Request::Open { setting, threads: lanes, trace }) => {
-                break (Session::open(*setting, trace)?, lanes);
+            Ok(Request::Open { setting, threads, trace }) => {
+                break (
+                    Session::open(&setting.device, setting.launch_bytes(), trace)?,
+                    setting,
+                    threads,
+                );
             }
             Ok(Request::Run(..)) | Err(_) => return Ok(()),
         }
     };
     let requests = Mutex::new(requests);
-    let lane = || replies.unless_usable(run_cases(&session, &requests, replies));
+    let work = || replies.unless_usable(run_cases(&session, &setting, &requests, replies));
     thread::scope(|scope| {
-        for _ in 1..lanes {
-            // Where threads run out, the other lanes take this one's share.
-            let _ = driver_thread().spawn_scoped(scope, lane);
+        for _ in 1..threads {
+            // Where threads run out, the others take this one's share.
+            let _ = driver_thread().spawn_scoped(scope, work);
         }
-        lane();
+        work();
     });
     Ok(())
 }
 
 fn run_cases(
     session: &Session,
+    setting: &Setting,
     requests: &Mutex<Receiver<Request>>,
     replies: &Replies,
 ) -> Result<(), Unusable> {
     let next = || requests.lock().ok()?.recv().ok();
     let mut opened = None;
     while let Some(Request::Run(ticket, case)) = next() {
-        // A lane that never gets a case costs no queue.
-        let lane = match &mut opened {
-            Some(lane) => lane,
-            None => opened.insert(session.lane()?),
+        // A thread that never gets a case costs no queue.
+        let runner = match &mut opened {
+            Some(runner) => runner,
+            None => opened.insert(CaseRunner::new(setting, DriverExecutor::new(session)?)),
         };
         replies.send(&Reply::Started(ticket));
-        let (observation, evidence) = lane.run(&case);
+        let (observation, evidence) = runner.run(&case);
         let evidence = evidence.and_then(|it| serde_json::value::to_raw_value(&it).ok());
         platform::flush_driver_output();
         let finished =
-            Finished { ticket, observation, evidence, is_context_usable: lane.is_sound() };
+            Finished { ticket, observation, evidence, is_context_usable: runner.is_context_usable };
         replies.send(&Reply::Finished(Box::new(finished)));
     }
     Ok(())
@@ -97,7 +104,7 @@ struct Replies(Arc<Mutex<Connection>>);
 
 impl Replies {
     fn send(&self, reply: &Reply) {
-        if !self.0.lock().is_ok_and(|channel| protocol::send(&*channel, reply).is_ok()) {
+        if !self.0.lock().is_ok_and(|connection| protocol::send(&*connection, reply).is_ok()) {
             platform::exit_now()
         }
     }

@@ -1,5 +1,6 @@
 //! Tests of the `cltest` command, against real drivers. One binary, since each costs a link.
 
+mod calls;
 mod drivers;
 mod faults;
 mod pinned;

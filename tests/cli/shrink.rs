@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Finish, Finished, cases, layer, repo, with_driver};
+use crate::support::{Finish, Finished, NO_VECTORIZER, cases, layer, repo, with_driver};
 
 const CLTEST: &str = env!("CARGO_BIN_EXE_cltest");
 
@@ -37,6 +37,7 @@ impl Driver {
     fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = with_driver(self.name, program);
         command.envs(self.environment.clone());
+        command.envs((!self.environment.is_empty()).then_some(NO_VECTORIZER));
         command
     }
 

@@ -18,7 +18,7 @@ fn layers() -> Vec<String> {
 fn breaches(layers: &[String], own: usize, code: &str) -> Vec<String> {
     let mut forbidden: Vec<_> =
         layers[own + 1..].iter().map(|later| format!("crate::{later}")).collect();
-    if layers[own] != "opencl" {
+    if !["command", "opencl"].contains(&layers[own].as_str()) {
         forbidden.extend(["opencl3::".into(), "cl3::".into()]);
     }
     // A group of imports from the root would hide its modules from this search.
@@ -56,9 +56,6 @@ fn an_import_from_below_is_seen() {
     assert_eq!(breaches(&layers, 0, "use crate::{reference, opencl};"), ["crate::opencl"]);
     assert_eq!(breaches(&layers, 1, "use crate::reference; cl3::finish()"), ["cl3::"]);
 }
-
-/// Folders whose files may still import one another in a circle.
-const FOLDERS_WITH_CYCLES: [&str; 3] = ["ops/", "opencl/", "shrink/repro/"];
 
 /// A word, a punctuation mark, or a bracketed group, whose text is `()`, `[]` or `{}`.
 struct Token {
@@ -308,13 +305,8 @@ fn cycles(imports: &BTreeMap<&str, BTreeSet<&str>>) -> Vec<String> {
 #[test]
 fn no_file_imports_in_a_circle() {
     let modules = Crate::new(&|file| fs::read_to_string(repo(&format!("src/{file}"))).ok());
-    let mut imports = modules.imports();
+    let imports = modules.imports();
     assert!(imports["cli/run.rs"].contains("run/supervisor.rs"));
-    for folder in FOLDERS_WITH_CYCLES {
-        for (_, sources) in imports.iter_mut().filter(|(file, _)| file.starts_with(folder)) {
-            sources.retain(|source| !source.starts_with(folder));
-        }
-    }
     let found = cycles(&imports);
     assert!(found.is_empty(), "these files import in a circle:\n{}", found.join("\n"));
 }
@@ -372,5 +364,17 @@ fn the_package_holds_every_file_that_the_binary_embeds() {
             let path = path.strip_prefix(repo("")).unwrap().to_str().unwrap();
             assert!(listed.lines().any(|line| line == path), "{path}");
         }
+    }
+}
+
+#[test]
+fn the_architecture_quotes_the_files_that_it_links() {
+    let page = fs::read_to_string(repo("docs/architecture.md")).unwrap();
+    let parts = Vec::from_iter(page.split("```rust\n"));
+    assert!(parts.len() > 3);
+    for pair in parts.windows(2) {
+        let file = pair[0].rsplit_once("](../").unwrap().1.split_once(')').unwrap().0;
+        let quoted = pair[1].lines().next().unwrap();
+        assert!(fs::read_to_string(repo(file)).unwrap().contains(quoted), "{file} lacks {quoted}");
     }
 }

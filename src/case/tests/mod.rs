@@ -44,7 +44,7 @@ fn planned(keys: &str, overlays: &[&str]) -> Vec<PlannedCase> {
 }
 
 #[track_caller]
-fn cases(keys: &str) -> Vec<Case> {
+pub fn cases(keys: &str) -> Vec<Case> {
     planned(keys, &[]).into_iter().map(|planned| planned.case).collect()
 }
 

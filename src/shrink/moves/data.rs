@@ -6,12 +6,13 @@ use super::crop::{self, Keep};
 use super::edit::{EditScope, MoveResult, edited, exact, pins, with_plain_data};
 use super::pin;
 use crate::case::Case;
+use crate::command::Command;
+use crate::execute::replay;
 use crate::ops::Setting;
-use crate::ops::command::Command;
-use crate::outcome::Sign;
+use crate::outcome::Expectation;
 use crate::plan::value::{Coords, Data, Level, Mips, Number, Op};
 use crate::reference::{Class, Codec, Codes, Color, Shape};
-use crate::shrink::{FailingCase, Search, repro};
+use crate::shrink::{FailingCase, Search};
 
 /// The most texels that a plan is given by value.
 const MOST_LISTED: usize = 16;
@@ -51,12 +52,16 @@ pub fn neighbours(search: &mut Search) -> MoveResult {
         return Ok(());
     }
     let (setting, mut upload) = (Setting { seed: *seed, ..search.setting.clone() }, Vec::new());
-    repro::listen(case, &setting, probe.first..probe.commands, |command| {
-        if let Command::Put { bytes, .. } = *command
-            && bytes.len() == codec.bytes(shape.texels())
-        {
-            upload = bytes.to_vec();
+    replay(case, &setting, Some(probe), |_, commands| {
+        for command in commands {
+            if let Command::Put(_, _, array) = command
+                && array.name == "texels"
+                && array.bytes.len() == codec.bytes(shape.texels())
+            {
+                upload = array.bytes.to_vec();
+            }
         }
+        true
     });
     let whole = edited(case, |case| {
         pin::coordinate(case, witness);
@@ -71,8 +76,8 @@ pub fn neighbours(search: &mut Search) -> MoveResult {
 fn wrong_colors(failing: &FailingCase) -> impl Iterator<Item = Color> {
     let cells = failing.evidence.picture.iter().flat_map(|picture| &picture.cells);
     let bad = cells.filter(|cell| cell.bad).map(|cell| cell.expected);
-    let expected = match failing.evidence.probe.as_ref().map(|probe| &probe.sign) {
-        Some(Sign::Holds { candidates, .. }) if failing.case.op == Op::Read => {
+    let expected = match failing.evidence.probe.as_ref().map(|probe| &probe.expectation) {
+        Some(Expectation::Holds { candidates, .. }) if failing.case.op == Op::Read => {
             let lowest = |part: usize| Some(candidates.first()?.get(part)?.first()?[0] as u32);
             Some(from_fn(|part| lowest(part).unwrap_or(0)))
         }

@@ -3,14 +3,14 @@
 use super::crop;
 use super::edit::{EditScope, MoveResult, edited, exact, may_resize, pins, shape, with_plain_data};
 use crate::case::Case;
-use crate::ops::Setting;
-use crate::ops::command::Command;
+use crate::ops::{self, Setting};
 use crate::outcome::Witness;
 use crate::plan::value::{
     Data, Destination, Level, Lod, LodClamp, Mips, Number, Op, Pitch, Regions, Size,
 };
+use crate::program::Action;
 use crate::reference::Class;
-use crate::shrink::{FailingCase, Search, repro};
+use crate::shrink::{FailingCase, Search};
 
 /// Replaces `random`, `small`, `edges` or `max` by one exact size.
 pub fn size(search: &mut Search) -> MoveResult {
@@ -52,11 +52,11 @@ pub fn size(search: &mut Search) -> MoveResult {
 /// The sizes of the images that a case creates, smallest first.
 fn created_sizes(case: &Case, setting: &Setting) -> Vec<[usize; 3]> {
     let mut sizes = Vec::new();
-    repro::listen(case, setting, 0..usize::MAX, |command| {
-        if let Command::CreateImage { spec, .. } = command {
-            let mut lengths = spec.lengths.into_iter().filter(|&length| length > 0);
-            sizes.push(std::array::from_fn(|_| lengths.next().unwrap_or(1)));
+    ops::yield_steps(case, setting, &mut |step| {
+        if let Action::Create(image, _) = &step.action {
+            sizes.extend(image.format.map(|_| image.shape.size));
         }
+        Ok(())
     });
     sizes.sort_by_key(|size: &[usize; 3]| {
         size.iter().map(|&length| length as u128).product::<u128>()

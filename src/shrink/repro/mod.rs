@@ -1,13 +1,8 @@
 //! `repro.c`: the commands of a failing case, printed as C, and a look at what they leave.
 
 mod array;
-mod c;
-mod constants;
-mod listen;
-mod objects;
-mod queue;
 mod script;
-mod survey;
+mod text;
 mod verdict;
 
 use minijinja::syntax::SyntaxConfig;
@@ -15,19 +10,14 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
 
-pub use listen::listen;
-
-use super::FailingCase;
+use super::search::FailingCase;
 use crate::bundled;
-use crate::kernel::KERNEL_NAME;
-use crate::ops::Setting;
-use crate::outcome::{Failure, Outcome, Sign};
-use script::Script;
-use survey::{Survey, is_moved_by_host};
+use crate::command::{c, constants};
+use crate::execute::replay;
+use crate::ops::{Setting, expects_format_error};
+use crate::outcome::{Expectation, Failure, Outcome};
+use script::{MOST_BYTES, Script};
 use verdict::Verdict;
-
-/// A program is not printed past this many bytes of calls and data.
-const MOST_BYTES: usize = 8 << 20;
 
 /// What a program may take to load the driver, which a case's timeout does not cover.
 const START_SECONDS: f64 = 3.0;
@@ -49,58 +39,56 @@ struct Program<'a> {
     /// `None` for a crash or a hang.
     failure: Option<&'a Failure>,
     /// For a hang: how long to wait, in milliseconds.
-    patience: Option<i32>,
-    profile: bool,
-    events: usize,
+    hang_timeout: Option<i32>,
+    /// Whether the bug is that the last command fails.
+    must_succeed: bool,
     /// The errors that a correct driver returns.
     errors: Vec<String>,
-    /// Whether those must come from a command, and not from the creation of its images.
-    is_command: bool,
     extensions: Vec<&'a str>,
-    kernel_name: &'a str,
-    source: Option<Vec<&'a str>>,
-    options: &'a str,
-    /// The statements of `main`. They hold no text of the user's or the driver's.
-    body: &'a str,
+    /// Whether the device must have the images' formats, and room for their sizes.
+    needs_formats: bool,
+    needs_room: bool,
+    script: Script,
     verdict: Option<Verdict>,
 }
 
-/// The source of a program that exits 1 while the trial's fault is there.
-pub fn program(trial: &FailingCase, setting: &Setting) -> Result<String, Unprintable> {
-    let FailingCase { case, observation, evidence, .. } = trial;
+/// The source of a program that exits 1 while the case's fault is there.
+pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unprintable> {
+    let FailingCase { case, observation, evidence, .. } = failing;
     let (probe, failure) = (evidence.probe.as_ref(), observation.failure.as_deref());
     if failure.is_some() && probe.is_none() {
         return Err(Unprintable::NoProbe);
     }
-    let survey = Survey::take(case, setting, probe);
-    let mut script = Script::new(trial, &setting.device, &survey);
-    listen(case, setting, survey.first..survey.first + survey.commands, |command| {
-        script.add(command)
+    let (mut script, device) = (Script::default(), &setting.device);
+    replay(case, setting, probe, |step, commands| {
+        script.add(step, commands);
+        script.bytes < MOST_BYTES
     });
-    let body = script.finish().ok_or(Unprintable::TooLarge)?;
-
-    let (device, source) = (&setting.device, script.source.as_ref());
+    if script.bytes >= MOST_BYTES {
+        return Err(Unprintable::TooLarge);
+    }
     let is_hang = observation.outcome == Outcome::Timeout;
-    let must_succeed = probe.is_some_and(|probe| matches!(probe.sign, Sign::Succeeds));
+    let must_succeed =
+        probe.is_some_and(|probe| matches!(probe.expectation, Expectation::Succeeds));
     let errors = if must_succeed { &[][..] } else { &case.expect_error };
     Ok(render(&Program {
         id: &case.id,
         reason: observation.reason.as_deref().unwrap_or_default(),
         device: format!("{} ({}, driver {})", device.name, device.platform, device.driver),
         failure,
-        patience: case.timeout.filter(|_| is_hang).map(|it| ((it + START_SECONDS) * 1e3) as i32),
-        profile: case.profile,
-        events: survey.events,
+        hang_timeout: case
+            .timeout
+            .filter(|_| is_hang)
+            .map(|it| ((it + START_SECONDS) * 1e3) as i32),
+        must_succeed,
         errors: errors.iter().map(|&code| constants::error(code)).collect(),
-        is_command: is_moved_by_host(case),
         extensions: case.required_extensions().collect(),
-        kernel_name: KERNEL_NAME,
-        source: source.map(|source| source.text.split_inclusive('\n').collect()),
-        options: source.map_or("", |source| &source.options),
-        body: &body,
-        verdict: probe.zip(failure).and_then(|(probe, failure)| {
-            Verdict::new(&probe.sign, failure.class, |pointer| script.pointer(pointer))
-        }),
+        needs_formats: !expects_format_error(case),
+        needs_room: case.expect_error.is_empty(),
+        script,
+        verdict: probe
+            .zip(failure)
+            .and_then(|(probe, it)| Verdict::new(&probe.expectation, it.class)),
     }))
 }
 
@@ -115,7 +103,7 @@ fn render(program: &Program) -> String {
         Ok(file.and_then(|file| file.contents_utf8()).map(str::to_owned))
     });
     environment.add_filter("string", c::string);
-    environment.add_filter("comment", c::comment);
+    environment.add_filter("comment", text::comment);
     let template = environment.get_template("repro.c.j2");
     template.and_then(|it| it.render(Serde(program))).expect("the bundled template is sound")
 }

@@ -1,216 +1,163 @@
-//! The statements of `main`: each command as the calls that `opencl` makes for it.
-//!
-//! Left out are the answers that nothing looks at, and the cleaning up, unless that may be what
-//! goes wrong.
+//! The statements of `main`: a paragraph for each step, with a statement for each of its commands.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::mem::take;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
-use super::array::Element;
-use super::survey::{Role, Survey};
-use super::{MOST_BYTES, c, constants};
-use crate::case::Case;
-use crate::device::Device;
-use crate::kernel::Source;
-use crate::ops::command::{Block, Command, Object, Pointer, Rows};
-use crate::outcome::Sign;
-use crate::plan::value::{Coords, Op};
-use crate::reference::{Class, Format};
-use crate::shrink::FailingCase;
+use serde::Serialize;
 
-pub struct Script<'a> {
-    pub(super) case: &'a Case,
-    pub(super) survey: &'a Survey,
-    pub(super) device: &'a Device,
-    pub(super) sign: Option<&'a Sign>,
-    /// The call that must succeed, if the fault is that it does not.
-    pub(super) tested_call: Option<&'a str>,
-    pub source: Option<Source>,
-    /// The number of the command in hand, counted from 1.
-    pub(super) position: usize,
-    /// The format of the newest image.
-    pub(super) format: Format,
-    names: HashMap<usize, String>,
-    stems: HashMap<String, usize>,
-    painted: HashSet<Block>,
-    text: String,
-    /// Statements that wait for the call which they prepare.
-    paragraph: String,
-    is_too_large: bool,
+use super::{array, text};
+use crate::command::{Call, Command, Handle, HandleKind, c, constants};
+use crate::program::{Action, MemoryObject, Rows, Step};
+
+/// A program is not printed past this many bytes of calls and data.
+pub const MOST_BYTES: usize = 8 << 20;
+
+#[derive(Default, Serialize)]
+pub struct Script {
+    statements: Vec<Statement>,
+    /// Where the statements of the last command start.
+    last_command: usize,
+    /// The number of the last attempt that was printed. Only its status is in question.
+    last_attempt: Option<usize>,
+    /// The variables of each type.
+    variables: BTreeMap<&'static str, BTreeSet<String>>,
+    /// The lines of each kernel's source, by its variable.
+    sources: BTreeMap<String, Vec<String>>,
+    /// The arguments of `is_listed` for each image, and the most that each limit must allow.
+    formats: BTreeSet<String>,
+    lengths: BTreeMap<&'static str, usize>,
+    attempts: usize,
+    pub bytes: usize,
 }
 
-impl<'a> Script<'a> {
-    pub fn new(trial: &'a FailingCase, device: &'a Device, survey: &'a Survey) -> Self {
-        let sign = trial.evidence.probe.as_ref().map(|probe| &probe.sign);
-        let failure = trial.observation.failure.as_ref().filter(|_| sign == Some(&Sign::Succeeds));
-        Self {
-            case: &trial.case,
-            survey,
-            device,
-            sign,
-            tested_call: failure.map(|failure| failure.coordinate.as_str()),
-            source: None,
-            position: 0,
-            format: trial.case.format.like,
-            names: HashMap::new(),
-            stems: HashMap::new(),
-            painted: HashSet::new(),
-            text: String::new(),
-            paragraph: String::new(),
-            is_too_large: false,
+#[derive(Default, Serialize)]
+struct Statement {
+    /// It holds the user's text only as string literals.
+    text: String,
+    /// The function whose status it leaves in `status`.
+    function: Option<&'static str>,
+    attempt: Option<usize>,
+}
+
+impl Script {
+    pub fn add(&mut self, step: &Step, commands: &[Command]) {
+        match &step.action {
+            Action::CheckRefused => self.attempts += 1,
+            Action::Create(image, _) => self.require(image),
+            _ => {}
         }
-    }
-
-    /// `None` if the statements are too large.
-    pub fn finish(&mut self) -> Option<String> {
-        let mut text = take(&mut self.text) + &self.paragraph;
-        // The commands may end before they use what they have made.
-        let mut uses = HashMap::<&str, usize>::new();
-        let code = text.lines().filter(|line| !line.trim_start().starts_with("/*"));
-        let words = code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        words.for_each(|word| *uses.entry(word).or_default() += 1);
-        let unused = self.names.values().filter(|name| uses.get(name.as_str()) == Some(&1));
-        let unused =
-            BTreeSet::from_iter(unused.map(|name| c::statement(&format!("(void){name};"))));
-        text.extend(unused);
-        (!self.is_too_large).then_some(text)
-    }
-
-    pub fn add(&mut self, command: &Command) {
-        self.position += 1;
-        self.is_too_large |= self.text.len() > MOST_BYTES;
-        match *command {
-            _ if self.is_too_large => {}
-            Command::Begin { .. } | Command::Free(_) => {}
-            Command::Allocate { block, .. } if self.survey.is_array(block) => {}
-            Command::Allocate { block, bytes, alignment, .. } => {
-                let byte = self.survey.paints.get(&block);
-                let name = self.name(block.0, if byte.is_some() { "host" } else { "output" });
-                let byte = byte.map_or("0".into(), |byte| format!("{byte:#04X}"));
-                self.line(format!("cl_uchar *{name} = host_memory({bytes}, {alignment}, {byte});"));
+        let printed = commands.iter().filter(|command| !matches!(command, Command::Free(_)));
+        for (index, command) in printed.enumerate() {
+            if index == 0 {
+                let text = format!("\n    /* {}. */\n", <&str>::from(&step.action));
+                self.statements.push(Statement { text, ..Statement::default() });
             }
-            Command::Paint { block, .. } if self.painted.insert(block) => {}
-            Command::Paint { block, byte } => {
-                let (name, bytes) = (&self.names[&block.0], self.survey.lengths[&block]);
-                self.follow(format!(
-                    "memset({name}, {byte:#04X}, {bytes}); /* The driver is done with it. */"
-                ));
-            }
-            Command::Put { at, rows, bytes } => self.put(at, rows, bytes),
-            Command::CreateBuffer { buffer, flags, bytes, host } => {
-                let (name, host) = (self.name(buffer.0, "buffer"), self.optional(host));
-                let arguments = format!("{}, {bytes}, {host}", constants::flags(flags));
-                self.create("cl_mem", &name, "clCreateBuffer", &arguments);
-            }
-            Command::CreateScratch { buffer, bytes } => {
-                let role = self.survey.roles.get(&buffer).map_or("staging", |role| role.name());
-                let name = self.name(buffer.0, &format!("{role}_buffer"));
-                self.blame();
-                self.line(format!("cl_mem {name} = plain_buffer({bytes});"));
-            }
-            Command::CreateImage { image, ref spec } => self.create_image(image, spec),
-            Command::CreateSampler { object, ref sampler } => self.create_sampler(object, sampler),
-            Command::Release(object) if self.may_be_at_fault() => {
-                let name = self.object(object);
-                let kind = if name.starts_with("sampler") { "Sampler" } else { "MemObject" };
-                self.follow(format!("CHECK(clRelease{kind}({name}));"));
-            }
-            Command::Release(_) => {}
-            Command::Enqueue(ref work) => self.enqueue(work),
-            Command::Finish => self.follow("CHECK(clFinish(queue));".into()),
-            Command::Ask { question, answer } => self.ask(question, answer),
-            Command::Timestamps(block) => {
-                self.blame();
-                self.line(format!("get_timestamps((cl_ulong *){});", self.names[&block.0]));
-                self.close("Get five timestamps for each command so far");
+            self.last_command = self.statements.len();
+            self.command(command);
+            if step.is_attempt && command.may_be_refused() {
+                self.last_attempt = Some(self.attempts);
+                self.statements[self.last_command..]
+                    .iter_mut()
+                    .for_each(|it| it.attempt = self.last_attempt);
             }
         }
     }
 
-    /// Whether the command in hand may be the one that crashes, hangs or returns an error.
-    pub(super) fn may_be_at_fault(&self) -> bool {
-        self.sign.is_none() || self.is_tested()
-    }
-
-    fn is_tested(&self) -> bool {
-        self.tested_call.is_some() && self.position == self.survey.commands
-    }
-
-    /// Comes before the calls of each command.
-    pub(super) fn blame(&mut self) {
-        if self.is_tested() {
-            self.line("on_error = BUG;".into());
+    fn require(&mut self, image: &MemoryObject) {
+        let Some((format, usage)) = image.format else { return };
+        let kind = image.shape.image;
+        let list =
+            [constants::usage(usage), constants::image_type(kind), constants::format(format)];
+        self.formats.insert(c::list(list));
+        for (&axis, length) in kind.axes().iter().zip(image.shape.size) {
+            let most = self.lengths.entry(constants::limit(kind, axis).name).or_default();
+            *most = length.max(*most);
         }
     }
 
-    pub(super) fn line(&mut self, statement: String) {
-        self.paragraph += &c::statement(&statement);
-    }
-
-    /// Adds a statement that belongs with the call before it.
-    fn follow(&mut self, statement: String) {
-        let is_next = self.paragraph.is_empty();
-        self.blame();
-        self.line(statement);
-        if is_next {
-            self.text += &take(&mut self.paragraph);
-        }
-    }
-
-    /// Ends a paragraph, and gives it its comment.
-    pub(super) fn close(&mut self, comment: &str) {
-        self.text += &format!("\n    /* {comment}. */\n{}", take(&mut self.paragraph));
-    }
-
-    pub(super) fn fresh(&mut self, stem: &str) -> String {
-        let count = self.stems.entry(stem.into()).and_modify(|count| *count += 1).or_insert(1);
-        if *count == 1 { stem.into() } else { format!("{stem}{count}") }
-    }
-
-    /// Names a block or an object, which share one series of numbers.
-    pub(super) fn name(&mut self, number: usize, stem: &str) -> String {
-        let name = self.fresh(stem);
-        self.names.insert(number, name.clone());
-        name
-    }
-
-    pub(super) fn object(&self, object: Object) -> String {
-        self.names[&object.0].clone()
-    }
-
-    pub fn pointer(&self, Pointer { block, offset }: Pointer) -> String {
-        let name = &self.names[&block.0];
-        if offset == 0 { name.clone() } else { format!("{name} + {offset}") }
-    }
-
-    pub(super) fn optional(&self, pointer: Option<Pointer>) -> String {
-        pointer.map_or("NULL".into(), |pointer| self.pointer(pointer))
-    }
-
-    fn put(&mut self, at: Pointer, rows: Rows, bytes: &[u8]) {
-        let role = self.survey.role(at.block);
-        let has_floats = self.case.op == Op::Read && self.case.coords != Coords::Int
-            || self.case.op == Op::Convert && self.has_mips();
-        let element = match role {
-            Some(Role::Coords) => Element::word(if has_floats { Class::Float } else { Class::Int }),
-            Some(_) => Element::word(self.format.class()),
-            None => Element::of(self.format),
+    fn command(&mut self, command: &Command) {
+        let side = |start: &dyn Display, [row, slice]: [&dyn Display; 2]| {
+            format!("{start}, {row}, {slice}")
         };
-        let name = self.fresh(role.map_or("texels", Role::name));
-        let lines = element.define(&name, bytes, MOST_BYTES / 4);
-        self.is_too_large |= lines.is_none();
-        lines.into_iter().flatten().for_each(|line| self.line(line));
+        let copy_rows = |to: String, from: String, Rows { length, counts: [rows, slices], .. }| {
+            format!("copy_rows({to}, {from}, {length}, {rows}, {slices});")
+        };
+        let statement = match command {
+            Command::Call(call) | Command::Prepare { call, .. } => return self.call(call),
+            Command::Build(build) => {
+                let lines = build.source.text.split_inclusive('\n').map(c::string).collect();
+                self.sources.insert(build.handles()[0].to_string(), lines);
+                return build.calls().iter().for_each(|call| self.call(call));
+            }
+            Command::RequireWorkGroup { limit, size } => {
+                format!("require(*(size_t *)({limit}) >= {size}, \"room for the work-group\");")
+            }
+            Command::Allocate { block, bytes, alignment, .. } => {
+                let name = block.span(0, 0).to_string();
+                self.variables.entry("bytes").or_default().insert(name.clone());
+                format!("{name} = host_memory({bytes}, {alignment});")
+            }
+            Command::Free(_) => unreachable!("a reproducer frees nothing"),
+            Command::Set(span, byte) => format!("memset({span}, {byte:#04X}, {});", span.bytes),
+            Command::Put(span, rows, values) => {
+                let name = format!("{}{}", values.name, span.block.0);
+                let lines = array::define(values, &name, MOST_BYTES / 4);
+                self.bytes += if lines.is_none() { MOST_BYTES } else { 0 };
+                lines.into_iter().flatten().for_each(|line| self.push(&line, None));
+                let Rows { length, counts: [count, _], pitches: [row, slice] } = rows;
+                let (to, from) =
+                    (side(span, [row, slice]), side(&name, [length, &(length * count)]));
+                match rows.starts().last() == values.bytes.len().checked_sub(*length) {
+                    true => format!("memcpy({span}, {name}, {});", values.bytes.len()),
+                    false => copy_rows(to, from, *rows),
+                }
+            }
+            Command::CopyMapped { host, rows, mapping, pitches: [row, slice], is_write } => {
+                let host = side(host, [&rows.pitches[0], &rows.pitches[1]]);
+                let mapping = side(mapping, [row, slice]);
+                let [to, from] = if *is_write { [mapping, host] } else { [host, mapping] };
+                copy_rows(to, from, *rows)
+            }
+            Command::Distance { to, mapping, from } => {
+                format!("*(cl_long *)({to}) = {mapping} - ({from});")
+            }
+            Command::Contains { to, words, count, value } => {
+                format!("*(cl_ulong *)({to}) = contains({words}, {count}, (cl_ulong){value});")
+            }
+        };
+        self.push(&statement, None);
+    }
 
-        let Rows { length, counts: [count, slices], pitches: [row, slice] } = rows;
-        if self.survey.is_array(at.block) {
-            self.names.insert(at.block.0, name);
-        } else if rows.starts().last() == bytes.len().checked_sub(length) {
-            self.line(format!("memcpy({}, {name}, {});", self.pointer(at), bytes.len()));
-        } else {
-            let (to, tight) = (self.pointer(at), length * count);
-            self.line(format!(
-                "copy_rows({to}, {row}, {slice}, {name}, {length}, {tight}, {length}, {count}, {slices});"
-            ));
+    fn call(&mut self, call: &Call) {
+        for handle in call.creates.into_iter().chain(call.event()) {
+            self.variables.entry(type_of(handle)).or_default().insert(handle.to_string());
+        }
+        let target = call.creates.map_or("status".into(), |handle| handle.to_string());
+        let mut statement = format!("{target} = {call};");
+        if let Some(program) = call.get("program").filter(|_| call.get("options").is_some()) {
+            statement +=
+                &format!("\n    if (status != CL_SUCCESS)\n        print_build_log({program});");
+        }
+        self.push(&statement, Some(call.function.name));
+    }
+
+    fn push(&mut self, statement: &str, function: Option<&'static str>) {
+        self.bytes += statement.len();
+        let text = text::statement(statement);
+        self.statements.push(Statement { text, function, attempt: None });
+    }
+}
+
+const fn type_of(handle: Handle) -> &'static str {
+    match handle.0 {
+        HandleKind::Queue => "cl_command_queue",
+        HandleKind::Buffer | HandleKind::Image => "cl_mem",
+        HandleKind::Sampler => "cl_sampler",
+        HandleKind::Event => "cl_event",
+        HandleKind::Program => "cl_program",
+        HandleKind::Kernel => "cl_kernel",
+        HandleKind::Mapping | HandleKind::Source | HandleKind::Context | HandleKind::Device => {
+            "bytes"
         }
     }
 }

@@ -2,9 +2,8 @@
 
 use serde::Serialize;
 
-use super::c;
-use crate::ops::command::{Block, Pointer};
-use crate::outcome::{Part, RuleClass, Sign};
+use crate::command::{Block, c};
+use crate::outcome::{Expectation, Part, RuleClass};
 use crate::reference::Class;
 
 #[derive(Serialize)]
@@ -23,12 +22,12 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// `None` if the sign is a call's status.
-    pub fn new(sign: &Sign, class: RuleClass, name: impl Fn(Pointer) -> String) -> Option<Self> {
-        let at = |block, offset| name(Pointer { block: Block(block), offset });
-        match *sign {
-            Sign::Succeeds | Sign::Fails(_) => None,
-            Sign::Holds { block, offset, ref parts, ref candidates, ref found } => {
+    /// `None` if the expectation is a call's status.
+    pub fn new(expectation: &Expectation, class: RuleClass) -> Option<Self> {
+        let at = |block, offset| Block(block).span(offset, 0).to_string();
+        match *expectation {
+            Expectation::Succeeds | Expectation::Fails(_) => None,
+            Expectation::Holds { block, offset, ref parts, ref candidates, ref found } => {
                 let conditions = match class {
                     // The candidates take in what is disputed, so only the one result is refused.
                     RuleClass::Disputed => {
@@ -39,7 +38,7 @@ impl Verdict {
                 };
                 Some(Self::of(at(block, offset), parts, conditions))
             }
-            Sign::Ascends { block, offset, most } => {
+            Expectation::Ascends { block, offset, most } => {
                 let parts =
                     [0, 64].map(|first_bit| Part { first_bit, bits: 64, class: Class::Uint });
                 let condition = format!("got[0] <= got[1] && got[1] - got[0] <= {most}u");

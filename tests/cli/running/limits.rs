@@ -21,6 +21,13 @@ fn a_pinned_size_runs_if_it_fits_and_else_names_its_bound() {
 }
 
 #[test]
+fn padding_may_take_more_memory_than_the_texels() {
+    let keys = "op = 'transfer'\nimage = '1d_array'\nsize = '8x2000'\npitch = 'padded'";
+    let workspace = Workspace::new(&format!("{TEST}{keys}"));
+    workspace.here(cltest_on("intel"), "run plan.toml --out out --max-memory 1MiB").exits(0);
+}
+
+#[test]
 fn a_kernel_that_the_device_cannot_run_is_skipped() {
     let keys = "op = 'read'\nsize = '9x7'\nlocal_size = ['4x4', '8x8']";
     for (variation, status, reasons) in [

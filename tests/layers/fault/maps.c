@@ -78,12 +78,13 @@ static struct shadow *take_shadow(const void *pointer)
     return shadow;
 }
 
-/* Pitches only ever shrink here, so that the application stays inside the mapping. */
 static void damage_pitches(const struct image *image, struct box box, size_t *row_pitch,
                            size_t *slice_pitch)
 {
     if (PLANTED(map_row_pitch_of_region))
         *row_pitch = box.region[0] * image->pixel_bytes;
+    if (PLANTED(map_row_pitch_too_large) && uses_host_memory(image->handle))
+        *row_pitch <<= 16;
     if (PLANTED(map_slice_pitch_of_region) && image->type == CL_MEM_OBJECT_IMAGE3D)
         *slice_pitch = *row_pitch * box.region[1];
     if (PLANTED(map_slice_pitch_not_zero) && !has_slice_pitch(image))

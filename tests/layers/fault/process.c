@@ -62,11 +62,12 @@ static void chatter(void)
             continue;
 }
 
-static atomic_bool is_lost;
+static atomic_bool is_lost, has_late_error;
 
 static cl_int CL_API_CALL finish(cl_command_queue queue)
 {
-    return is_lost ? CL_INVALID_COMMAND_QUEUE : next.clFinish(queue);
+    cl_int error = is_lost ? CL_INVALID_COMMAND_QUEUE : next.clFinish(queue);
+    return atomic_exchange(&has_late_error, false) ? CL_OUT_OF_RESOURCES : error;
 }
 
 static cl_int before_creating(const cl_image_format *format)
@@ -81,6 +82,8 @@ static cl_int before_creating(const cl_image_format *format)
         return CL_SUCCESS;
     if (PLANTED(crash) || (PLANTED(crash_once) && claim_marker()))
         crash();
+    if (PLANTED(finish_fails))
+        has_late_error = true;
     while (PLANTED(hang))
         pause();
     return PLANTED(allocation_fails) ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS;

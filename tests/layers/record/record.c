@@ -5,6 +5,7 @@
 #include "common/layer.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,21 +14,38 @@
 
 const char layer_name[] = "record_layer";
 
-enum { MOST_OBJECTS = 4096 };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static FILE *file;
-/* The newest objects. Object n is at n % MOST_OBJECTS. */
-static const void *objects[MOST_OBJECTS];
+/* A tree of `struct object`. A driver may give a released object's address to a new one. */
+static void *objects;
 static size_t object_count;
 
-/* From 1; 0 for anything else. */
-static size_t number_of(const void *object)
+struct object {
+    uintptr_t address;
+    size_t number;
+};
+
+static int compare(const void *a, const void *b)
 {
-    for (size_t n = object_count; object && n > 0 && object_count - n < MOST_OBJECTS; n--)
-        if (objects[n % MOST_OBJECTS] == object)
-            return n;
-    return 0;
+    uintptr_t left = *(const uintptr_t *)a, right = *(const uintptr_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void add_object(const void *handle)
+{
+    struct object *object = malloc(sizeof *object);
+    object->address = (uintptr_t)handle;
+    struct object *kept = *(struct object **)tsearch(object, &objects, compare);
+    kept->number = ++object_count;
+    if (kept != object)
+        free(object);
+}
+
+/* From 1; 0 for anything else. */
+static size_t number_of(const void *handle)
+{
+    struct object **found = tfind(&(struct object){(uintptr_t)handle, 0}, &objects, compare);
+    return found ? (*found)->number : 0;
 }
 
 static void print_hash(const unsigned char *bytes, size_t length)
@@ -60,14 +78,14 @@ static void record(const char *function, const char *kinds, ...)
                 fprintf(file, " after=@%zu", number_of(wait_list[i]));
             cl_event *event = va_arg(arguments, cl_event *);
             if (va_arg(arguments, cl_int) == CL_SUCCESS && event) {
-                objects[++object_count % MOST_OBJECTS] = *event;
+                add_object(*event);
                 fprintf(file, " event=@%zu", object_count);
             }
         } else {
             const void *pointer = va_arg(arguments, const void *);
             const size_t *sizes = pointer;
             if (*kind == 'c')
-                objects[++object_count % MOST_OBJECTS] = pointer;
+                add_object(pointer);
             if (*kind == 'd')
                 print_hash(pointer, va_arg(arguments, size_t));
             else if (!pointer)

@@ -1,0 +1,172 @@
+//! Every OpenCL function that a case calls. A row gives a constructor of [`Call`]s, and the code
+//! that passes a call's values to the driver, whose types the compiler checks.
+
+#![allow(non_snake_case, clippy::too_many_arguments)]
+
+use std::fmt;
+
+use super::argument::{Argument, Handle, HandleKind, Span};
+use super::c;
+
+/// A parameter's word, as the type that the function declares for it.
+macro_rules! typed {
+    ($parameter:ident) => {
+        typed!($parameter, $parameter)
+    };
+    (notify, $word:ident) => {
+        // SAFETY: an optional function pointer is an address, with 0 for `None`.
+        unsafe { std::mem::transmute::<usize, Option<unsafe extern "C" fn(_, _)>>($word as usize) }
+    };
+    ($parameter:ident, $word:ident) => {
+        $word as _
+    };
+}
+
+/// A parameter in brackets is not given to the constructor. It starts as its [`default_for`], and
+/// [`Call::with`] sets it.
+macro_rules! functions {
+    ($($name:ident($([$first:ident])? $($given:ident),+ $([$($last:ident),*])?);)*) => {$(
+        pub fn $name($($given: impl Into<Argument>),*) -> Call {
+            static FUNCTION: Function = Function {
+                name: stringify!($name),
+                parameters: &[$(stringify!($first),)? $(stringify!($given),)* $($(stringify!($last)),*)?],
+                invoke: |opencl, words| {
+                    let &[$($first,)? $($given,)* $($($last),*)?] = words else { return None };
+                    opencl.$name($(typed!($first),)? $(typed!($given),)* $($(typed!($last)),*)?).map(|returned| returned as u64)
+                },
+            };
+            let arguments = vec![$(default_for(stringify!($first)),)? $($given.into(),)* $($(default_for(stringify!($last))),*)?];
+            Call { function: &FUNCTION, arguments, creates: None, releases: None }
+        }
+    )*};
+}
+
+functions! {
+    clCreateCommandQueue([context] device, properties [errcode_ret]);
+    clCreateBuffer([context] flags, size, host_ptr [errcode_ret]);
+    clCreateSubBuffer(buffer, flags, create_type, create_info [errcode_ret]);
+    clCreateImage([context] flags, format, desc, host_ptr [errcode_ret]);
+    clCreateSampler([context] normalized, addressing, filter [errcode_ret]);
+    clCreateSamplerWithProperties([context] properties [errcode_ret]);
+    clCreateProgramWithSource([context] count, strings, lengths [errcode_ret]);
+    clBuildProgram(program, num_devices, devices, options [notify, user_data]);
+    clCreateKernel(program, name [errcode_ret]);
+    clSetKernelArg(kernel, index, size, value);
+    clSetMemObjectDestructorCallback(object, notify, user_data);
+    clReleaseCommandQueue(queue);
+    clReleaseMemObject(object);
+    clReleaseSampler(sampler);
+    clReleaseEvent(event);
+
+    clGetDeviceInfo(device, name, size, value, size_ret);
+    clGetMemObjectInfo(object, name, size, value, size_ret);
+    clGetImageInfo(image, name, size, value, size_ret);
+    clGetSupportedImageFormats([context] flags, image_type, entries, formats, count_ret);
+    clGetKernelWorkGroupInfo(kernel, device, name, size, value [size_ret]);
+    clGetEventProfilingInfo(event, name, size, value [size_ret]);
+
+    clEnqueueWriteImage([queue] image, blocking, origin, region, row_pitch, slice_pitch, ptr [waits, wait_list, event]);
+    clEnqueueReadImage([queue] image, blocking, origin, region, row_pitch, slice_pitch, ptr [waits, wait_list, event]);
+    clEnqueueWriteBuffer([queue] buffer, blocking, offset, size, ptr [waits, wait_list, event]);
+    clEnqueueReadBuffer([queue] buffer, blocking, offset, size, ptr [waits, wait_list, event]);
+    clEnqueueFillImage([queue] image, color, origin, region [waits, wait_list, event]);
+    clEnqueueFillBuffer([queue] buffer, pattern, pattern_size, offset, size [waits, wait_list, event]);
+    clEnqueueCopyImage([queue] from, to, from_origin, to_origin, region [waits, wait_list, event]);
+    clEnqueueCopyImageToBuffer([queue] image, buffer, origin, region, offset [waits, wait_list, event]);
+    clEnqueueCopyBufferToImage([queue] buffer, image, offset, origin, region [waits, wait_list, event]);
+    clEnqueueMapImage([queue] image, blocking, flags, origin, region, row_pitch, slice_pitch [waits, wait_list, event, errcode_ret]);
+    clEnqueueMapBuffer([queue] buffer, blocking, flags, offset, size [waits, wait_list, event, errcode_ret]);
+    clEnqueueUnmapMemObject([queue] object, mapping [waits, wait_list, event]);
+    clEnqueueNDRangeKernel([queue] kernel, work_dim, offset, global, local [waits, wait_list, event]);
+    clWaitForEvents(count, events);
+    clFlush(queue);
+    clFinish(queue);
+}
+
+fn default_for(parameter: &str) -> Argument {
+    match parameter {
+        "context" => Handle::CONTEXT.into(),
+        "errcode_ret" => Argument::Status,
+        "waits" => Argument::Number(0),
+        _ => Argument::Null,
+    }
+}
+
+pub struct Function {
+    pub name: &'static str,
+    parameters: &'static [&'static str],
+    /// Returns the status or the pointer, or `None` if the loader lacks the function. Each word
+    /// must be a valid value of its parameter.
+    pub invoke: unsafe fn(&cl3::OpenCl, &[u64]) -> Option<u64>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub function: &'static Function,
+    pub arguments: Vec<Argument>,
+    /// Takes what the function returns.
+    pub creates: Option<Handle>,
+    /// Is no longer valid afterwards.
+    pub releases: Option<Handle>,
+}
+
+impl Call {
+    fn position(&self, parameter: &str) -> Option<usize> {
+        self.function.parameters.iter().position(|&name| name == parameter)
+    }
+
+    pub fn get(&self, parameter: &str) -> Option<&Argument> {
+        self.position(parameter).map(|position| &self.arguments[position])
+    }
+
+    pub fn with(mut self, parameter: &str, argument: impl Into<Argument>) -> Self {
+        let position = self.position(parameter).expect("the function has that parameter");
+        self.arguments[position] = argument.into();
+        self
+    }
+
+    /// The event that it creates.
+    pub fn event(&self) -> Option<Handle> {
+        if let Argument::AddressOf(event) = *self.get("event")? { Some(event) } else { None }
+    }
+
+    /// The host memory of a read or a write that does not block.
+    pub fn pending_access(&self) -> Option<Span> {
+        let Argument::Host(span) = *self.get("ptr")? else { return None };
+        matches!(self.get("blocking")?, Argument::Named(0, _)).then_some(span)
+    }
+
+    /// Whether its queue's earlier commands have ended when it returns. A write need not wait.
+    pub fn drains_queue(&self) -> bool {
+        let name = self.function.name;
+        name == "clFinish" || name.starts_with("clEnqueueRead") && self.pending_access().is_none()
+    }
+
+    pub fn creating(self, handle: Handle) -> Self {
+        Self { creates: Some(handle), ..self }
+    }
+
+    /// The call that releases a handle, if one does.
+    pub fn release(handle: Handle) -> Option<Self> {
+        let call = match handle.0 {
+            HandleKind::Queue => clReleaseCommandQueue(handle),
+            HandleKind::Buffer | HandleKind::Image => clReleaseMemObject(handle),
+            HandleKind::Sampler => clReleaseSampler(handle),
+            HandleKind::Event => clReleaseEvent(handle),
+            _ => return None,
+        };
+        Some(Self { releases: Some(handle), ..call })
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let arguments = self.function.parameters.iter().zip(&self.arguments).map(|it| match it {
+            // A block is an array of bytes, and only these parameters take any pointer.
+            (&("ptr" | "host_ptr" | "value"), argument) => argument.to_string(),
+            (_, Argument::Host(span)) => format!("(void *)({span})"),
+            (_, argument) => argument.to_string(),
+        });
+        write!(f, "{}({})", self.function.name, c::list(arguments))
+    }
+}

@@ -1,0 +1,100 @@
+//! Commands: the OpenCL calls of a case, and the host's own work between them.
+
+use std::rc::Rc;
+
+use super::argument::{Argument, Block, Handle, HandleKind, Span};
+use super::cl::{self, Call};
+use crate::device::ErrorCode;
+use crate::kernel::{KERNEL_NAME, Source};
+use crate::program::{Array, Rows};
+
+pub enum Command {
+    /// An OpenCL call.
+    Call(Call),
+    /// Creates a queue or a scratch buffer, which is not under test. If it `is_reusable`, an
+    /// executor may take the one that the same call made for an earlier case.
+    Prepare { call: Call, is_reusable: bool },
+    /// An executor may take the program or the kernel from an earlier case.
+    Build(Build),
+    /// The case is skipped unless the kernel's stored limit allows a work-group of this size.
+    RequireWorkGroup { limit: Span, size: usize },
+    /// The contents are unspecified. A block that `is_staging` only carries a scratch buffer's
+    /// contents, so it may be whatever memory is fastest.
+    Allocate { block: Block, bytes: usize, alignment: usize, is_staging: bool },
+    /// No queued command may still use the block.
+    Free(Block),
+    /// Sets every byte.
+    Set(Span, u8),
+    /// Spreads an array over rows.
+    Put(Span, Rows, Rc<Array>),
+    /// Copies rows to or from a mapping, which has its own row and slice pitch.
+    CopyMapped { host: Span, rows: Rows, mapping: Handle, pitches: [Argument; 2], is_write: bool },
+    /// Stores how far a mapping lies from host memory.
+    Distance { to: Span, mapping: Handle, from: Span },
+    /// Stores 1 if one of the first `count` 64-bit `words` has this value, and otherwise 0.
+    Contains { to: Span, words: Span, count: Argument, value: Argument },
+}
+
+impl Command {
+    /// Whether its error can be the one that an attempt expects.
+    pub const fn may_be_refused(&self) -> bool {
+        matches!(self, Self::Call(_) | Self::Build(_))
+    }
+}
+
+/// Makes the kernel with this number from source.
+pub struct Build {
+    pub source: Rc<Source>,
+    pub number: usize,
+}
+
+impl Build {
+    pub fn handles(&self) -> [Handle; 3] {
+        let kinds = [HandleKind::Source, HandleKind::Program, HandleKind::Kernel];
+        kinds.map(|kind| Handle(kind, self.number))
+    }
+
+    pub fn calls(&self) -> [Call; 3] {
+        let [text, program, kernel] = self.handles();
+        let [text, device] = [text, Handle::DEVICE].map(Argument::AddressOf);
+        let length = Argument::sizes([self.source.text.len()]);
+        [
+            cl::clCreateProgramWithSource(1, text, length).creating(program),
+            cl::clBuildProgram(program, 1, device, Argument::Text(self.source.options.clone())),
+            cl::clCreateKernel(program, Argument::Text(KERNEL_NAME.into())).creating(kernel),
+        ]
+    }
+}
+
+/// An OpenCL call that did not succeed.
+#[derive(Clone, Debug)]
+pub struct DriverError {
+    pub call: &'static str,
+    pub code: ErrorCode,
+    /// For a failed build, the driver's log.
+    pub log: Option<String>,
+}
+
+/// Why a command was not carried out.
+pub enum CommandError {
+    Driver(DriverError),
+    /// The device is within its rights not to run it, for this reason.
+    Unsupported(String),
+}
+
+impl From<DriverError> for CommandError {
+    fn from(error: DriverError) -> Self {
+        Self::Driver(error)
+    }
+}
+
+/// What carries commands out. It panics at a handle that does not exist, a span outside its block,
+/// or the host's use of a block that a queued command may still use.
+pub trait Executor {
+    fn execute(&mut self, command: &Command) -> Result<(), CommandError>;
+
+    /// Waits for the queues, and gives up every handle and block. After an error the driver cannot go on.
+    fn reset(&mut self) -> Result<(), DriverError>;
+
+    fn bytes(&self, block: Block) -> &[u8];
+}

@@ -1,0 +1,174 @@
+//! What a case's commands share: handles, queues, events, host memory and scratch buffers.
+
+use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
+use std::rc::Rc;
+
+use crate::command::constants::CL_QUEUE_PROFILING_ENABLE;
+use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, cl};
+use crate::kernel::Source;
+use crate::ops::Setting;
+use crate::program::{Queue, Step, StepData, StepId};
+
+/// How many scratch buffers are kept for reuse.
+const MOST_SCRATCH: usize = 8;
+/// Past this many blocks that await their commands, waiting is better than holding the memory.
+const MOST_RETIRED: usize = 3;
+
+/// What earlier steps have made.
+#[derive(Default)]
+pub struct Resources {
+    /// Objects and samplers, by their IDs.
+    pub(super) handles: HashMap<usize, Handle>,
+    pub(super) queues: HashMap<Queue, Handle>,
+    /// Each with the place of its `CL_KERNEL_WORK_GROUP_SIZE`.
+    pub(super) kernels: Vec<(Rc<Source>, Handle, Span)>,
+    /// Each with its image.
+    pub(super) mappings: HashMap<StepId, [Handle; 2]>,
+    /// The host memory that an object uses, by its ID.
+    pub(super) host_memory: HashMap<usize, Span>,
+    /// Where each step left its result. For timestamps, also the function behind each event.
+    pub results: HashMap<StepId, (Block, Vec<&'static str>)>,
+    /// The events whose timestamps have not been asked for, with their functions.
+    pub(super) timed: Vec<(Handle, &'static str)>,
+    /// The last event of each step that has one, with its queue.
+    pub(super) events: HashMap<StepId, [Handle; 2]>,
+    /// The queues on which a command may still use host memory.
+    pub(super) busy: BTreeSet<Handle>,
+    /// Blocks to free once no queue is busy.
+    pub(super) retired: Vec<Block>,
+    /// Free scratch buffers, each with its queue and its size.
+    scratch: Vec<((Handle, usize), Handle)>,
+    last_number: usize,
+}
+
+/// Collects the commands of one step.
+pub struct Encoder<'a> {
+    pub step: &'a Step,
+    pub data: &'a StepData,
+    pub setting: &'a Setting,
+    pub resources: &'a mut Resources,
+    pub commands: Vec<Command>,
+    /// The events to release when the step ends.
+    pub unneeded: Vec<Handle>,
+}
+
+impl Encoder<'_> {
+    /// A number for a new block or handle.
+    pub const fn number(&mut self) -> usize {
+        self.resources.last_number += 1;
+        self.resources.last_number
+    }
+
+    pub fn call(&mut self, call: Call) {
+        if let Some(&Argument::Handle(queue)) = call.get("queue") {
+            self.resources.busy.retain(|&busy| busy != queue || !call.drains_queue());
+            self.resources.busy.extend(call.pending_access().map(|_| queue));
+        }
+        self.commands.push(Command::Call(call));
+    }
+
+    pub fn release(&mut self, handle: Handle) {
+        self.commands.extend(Call::release(handle).map(Command::Call));
+    }
+
+    /// The step's queue, which is created if it is new.
+    pub fn queue(&mut self) -> Handle {
+        if let Some(&queue) = self.resources.queues.get(&self.step.queue) {
+            return queue;
+        }
+        let profiling = self.step.queue.is_profiling.then_some(CL_QUEUE_PROFILING_ENABLE);
+        let properties = profiling.map_or(Argument::Number(0), Argument::from);
+        let queue = Handle(HandleKind::Queue, self.number());
+        let call = cl::clCreateCommandQueue(Handle::DEVICE, properties).creating(queue);
+        self.commands.push(Command::Prepare { call, is_reusable: true });
+        self.resources.queues.insert(self.step.queue, queue);
+        queue
+    }
+
+    /// Makes a call on the step's queue, after its wait list.
+    pub fn enqueue(&mut self, call: Call) {
+        let (step, queue) = (self.step, self.queue());
+        let awaited = Vec::from_iter(step.after.iter().map(|id| self.resources.events[id]));
+        // Another queue's event may never complete unless that queue is flushed.
+        let others = awaited.iter().map(|&[_, other]| other).filter(|&other| other != queue);
+        BTreeSet::from_iter(others).into_iter().for_each(|other| self.call(cl::clFlush(other)));
+        let mut call = call.with("queue", queue);
+        if !awaited.is_empty() {
+            let events = awaited.iter().map(|&[event, _]| event);
+            let list = Argument::array("cl_event[]", size_of::<usize>(), events);
+            call = call.with("waits", awaited.len()).with("wait_list", list);
+        }
+        // Cases that block pass no event, and the others do, so that drivers are tested both ways.
+        if step.has_event || step.queue.is_profiling || !step.is_blocking {
+            let event = Handle(HandleKind::Event, self.number());
+            if step.queue.is_profiling {
+                self.resources.timed.push((event, call.function.name));
+            } else if !step.has_event {
+                self.unneeded.push(event);
+            }
+            self.resources.events.insert(step.id, [event, queue]);
+            call = call.with("event", Argument::AddressOf(event));
+        }
+        self.call(call);
+    }
+
+    pub fn allocate(&mut self, bytes: usize, alignment: usize, is_staging: bool) -> Span {
+        let block = Block(self.number());
+        self.commands.push(Command::Allocate { block, bytes, alignment, is_staging });
+        block.span(0, bytes)
+    }
+
+    /// A new block that holds `byte` throughout.
+    pub fn filled(&mut self, bytes: usize, alignment: usize, byte: u8) -> Span {
+        let span = self.allocate(bytes, alignment, false);
+        self.commands.push(Command::Set(span, byte));
+        span
+    }
+
+    pub fn set_result(&mut self, block: Block) {
+        self.resources.results.insert(self.step.id, (block, Vec::new()));
+    }
+
+    /// Frees a block once no queued command can use it.
+    pub fn retire(&mut self, block: Block) {
+        self.resources.retired.push(block);
+        if self.resources.busy.is_empty() || self.resources.retired.len() > MOST_RETIRED {
+            self.wait();
+        }
+    }
+
+    /// Makes host memory safe to look at. After blocking commands it makes no call, so that one
+    /// which returned too early is caught.
+    pub fn wait(&mut self) {
+        take(&mut self.resources.busy).into_iter().for_each(|queue| self.call(cl::clFinish(queue)));
+        self.commands.extend(self.resources.retired.drain(..).map(Command::Free));
+    }
+
+    /// A buffer of at least this size, which is not under test, and its size.
+    pub fn take_scratch(&mut self, bytes: usize) -> (Handle, usize) {
+        let (queue, is_reusable) = (self.queue(), bytes <= self.setting.launch_bytes());
+        let bytes = if is_reusable { bytes.next_power_of_two().max(1 << 16) } else { bytes };
+        if let Some(position) = self.resources.scratch.iter().rposition(|it| it.0 == (queue, bytes))
+        {
+            return (self.resources.scratch.remove(position).1, bytes);
+        }
+        let buffer = Handle(HandleKind::Buffer, self.number());
+        let call = cl::clCreateBuffer(0, bytes, Argument::Null).creating(buffer);
+        self.commands.push(Command::Prepare { call, is_reusable });
+        (buffer, bytes)
+    }
+
+    /// A queue is in order, so its next command may use the buffer at once.
+    pub fn return_scratch(&mut self, (mut buffer, bytes): (Handle, usize)) {
+        if bytes <= self.setting.launch_bytes() {
+            let queue = self.queue();
+            self.resources.scratch.push(((queue, bytes), buffer));
+            if self.resources.scratch.len() <= MOST_SCRATCH {
+                return;
+            }
+            buffer = self.resources.scratch.remove(0).1;
+        }
+        self.release(buffer);
+    }
+}

@@ -1,0 +1,11 @@
+//! Turns steps into commands. They depend on the steps alone, never on what a driver returned.
+
+mod encoder;
+mod launch;
+mod objects;
+mod queries;
+mod steps;
+mod transfers;
+
+pub use encoder::Resources;
+pub use steps::encode;

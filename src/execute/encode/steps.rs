@@ -1,0 +1,49 @@
+//! The commands of each kind of step.
+
+use super::encoder::{Encoder, Resources};
+use crate::command::{Command, cl};
+use crate::ops::Setting;
+use crate::program::{Action, Step, StepData};
+
+pub fn encode(
+    step: &Step,
+    data: &StepData,
+    at: &Setting,
+    resources: &mut Resources,
+) -> Vec<Command> {
+    let (commands, unneeded) = Default::default();
+    let mut encoder = Encoder { step, data, setting: at, resources, commands, unneeded };
+    let queue = encoder.queue();
+    // The block of the last check was kept for the judge.
+    if encoder.resources.busy.is_empty() {
+        encoder.commands.extend(encoder.resources.retired.drain(..).map(Command::Free));
+    }
+    match &step.action {
+        Action::Begin(..) | Action::CheckRefused => {}
+        Action::Create(object, first) => encoder.create(object, first.as_ref().map(|it| &it.0)),
+        Action::Release(object) => encoder.release_object(object.id),
+        Action::CreateSampler(id, sampler) => encoder.create_sampler(*id, sampler),
+        Action::ReleaseSampler(id) => encoder.release_object(*id),
+        Action::Upload(transfer, _) => encoder.transfer(transfer, true),
+        Action::Download(transfer) => encoder.transfer(transfer, false),
+        Action::Fill(place, color) => encoder.fill(place, color),
+        Action::Copy(from, to) => encoder.copy(from, to),
+        Action::Map(place, mode) => encoder.map(place, *mode),
+        Action::Unmap(map) => encoder.unmap(*map),
+        Action::Launch(launch) => encoder.launch(launch),
+        Action::Query(query) => encoder.query(query),
+        Action::Timestamps => encoder.timestamps(),
+        Action::Finish => encoder.call(cl::clFinish(queue)),
+        // A map's answers are there at once, and are needed until its unmap.
+        Action::Check(of, _) if !of.action.has_result() => {}
+        Action::Check(of, _) => {
+            encoder.wait();
+            encoder.resources.retired.push(encoder.resources.results[&of.id].0);
+        }
+    }
+    std::mem::take(&mut encoder.unneeded).into_iter().for_each(|event| encoder.release(event));
+    if !step.has_event {
+        encoder.resources.events.remove(&step.id);
+    }
+    encoder.commands
+}

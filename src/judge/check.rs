@@ -1,0 +1,139 @@
+//! A check: samples that came back from the device, and how the reference judges each.
+
+use crate::outcome::{Cell, Expectation, Picture, RuleClass};
+use crate::reference::{
+    Cause, ChannelType, Class, Color, ImageType, Judgement, Model, Region, Shape,
+};
+
+/// A rule in our words, with its section of the specification.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    pub text: &'static str,
+    pub class: RuleClass,
+    pub is_conversion: bool,
+}
+
+impl Rule {
+    pub const fn must(text: &'static str) -> Self {
+        Self { text, class: RuleClass::Must, is_conversion: false }
+    }
+
+    pub const fn envelope(text: &'static str) -> Self {
+        Self { class: RuleClass::Envelope, ..Self::must(text) }
+    }
+
+    /// A MUST that rests on the conversion rules.
+    pub const fn conversion(text: &'static str) -> Self {
+        Self { is_conversion: true, ..Self::must(text) }
+    }
+
+    /// The specification gives some packed types no conversion, so the bound on theirs is our envelope.
+    pub fn class_for(self, ty: ChannelType) -> RuleClass {
+        match self.class {
+            RuleClass::Must if self.is_conversion && !ty.has_conversion_rule() => {
+                RuleClass::Envelope
+            }
+            class => class,
+        }
+    }
+}
+
+/// A batch of samples that the reference can judge on any model of a device.
+pub trait Check {
+    fn samples(&self) -> usize;
+
+    /// How many of them the case is about, which its result counts. The rest only show damage.
+    fn counted(&self) -> usize {
+        self.samples()
+    }
+
+    /// The exact path.
+    fn judge(&self, index: usize, model: &Model) -> Judgement;
+
+    /// [`Check::judge`], with how far a rejected sample lies outside its accepted values.
+    fn measure(&self, index: usize, model: &Model) -> (Judgement, f64);
+
+    /// The samples that the fast path does not accept, in order.
+    fn unverified(&self, _model: &Model) -> Vec<usize> {
+        (0..self.samples()).collect()
+    }
+
+    /// The causes that could change a judgement here.
+    fn suspects(&self) -> Vec<Cause>;
+
+    /// Each question that a conforming device would have answered otherwise, with its cause.
+    fn wrong_answers(&self) -> Vec<(Cause, &str)> {
+        Vec::new()
+    }
+
+    /// Whether a cause that explains one sample is sure to be that sample's cause.
+    fn has_sure_causes(&self) -> bool {
+        false
+    }
+
+    /// The value that [`Cause::ConstantTexel`] would have, if one stands out.
+    fn constant(&self, _is_known: bool) -> Option<f32> {
+        None
+    }
+
+    fn describe(&self, index: usize, model: &Model) -> Mismatch;
+
+    /// How `cause`, which `model` has, made this sample wrong.
+    fn explain(&self, _index: usize, cause: Cause, _model: &Model) -> String {
+        cause.meaning().into()
+    }
+
+    /// Says where the sample's value belongs, if it is clearly another texel's.
+    fn misplaced(&self, _index: usize, _model: &Model) -> Option<String> {
+        None
+    }
+}
+
+/// One wrong sample.
+pub struct Mismatch {
+    pub coordinate: String,
+    pub got: String,
+    pub accepted: Vec<String>,
+    pub rule: Rule,
+    pub level: u32,
+    pub at: Vec<f64>,
+    pub color: Option<Color>,
+    pub picture: Option<Picture>,
+    pub expectation: Expectation,
+}
+
+pub fn tuple<T: ToString>(parts: impl IntoIterator<Item = T>) -> String {
+    let parts: Vec<_> = parts.into_iter().map(|part| part.to_string()).collect();
+    format!("({})", parts.join(", "))
+}
+
+/// Pictures the samples around `index` in its slice of `region`.
+pub fn picture(
+    region: Region,
+    index: usize,
+    class: Class,
+    cell: impl Fn(usize) -> Cell,
+) -> Picture {
+    const SIDE: usize = 16;
+    let shape = Shape::new(ImageType::D3, region.size);
+    let centre = shape.position(index);
+    let size = [region.size[0].min(SIDE), region.size[1].min(SIDE), 1];
+    let origin = std::array::from_fn(|i| {
+        centre[i].saturating_sub(size[i] / 2).min(region.size[i] - size[i])
+    });
+    let window = Region { origin, size };
+    Picture {
+        width: size[0],
+        origin: region.position(shape.index(origin)),
+        class,
+        cells: (0..window.texels())
+            .map(|place| cell(shape.index(window.position(place))))
+            .collect(),
+    }
+}
+
+/// Whether a match of a texel's `bits` somewhere among `texels` is unlikely to be chance.
+pub fn is_significant(bits: usize, texels: usize) -> bool {
+    const MOST_SEARCHED: usize = 1 << 20;
+    texels <= MOST_SEARCHED && bits >= texels.ilog2() as usize + 6
+}

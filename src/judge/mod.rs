@@ -1,0 +1,21 @@
+//! Holds the results that come back from the device against the model of memory and the reference.
+
+mod answers;
+mod assess;
+mod build_log;
+mod check;
+mod diagnosis;
+mod failure;
+mod lookups;
+mod mistakes;
+mod progress;
+mod queries;
+mod results;
+mod texels;
+mod witness;
+
+pub use answers::TIMESTAMPS;
+pub use assess::Judge;
+pub use progress::Rest;
+pub use queries::{ANSWER_BYTES, Question, questions};
+pub use results::{Found, ResultChecks};

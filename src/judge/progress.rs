@@ -1,0 +1,40 @@
+//! How far a case has come, and which of its checks a failure kept from running.
+//!
+//! After a failure that leaves an image in an unknown state, the operation's steps are passed over
+//! until its next image. The checks among them are counted.
+
+use crate::program::StepId;
+
+/// What a failure keeps from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rest {
+    OfImage,
+    OfCase,
+}
+
+#[derive(Default)]
+pub struct CaseProgress {
+    /// The step at which the case last went on after a failure, and the commands since.
+    pub resumed_at: StepId,
+    pub commands: usize,
+    pub samples: u64,
+    pub checks_not_run: u64,
+    skipped: Option<Rest>,
+}
+
+impl CaseProgress {
+    /// Whether steps reach the driver.
+    pub const fn is_running(&self) -> bool {
+        self.skipped.is_none()
+    }
+
+    pub fn skip(&mut self, rest: Rest) {
+        self.skipped = self.skipped.max(Some(rest));
+    }
+
+    pub fn begin_image(&mut self, step: StepId) {
+        if self.skipped.take_if(|rest| *rest == Rest::OfImage).is_some() {
+            (self.resumed_at, self.commands) = (step, 0);
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Makes the check that each kind of result needs.
+
+use std::borrow::Cow;
+
+use super::answers::{Answer, AnswerCheck, NO_ANSWER, timestamps, word};
+use super::assess::Judge;
+use super::check::{Check, Rule};
+use super::lookups::{FastReads, ReadCheck};
+use super::mistakes::{FinishedDownload, Hypotheses, disputed_layout};
+use super::progress::Rest;
+use super::queries::{ANSWER_BYTES, kernel_answer, map_answers, questions};
+use super::texels::TexelCheck;
+use crate::plan::value::{Coords, Pitch};
+use crate::program::{
+    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Read, Snapshot, Step,
+    Transfer,
+};
+use crate::reference::{Cause, Image, Note, Sampler};
+
+const PADDING: Rule = Rule::envelope(
+    "A command changes no host byte outside its rows [API: Reading, Writing and Copying Image Objects]",
+);
+
+/// The block of host memory that a step left its result in.
+pub struct Found<'a> {
+    pub block: usize,
+    pub bytes: &'a [u8],
+    /// For timestamps: the function behind each event.
+    pub calls: &'a [&'static str],
+}
+
+self_cell::self_cell! {
+    struct ReadCache {
+        owner: Vec<Image>,
+        #[not_covariant]
+        dependent: FastReads,
+    }
+}
+
+/// What checks carry over from one to the next.
+#[derive(Default)]
+pub struct ResultChecks {
+    /// The fast paths of the last read, for further launches like it, and what they depend on.
+    reads: Option<(ReadKey, ReadCache)>,
+    /// A mapping that had no row pitch.
+    unpitched: Option<Place>,
+}
+
+/// The images' contents and IDs, the sampler, the level of detail's bits, and the coordinates' type.
+type ReadKey = (Vec<Snapshot>, Vec<usize>, Sampler, u32, Coords);
+
+impl ResultChecks {
+    /// A driver whose map had no row pitch may place another region anywhere, or crash over it.
+    pub fn is_safe(&self, step: &Step) -> bool {
+        let (Action::Map(place, _), Some(first)) = (&step.action, &self.unpitched) else {
+            return true;
+        };
+        first.id != place.id || (first.level, first.region) == (place.level, place.region)
+    }
+
+    /// The cache would make the model copy an image before it writes to it.
+    pub fn drop_unneeded_cache(&mut self, next: &Step) {
+        let is_read = matches!(next.action, Action::Launch(Launch { kernel: Kernel::Read(_), .. }));
+        self.reads.take_if(|_| !is_read && !matches!(next.action, Action::Check(..)));
+    }
+
+    /// Judges the result of the step `of`. Returns texels that the model must take as they are.
+    pub fn check<'f>(
+        &mut self,
+        judge: &mut Judge,
+        of: &Step,
+        counted: Option<&Place>,
+        found: &Found<'f>,
+        memory: &MemoryModel,
+    ) -> Option<Cow<'f, [u8]>> {
+        let packed = |bytes, answers: Vec<Answer>| {
+            AnswerCheck::packed(found.block, found.bytes, bytes, answers)
+        };
+        match &of.action {
+            Action::Download(transfer) => {
+                return check_texels(judge, (of, transfer), counted, found, memory);
+            }
+            Action::Launch(Launch { kernel: Kernel::Read(read), images, .. }) => {
+                self.check_reads(judge, of, (read, images), found, memory);
+            }
+            Action::Launch(Launch { kernel: Kernel::Query(queries), images, .. }) => {
+                let answers = queries.iter().map(|&query| kernel_answer(query, &images[0]));
+                judge.assess(&packed(4, answers.collect()).counted());
+            }
+            Action::Query(query) => {
+                let answers = questions(query, judge.device).into_iter().map(|(_, answer)| answer);
+                judge.assess(&packed(ANSWER_BYTES, answers.collect()).counted());
+            }
+            Action::Map(place, _) => self.check_mapping(judge, place, found),
+            Action::Timestamps => judge.assess(&timestamps(found.calls, found.block, found.bytes)),
+            // Between its rows, the memory was the driver's.
+            Action::Release(object) => {
+                check_canaries(judge, object.layout.flattened(), found.block, found.bytes)
+            }
+            _ => unreachable!("the validator saw that the step has a result"),
+        }
+        None
+    }
+
+    fn check_reads(
+        &mut self,
+        judge: &mut Judge,
+        of: &Step,
+        (read, objects): (&Read, &[Object]),
+        found: &Found,
+        memory: &MemoryModel,
+    ) {
+        let (snapshots, data) = memory.result(of);
+        let ids = objects.iter().map(|object| object.id).collect();
+        let key = (snapshots.to_vec(), ids, read.sampler, read.lod.to_bits(), read.coords);
+        self.reads.take_if(|(old, _)| *old != key);
+        let (_, cache) = self.reads.get_or_insert_with(|| {
+            let images =
+                snapshots.iter().zip(objects).map(|(snapshot, object)| snapshot.image(object));
+            (key, ReadCache::new(images.collect(), |_| FastReads::default()))
+        });
+        cache.with_dependent(|images, fast| {
+            let (coords, results) = (data.arrays[0].values(), bytemuck::cast_slice(found.bytes));
+            judge.assess(&ReadCheck::new(read, images, fast, coords, found.block, results));
+        });
+    }
+
+    fn check_mapping(&mut self, judge: &mut Judge, place: &Place, found: &Found) {
+        let answers = map_answers(place, judge.device);
+        let [row, slice, offset] = [0, 8, 16].map(|offset| word(found.bytes, offset));
+        // To follow a pitch that is too large would write outside the mapping. One that lies outside
+        // the host's memory is the driver's own, and may have any pitch.
+        let counts = place.host_layout(Pitch::Tight).rows.counts;
+        let is_too_large = |i: usize, pitch| {
+            counts[i] > 1 && pitch != NO_ANSWER && pitch > *answers[i].accepted.end()
+        };
+        let overruns = (is_too_large(0, row) || is_too_large(1, slice))
+            && answers[2].accepted.contains(&offset);
+        judge.assess(&AnswerCheck::packed(found.block, found.bytes, 8, answers));
+        if overruns {
+            judge.progress.skip(Rest::OfImage);
+        } else if row == NO_ANSWER && place.shape.image.axes().len() > 1 {
+            self.unpitched = Some(place.clone());
+        }
+    }
+}
+
+fn check_texels<'f>(
+    judge: &mut Judge,
+    (of, transfer): (&Step, &Transfer),
+    counted: Option<&Place>,
+    &Found { block, bytes, .. }: &Found<'f>,
+    memory: &MemoryModel,
+) -> Option<Cow<'f, [u8]>> {
+    let (place, snapshot) = (&transfer.place, &memory.result(of).0[0]);
+    let expected = snapshot.extract(place);
+    let fits = |it: &Layout| *it.gather(bytes) == *expected && it.first_stray(bytes).is_none();
+    let other_layout =
+        disputed_layout(transfer).filter(|other| fits(other) && !fits(&transfer.layout));
+    let layout = other_layout.unwrap_or(transfer.layout);
+    let found = layout.gather(bytes);
+
+    let is_disputed =
+        FinishedDownload::new(transfer, snapshot, &expected, &found).shows_disputed_upload();
+    if is_disputed || other_layout.is_some() {
+        judge.note(Note::SlicePitchIgnored, 1);
+    }
+    let before = if is_disputed { &found } else { &expected[..] };
+    // Where other copies go wrong too, being within one image is not the cause.
+    let are_copies_right = !judge.has_found(Cause::NotWritten) && !judge.has_unexplained();
+    let Hypotheses { change, simulated, is_image_changed } =
+        FinishedDownload::new(transfer, snapshot, before, &found)
+            .hypotheses(memory, are_copies_right);
+    let moved = counted.and_then(|counted| counted.overlap(place)).map_or(0, |it| it.texels());
+    let check =
+        TexelCheck { place, before, found: &found, block, layout, change, simulated, moved };
+    judge.assess(&check);
+
+    // After these, the driver's other commands may lay the texels out in either way.
+    let unsettling = [Cause::HostSlicePitch, Cause::HostPitches, Cause::MapLayers];
+    let is_found = |cause| unsettling.contains(&cause) && judge.has_found(cause);
+    if check.suspects().into_iter().any(is_found) && before != check.found {
+        judge.progress.skip(Rest::OfImage);
+    } else if judge.progress.is_running() {
+        check_canaries(judge, layout, block, bytes);
+    }
+    (is_image_changed || is_disputed).then_some(found)
+}
+
+fn check_canaries(judge: &mut Judge, layout: Layout, block: usize, bytes: &[u8]) {
+    let Some(offset) = layout.first_stray(bytes) else { return };
+    let what = format!("host byte {}", offset as i64 - layout.start as i64);
+    let canary = Answer::exactly(what, CANARY.into(), Cause::PaddingChanged, PADDING);
+    judge.assess(&AnswerCheck::new(block, bytes, vec![Answer { offset, bytes: 1, ..canary }]));
+}

@@ -1,0 +1,185 @@
+//! Carries out one thread's commands on the driver.
+
+use std::collections::HashMap;
+use std::ptr;
+
+use cl3::{kernel::release_kernel, program::release_program};
+use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
+
+use super::error::{Called, Unusable, named};
+use super::invoke::Variables;
+use super::session::{Owned, Session, make_room};
+use crate::command::constants::{map_flags, mem_flags};
+use crate::command::{Argument, Build, Call, Command, CommandError, Executor};
+use crate::command::{Block, Handle, HandleKind, cl};
+use crate::kernel::Source;
+use crate::plan::value::{MemFlag, MemFlags};
+use crate::program::{MapMode, Rows};
+
+/// How many queues and scratch buffers are kept from one case to the next.
+const MOST_KEPT: usize = 10;
+
+pub struct DriverExecutor<'a> {
+    session: &'a Session,
+    variables: Variables,
+    /// What earlier cases left for reuse, oldest first, each with the call that made it.
+    kept: Vec<(String, HandleKind, u64)>,
+    /// That call, for each such handle of this case.
+    reusable: HashMap<Handle, String>,
+    kernels: HashMap<Source, Owned>,
+}
+
+impl<'a> DriverExecutor<'a> {
+    /// Fails if the device cannot have a queue.
+    pub fn new(session: &'a Session) -> Result<Self, Unusable> {
+        let mut variables = Variables { is_traced: session.is_traced, ..Variables::default() };
+        variables.handles.insert(Handle::CONTEXT, session.context.get() as u64);
+        variables.handles.insert(Handle::DEVICE, session.context.default_device() as u64);
+        let (kept, reusable, kernels) = Default::default();
+        let mut executor = Self { session, variables, kept, reusable, kernels };
+        let queue = Handle(HandleKind::Queue, 1);
+        executor.reuse(&cl::clCreateCommandQueue(Handle::DEVICE, 0).creating(queue))?;
+        executor.release_all()?;
+        Ok(executor)
+    }
+
+    fn reuse(&mut self, call: &Call) -> Called<()> {
+        let (handle, text) = (call.creates.expect("the call creates something"), call.to_string());
+        match self.kept.iter().rposition(|kept| kept.0 == text) {
+            Some(index) => _ = self.variables.handles.insert(handle, self.kept.remove(index).2),
+            None => self.variables.call(call)?,
+        }
+        self.reusable.insert(handle, text);
+        Ok(())
+    }
+
+    fn build(&mut self, build: &Build) -> Called<()> {
+        let ([text, program, kernel], [create, compile, name]) = (build.handles(), build.calls());
+        let (source, variables) = (&*build.source, &mut self.variables);
+        if !self.kernels.contains_key(source) {
+            variables.handles.insert(text, source.text.as_ptr() as u64);
+            let built = self.session.program(source, || {
+                variables.call(&create)?;
+                // SAFETY: the program is new, and nothing else releases it.
+                let made = unsafe { Owned::new(variables.handles[&program], release_program) };
+                variables.call(&compile).map_err(|error| self.session.with_log(&made, error))?;
+                Ok(made)
+            })?;
+            variables.handles.insert(program, built.handle());
+            variables.call(&name)?;
+            // SAFETY: as for the program.
+            let made = unsafe { Owned::new(variables.handles[&kernel], release_kernel) };
+            self.kernels.insert(source.clone(), made);
+        }
+        variables.handles.insert(kernel, self.kernels[source].handle());
+        Ok(())
+    }
+
+    /// Sees that there is free pinned memory of this size, if the device gains from that.
+    fn pin(&mut self, bytes: usize) -> Option<()> {
+        let size = self.session.pinned_bytes.filter(|&size| bytes <= size)?;
+        let (variables, flags) = (&mut self.variables, MemFlags::default());
+        if variables.memory.has_pinned() {
+            return Some(());
+        }
+        let queue = *variables.handles.keys().find(|handle| handle.0 == HandleKind::Queue)?;
+        let (buffer, mapping) = (Handle(HandleKind::Buffer, 0), Handle(HandleKind::Mapping, 0));
+        let flags = mem_flags(flags.with(MemFlag::AllocHostPtr));
+        variables.call(&cl::clCreateBuffer(flags, size, Argument::Null).creating(buffer)).ok()?;
+        let map = cl::clEnqueueMapBuffer(buffer, true, map_flags(MapMode::ReadWrite), 0, size);
+        variables.call(&map.with("queue", queue).creating(mapping)).ok()?;
+        // SAFETY: the buffer is never unmapped or released.
+        unsafe { variables.memory.add_pinned(variables.handles[&mapping] as *mut u8, size) };
+        Some(())
+    }
+
+    /// Releases or keeps each of the case's handles, the newest first.
+    fn release_all(&mut self) -> Called<()> {
+        let (variables, mut result) = (&mut self.variables, Ok(()));
+        let mut release = |variables: &mut Variables, handle| {
+            let released = Call::release(handle).map_or(Ok(()), |call| variables.call(&call));
+            result = result.clone().and(released);
+            variables.handles.remove(&handle);
+        };
+        let mut handles = Vec::from_iter(variables.handles.keys().copied().filter(|it| it.1 > 0));
+        handles.sort_by_key(|handle| handle.1);
+        for handle in handles.into_iter().rev() {
+            let Some(text) = self.reusable.remove(&handle) else {
+                release(variables, handle);
+                continue;
+            };
+            self.kept.extend(variables.handles.remove(&handle).map(|it| (text, handle.0, it)));
+        }
+        self.reusable.clear();
+        for (_, kind, value) in self.kept.drain(..self.kept.len().saturating_sub(MOST_KEPT)) {
+            variables.handles.insert(Handle(kind, 0), value);
+            release(variables, Handle(kind, 0));
+        }
+        result
+    }
+}
+
+impl Executor for DriverExecutor<'_> {
+    fn execute(&mut self, command: &Command) -> Result<(), CommandError> {
+        let Variables { handles, memory, .. } = &mut self.variables;
+        match *command {
+            Command::Prepare { ref call, is_reusable: true } => self.reuse(call)?,
+            Command::Call(ref call) | Command::Prepare { ref call, .. } => {
+                self.variables.call(call)?
+            }
+            Command::Build(ref build) => self.build(build)?,
+            Command::RequireWorkGroup { limit, size } if size as u64 > memory.word(limit) => {
+                let reason = "the local size is past the kernel's limit of";
+                return Err(CommandError::Unsupported(format!("{reason} {}", memory.word(limit))));
+            }
+            Command::RequireWorkGroup { .. } => {}
+            Command::Allocate { block, bytes, alignment, is_staging } => {
+                let is_pinned = is_staging && self.pin(bytes).is_some();
+                let result = self.variables.memory.allocate(block, bytes, alignment, is_pinned);
+                named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))?;
+            }
+            Command::Free(block) => memory.free(block),
+            Command::Set(span, byte) => memory.bytes_mut(span).fill(byte),
+            Command::Put(span, rows, ref it) => rows.scatter(&it.bytes, memory.bytes_mut(span)),
+            Command::CopyMapped { host, rows, mapping, ref pitches, is_write } => {
+                let mapping = handles[&mapping] as *mut u8;
+                let pitches = pitches.each_ref().map(|pitch| self.variables.number(pitch) as usize);
+                let host = self.variables.memory.bytes_mut(host);
+                for (ours, theirs) in rows.starts().zip(Rows { pitches, ..rows }.starts()) {
+                    let ours = host[ours..][..rows.length].as_mut_ptr();
+                    let theirs = mapping.wrapping_add(theirs);
+                    let (from, to) = if is_write { (ours, theirs) } else { (theirs, ours) };
+                    // SAFETY: the driver has said that the mapping holds these rows. If that was
+                    // wrong, this is a worker, whose crash is a result.
+                    unsafe { ptr::copy_nonoverlapping(from, to, rows.length) };
+                }
+            }
+            Command::Distance { to, mapping, from } => {
+                let distance = handles[&mapping].wrapping_sub(memory.address(from) as u64);
+                memory.bytes_mut(to).copy_from_slice(&distance.to_le_bytes());
+            }
+            Command::Contains { to, words, ref count, ref value } => {
+                let [count, value] = [count, value].map(|number| self.variables.number(number));
+                let memory = &mut self.variables.memory;
+                let words = &memory.bytes_mut(words).as_chunks().0[..count as usize];
+                let is_there = words.contains(&value.to_le_bytes());
+                memory.bytes_mut(to).copy_from_slice(&u64::from(is_there).to_le_bytes());
+            }
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self) -> Called<()> {
+        let queues = self.variables.handles.keys().filter(|handle| handle.0 == HandleKind::Queue);
+        let finishes = Vec::from_iter(queues.map(|&queue| cl::clFinish(queue)));
+        let finished = finishes.iter().try_for_each(|finish| self.variables.call(finish));
+        let released = self.release_all();
+        self.variables.memory.free_all();
+        make_room(&mut self.kernels);
+        finished.and(released)
+    }
+
+    fn bytes(&self, block: Block) -> &[u8] {
+        self.variables.memory.bytes(block)
+    }
+}

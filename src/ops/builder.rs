@@ -1,0 +1,143 @@
+//! What every operation builds its steps with: the case, its random choices, and their consumer.
+
+use std::rc::Rc;
+
+use super::setting::Setting;
+use crate::case::Case;
+use crate::kernel::{self, Source};
+use crate::plan::value::{LocalSize, Mips, Op};
+use crate::program::{Action, Kernel, Launch, Object, Place, Queue, Step, WorkGroup};
+use crate::reference::{Floats, Random};
+
+/// The consumer wants no more steps.
+pub struct Stop;
+
+pub type OpResult<T = ()> = Result<T, Stop>;
+
+pub type Consumer<'a> = &'a mut dyn FnMut(&Rc<Step>) -> OpResult;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// The case is about the step.
+    Tested,
+    /// The step prepares, tidies, or looks for damage.
+    Supporting,
+}
+
+pub struct Steps<'a> {
+    pub case: &'a Case,
+    pub setting: &'a Setting,
+    /// For sizes, regions and pitches.
+    pub random: Random,
+    /// Gives each step that has data a seed of its own.
+    pub seeds: Random,
+    /// Where the next ramp starts.
+    pub ramp: usize,
+    /// Whether host pointers start on a page.
+    pub is_page_aligned: bool,
+    /// Whether `pitch = "padded"` must pad the slices too, and not leave that to chance.
+    pub must_pad_slices: bool,
+    /// Set where memory keeps an axis of `size = "max"` from its limit.
+    pub limited: Option<String>,
+    is_attempt: bool,
+    last_id: usize,
+    source: Option<Rc<Source>>,
+    consumer: Consumer<'a>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(case: &'a Case, setting: &'a Setting, consumer: Consumer<'a>) -> Self {
+        let mut random = Random::new(setting.seed, &case.id);
+        Self {
+            case,
+            setting,
+            is_page_aligned: random.coin(),
+            random,
+            seeds: Random::new(!setting.seed, &case.id),
+            must_pad_slices: false,
+            ramp: 0,
+            limited: None,
+            is_attempt: false,
+            last_id: 0,
+            source: None,
+            consumer,
+        }
+    }
+
+    /// An ID for an object or a step.
+    pub const fn id(&mut self) -> usize {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// Yields a step, and leaves its result for the caller to check.
+    pub fn emit_unchecked(&mut self, action: Action, role: Role) -> OpResult<Rc<Step>> {
+        let has_kernel = matches!(self.case.op, Op::Read | Op::Write | Op::Convert | Op::Query);
+        let step = Rc::new(Step {
+            queue: Queue { number: 0, is_profiling: self.case.profile },
+            // If an attempted transfer or map did not block, its wait's error could pass for its own.
+            is_blocking: self.case.blocking || self.is_attempt && !has_kernel,
+            is_tested: role == Role::Tested,
+            is_attempt: self.is_attempt,
+            ..Step::new(self.id(), action)
+        });
+        (self.consumer)(&step).map(|()| step)
+    }
+
+    /// Yields a supporting step, and the check of any result that it has.
+    pub fn emit(&mut self, action: Action) -> OpResult {
+        let step = self.emit_unchecked(action, Role::Supporting)?;
+        if step.action.has_result() { self.check(step, None) } else { Ok(()) }
+    }
+
+    /// The same for a tested step.
+    pub fn emit_tested(&mut self, action: Action) -> OpResult {
+        let step = self.emit_unchecked(action, Role::Tested)?;
+        let counted = step.action.transfer().map(|transfer| transfer.place.clone());
+        if step.action.has_result() { self.check(step, counted.as_ref()) } else { Ok(()) }
+    }
+
+    pub fn check(&mut self, of: Rc<Step>, counted: Option<&Place>) -> OpResult {
+        self.emit(Action::Check(of, counted.cloned()))
+    }
+
+    /// Yields steps of which the driver must refuse one.
+    pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> OpResult) -> OpResult {
+        self.is_attempt = true;
+        steps(self)?;
+        self.is_attempt = false;
+        self.emit(Action::CheckRefused)
+    }
+
+    /// Runs the case's kernel.
+    pub fn launch(&mut self, on: &[Object], sampler: Option<usize>, kernel: Kernel) -> OpResult {
+        let (case, device) = (self.case, &self.setting.device);
+        let source = Rc::clone(self.source.get_or_insert_with(|| {
+            let source = kernel::source(case, Some(device)).ok().flatten();
+            Rc::new(source.expect("the kernel was rendered before the case was sent"))
+        }));
+        let widest = device.limits.work_group.min(device.limits.work_items[0]);
+        let local = match case.local_size {
+            LocalSize::Fixed => WorkGroup::AtMost(widest.min(128)),
+            LocalSize::Driver => WorkGroup::Any,
+            LocalSize::Exact(size) if self.is_attempt => WorkGroup::Exactly(size),
+            LocalSize::Exact(size) => WorkGroup::IfAllowed(size),
+        };
+        let (images, has_mips) = (on.to_vec(), case.mips != Mips::None);
+        self.emit_tested(Action::Launch(Launch {
+            source,
+            images,
+            sampler,
+            local,
+            has_mips,
+            kernel,
+        }))
+    }
+
+    /// The floats that a kernel may be given. Some build options let it assume finite ones.
+    pub fn floats(&self) -> Floats {
+        let assumes_finite = ["-cl-finite-math-only", "-cl-fast-relaxed-math"];
+        let is_finite = assumes_finite.iter().any(|it| self.case.build_options.contains(it));
+        if is_finite { Floats::Finite } else { Floats::Any }
+    }
+}

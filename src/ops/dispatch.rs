@@ -1,0 +1,61 @@
+//! Takes a case through its repetitions and its images, and hands each to its operation.
+
+use super::builder::{Consumer, OpResult, Steps};
+use super::setting::Setting;
+use super::{
+    convert, copy, fill, illegal, images, map, query, read, shapes, support, transfer, write,
+};
+use crate::case::Case;
+use crate::plan::value::Op;
+use crate::program::{Action, Query};
+
+/// Gives `consumer` each of the case's steps, until it stops. Returns a remark if memory kept an
+/// axis of `size = "max"` from its limit.
+pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) -> Option<String> {
+    let consumer = &mut |step: &_| consumer(step);
+    let steps = &mut Steps::new(case, setting, consumer);
+    let _stopped = match support::failed_list(case, &setting.device) {
+        // Asking again gives a reproducer its call.
+        Some((image, usage, _)) => {
+            steps.emit(Action::Query(Query::Format(image, usage, case.format.codes)))
+        }
+        None if case.expect_error.is_empty() => {
+            (0..case.repeat).try_for_each(|_| repetition(steps))
+        }
+        None => illegal::run(steps, repetition),
+    };
+    steps.limited.take()
+}
+
+fn repetition(steps: &mut Steps) -> OpResult {
+    let case = steps.case;
+    let operation = match case.op {
+        Op::Read => read::run,
+        Op::Write => write::run,
+        Op::Convert => convert::run,
+        Op::Transfer => transfer::run,
+        Op::Copy => copy::run,
+        Op::Fill => fill::run,
+        Op::Map => map::run,
+        Op::Query => query::image,
+        Op::Create => images::create_only,
+        Op::Formats => return query::formats(steps),
+    };
+    let mut variants = shapes::variants(case, steps.setting, &mut steps.random);
+    let limited = shapes::unreached_limit(case, steps.setting, &variants);
+    steps.limited = limited.or(steps.limited.take());
+    // Run a lone size twice: once with host pointers on a page, and once not.
+    if variants.len() == 1 && (case.op == Op::Transfer || case.mem_flags.take_pointer()) {
+        variants.push(variants[0]);
+    }
+    for (index, variant) in variants.into_iter().enumerate() {
+        steps.must_pad_slices = index % 2 == 0;
+        steps.is_page_aligned = !steps.is_page_aligned;
+        steps.emit(Action::Begin(variant.shape, variant.levels))?;
+        operation(steps, &variant)?;
+        if case.profile {
+            steps.emit(Action::Timestamps)?;
+        }
+    }
+    Ok(())
+}

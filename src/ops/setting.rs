@@ -1,0 +1,63 @@
+//! What a case runs under, and the sizes of commands that follow from it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::case::Case;
+use crate::device::{Device, DeviceType};
+use crate::plan::value::{Builtin, Op, TestFormat};
+use crate::reference::{Codec, Color, Edition, Model};
+
+/// The most writes in one launch.
+pub const BATCH: usize = 1 << 17;
+
+/// With a case's ID, this decides its sizes and data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setting {
+    pub device: Device,
+    pub seed: u64,
+    /// `--max-memory`, in bytes.
+    pub max_memory: u64,
+}
+
+impl Setting {
+    /// The most lookups in one launch. On a CPU their data then stay in the cache, whereas a GPU
+    /// pays more for each command.
+    pub fn lookups_at_once(&self) -> usize {
+        match self.device.device_type {
+            DeviceType::Cpu => BATCH / 4,
+            _ if self.max_memory < 1 << 30 => BATCH,
+            _ => 2 * BATCH,
+        }
+    }
+
+    /// The size of one launch's colours, which is that of its largest buffer.
+    pub fn launch_bytes(&self) -> usize {
+        size_of::<Color>() * self.lookups_at_once().max(BATCH)
+    }
+
+    /// The codec for a format as the device stores it.
+    pub fn codec(&self, format: TestFormat) -> Codec {
+        let codec = Codec::new(format.like);
+        let reported = self.device.element_sizes.iter().find(|(codes, _)| *codes == format.codes);
+        reported.and_then(|&(_, bytes)| codec.clone().with_texel_size(bytes)).unwrap_or(codec)
+    }
+
+    /// The most texels that one host command moves: a power of two.
+    pub fn tile_texels(&self, codec: &Codec) -> usize {
+        // Under the default limit, one command must be able to move more than 2^24 bytes.
+        let share = if self.max_memory < 1 << 30 { 64 } else { 32 };
+        let bytes = (self.max_memory / share).clamp(1 << 20, 64 << 20) as usize;
+        1 << (bytes / codec.bytes(1)).ilog2()
+    }
+
+    /// The reference's model of a conforming device, for this case.
+    pub fn conforming(&self, case: &Case) -> Model {
+        Model {
+            limits: case.limits,
+            embedded: self.device.edition() == Edition::Embedded,
+            half_reads: case.builtin == Builtin::Half && case.op != Op::Write,
+            fills: case.op == Op::Fill,
+            ..Model::default()
+        }
+    }
+}

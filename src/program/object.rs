@@ -1,0 +1,177 @@
+//! Buffers and images. Each is a view of an allocation, which is how two of them alias.
+
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+
+use super::byte_set::ByteSet;
+use super::layout::{Layout, Rows};
+use crate::device::FormatCodes;
+use crate::plan::value::{MemFlag, MemFlags, Pitch};
+use crate::reference::{ChannelOrder, ChannelType, Codec, Format, ImageType, Region, Shape, Usage};
+
+pub type Object = Rc<MemoryObject>;
+
+/// All that a buffer or an image is created with. A buffer's texels are its bytes.
+#[derive(Clone, Debug)]
+pub struct MemoryObject {
+    pub id: usize,
+    /// An image's format, and which of the device's lists has it. `None` for a buffer.
+    pub format: Option<(FormatCodes, Usage)>,
+    pub codec: Codec,
+    pub shape: Shape,
+    /// `num_mip_levels`, which is 0 for no mips.
+    pub mip_levels: u32,
+    pub flags: MemFlags,
+    /// How it lies in the host memory or the buffer that it is created from.
+    pub layout: Layout,
+    /// The buffer whose bytes it shares, and where in that it starts.
+    pub parent: Option<(Object, usize)>,
+}
+
+impl MemoryObject {
+    pub fn buffer(id: usize, bytes: usize, flags: MemFlags) -> Self {
+        let codec = Codec::new(Format::new(ChannelOrder::R, ChannelType::UnsignedInt8));
+        let shape = Shape::new(ImageType::D1, [bytes, 1, 1]);
+        let layout = Layout::new(shape, &codec, Pitch::Tight, 1);
+        Self { id, format: None, codec, shape, mip_levels: 0, flags, layout, parent: None }
+    }
+
+    pub fn levels(&self) -> u32 {
+        self.mip_levels.max(1)
+    }
+
+    pub fn is(&self, image: ImageType) -> bool {
+        self.shape.image == image
+    }
+
+    pub fn parent(&self) -> Option<&Object> {
+        self.parent.as_ref().map(|(parent, _)| parent)
+    }
+
+    /// The object that owns the bytes.
+    pub fn owner(&self) -> &Self {
+        self.parent().map_or(self, |parent| parent.owner())
+    }
+
+    /// An allocation has the ID of its owner.
+    pub fn allocation(&self) -> usize {
+        self.owner().id
+    }
+
+    pub fn allocation_offset(&self) -> usize {
+        self.parent.as_ref().map_or(0, |(parent, offset)| parent.allocation_offset() + offset)
+    }
+
+    pub fn uses_host_memory(&self) -> bool {
+        self.owner().flags.has(MemFlag::UseHostPtr)
+    }
+
+    pub fn host_may_read(&self) -> bool {
+        let flags = self.owner().flags;
+        !flags.has(MemFlag::HostWriteOnly) && !flags.has(MemFlag::HostNoAccess)
+    }
+
+    pub fn host_may_write(&self) -> bool {
+        let flags = self.owner().flags;
+        !flags.has(MemFlag::HostReadOnly) && !flags.has(MemFlag::HostNoAccess)
+    }
+
+    /// The pitches to create it with. Only host memory, or a buffer with rows, may have any.
+    pub fn pitches(&self) -> [usize; 2] {
+        let has_pitches = self.is(ImageType::D2Buffer) || self.flags.take_pointer();
+        if has_pitches { self.layout.given } else { [0; 2] }
+    }
+
+    /// How many texels the levels before `level` have.
+    pub fn texels_before(&self, level: u32) -> usize {
+        (0..level).map(|earlier| self.shape.level(earlier).texels()).sum()
+    }
+
+    /// The size of all its levels, without padding.
+    pub fn tight_bytes(&self) -> usize {
+        self.codec.bytes(self.texels_before(self.levels()))
+    }
+
+    pub fn whole(self: &Rc<Self>, level: u32) -> Place {
+        self.at(level, self.shape.level(level).whole())
+    }
+
+    pub fn at(self: &Rc<Self>, level: u32, region: Region) -> Place {
+        Place { object: Rc::clone(self), level, region }
+    }
+}
+
+/// A region of one level of an object.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub object: Object,
+    pub level: u32,
+    pub region: Region,
+}
+
+impl Deref for Place {
+    type Target = MemoryObject;
+
+    fn deref(&self) -> &MemoryObject {
+        &self.object
+    }
+}
+
+impl Place {
+    pub fn with(&self, region: Region) -> Self {
+        Self { region, ..self.clone() }
+    }
+
+    /// The place in parts of at most `most` texels, which must be a power of two.
+    pub fn tiles(&self, most: usize) -> impl Iterator<Item = Self> {
+        self.region.tiles(most).map(|tile| self.with(tile))
+    }
+
+    pub fn has_whole_rows(&self) -> bool {
+        self.region.size[0] == self.shape.level(self.level).size[0]
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.region == self.shape.level(self.level).whole()
+    }
+
+    /// What it has in common with another place in the same object.
+    pub fn overlap(&self, other: &Self) -> Option<Region> {
+        let is_same_level = (self.id, self.level) == (other.id, other.level);
+        self.region.overlap(other.region).filter(|_| is_same_level)
+    }
+
+    /// The region in host memory.
+    pub fn host_layout(&self, pitch: Pitch) -> Layout {
+        Layout::new(Shape { size: self.region.size, ..self.shape }, &self.codec, pitch, 1)
+    }
+
+    /// Its bytes in the allocation.
+    pub fn bytes(&self) -> ByteSet {
+        self.byte_ranges().collect()
+    }
+
+    pub fn byte_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let (start, rows) = self.rows();
+        let (start, rows) = (self.allocation_offset() + start, rows.joined());
+        rows.starts().map(move |row| start + row..start + row + rows.length)
+    }
+
+    /// Where its first row starts among the object's bytes, and its rows. An object that owns its
+    /// bytes has them tightly packed, level after level.
+    pub fn rows(&self) -> (usize, Rows) {
+        let Region { origin: [x, y, z], size: [width, height, depth] } = self.region;
+        let [level_width, level_height, _] = self.shape.level(self.level).size;
+        let tight = self.codec.bytes(level_width);
+        let row = if self.parent.is_some() { self.layout.rows.pitches[0] } else { tight };
+        let (length, pitches) = (self.codec.bytes(width), [row, row * level_height]);
+        let start = self.codec.bytes(self.texels_before(self.level) + x);
+        (start + y * row + z * pitches[1], Rows { length, counts: [height, depth], pitches })
+    }
+}
+
+/// What a step reads, and what it writes.
+pub struct Accesses {
+    pub reads: Vec<Place>,
+    pub writes: Vec<Place>,
+}

@@ -1,0 +1,144 @@
+//! The driver, `--trace` and `repro.c` make the same calls. The record layer sees what arrives.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::{Finish, NO_VECTORIZER, cltest_on, layer, repo, with_driver};
+
+/// Each way that a case can call the driver. The fault layer's `crash` is in creating this format.
+const TESTS: [&str; 13] = [
+    "op = 'read'; addressing = 'clamp'; at = [[0.5, 1.5]]; blocking = false",
+    "op = 'read'; mips = 2; lod = 'gradient'; lod_clamp = 'random'; coords = 'normalized'; at = [[0.5, 0.5]]",
+    "op = 'write'; images = 2; local_size = [2, 2]",
+    "op = 'convert'; mem_flags = 'copy_host_ptr'",
+    "op = 'transfer'; pitch = 'padded'; blocking = false",
+    "op = 'copy'; profile = true",
+    "op = 'copy'; to = 'buffer'",
+    "op = 'fill'; data = 'plain'; mips = 2",
+    "op = 'map'; mem_flags = 'use_host_ptr'; pitch = 'padded'",
+    "op = 'query'; image = '2d_buffer'",
+    "op = 'create'; mem_flags = 'host_no_access'",
+    "op = 'formats'",
+    "op = 'transfer'; region = { origin = [1, 0], size = [4, 4] }; mem_flags = 'host_read_only'; expect_error = ['INVALID_VALUE', 'INVALID_OPERATION']",
+];
+
+/// A command under the mip layer and then `below`.
+fn layered(mut command: Command, below: &str) -> Command {
+    let layers =
+        [layer(below), layer("mip")].map(|path| path.into_os_string().into_string().unwrap());
+    command.env("OPENCL_LAYERS", layers.join(":")).envs([NO_VECTORIZER]);
+    command
+}
+
+/// The calls of `command` from its last queue's creation on, with objects numbered from there.
+fn recorded(command: &mut Command, file: &Path) -> (Vec<String>, String) {
+    let stderr = command.env("RECORD_LAYER_FILE", file).exits(0).stderr;
+    let record = fs::read_to_string(file).unwrap();
+    fs::remove_file(file).unwrap();
+    let mut numbers = HashMap::new();
+    let mut renumber = |word: &str| {
+        let Some((start, object)) = word.split_once('@') else { return word.to_owned() };
+        let count = numbers.len();
+        format!("{start}@{}", numbers.entry(object.to_owned()).or_insert(count))
+    };
+    let lines = record[record.rfind("clCreateCommandQueue").unwrap()..].lines();
+    (
+        lines.map(|line| Vec::from_iter(line.split(' ').map(&mut renumber)).join(" ")).collect(),
+        stderr,
+    )
+}
+
+fn function(line: &str) -> &str {
+    line.split([' ', '(']).next().unwrap()
+}
+
+/// The functions that one test calls, once its three records have been found equal.
+fn compare(keys: &str) -> Vec<String> {
+    let folder = TempDir::new().unwrap();
+    let path = |name| folder.path().join(name);
+    let size = if keys.contains("formats") { "" } else { "size = '4x4'" };
+    let keys = keys.replace("; ", "\n");
+    fs::write(
+        path("p.toml"),
+        format!("[test.t]\norder = 'rgba'\ntype = 'signed_int16'\n{size}\n{keys}"),
+    )
+    .unwrap();
+
+    // After a crash no single result is in question, so the reproducer has all of the calls.
+    let fault = if size.is_empty() { "too_few_samplers" } else { "crash" };
+    let mut shrink = layered(cltest_on("intel"), "fault");
+    shrink.env("FAULT_LAYER_FAULT", fault).current_dir(&folder);
+    shrink.args(["shrink", "p.toml", "--time-limit", "1e-9", "--out", "."]).exits(0);
+    let strict = ["-Wall", "-Wextra", "-Werror", "repro.c", "-lOpenCL", "-o", "repro"];
+    Command::new("cc").current_dir(&folder).args(strict).exits(0);
+
+    let run = |seed: &str| {
+        let mut run = layered(cltest_on("intel"), "record");
+        run.current_dir(&folder).args(["run", "minimal.toml", "--trace", "--jobs", "1"]);
+        recorded(run.args(["--seed", seed, "--out", seed]), &path("record"))
+    };
+    let (driver, trace) = run("0");
+    let (repro, _) =
+        recorded(&mut layered(with_driver("intel", path("repro")), "record"), &path("record"));
+    // A reproducer ends at a wrong result or an expected error. The case then waits and tidies.
+    let ends_early = size.is_empty() || keys.contains("expect_error");
+    let tidying = driver
+        .iter()
+        .rev()
+        .take_while(|line| ends_early && !line.contains("clEnqueue") && !line.contains("clGet"))
+        .count();
+    assert_eq!(driver[..driver.len() - tidying], repro, "{keys}");
+    assert!(ends_early || run("1").0 != repro, "other data must give another record");
+
+    // The trace has the reproducer's own words, in its order.
+    let trace = Vec::from_iter(
+        trace[trace.rfind("clCreateCommandQueue").unwrap()..]
+            .lines()
+            .filter(|line| line.starts_with("cl")),
+    );
+    let source = fs::read_to_string(path("repro.c")).unwrap();
+    let source = Vec::from_iter(source.split_whitespace()).join(" ");
+    let mut rest = &source[source.find("int main").unwrap()..];
+    for call in trace[..trace.len() - tidying].iter().map(|line| line.split(" -> ").next().unwrap())
+    {
+        rest = rest.split_once(call).unwrap_or_else(|| panic!("{keys}: repro.c lacks {call}")).1;
+    }
+    // The mip layer makes calls of its own.
+    if !keys.contains("mips") {
+        assert!(
+            trace.iter().map(|line| function(line)).eq(driver.iter().map(|line| function(line))),
+            "{keys}"
+        );
+    }
+    trace.iter().map(|line| function(line).to_owned()).collect()
+}
+
+#[test]
+fn the_driver_the_trace_and_the_reproducer_make_the_same_calls() {
+    let called = BTreeSet::from_iter(TESTS.into_iter().flat_map(compare));
+    let table = fs::read_to_string(repo("src/command/cl.rs")).unwrap();
+    let described =
+        table.lines().filter(|line| line.starts_with("    cl")).map(|line| function(line.trim()));
+    let uncalled = Vec::from_iter(described.filter(|name| !called.contains(*name)));
+    // No plan has a sub-buffer or a second queue, only a GPU has pinned memory, and queues are kept.
+    assert_eq!(
+        uncalled,
+        ["clCreateSubBuffer", "clReleaseCommandQueue", "clEnqueueMapBuffer", "clFlush"]
+    );
+}
+
+#[test]
+fn a_trace_has_opencls_own_names() {
+    let folder = TempDir::new().unwrap();
+    let keys = "op = 'fill'\norder = 'rgba'\ntype = 'unorm_int8'\nsize = '2x2'\nregion = 'whole'\ncolors = [[0, 0.25, 1, 1]]";
+    fs::write(folder.path().join("p.toml"), format!("[test.t]\n{keys}")).unwrap();
+    let mut run = cltest_on("intel");
+    let trace = run.current_dir(&folder).args(["run", "p.toml", "--trace"]).exits(0).stderr;
+    insta::assert_snapshot!(
+        Vec::from_iter(trace.lines().filter(|line| line.starts_with("cl"))).join("\n")
+    );
+}
