@@ -18,9 +18,9 @@ pub enum Command {
     Build(Build),
     /// The case is skipped unless the kernel's stored limit allows a work-group of this size.
     RequireWorkGroup { limit: Span, size: usize },
-    /// The contents are unspecified. A block that `is_staging` only carries a scratch buffer's
-    /// contents, so it may be whatever memory is fastest.
-    Allocate { block: Block, bytes: usize, alignment: usize, is_staging: bool },
+    /// The contents are unspecified. A block that only carries a scratch buffer's contents
+    /// `may_be_pinned`, which is faster on a GPU.
+    Allocate { block: Block, bytes: usize, alignment: usize, may_be_pinned: bool },
     /// No queued command may still use the block.
     Free(Block),
     /// Sets every byte.

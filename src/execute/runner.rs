@@ -7,7 +7,7 @@ use super::encode::{Resources, encode};
 use crate::case::Case;
 use crate::command::{Command, CommandError, DriverError, Executor, HandleKind};
 use crate::device::ErrorCode;
-use crate::judge::{Found, Judge, Rest, ResultChecks};
+use crate::judge::{Found, Judge, ResultChecks, SkipScope};
 use crate::kernel::Source;
 use crate::ops::{self, Consumer, OpResult, Setting, Stop};
 use crate::outcome::{Evidence, Observation, Outcome};
@@ -97,7 +97,7 @@ struct Run<'r, 'c, 'a, E> {
     state: Option<State>,
     /// The error that an attempt has met. The other attempts before its check are not made.
     refusal: Option<DriverError>,
-    /// What the device turned out to skip_reason.
+    /// Why the device cannot run the case.
     skip_reason: Option<String>,
     has_tested: bool,
     /// Of the last kernel.
@@ -118,14 +118,14 @@ impl<E: Executor> Run<'_, '_, '_, E> {
             panic!("step {} ({}) is illegal: {error}", step.id, <&str>::from(&step.action));
         }
         self.has_tested |= step.is_tested;
-        if self.state.as_ref().is_some_and(|state| !state.checks.is_safe(step)) {
-            self.judge.progress.skip(Rest::OfImage);
+        if self.state.as_ref().is_some_and(|state| !state.checks.may_map_again(step)) {
+            self.judge.progress.skip(SkipScope::Image);
         }
         if !self.judge.progress.is_running() && self.state.take().is_some() {
             self.runner.is_context_usable &= self.runner.executor.reset().is_ok();
         }
         if !self.runner.is_context_usable && self.state.is_none() {
-            self.judge.progress.skip(Rest::OfCase);
+            self.judge.progress.skip(SkipScope::Case);
         }
         self.judge.begin_step(step);
         if self.judge.progress.is_running() {
@@ -183,6 +183,6 @@ impl<E: Executor> Run<'_, '_, '_, E> {
             || matches!(command, Command::Prepare { call, .. } if call.creates.is_some_and(|it| it.0 == HandleKind::Queue))
             || matches!(command, Command::Allocate { .. });
         self.judge.failed_call(error, matches!(step.action, Action::Create(..)));
-        self.judge.progress.skip(if is_lasting { Rest::OfCase } else { Rest::OfImage });
+        self.judge.progress.skip(if is_lasting { SkipScope::Case } else { SkipScope::Image });
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::check::{Check, Mismatch, Rule};
 use super::diagnosis::{Diagnosis, MOST_AT_ONCE};
 use super::failure::{Example, FailureBuilder, Priority};
-use super::progress::{CaseProgress, Rest};
+use super::progress::{CaseProgress, SkipScope};
 use super::{build_log, witness};
 use crate::case::Case;
 use crate::command::DriverError;
@@ -178,7 +178,7 @@ impl<'a> Judge<'a> {
         }
         self.failure.unexplained.add(scan.extent);
         if scan.extent.is_partial {
-            self.progress.skip(Rest::OfCase);
+            self.progress.skip(SkipScope::Case);
         } else {
             self.count_explained(check, &scan.wrong);
         }
@@ -352,15 +352,15 @@ impl<'a> Judge<'a> {
                 let (call, cause) = (format!("the {}", self.case.op), Cause::NoError.name().into());
                 self.wrong_status(&call, cause, "success".into(), REFUSED, expected);
                 // A driver that went ahead may have overrun its memory, and is asked nothing more.
-                self.progress.skip(Rest::OfCase);
+                self.progress.skip(SkipScope::Case);
             }
         }
     }
 
-    /// What happened to the case. Unless it failed, a `lack` of the device's makes it a skip.
+    /// What happened to the case. Unless it failed, a `skip_reason` makes it a skip.
     pub fn conclude(
         self,
-        lack: Option<String>,
+        skip_reason: Option<String>,
         source: Option<&Source>,
     ) -> (Observation, Option<Evidence>) {
         let CaseProgress { samples, checks_not_run, .. } = self.progress;
@@ -368,8 +368,8 @@ impl<'a> Judge<'a> {
         let log =
             self.log.map(|log| build_log::annotate(&log, kernel.as_deref().unwrap_or_default()));
         let (outcome, reason, failure, evidence) = match self.failure.close() {
-            None if lack.is_none() => (Outcome::Pass, None, None, None),
-            None => (Outcome::Skip, lack, None, None),
+            None if skip_reason.is_none() => (Outcome::Pass, None, None, None),
+            None => (Outcome::Skip, skip_reason, None, None),
             Some((failure, evidence)) => {
                 let reason = failure.explanations.values().map(|words| words.trim_end_matches('.'));
                 let reason = Vec::from_iter(reason).join("; ");

@@ -16,6 +16,6 @@ mod witness;
 
 pub use answers::TIMESTAMPS;
 pub use assess::Judge;
-pub use progress::Rest;
+pub use progress::SkipScope;
 pub use queries::{ANSWER_BYTES, Question, questions};
 pub use results::{Found, ResultChecks};

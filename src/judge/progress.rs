@@ -5,11 +5,11 @@
 
 use crate::program::StepId;
 
-/// What a failure keeps from running.
+/// After a failure, the remaining steps of the image or of the whole case are skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rest {
-    OfImage,
-    OfCase,
+pub enum SkipScope {
+    Image,
+    Case,
 }
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub struct CaseProgress {
     pub commands: usize,
     pub samples: u64,
     pub checks_not_run: u64,
-    skipped: Option<Rest>,
+    skipped: Option<SkipScope>,
 }
 
 impl CaseProgress {
@@ -28,12 +28,12 @@ impl CaseProgress {
         self.skipped.is_none()
     }
 
-    pub fn skip(&mut self, rest: Rest) {
-        self.skipped = self.skipped.max(Some(rest));
+    pub fn skip(&mut self, scope: SkipScope) {
+        self.skipped = self.skipped.max(Some(scope));
     }
 
     pub fn begin_image(&mut self, step: StepId) {
-        if self.skipped.take_if(|rest| *rest == Rest::OfImage).is_some() {
+        if self.skipped.take_if(|scope| *scope == SkipScope::Image).is_some() {
             (self.resumed_at, self.commands) = (step, 0);
         }
     }

@@ -7,7 +7,7 @@ use super::assess::Judge;
 use super::check::{Check, Rule};
 use super::lookups::{FastReads, ReadCheck};
 use super::mistakes::{FinishedDownload, Hypotheses, disputed_layout};
-use super::progress::Rest;
+use super::progress::SkipScope;
 use super::queries::{ANSWER_BYTES, kernel_answer, map_answers, questions};
 use super::texels::TexelCheck;
 use crate::plan::value::{Coords, Pitch};
@@ -42,8 +42,7 @@ self_cell::self_cell! {
 pub struct ResultChecks {
     /// The fast paths of the last read, for further launches like it, and what they depend on.
     reads: Option<(ReadKey, ReadCache)>,
-    /// A mapping that had no row pitch.
-    unpitched: Option<Place>,
+    map_without_row_pitch: Option<Place>,
 }
 
 /// The images' contents and IDs, the sampler, the level of detail's bits, and the coordinates' type.
@@ -51,8 +50,9 @@ type ReadKey = (Vec<Snapshot>, Vec<usize>, Sampler, u32, Coords);
 
 impl ResultChecks {
     /// A driver whose map had no row pitch may place another region anywhere, or crash over it.
-    pub fn is_safe(&self, step: &Step) -> bool {
-        let (Action::Map(place, _), Some(first)) = (&step.action, &self.unpitched) else {
+    pub fn may_map_again(&self, step: &Step) -> bool {
+        let (Action::Map(place, _), Some(first)) = (&step.action, &self.map_without_row_pitch)
+        else {
             return true;
         };
         first.id != place.id || (first.level, first.region) == (place.level, place.region)
@@ -94,9 +94,7 @@ impl ResultChecks {
             Action::Map(place, _) => self.check_mapping(judge, place, found),
             Action::Timestamps => judge.assess(&timestamps(found.calls, found.block, found.bytes)),
             // Between its rows, the memory was the driver's.
-            Action::Release(object) => {
-                check_canaries(judge, object.layout.flattened(), found.block, found.bytes)
-            }
+            Action::Release(object) => check_gaps(judge, object.layout.flattened(), &[], found),
             _ => unreachable!("the validator saw that the step has a result"),
         }
         None
@@ -135,12 +133,12 @@ impl ResultChecks {
             counts[i] > 1 && pitch != NO_ANSWER && pitch > *answers[i].accepted.end()
         };
         let overruns = (is_too_large(0, row) || is_too_large(1, slice))
-            && answers[2].accepted.contains(&offset);
+            && offset < place.owner().layout.bytes() as u64;
         judge.assess(&AnswerCheck::packed(found.block, found.bytes, 8, answers));
         if overruns {
-            judge.progress.skip(Rest::OfImage);
+            judge.progress.skip(SkipScope::Image);
         } else if row == NO_ANSWER && place.shape.image.axes().len() > 1 {
-            self.unpitched = Some(place.clone());
+            self.map_without_row_pitch = Some(place.clone());
         }
     }
 }
@@ -149,12 +147,14 @@ fn check_texels<'f>(
     judge: &mut Judge,
     (of, transfer): (&Step, &Transfer),
     counted: Option<&Place>,
-    &Found { block, bytes, .. }: &Found<'f>,
+    result @ &Found { block, bytes, .. }: &Found<'f>,
     memory: &MemoryModel,
 ) -> Option<Cow<'f, [u8]>> {
     let (place, snapshot) = (&transfer.place, &memory.result(of).0[0]);
     let expected = snapshot.extract(place);
-    let fits = |it: &Layout| *it.gather(bytes) == *expected && it.first_stray(bytes).is_none();
+    let fits = |it: &Layout| {
+        *it.gather(bytes) == *expected && it.gaps(bytes.len()).all(|at| bytes[at] == CANARY)
+    };
     let other_layout =
         disputed_layout(transfer).filter(|other| fits(other) && !fits(&transfer.layout));
     let layout = other_layout.unwrap_or(transfer.layout);
@@ -177,19 +177,29 @@ fn check_texels<'f>(
     judge.assess(&check);
 
     // After these, the driver's other commands may lay the texels out in either way.
-    let unsettling = [Cause::HostSlicePitch, Cause::HostPitches, Cause::MapLayers];
-    let is_found = |cause| unsettling.contains(&cause) && judge.has_found(cause);
+    let layout_causes = [Cause::HostSlicePitch, Cause::HostPitches, Cause::MapLayers];
+    let is_found = |cause| layout_causes.contains(&cause) && judge.has_found(cause);
     if check.suspects().into_iter().any(is_found) && before != check.found {
-        judge.progress.skip(Rest::OfImage);
+        judge.progress.skip(SkipScope::Image);
     } else if judge.progress.is_running() {
-        check_canaries(judge, layout, block, bytes);
+        let padded = of.action.with_padding().map(|padded| snapshot.extract(&padded));
+        check_gaps(judge, layout, &padded.unwrap_or_default(), result);
     }
     (is_image_changed || is_disputed).then_some(found)
 }
 
-fn check_canaries(judge: &mut Judge, layout: Layout, block: usize, bytes: &[u8]) {
-    let Some(offset) = layout.first_stray(bytes) else { return };
+/// Checks the bytes around the rows. They are canaries, unless a buffer's `padded` rows were read.
+fn check_gaps(
+    judge: &mut Judge,
+    layout: Layout,
+    padded: &[u8],
+    &Found { block, bytes, .. }: &Found,
+) {
+    let expected = |at: usize| *padded.get(at.wrapping_sub(layout.start)).unwrap_or(&CANARY);
+    let Some(offset) = layout.gaps(bytes.len()).find(|&at| bytes[at] != expected(at)) else {
+        return;
+    };
     let what = format!("host byte {}", offset as i64 - layout.start as i64);
-    let canary = Answer::exactly(what, CANARY.into(), Cause::PaddingChanged, PADDING);
-    judge.assess(&AnswerCheck::new(block, bytes, vec![Answer { offset, bytes: 1, ..canary }]));
+    let byte = Answer::exactly(what, expected(offset).into(), Cause::PaddingChanged, PADDING);
+    judge.assess(&AnswerCheck::new(block, bytes, vec![Answer { offset, bytes: 1, ..byte }]));
 }

@@ -133,8 +133,8 @@ impl Executor for DriverExecutor<'_> {
                 return Err(CommandError::Unsupported(format!("{reason} {}", memory.word(limit))));
             }
             Command::RequireWorkGroup { .. } => {}
-            Command::Allocate { block, bytes, alignment, is_staging } => {
-                let is_pinned = is_staging && self.pin(bytes).is_some();
+            Command::Allocate { block, bytes, alignment, may_be_pinned } => {
+                let is_pinned = may_be_pinned && self.pin(bytes).is_some();
                 let result = self.variables.memory.allocate(block, bytes, alignment, is_pinned);
                 named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))?;
             }

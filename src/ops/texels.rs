@@ -35,8 +35,14 @@ impl Steps<'_> {
         // Pinned texels are there already, so invert them, or a write that did nothing would pass.
         if texels.pinned.is_some() {
             let inverted = TexelSpec { is_inverted: true, ..texels.clone() };
-            let upload = self.staged_upload(place);
-            self.emit(Action::Upload(upload, Some(inverted)))?;
+            let upload = Action::Upload(self.staged_upload(place), Some(inverted));
+            // That is the call that `copy` tests, and it may skip the same texels both times.
+            if self.case.op == Op::Copy {
+                self.emit_tested(upload)?;
+                self.check_place(place, None)?;
+            } else {
+                self.emit(upload)?;
+            }
         }
         Ok(texels)
     }

@@ -16,8 +16,9 @@ pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
     let create = |_| steps.create_source(variant, steps.background(), Floats::Any);
     let targets = (0..case.images).map(create).collect::<OpResult<Vec<_>>>()?;
     // Only where some texels are left alone can a write be seen to touch its neighbours.
-    let is_free = case.pinned.at.is_empty() && case.template.is_none() && case.data != Data::Ramp;
-    if is_free && variant.shape.texels() <= BATCH {
+    let may_write_sparsely =
+        case.pinned.at.is_empty() && case.template.is_none() && case.data != Data::Ramp;
+    if may_write_sparsely && variant.shape.texels() <= BATCH {
         pass(steps, variant, &targets, true)?;
         // Reset the images, or repeating a pinned colour would hide a skipped write.
         if !case.pinned.colors.is_empty() {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-/// Ranges in ascending order that do not overlap.
+/// Ranges in ascending order. None is empty, and no two overlap.
 #[derive(Default, PartialEq)]
 pub struct ByteSet(Vec<Range<usize>>);
 

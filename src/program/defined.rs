@@ -1,11 +1,10 @@
 //! Which bytes of each allocation are undefined, and which were written for the test but not yet
-//! looked at. The model holds only defined bytes, so a step may read no others.
+//! read back. The model holds only defined bytes, so a step may read no others.
 
 use std::collections::BTreeMap;
 
 use super::byte_set::ByteSet;
 use super::kernel::{Kernel, Launch};
-use super::layout::Rows;
 use super::object::Place;
 use super::rules::{Checked, Illegal, require};
 use super::step::{Action, MapMode, Step, StepId};
@@ -15,12 +14,13 @@ pub struct ByteStates {
     /// By allocation.
     undefined: BTreeMap<usize, ByteSet>,
     /// Each with the step that wrote it.
-    unseen: Vec<(Place, StepId)>,
+    not_read_back: Vec<(Place, StepId)>,
 }
 
 impl ByteStates {
     pub fn admit(&mut self, step: &Step) -> Checked {
         let (action, places) = (&step.action, step.action.places());
+        let bytes = |place: &Place| action.with_padding().as_ref().unwrap_or(place).bytes();
         match action {
             Action::Create(object, _) if object.parent.is_none() => {
                 self.undefined.insert(object.id, ByteSet::from_iter(Some(0..object.tight_bytes())));
@@ -33,37 +33,34 @@ impl ByteStates {
         for place in &places.reads {
             let undefined = &self.undefined[&place.allocation()];
             require(
-                undefined.is_empty() || !undefined.overlaps(&place.bytes()),
+                undefined.is_empty() || !undefined.overlaps(&bytes(place)),
                 Illegal::Undefined,
             )?;
             if matches!(action, Action::Download(_)) {
-                let parts = self.unseen.iter().flat_map(|(written, step)| {
+                let parts = self.not_read_back.iter().flat_map(|(written, step)| {
                     not_fetched(written, place).into_iter().map(|part| (part, *step))
                 });
-                self.unseen = parts.collect();
+                self.not_read_back = parts.collect();
             }
         }
         for place in &places.writes {
             let undefined = self.undefined.entry(place.allocation()).or_default();
-            // Writing an image leaves the padding of the buffer under it undefined.
-            let Rows { length, pitches: [pitch, _], .. } = place.rows().1;
-            if place.parent.is_some() && place.has_whole_rows() && pitch > length {
-                undefined.add(place.byte_ranges().map(|row| row.end..row.start + pitch).collect());
-            }
             // Such a kernel may write only some of the texels.
             let is_sparse =
                 matches!(action, Action::Launch(Launch { kernel: Kernel::Write(_), .. }));
             if !is_sparse && !undefined.is_empty() {
-                *undefined = undefined.without(&place.bytes());
+                *undefined = undefined.without(&bytes(place));
             }
-            self.unseen.extend(step.is_tested.then(|| (place.clone(), step.id)));
+            let replaced = self.not_read_back.iter().find(|it| it.0.shares_bytes(place));
+            replaced.map_or(Ok(()), |&(_, step)| Err(Illegal::Unfinished(step)))?;
+            self.not_read_back.extend(step.is_tested.then(|| (place.clone(), step.id)));
         }
         Ok(())
     }
 
     /// A step under test whose texels no download has fetched.
-    pub fn unseen(&self) -> Option<StepId> {
-        self.unseen.first().map(|&(_, step)| step)
+    pub fn not_read_back(&self) -> Option<StepId> {
+        self.not_read_back.first().map(|&(_, step)| step)
     }
 }
 

@@ -148,12 +148,10 @@ impl Layout {
         self.start + self.rows.starts().nth(tight / length).unwrap_or(0) + tight % length
     }
 
-    /// The offset in `block` of the first byte outside the rows that is no longer a canary.
-    pub fn first_stray(&self, block: &[u8]) -> Option<usize> {
-        let mut end = 0;
-        self.rows.starts().map(|start| self.start + start).chain([block.len()]).find_map(|start| {
-            let mut gap = std::mem::replace(&mut end, start + self.rows.length)..start;
-            gap.find(|&offset| block[offset] != CANARY)
-        })
+    /// The offsets of the bytes outside the rows, in a block of this `length`.
+    pub fn gaps(self, length: usize) -> impl Iterator<Item = usize> {
+        let (rows, mut end) = (self.rows.joined(), 0);
+        let starts = rows.starts().map(move |start| self.start + start).chain([length]);
+        starts.flat_map(move |start| std::mem::replace(&mut end, start + rows.length)..start)
     }
 }

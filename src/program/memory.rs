@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::conversion::{Conversions, PendingConversion};
 use super::data::StepData;
+use super::layout::CANARY;
 use super::object::{Accesses, Object, Place};
 use super::step::{Action, Route, Step, StepId};
 use crate::reference::Image;
@@ -141,6 +142,10 @@ impl Contents {
             let is_staged = step.action.transfer().is_some_and(|it| it.route == Route::Staging);
             let is_kept = (step.is_tested || is_staged) && place.region.texels() <= MOST_COPIED;
             replaced = is_kept.then(|| self.extract(&place).into());
+            if let Some(padded) = step.action.with_padding() {
+                let start = padded.allocation_offset() + padded.rows().0;
+                Arc::make_mut(&mut self.bytes)[start..][..padded.region.texels()].fill(CANARY);
+            }
             match input {
                 Some((from, source)) => zip(from.tiles(MOST_COPIED), place.tiles(MOST_COPIED))
                     .for_each(|(from, to)| self.insert(&to, &source.extract(&from))),

@@ -1,6 +1,6 @@
 //! Buffers and images. Each is a view of an allocation, which is how two of them alias.
 
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 use std::rc::Rc;
 
 use super::byte_set::ByteSet;
@@ -146,15 +146,19 @@ impl Place {
         Layout::new(Shape { size: self.region.size, ..self.shape }, &self.codec, pitch, 1)
     }
 
-    /// Its bytes in the allocation.
-    pub fn bytes(&self) -> ByteSet {
-        self.byte_ranges().collect()
+    /// Whether it has a byte in common with a place in any object.
+    pub fn shares_bytes(&self, other: &Self) -> bool {
+        if self.id == other.id {
+            return self.overlap(other).is_some();
+        }
+        self.allocation() == other.allocation() && self.bytes().overlaps(&other.bytes())
     }
 
-    pub fn byte_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+    /// Its bytes in the allocation.
+    pub fn bytes(&self) -> ByteSet {
         let (start, rows) = self.rows();
         let (start, rows) = (self.allocation_offset() + start, rows.joined());
-        rows.starts().map(move |row| start + row..start + row + rows.length)
+        rows.starts().map(|row| start + row..start + row + rows.length).collect()
     }
 
     /// Where its first row starts among the object's bytes, and its rows. An object that owns its

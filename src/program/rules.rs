@@ -47,8 +47,7 @@ pub fn check_bounds(place: &Place) -> Checked {
 pub fn check_arguments(action: &Action) -> Checked {
     let Accesses { reads, writes } = &action.places();
     if let ([from], [to]) = (&reads[..], &writes[..]) {
-        let is_shared = from.allocation() == to.allocation() && from.bytes().overlaps(&to.bytes());
-        require(!is_shared, Illegal::Overlap)?;
+        require(!from.shares_bytes(to), Illegal::Overlap)?;
     }
     let host_may = |place: &Place, reads: bool, writes: bool| {
         let is_refused = reads && !place.host_may_read() || writes && !place.host_may_write();

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::object::{Accesses, Object, Place};
 use crate::device::FormatCodes;
 use crate::plan::value::MemFlag;
-use crate::reference::{Color, ImageType, Sampler, Shape, Usage};
+use crate::reference::{Color, ImageType, Region, Sampler, Shape, Usage};
 
 /// Later steps have larger IDs. Objects take theirs from the same series.
 pub type StepId = usize;
@@ -131,9 +131,33 @@ impl Action {
             Self::Upload(transfer, _) => [None, Some(&transfer.place)],
             Self::Download(transfer) => [Some(&transfer.place), None],
             Self::Copy(from, to) => [Some(from), Some(to)],
-            _ => [None, None],
+            Self::Begin(..)
+            | Self::Create(_, None)
+            | Self::Release(_)
+            | Self::CreateSampler(..)
+            | Self::ReleaseSampler(_)
+            | Self::Map(..)
+            | Self::Unmap(_)
+            | Self::Query(_)
+            | Self::Timestamps
+            | Self::Finish
+            | Self::Check(..)
+            | Self::CheckRefused => [None, None],
         };
         Accesses { reads: Vec::from_iter(read.cloned()), writes: Vec::from_iter(written.cloned()) }
+    }
+
+    /// If it moves an image's rows together with their padding: those bytes of the buffer under it.
+    /// Padding that is sent to the device holds canaries.
+    pub fn with_padding(&self) -> Option<Place> {
+        let (place, layout) = match (self, self.transfer()) {
+            (Self::Create(_, Some((place, _))), _) => (place, place.layout),
+            (_, Some(Transfer { place, route: Route::Buffer, layout })) => (place, *layout),
+            _ => return None,
+        };
+        let buffer = place.parent().filter(|_| layout.rows.pitches[0] > layout.rows.length)?;
+        let size = [layout.bytes(), 1, 1];
+        Some(buffer.at(0, Region { origin: [place.rows().0, 0, 0], size }))
     }
 
     /// Whether it leaves a result that a later step must check. A map's pitches may be checked too.

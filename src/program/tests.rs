@@ -227,6 +227,11 @@ fn every_texel_that_a_tested_step_writes_must_be_checked() {
     program.check(run(&a, 2, 1));
     assert_eq!(program.validate(), Ok(()));
 
+    program.add_with(fill(run(&a, 0, 3)), |step| step.is_tested = true);
+    program.add(upload(run(&a, 2, 2), 2));
+    program.check(a.whole(0));
+    assert_eq!(program.validate(), Err(Illegal::Unfinished(107)));
+
     let bytes = buffer(1, 16, None);
     let texels = image(2, Shape::new(ImageType::D1Buffer, [4, 1, 1]), Some(&bytes));
     let mut program = Program::on(&bytes);
@@ -311,6 +316,28 @@ fn a_write_through_one_view_shows_in_the_others_and_nowhere_else() {
     let snapshot = &model.result(&download).0[0];
     assert_eq!(snapshot.extract(&pool.whole(0)), expected);
     assert_eq!(snapshot.image(&view).bytes(0), &expected[16..48]);
+}
+
+#[test]
+fn the_padding_under_an_image_holds_what_was_last_sent_there() {
+    let (pool, shape) = (buffer(1, 24, None), Shape::new(ImageType::D2Buffer, [2, 2, 1]));
+    let tight = image(2, shape, Some(&pool));
+    let layout = Layout::new(shape, &tight.codec, Pitch::Extra { row: 1, slice: 0 }, 1);
+    let view = Rc::new(MemoryObject { layout, ..(*tight).clone() });
+    let padded = || Transfer { place: view.whole(0), route: Route::Buffer, layout };
+    let read_after = |write| {
+        let mut program = Program::default();
+        program.create(&[&pool, &view]);
+        program.add(write);
+        let model = program.model();
+        let download = program.add(Action::Download(padded()));
+        program.add(Action::Check(download, None));
+        program.validate().map(|()| model.snapshot(&pool).unwrap().extract(&run(&pool, 20, 4)))
+    };
+    let texels = Some(TexelSpec::of_kind(Data::Random));
+    assert_eq!(read_after(Action::Upload(padded(), texels)), Ok(vec![CANARY; 4]));
+    assert_eq!(read_after(upload(view.whole(0), 1)), Err(Illegal::Undefined));
+    assert_ne!(read_after(upload(pool.whole(0), 1)).unwrap(), [CANARY; 4]);
 }
 
 #[test]

@@ -39,7 +39,11 @@ impl Validator {
         if step.is_attempt {
             return Ok(());
         }
-        reads.iter().chain(&writes).try_for_each(check_bounds)?;
+        reads
+            .iter()
+            .chain(&writes)
+            .chain(&step.action.with_padding())
+            .try_for_each(check_bounds)?;
         check_arguments(&step.action)?;
         self.check_mappings(&step.action, &reads, &writes)?;
         match &step.action {
@@ -56,7 +60,7 @@ impl Validator {
     /// Ends the program.
     pub fn finish(self) -> Checked {
         let open = self.unchecked.iter().chain(self.mappings.keys()).next().copied();
-        open.or(self.bytes.unseen()).map_or(Ok(()), |step| Err(Illegal::Unfinished(step)))
+        open.or(self.bytes.not_read_back()).map_or(Ok(()), |step| Err(Illegal::Unfinished(step)))
     }
 
     fn check_lifetimes(&mut self, action: &Action, mut used: Vec<usize>) -> Checked {

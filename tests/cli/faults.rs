@@ -290,7 +290,25 @@ fn a_wrong_origin_of_a_map_fails_no_transfer() {
 }
 
 #[test]
-fn one_image_meets_both_alignments_of_host_memory() {
+fn a_copy_from_a_buffer_that_skips_pinned_texels_fails() {
+    let keys = "op='copy'; to='buffer'; image='1d_array'; type='unsigned_int8'; size='1x2'; \
+        region='whole'; texels=[[1, 2, 3, 4], [5, 6, 7, 8]]";
+    run_keys(cltest_on("intel"), keys, "", 0);
+    let cases = run_keys(cltest_with_fault("intel", "from_buffer_skips_last_layer"), keys, "", 1);
+    assert_eq!(gathered(&cases, "/failure/causes"), ["not_written"].into());
+}
+
+#[test]
+fn a_mapped_pitch_that_is_too_large_is_not_followed_from_a_wrong_place() {
+    let keys = "op='map'; type='float'; size='8x8'; mem_flags='use_host_ptr'; \
+        region={origin=[1, 2], size=[3, 4]}";
+    let cases = run_keys(cltest_with_fault("intel", "map_row_pitch_too_large"), keys, "", 1);
+    assert_eq!(gathered(&cases, "/outcome"), ["fail"].into());
+    assert_eq!(gathered(&cases, "/failure/causes"), ["map_layout"].into());
+}
+
+#[test]
+fn a_lone_size_is_run_with_both_alignments_of_host_memory() {
     let keys = "op='create'; type='all'; size='3x2'; mem_flags='use_host_ptr'";
     for fault in ["aligned_host_ptr_flips_bit", "unaligned_host_ptr_flips_bit"] {
         let cases = run_keys(cltest_with_fault("intel", fault), keys, "", 1);

@@ -113,9 +113,9 @@ impl Encoder<'_> {
         self.call(call);
     }
 
-    pub fn allocate(&mut self, bytes: usize, alignment: usize, is_staging: bool) -> Span {
+    pub fn allocate(&mut self, bytes: usize, alignment: usize, may_be_pinned: bool) -> Span {
         let block = Block(self.number());
-        self.commands.push(Command::Allocate { block, bytes, alignment, is_staging });
+        self.commands.push(Command::Allocate { block, bytes, alignment, may_be_pinned });
         block.span(0, bytes)
     }
 

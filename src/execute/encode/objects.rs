@@ -60,7 +60,7 @@ impl Encoder<'_> {
         handle
     }
 
-    /// The result is the host memory that the object used.
+    /// A `use_host_ptr` object's block becomes the step's result, so that its canaries can be checked.
     pub fn release_object(&mut self, id: usize) {
         self.resources.handles.remove(&id).into_iter().for_each(|handle| self.release(handle));
         self.resources

@@ -137,7 +137,7 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem handle, cl_boo
         slice_pitch = &unwanted_pitch;
     if (PLANTED(map_origin_13_bits) && box.origin[1] >= 8192)
         box.origin[1] -= 8192;
-    if (PLANTED(map_ignores_x))
+    if (PLANTED(map_ignores_x) || (PLANTED(map_row_pitch_too_large) && uses_host_memory(handle)))
         box.origin[0] = 0;
     bool shadowed = needs_shadow(&image);
     bool is_displaced = PLANTED(map_at_start_of_host_memory) && uses_host_memory(handle)
