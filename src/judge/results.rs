@@ -12,7 +12,7 @@ use super::queries::{ANSWER_BYTES, kernel_answer, map_answers, questions};
 use super::texels::TexelCheck;
 use crate::plan::value::{Coords, Pitch};
 use crate::program::{
-    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Read, Snapshot, Step,
+    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Read, Rows, Snapshot, Step,
     Transfer,
 };
 use crate::reference::{Cause, Image, Note, Sampler};
@@ -124,16 +124,24 @@ impl ResultChecks {
     }
 
     fn check_mapping(&mut self, judge: &mut Judge, place: &Place, found: &Found) {
-        let answers = map_answers(place, judge.device);
+        let mut answers = map_answers(place, judge.device);
         let [row, slice, offset] = [0, 8, 16].map(|offset| word(found.bytes, offset));
-        // To follow a pitch that is too large would write outside the mapping. One that lies outside
-        // the host's memory is the driver's own, and may have any pitch.
-        let counts = place.host_layout(Pitch::Tight).rows.counts;
-        let is_too_large = |i: usize, pitch| {
-            counts[i] > 1 && pitch != NO_ANSWER && pitch > *answers[i].accepted.end()
-        };
-        let overruns = (is_too_large(0, row) || is_too_large(1, slice))
-            && offset < place.owner().layout.bytes() as u64;
+        // A mapping that starts outside the host's memory is the driver's own, and may have any pitch.
+        let room = (place.owner().layout.bytes() as u64).saturating_sub(offset);
+        let Rows { length, counts, .. } = place.host_layout(Pitch::Tight).rows;
+        let pitches = [row, slice].map(|pitch| if pitch == NO_ANSWER { 0 } else { pitch });
+        let reach = |axis: usize| pitches[axis].saturating_mul(counts[axis] as u64 - 1);
+        let end = reach(0).saturating_add(reach(1)).saturating_add(length as u64);
+        let leaves_host_memory = place.uses_host_memory() && (1..end).contains(&room);
+        if leaves_host_memory && place.shape.image.is_buffer() {
+            // Such an image may have any place and pitch, but not ones that lead out of its memory.
+            answers[0].accepted = length as u64..=place.layout.rows.pitches[0] as u64;
+            answers[2].disputed = None;
+        }
+        let is_too_large =
+            |axis: usize| counts[axis] > 1 && pitches[axis] > *answers[axis].accepted.end();
+        // To follow these answers would write outside the mapping.
+        let overruns = leaves_host_memory || room > 0 && (is_too_large(0) || is_too_large(1));
         judge.assess(&AnswerCheck::packed(found.block, found.bytes, 8, answers));
         if overruns {
             judge.progress.skip(SkipScope::Image);

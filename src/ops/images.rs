@@ -8,7 +8,7 @@ use super::builder::{OpResult, Steps};
 use super::shapes::Variant;
 use super::texels::least_alignment;
 use crate::plan::value::{Data, Destination, MemFlag, MemFlags, Mips, Pitch, Size, TestFormat};
-use crate::program::{Action, Layout, MemoryObject, Object, Route, TexelSpec, Transfer};
+use crate::program::{Action, Layout, MemoryObject, Object, TexelSpec};
 use crate::reference::{Floats, ImageType, Shape, Usage};
 
 /// What to create. The case gives the rest.
@@ -122,18 +122,16 @@ impl Steps<'_> {
         if self.case.data == Data::Plain { Data::Plain } else { Data::Random }
     }
 
-    /// Checks the buffer under a small image, with the padding that we gave it, and releases both.
+    /// Checks the buffer under an image, and releases both.
     pub fn release(&mut self, image: &Object) -> OpResult {
-        let (place, buffer) = (image.whole(0), image.parent());
-        let has_padding = self.case.mem_flags.take_pointer() || image.host_may_write();
-        if buffer.is_some() && has_padding && image.host_may_read() && self.is_one_tile(&place) {
-            let layout = image.layout.aligned(1, self.is_page_aligned);
-            self.emit(Action::Download(Transfer { place, route: Route::Buffer, layout }))?;
-        }
+        self.check_buffer_under(image)?;
         if image.uses_host_memory() {
             self.emit(Action::Finish)?;
         }
-        [image].into_iter().chain(buffer).try_for_each(|it| self.emit(Action::Release(it.clone())))
+        [image]
+            .into_iter()
+            .chain(image.parent())
+            .try_for_each(|it| self.emit(Action::Release(it.clone())))
     }
 }
 

@@ -74,6 +74,17 @@ fn an_attempted_map_blocks_so_that_only_its_own_error_counts() {
 }
 
 #[test]
+fn padding_is_checked_before_a_reset_renews_it() {
+    for op in ["fill", "write"] {
+        let keys = format!("op = '{op}'; image = '2d_buffer'; size = '5x5'; pitch = 'padded'");
+        let steps = steps(&format!("{keys}; colors = [1, 0, 0, 1]"), usize::MAX);
+        let padded = steps.iter().filter(|step| step.action.with_padding().is_some());
+        let is_upload = Vec::from_iter(padded.map(|it| matches!(it.action, Action::Upload(..))));
+        assert!(is_upload.len() > 2 && is_upload.chunks(2).all(|it| it == [true, false]), "{op}");
+    }
+}
+
+#[test]
 fn steps_come_one_at_a_time_and_end_when_the_consumer_stops() {
     assert_eq!(steps("op = 'transfer'; repeat = 1000000", 10).len(), 10);
 }

@@ -47,8 +47,9 @@ impl Steps<'_> {
         Ok(texels)
     }
 
-    /// Gives the image new, plain texels.
+    /// Gives the image new, plain texels. That renews any padding too, so it is checked first.
     pub fn reset(&mut self, image: &Object) -> OpResult {
+        self.check_buffer_under(image)?;
         self.upload_all(image, &TexelSpec::of_kind(Data::Plain))
     }
 
@@ -135,5 +136,19 @@ impl Steps<'_> {
     /// The same for every texel of every level.
     pub fn check_all(&mut self, image: &Object, counted: Option<&Place>) -> OpResult {
         self.all_tiles(image).iter().try_for_each(|tile| self.check_place(tile, counted))
+    }
+
+    /// Checks the buffer under a small image, with the padding that we gave it.
+    pub fn check_buffer_under(&mut self, image: &Object) -> OpResult {
+        let (place, layout) = (image.whole(0), image.layout.aligned(1, self.is_page_aligned));
+        let has_padding = self.case.mem_flags.take_pointer() || image.host_may_write();
+        if image.parent.is_some()
+            && has_padding
+            && image.host_may_read()
+            && self.is_one_tile(&place)
+        {
+            self.emit(Action::Download(Transfer { place, route: Route::Buffer, layout }))?;
+        }
+        Ok(())
     }
 }

@@ -300,8 +300,8 @@ fn a_copy_from_a_buffer_that_skips_pinned_texels_fails() {
 
 #[test]
 fn a_mapped_pitch_that_is_too_large_is_not_followed_from_a_wrong_place() {
-    let keys = "op='map'; type='float'; size='8x8'; mem_flags='use_host_ptr'; \
-        region={origin=[1, 2], size=[3, 4]}";
+    let keys = "op='map'; image=['2d', '2d_buffer']; type='float'; size='8x8'; \
+        mem_flags='use_host_ptr'; region={origin=[1, 2], size=[3, 4]}";
     let cases = run_keys(cltest_with_fault("intel", "map_row_pitch_too_large"), keys, "", 1);
     assert_eq!(gathered(&cases, "/outcome"), ["fail"].into());
     assert_eq!(gathered(&cases, "/failure/causes"), ["map_layout"].into());
