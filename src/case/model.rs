@@ -71,12 +71,11 @@ pub struct Case {
 impl Case {
     /// Which of the device's format lists covers the case's image (for `convert`, its source).
     pub fn usage(&self) -> Usage {
-        let has_kernel = matches!(self.op, Op::Read | Op::Write | Op::Convert | Op::Query);
         match self.access {
-            Access::ReadWrite if has_kernel => Usage::KernelReadAndWrite,
+            Access::ReadWrite if self.op.has_kernel() => Usage::KernelReadAndWrite,
             _ if self.mem_flags.has(MemFlag::ReadWrite) => Usage::ReadWrite,
             _ if self.mem_flags.has(MemFlag::WriteOnly) => Usage::WriteOnly,
-            Access::WriteOnly if has_kernel => Usage::WriteOnly,
+            Access::WriteOnly if self.op.has_kernel() => Usage::WriteOnly,
             _ => Usage::ReadOnly,
         }
     }

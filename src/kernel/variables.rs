@@ -66,8 +66,7 @@ struct OwnVariables {
 impl Variables {
     /// `None` if the case has no kernel.
     pub fn of(case: &Case) -> Option<Self> {
-        if !matches!(case.op, Op::Read | Op::Write | Op::Convert | Op::Query) || case.skip.is_some()
-        {
+        if !case.op.has_kernel() || case.skip.is_some() {
             return None;
         }
         let (format, has_mips) = (case.format.like, case.mips != Mips::None);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::setting::Setting;
 use crate::case::Case;
 use crate::kernel::{self, Source};
-use crate::plan::value::{LocalSize, Mips, Op};
+use crate::plan::value::{LocalSize, Mips};
 use crate::program::{Action, Kernel, Launch, Object, Place, Queue, Step, WorkGroup};
 use crate::reference::{Floats, Random};
 
@@ -72,11 +72,10 @@ impl<'a> Steps<'a> {
 
     /// Yields a step, and leaves its result for the caller to check.
     pub fn emit_unchecked(&mut self, action: Action, role: Role) -> OpResult<Rc<Step>> {
-        let has_kernel = matches!(self.case.op, Op::Read | Op::Write | Op::Convert | Op::Query);
         let step = Rc::new(Step {
             queue: Queue { number: 0, is_profiling: self.case.profile },
             // If an attempted transfer or map did not block, its wait's error could pass for its own.
-            is_blocking: self.case.blocking || self.is_attempt && !has_kernel,
+            is_blocking: self.case.blocking || self.is_attempt && !self.case.op.has_kernel(),
             is_tested: role == Role::Tested,
             is_attempt: self.is_attempt,
             ..Step::new(self.id(), action)

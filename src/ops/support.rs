@@ -72,11 +72,7 @@ fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
                 && matches!(case.lod, Lod::Number(lod) if lod < 0.0),
             "the specification does not define a level of detail below 0",
         ),
-        (
-            device.lacks_compiler
-                && matches!(case.op, Op::Read | Op::Write | Op::Convert | Op::Query),
-            "the device has no compiler",
-        ),
+        (device.lacks_compiler && case.op.has_kernel(), "the device has no compiler"),
         (!device.image_support, "the device has no images"),
         (device.version < [1, 2], "the device is older than OpenCL 1.2"),
         (!device.little_endian, "the device is big-endian"),

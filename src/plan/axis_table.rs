@@ -49,7 +49,7 @@ impl PlanAxis {
         use Value as V;
         const ALL: &[Op] = Op::ALL;
         const READ: &[Op] = &[Op::Read];
-        const KERNELS: &[Op] = &[Op::Read, Op::Write, Op::Convert, Op::Query];
+        const KERNELS: &[Op] = Op::WITH_KERNEL;
         const REGIONS: &[Op] = &[Op::Transfer, Op::Copy, Op::Fill, Op::Map];
         const PAIRS: &[Op] = &[Op::Copy, Op::Convert];
         let order = |order: ChannelOrder| V::Order(Constant::named(order, order.code()));

@@ -14,6 +14,15 @@ words! {
     pub enum Op { Read, Write, Convert, Transfer, Copy, Fill, Map, Query, Create, Formats }
 }
 
+impl Op {
+    /// The operations that run a kernel.
+    pub const WITH_KERNEL: &[Self] = &[Self::Read, Self::Write, Self::Convert, Self::Query];
+
+    pub fn has_kernel(self) -> bool {
+        Self::WITH_KERNEL.contains(&self)
+    }
+}
+
 /// A format to test. The two parts differ for an alias.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestFormat {

@@ -14,9 +14,9 @@ pub fn encode(
     let (commands, unneeded) = Default::default();
     let mut encoder = Encoder { step, data, setting: at, resources, commands, unneeded };
     let queue = encoder.queue();
-    // The block of the last check was kept for the judge.
+    // Free the block that the last check kept for the judge. With no busy queue this makes no call.
     if encoder.resources.busy.is_empty() {
-        encoder.commands.extend(encoder.resources.retired.drain(..).map(Command::Free));
+        encoder.wait();
     }
     match &step.action {
         Action::Begin(..) | Action::CheckRefused => {}
