@@ -29,6 +29,8 @@ mod program;
 
 mod ops;
 
+mod expand;
+
 mod command;
 
 mod judge;

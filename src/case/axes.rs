@@ -11,7 +11,7 @@ use crate::reference::{Addressing, ImageType};
 macro_rules! fields {
     ($($axis:ident: $field:ident = $kind:ident,)*) => {
         impl Case {
-            pub(super) fn set(&mut self, axis: PlanAxis, value: &Value) {
+            pub fn set(&mut self, axis: PlanAxis, value: &Value) {
                 match (axis, value) {
                     $((PlanAxis::$axis, Value::$kind(value)) => self.$field.clone_from(value),)*
                     (PlanAxis::Region, Value::Region(region, _)) => self.region = *region,
@@ -20,7 +20,7 @@ macro_rules! fields {
             }
 
             /// The value on an axis that is one field.
-            pub(super) fn get(&self, axis: PlanAxis) -> Option<Value> {
+            pub fn get(&self, axis: PlanAxis) -> Option<Value> {
                 match axis {
                     $(PlanAxis::$axis => Some(Value::$kind(self.$field.clone())),)*
                     PlanAxis::Region => Some(Value::Region(self.region, self.image.axes().len())),
@@ -59,7 +59,7 @@ fields! {
 
 impl Case {
     /// Whether the case has a value on `axis`. It looks only at axes that are chosen before it.
-    pub(super) fn applies(&self, axis: PlanAxis) -> bool {
+    pub fn applies(&self, axis: PlanAxis) -> bool {
         let has_mips = self.mips != Mips::None;
         match axis {
             PlanAxis::Op | PlanAxis::Image | PlanAxis::Order | PlanAxis::Type => true,
@@ -79,13 +79,13 @@ impl Case {
     }
 
     /// The first value of an axis, which IDs leave out.
-    pub(super) fn first(&self, axis: PlanAxis) -> &'static Choice {
+    pub fn first(&self, axis: PlanAxis) -> &'static Choice {
         let is_write = axis == PlanAxis::Access && self.op == Op::Write;
         &axis.row().named[if is_write { Access::WriteOnly as usize } else { 0 }]
     }
 
     /// The value of an axis that the test leaves unset. It may depend on earlier axes.
-    pub(super) fn implied(&self, axis: PlanAxis) -> &'static Choice {
+    pub fn implied(&self, axis: PlanAxis) -> &'static Choice {
         let value = match axis {
             PlanAxis::Access if self.op == Op::Query && self.mem_flags.has(MemFlag::WriteOnly) => {
                 Value::Access(Access::WriteOnly)
@@ -105,20 +105,29 @@ impl Case {
         axis.row().named.iter().find(|choice| choice.value == value).unwrap_or(self.first(axis))
     }
 
-    pub(super) fn forbids_sampler(&self) -> bool {
+    /// Whether `mem_flags` forbid what the kernel does with one of its images.
+    pub fn flag_forbids_access(&self) -> bool {
+        let reads = self.access != Access::WriteOnly;
+        let writes = self.access != Access::ReadOnly || self.op == Op::Convert;
+        self.applies(PlanAxis::Access)
+            && (reads && self.mem_flags.has(MemFlag::WriteOnly)
+                || writes && self.mem_flags.has(MemFlag::ReadOnly))
+    }
+
+    pub fn forbids_sampler(&self) -> bool {
         self.access == Access::ReadWrite || self.image == ImageType::D1Buffer
     }
 
-    pub(super) fn has_sampler(&self) -> bool {
+    pub fn has_sampler(&self) -> bool {
         self.op == Op::Read && self.sampler != SamplerSource::None
     }
 
-    pub(super) fn repeats(&self) -> bool {
+    pub fn repeats(&self) -> bool {
         matches!(self.addressing, Addressing::Repeat | Addressing::MirroredRepeat)
     }
 
     /// The type and format of the destination, if it is an image.
-    pub(super) fn to_image(&self) -> Option<(ImageType, TestFormat)> {
+    pub fn to_image(&self) -> Option<(ImageType, TestFormat)> {
         match self.to? {
             Destination::Image { image, format, .. } => Some((image, format)),
             Destination::Buffer => None,

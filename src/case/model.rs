@@ -9,7 +9,12 @@ use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags,
     Mips, Op, OwnTemplate, Pinned, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
-use crate::reference::{Addressing, Filter, ImageType, Limits, Usage};
+use crate::reference::{
+    Addressing, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits, Usage,
+};
+
+/// Stands in for a format that the reference cannot judge.
+pub const ANY_FORMAT: Format = Format::new(ChannelOrder::Rgba, ChannelType::UnormInt8);
 
 /// One value for every axis. An axis that does not apply holds its default, except that a read
 /// without a sampler holds what it is equal to: nearest, no addressing, integer coordinates.
@@ -85,6 +90,53 @@ impl Case {
         match (self.op, self.usage()) {
             (Op::Convert, Usage::ReadOnly) => Usage::WriteOnly,
             (_, usage) => usage,
+        }
+    }
+}
+
+impl Default for Case {
+    fn default() -> Self {
+        Self {
+            id: String::new(),
+            op: Op::Read,
+            image: ImageType::D2,
+            format: TestFormat { like: ANY_FORMAT, codes: ANY_FORMAT.into() },
+            size: Size::Random,
+            mem_flags: MemFlags::default(),
+            pitch: Pitch::Tight,
+            mips: Mips::None,
+            level: Level::Each,
+            data: Data::Random,
+            profile: false,
+            blocking: true,
+            access: Access::ReadOnly,
+            builtin: Builtin::Native,
+            images: 1,
+            build_options: String::new(),
+            local_size: LocalSize::Fixed,
+            sampler: SamplerSource::Argument,
+            filter: Filter::Nearest,
+            addressing: Addressing::ClampToEdge,
+            coords: Coords::Float,
+            jitter: true,
+            mip_filter: Filter::Nearest,
+            lod: Lod::Integer,
+            lod_clamp: LodClamp::None,
+            region: Regions::Random,
+            to: None,
+            pinned: Arc::default(),
+            expect_error: Vec::new(),
+            is_illegal: false,
+            is_bounded: false,
+            template: None,
+            vars: Arc::default(),
+            requires: Vec::new(),
+            limits: Limits::default(),
+            pedantic: false,
+            repeat: 1,
+            timeout: None,
+            known_causes: Vec::new(),
+            skip: None,
         }
     }
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use super::output;
 use super::selection::{InspectionArgs, warn_of_unused_arguments};
 use super::status::{CommandResult, Exit};
-use crate::case::{Cases, NO_CASE_REASON, check_tests};
 use crate::device::Device;
+use crate::expand::{Cases, NO_CASE_REASON, check_tests};
 use crate::kernel;
 use crate::plan::{self, Problems, Resolved, bounds};
 use crate::text::{count, visible};
@@ -46,7 +46,7 @@ impl CheckArgs {
         let check = |suite: Resolved, problems: &mut Problems| {
             check_tests(&suite, problems);
             let cases = problems.keep(loaded.select(suite, device))?;
-            problems.keep(kernel::check_templates(&cases));
+            problems.keep(cases.check_templates());
             Some(cases)
         };
         let checked = check(loaded.suite.resolve(device, &mut problems), &mut problems);

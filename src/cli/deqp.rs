@@ -11,7 +11,8 @@ use super::output;
 use super::overwrite::refuse_overwrite;
 use super::selection::SelectionArgs;
 use super::status::{CliError, CommandResult, Exit};
-use crate::case::{Case, Cases};
+use crate::case::Case;
+use crate::expand::Cases;
 use crate::kernel;
 use crate::outcome::{Observation, Outcome};
 use crate::run::Runner;
@@ -74,7 +75,7 @@ impl DeqpArgs {
         let batch = names.map(|names| find(&cases, names));
         match &batch {
             Some(batch) => kernel::check_cases(batch.iter().filter_map(|(_, case)| case.clone()))?,
-            None => kernel::check_templates(&cases)?,
+            None => cases.check_templates()?,
         }
         let all = cases.iter().map(|planned| (planned.case.id.clone(), Some(planned.case)));
         let wanted = batch.into_iter().flatten().chain(all.take_while(|_| !is_batch));

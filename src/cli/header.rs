@@ -7,10 +7,10 @@ use include_dir::Dir;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::status::CliError;
-use crate::case::Cases;
+use crate::bundled;
+use crate::expand::Cases;
 use crate::journal::RuleRecord;
 use crate::plan::{Expect, Resolved, Rule};
-use crate::{bundled, kernel};
 
 /// The text of each file that a test's own template loads, by the test's ID and the file's name.
 type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
@@ -18,7 +18,7 @@ type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
 /// Checks the programs from tests' own templates, which loads their files, and returns those. It
 /// covers all shards, so that they compute the same digest.
 pub fn own_templates(cases: &Cases) -> Result<OwnTemplates, CliError> {
-    kernel::check_templates(cases)?;
+    cases.check_templates()?;
     let files = cases.with_templates().filter_map(|(test, _)| {
         Some((test.id.clone(), test.test.template.as_ref()?.files().clone()))
     });

@@ -13,8 +13,8 @@ use super::execution::ExecutionArgs;
 use super::selection::{SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
 use super::{header, output};
-use crate::case::{Cases, PlannedCase};
 use crate::device::Device;
+use crate::expand::{Cases, PlannedCase};
 use crate::journal::{
     self, DeviceRecord, EndRecord, Journal, OpenError, ResumeState, RunRecord, WriteError, Writer,
 };

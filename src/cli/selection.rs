@@ -3,8 +3,8 @@
 use super::device_arg::DeviceArg;
 use super::output;
 use super::status::{CliError, Exit};
-use crate::case::{Cases, Selection, Shard, check_tests};
 use crate::device::Device;
+use crate::expand::{Cases, Selection, Shard, check_tests};
 use crate::plan::{AxisArgument, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles};
 use crate::text::{quoted, visible};
 

@@ -9,18 +9,12 @@ use super::dropped::DroppedTextCheck;
 use super::environment::{own_environment, render_bundled, render_own};
 use super::variables::Variables;
 use super::{child_process, files, key, opencl_c};
-use crate::case::{Case, Cases};
+use crate::case::Case;
 use crate::plan::value::OwnTemplate;
 use crate::plan::{Parsed, Problems, Site};
 
 /// How many programs one child process tries.
 const BATCH: usize = 1_024;
-
-/// Checks the programs of all shards, as far as each test's first error. After this, each
-/// template holds the text of its files.
-pub fn check_templates(cases: &Cases) -> Parsed<()> {
-    check_cases(cases.with_templates().flat_map(|(_, cases)| cases))
-}
 
 pub fn check_template(case: &Case) -> Parsed<()> {
     check_cases([case.clone()])

@@ -13,7 +13,7 @@ mod variables;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use check::{check_cases, check_syntax, check_template, check_templates};
+pub use check::{check_cases, check_syntax, check_template};
 pub use queries::KernelQuery;
 
 use crate::case::Case;

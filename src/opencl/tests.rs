@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use super::memory::HostMemory;
 use super::{DriverExecutor, Session, devices};
-use crate::case::tests::cases;
 use crate::command::{Block, Handle, HandleKind, cl};
 use crate::execute::CaseRunner;
+use crate::expand::tests::cases;
 use crate::ops::Setting;
 use crate::outcome::{Observation, Outcome};
 use crate::program::Action;

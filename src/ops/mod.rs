@@ -15,8 +15,6 @@ mod read;
 mod setting;
 mod shapes;
 mod support;
-#[cfg(test)]
-mod tests;
 mod texels;
 mod transfer;
 mod write;

@@ -2,7 +2,7 @@
 
 use super::event::CaseResult;
 use super::progress::ProgressDisplay;
-use crate::case::PlannedCase;
+use crate::expand::PlannedCase;
 use crate::journal::{CaseRecord, WriteError, Writer};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::Rule;

@@ -6,7 +6,7 @@ use super::RunError;
 use super::event::{CaseResult, PoolEvent};
 use super::pool::{WorkerMode, WorkerPool};
 use super::recorder::{PendingRerun, Recorder};
-use crate::case::PlannedCase;
+use crate::expand::PlannedCase;
 use crate::journal::WriteError;
 use crate::text::count;
 use crate::verdict::Verdict;

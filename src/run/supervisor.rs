@@ -7,7 +7,8 @@ use super::event::PoolEvent;
 use super::pool::{WorkerMode, WorkerPool};
 use super::recorder::{PendingRerun, Recorder};
 use super::{RunError, rerun};
-use crate::case::{Case, Cases, PlannedCase};
+use crate::case::Case;
+use crate::expand::{Cases, PlannedCase};
 use crate::journal::ResumeState;
 use crate::outcome::Outcome;
 

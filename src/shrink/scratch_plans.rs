@@ -7,8 +7,9 @@ use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fault;
-use crate::case::{Case, Cases, Selection, check_tests, to_plan};
+use crate::case::{Case, to_plan};
 use crate::device::Device;
+use crate::expand::{Cases, Selection, check_tests};
 use crate::plan::{Problems, Suite, SuiteFiles};
 
 pub const PLAN_FILE: &str = "minimal.toml";
@@ -72,6 +73,6 @@ fn only_case(path: &Path, device: &Device) -> Option<Case> {
     let suite = Suite::load(&request, &mut problems).resolve(Some(device), &mut problems);
     check_tests(&suite, &mut problems);
     let cases = Cases::new(problems.or(suite).ok()?, Some(device), Selection::default()).ok()?;
-    crate::kernel::check_templates(&cases).ok()?;
+    cases.check_templates().ok()?;
     cases.iter().next().filter(|_| cases.count() == 1).map(|planned| planned.case)
 }

@@ -3,7 +3,6 @@
 use std::iter::zip;
 use std::sync::OnceLock;
 
-use super::Case;
 use super::counts::{ExpansionCounts, has_a_case, too_many_dead_ends};
 use super::partial::PartialCase;
 use super::planned::{PlannedCase, RuleIndex, complete_case};
@@ -11,7 +10,9 @@ use super::selection::{Selection, Shard};
 use super::sweep::Sweep;
 use super::unused::{self, Unmatched};
 use super::walk::Walk;
+use crate::case::Case;
 use crate::device::Device;
+use crate::kernel;
 use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
 
 /// The selected cases of some plans on one device.
@@ -251,6 +252,12 @@ impl Cases {
             budget = budget.saturating_sub(counts.dead_ends);
             (test, ExpansionCounts { is_empty_test: selected.is_empty, ..counts })
         })
+    }
+
+    /// Checks the programs of all shards, as far as each test's first error. After this, each
+    /// template holds the text of its files.
+    pub fn check_templates(&self) -> Parsed<()> {
+        kernel::check_cases(self.with_templates().flat_map(|(_, cases)| cases))
     }
 
     /// Each test with a template of its own, and its cases in all shards.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::partial::{PartialCase, default_case};
-use super::{Case, drops};
+use super::drops;
+use super::partial::PartialCase;
+use crate::case::Case;
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
 use crate::plan::{Expect, Globs, HashIndex, Key, PlanAxis, Rule};
@@ -37,7 +38,7 @@ impl PlannedCase {
     }
 
     pub(super) fn empty_test(id: String) -> Self {
-        let case = Case { id, skip: Some(NO_CASE_REASON.into()), ..default_case() };
+        let case = Case { id, skip: Some(NO_CASE_REASON.into()), ..Case::default() };
         Self { case, rules: Vec::new(), words: Vec::new() }
     }
 

@@ -1,7 +1,8 @@
 use std::collections::HashSet;
 
 use super::{cases, ids, load, plan, planned};
-use crate::case::{Case, Cases, Selection, Shard, to_plan};
+use crate::case::{Case, to_plan};
+use crate::expand::{Cases, Selection, Shard};
 use crate::plan::value::{Coords, Destination, SamplerSource};
 use crate::reference::{Addressing, Format};
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::Case;
+use crate::case::Case;
 use crate::plan::Key;
 use crate::plan::value::{
     Coords, Destination, Length, Level, Lod, LodClamp, Mips, Number, Op, Pinned, Regions, Size,

@@ -5,7 +5,8 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{load, plan};
-use crate::case::{Shard, to_plan};
+use crate::case::to_plan;
+use crate::expand::Shard;
 use crate::plan::{Aliases, AxisArgument, Globs, Key, PlanAxis};
 
 fn fuzz<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::Case;
 use super::fit::{self, largest, largest_destination};
 use super::partial::PartialCase;
+use crate::case::Case;
 use crate::plan::value::{
     Access, Builtin, Coords, Destination, Length, LodClamp, MemFlag, Mips, Op, Pitch,
     SamplerSource, Size,
@@ -225,17 +225,6 @@ fn any_image(case: &Case, like: impl Fn(ImageType, Format) -> bool) -> bool {
 
 fn has_mips(case: &Case) -> bool {
     case.mips != Mips::None
-}
-
-impl Case {
-    /// Whether `mem_flags` forbid what the kernel does with one of its images.
-    pub fn flag_forbids_access(&self) -> bool {
-        let reads = self.access != Access::WriteOnly;
-        let writes = self.access != Access::ReadOnly || self.op == Op::Convert;
-        self.applies(PlanAxis::Access)
-            && (reads && self.mem_flags.has(MemFlag::WriteOnly)
-                || writes && self.mem_flags.has(MemFlag::ReadOnly))
-    }
 }
 
 fn converts(from: Format, to: Format) -> bool {

@@ -1,5 +1,5 @@
 use super::{load, plan};
-use crate::case::drops::RULES;
+use crate::expand::drops::RULES;
 
 /// For each rule in turn: keys, then what breaks the rule beside them, then what just keeps it.
 #[rustfmt::skip]

@@ -3,11 +3,13 @@
 mod drops;
 mod expansion;
 mod fuzz;
+mod operations;
 mod overlays;
 
 use std::fs;
 
-use super::{Case, Cases, PlannedCase, Selection, check_tests};
+use super::{Cases, PlannedCase, Selection, check_tests};
+use crate::case::Case;
 use crate::plan::{AxisArgument, Parsed, Problems, Suite, SuiteFiles};
 
 /// The cases of the plan `p` under `overlays`, where each of `conditions` holds.

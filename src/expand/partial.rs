@@ -1,23 +1,17 @@
 //! A case while its axes are being chosen, and the spelling of its ID.
 
 use std::slice;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use super::Case;
 use super::fit::PinnedValues;
 use super::sweep::{AxisValues, Sweep};
+use crate::case::{ANY_FORMAT, Case};
 use crate::device::FormatCodes;
-use crate::plan::value::{
-    Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlags, Mips,
-    Op, Pitch, Regions, SamplerSource, Size, TestFormat,
-};
+use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{Choice, Chosen, Key, PlanAxis, ToValue, Value, Vars};
-use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, Format, ImageType, Limits};
+use crate::reference::{Addressing, Format, ImageType};
 
 static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
-
-/// Stands in for a format that the reference cannot judge.
-pub const ANY_FORMAT: Format = Format::new(ChannelOrder::Rgba, ChannelType::UnormInt8);
 
 /// A case with only some axes chosen. The fields of the others hold stale values.
 pub struct PartialCase<'a> {
@@ -40,7 +34,7 @@ impl<'a> PartialCase<'a> {
         Self {
             sweep,
             chosen,
-            case: default_case(),
+            case: Case::default(),
             pins: &NO_PINS,
             target: 0,
             vars: 0,
@@ -173,50 +167,5 @@ impl<'a> PartialCase<'a> {
     pub fn applying(&self) -> impl Iterator<Item = (PlanAxis, &'a Choice)> {
         let pairs = PlanAxis::ALL.iter().copied().zip(self.chosen.0);
         pairs.filter(|(_, choice)| !matches!(choice.value, Value::Absent))
-    }
-}
-
-pub fn default_case() -> Case {
-    Case {
-        id: String::new(),
-        op: Op::Read,
-        image: ImageType::D2,
-        format: TestFormat { like: ANY_FORMAT, codes: ANY_FORMAT.into() },
-        size: Size::Random,
-        mem_flags: MemFlags::default(),
-        pitch: Pitch::Tight,
-        mips: Mips::None,
-        level: Level::Each,
-        data: Data::Random,
-        profile: false,
-        blocking: true,
-        access: Access::ReadOnly,
-        builtin: Builtin::Native,
-        images: 1,
-        build_options: String::new(),
-        local_size: LocalSize::Fixed,
-        sampler: SamplerSource::Argument,
-        filter: Filter::Nearest,
-        addressing: Addressing::ClampToEdge,
-        coords: Coords::Float,
-        jitter: true,
-        mip_filter: Filter::Nearest,
-        lod: Lod::Integer,
-        lod_clamp: LodClamp::None,
-        region: Regions::Random,
-        to: None,
-        pinned: Arc::default(),
-        expect_error: Vec::new(),
-        is_illegal: false,
-        is_bounded: false,
-        template: None,
-        vars: Arc::default(),
-        requires: Vec::new(),
-        limits: Limits::default(),
-        pedantic: false,
-        repeat: 1,
-        timeout: None,
-        known_causes: Vec::new(),
-        skip: None,
     }
 }

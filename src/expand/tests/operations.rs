@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Setting, Stop, yield_steps};
-use crate::case::tests::cases;
+use super::cases;
 use crate::device::{Device, DeviceLimits};
+use crate::ops::{Setting, Stop, yield_steps};
 use crate::program::{Action, Step, Validator};
 
 fn setting() -> Setting {

@@ -7,9 +7,10 @@ use std::slice;
 
 use super::drops::{self, DropRule};
 use super::order::AxisOrder;
-use super::partial::{ANY_FORMAT, PartialCase};
+use super::partial::PartialCase;
 use super::selection::Selection;
 use super::sweep::Sweep;
+use crate::case::ANY_FORMAT;
 use crate::device::{Device, FormatCodes};
 use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{AxisArgument, Choice, Condition, Constant, Globs, Key, PlanAxis, Value, Vars};

@@ -1,0 +1,21 @@
+//! Expansion of tests into cases: IDs, what drops out, selection and shards.
+
+mod cases;
+mod counts;
+mod drops;
+mod exclusions;
+mod fit;
+mod order;
+mod partial;
+mod planned;
+mod selection;
+mod sweep;
+#[cfg(test)]
+pub mod tests;
+mod unused;
+mod walk;
+
+pub use cases::Cases;
+pub use counts::check_tests;
+pub use planned::{NO_CASE_REASON, PlannedCase};
+pub use selection::{Selection, Shard};
