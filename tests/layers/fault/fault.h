@@ -1,6 +1,6 @@
 /*
  * An OpenCL loader layer that makes a real driver wrong in named ways. See ../README.md;
- * ../faults.toml says what each fault does.
+ * ../faults.toml and ../sequence_faults.toml say what each fault does.
  *
  * Each group of faults has one file, which is installed only if one of its faults is planted.
  * A file saves the entry points that it finds as `next`, so groups stack like layers.
@@ -9,8 +9,26 @@
 
 #include "common/layer.h"
 
-/* The groups from BUILD on work through the prelude; those after it wrap built-ins. */
+/*
+ * The first group is nearest to the driver. Those before PROCESS are stages (command.h). The groups
+ * from BUILD on work through the prelude; those after it wrap built-ins.
+ */
 enum group {
+    HOLDING,
+    EARLY_RETURN,
+    DEFERRAL,
+    GARBAGE,
+    STAGING,
+    WAITS,
+    POSTPONED,
+    CACHES,
+    LOST_WRITES,
+    INITIAL_UPLOADS,
+    CLEARS,
+    ALIASES,
+    DISCARDS,
+    BINDINGS,
+    REPLAY,
     PROCESS,
     CREATION,
     TRANSFER,
@@ -31,6 +49,8 @@ enum group {
     KERNEL_QUERY,
 };
 
+#define SEQUENCE_GROUPS PROCESS
+
 enum fault {
 #define FAULT(group, name) FAULT_##name,
 #include "faults.def"
@@ -49,6 +69,29 @@ extern struct fault_entry {
 
 bool group_planted(enum group group);
 
+/* What the stages share. The first installs the others. */
+void install_commands(cl_icd_dispatch *layer);
+void install_objects(cl_icd_dispatch *layer);
+void install_kernels(cl_icd_dispatch *layer);
+void install_queues(cl_icd_dispatch *layer);
+void install_enqueues(cl_icd_dispatch *layer);
+void install_recordings(cl_icd_dispatch *layer);
+
+void install_holding(cl_icd_dispatch *layer);
+void install_early_returns(cl_icd_dispatch *layer);
+void install_deferral(cl_icd_dispatch *layer);
+void install_garbage(cl_icd_dispatch *layer);
+void install_staging(cl_icd_dispatch *layer);
+void install_waits(cl_icd_dispatch *layer);
+void install_postponed(cl_icd_dispatch *layer);
+void install_caches(cl_icd_dispatch *layer);
+void install_lost_writes(cl_icd_dispatch *layer);
+void install_initial_uploads(cl_icd_dispatch *layer);
+void install_clears(cl_icd_dispatch *layer);
+void install_aliases(cl_icd_dispatch *layer);
+void install_discards(cl_icd_dispatch *layer);
+void install_bindings(cl_icd_dispatch *layer);
+void install_replays(cl_icd_dispatch *layer);
 void install_process(cl_icd_dispatch *layer);
 void install_creation(cl_icd_dispatch *layer);
 void install_transfers(cl_icd_dispatch *layer);

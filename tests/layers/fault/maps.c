@@ -31,9 +31,9 @@ static bool needs_shadow(const struct image *image)
     if (uses_host_memory(image->handle))
         return buffer_under(image->handle) ? PLANTED(buffer_map_outside_host_memory)
                                            : PLANTED(map_outside_host_memory);
-    return PLANTED(map_pitches_padded) || PLANTED(map_last_pixel_wrong)
-        || PLANTED(unmap_skips_last_row) || PLANTED(unmap_drops_invalidated)
-        || PLANTED(map_for_writing_not_filled) || PLANTED(unmap_drops_read_write);
+    return PLANTED(map_last_pixel_wrong) || PLANTED(unmap_skips_last_row)
+        || PLANTED(unmap_drops_invalidated) || PLANTED(map_for_writing_not_filled)
+        || PLANTED(unmap_drops_read_write);
 }
 
 /* Replaces the pitches with those of the copy that it returns. */

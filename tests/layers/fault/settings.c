@@ -40,6 +40,21 @@ static void plant(const char *name, size_t length)
 void start_layer(cl_icd_dispatch *layer)
 {
     static void (*const install[])(cl_icd_dispatch *) = {
+        [HOLDING] = install_holding,
+        [EARLY_RETURN] = install_early_returns,
+        [DEFERRAL] = install_deferral,
+        [GARBAGE] = install_garbage,
+        [STAGING] = install_staging,
+        [WAITS] = install_waits,
+        [POSTPONED] = install_postponed,
+        [CACHES] = install_caches,
+        [LOST_WRITES] = install_lost_writes,
+        [INITIAL_UPLOADS] = install_initial_uploads,
+        [CLEARS] = install_clears,
+        [ALIASES] = install_aliases,
+        [DISCARDS] = install_discards,
+        [BINDINGS] = install_bindings,
+        [REPLAY] = install_replays,
         [PROCESS] = install_process,
         [CREATION] = install_creation,
         [TRANSFER] = install_transfers,
@@ -63,6 +78,11 @@ void start_layer(cl_icd_dispatch *layer)
     } while (*names++);
 
     memcpy(layer, driver, DISPATCH_ENTRIES * sizeof(void *));
+    bool has_stages = false;
+    for (enum group group = 0; group < SEQUENCE_GROUPS; group++)
+        has_stages |= group_planted(group);
+    if (has_stages)
+        install_commands(layer);
     for (size_t group = 0; group < COUNT_OF(install); group++)
         if (group_planted((enum group)group))
             install[group](layer);

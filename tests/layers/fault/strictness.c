@@ -1,11 +1,14 @@
 /* Legal variations that take a liberty of the specification's, or hold the application to its duties. */
 #include "fault.h"
 #include "image.h"
+#include "common/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define KERNEL_WORK_GROUP 48
 #define LARGE_ALIGNMENT_PIXELS 8192
+#define SUB_BUFFER_ALIGNMENT_BYTES 4096
 
 static cl_icd_dispatch next;
 
@@ -21,6 +24,8 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
         return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), capacity, out, size_out);
     if (PLANTED(base_alignment_above_a_page) && name == CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)
         return answer(&(cl_uint){LARGE_ALIGNMENT_PIXELS}, sizeof(cl_uint), capacity, out, size_out);
+    if (PLANTED(sub_buffer_alignment_4096) && name == CL_DEVICE_MEM_BASE_ADDR_ALIGN)
+        return answer(&(cl_uint){8 * SUB_BUFFER_ALIGNMENT_BYTES}, sizeof(cl_uint), capacity, out, size_out);
     return next.clGetDeviceInfo(device, name, capacity, out, size_out);
 }
 
@@ -61,12 +66,23 @@ static void *host_pointer(cl_mem object)
 }
 
 /* Until it destroys an object, a driver may write to the host memory that the object uses. */
+static void CL_CALLBACK write_last(cl_mem object, void *data)
+{
+    (void)object;
+    struct block *row = data;
+    memset(row->data, 0x5A, row->region[0]);
+    free(row);
+}
+
+/* Queued commands and children may keep the object alive. The latest destructor callback runs first. */
 static void destroy_lingering(void)
 {
     if (!lingering)
         return;
     struct image image = describe(lingering);
-    memset(host_pointer(lingering), 0x5A, larger(1, image.size[0] * image.pixel_bytes));
+    struct block *row = resize(NULL, sizeof *row);
+    *row = (struct block){host_pointer(lingering), .region = {larger(1, image.size[0] * image.pixel_bytes)}};
+    next.clSetMemObjectDestructorCallback(lingering, write_last, row);
     next.clReleaseMemObject(lingering);
     lingering = NULL;
 }
@@ -100,6 +116,17 @@ static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
         return image;
     next.clReleaseMemObject(image);
     return fail(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, error_out);
+}
+
+static cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                            const void *info, cl_int *error_out)
+{
+    cl_mem buffer = next.clCreateSubBuffer(parent, flags, type, info, error_out);
+    const cl_buffer_region *region = info;
+    if (!buffer || !PLANTED(sub_buffer_alignment_4096) || region->origin % SUB_BUFFER_ALIGNMENT_BYTES == 0)
+        return buffer;
+    next.clReleaseMemObject(buffer);
+    return fail(CL_MISALIGNED_SUB_BUFFER_OFFSET, error_out);
 }
 
 static bool has_unaligned_rows(cl_mem handle, const void *data, size_t row_pitch, size_t slice_pitch)
@@ -138,6 +165,7 @@ void install_strictness(cl_icd_dispatch *layer)
     layer->clEnqueueNDRangeKernel = launch;
     layer->clReleaseMemObject = release_mem_object;
     layer->clCreateImage = create_image;
+    layer->clCreateSubBuffer = create_sub_buffer;
     layer->clEnqueueWriteImage = write_image;
     layer->clEnqueueReadImage = read_image;
 }

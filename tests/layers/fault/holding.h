@@ -1,0 +1,14 @@
+/*
+ * Holds each command behind a user event until the host waits for it, or for something that depends
+ * on it. So whatever the application has not ordered runs in the least convenient order.
+ */
+#pragma once
+
+#include "command.h"
+
+/* Both need the lock. */
+bool has_held_commands(cl_command_queue queue);
+bool has_only_flushed_commands(cl_command_queue queue);
+
+/* Waits for the queue's commands that use the application's memory, which it may free next. */
+void wait_for_host_memory(cl_command_queue queue);

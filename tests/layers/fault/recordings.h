@@ -1,0 +1,44 @@
+/*
+ * Command buffers (cl_khr_command_buffer). The driver records and replays them; a replay passes the
+ * stages as one command. For the faults of replays.c the layer keeps its own copy of what was recorded.
+ */
+#pragma once
+
+#include "kept.h"
+
+struct recorded {
+    /* NULL for a barrier. */
+    struct kept *kept;
+    cl_uint point, wait_count, *wait_list;
+    /* For a fault to keep. Released with the recording. */
+    cl_mem copy;
+};
+
+struct recording {
+    struct entry entry;
+    void *handle;
+    unsigned references, replay_count;
+    cl_command_queue queue;
+    bool is_out_of_order;
+    /* The copy lacks a command, so no fault may replay it. */
+    bool is_incomplete;
+    size_t count;
+    struct recorded *commands;
+};
+
+stage issue_replay;
+
+/* Adds a command that the driver has accepted. Takes the lock, and returns CL_SUCCESS. */
+cl_int record(void *handle, struct command *command, cl_uint wait_count, const cl_uint *wait_list,
+              cl_uint point);
+
+/* An extension function: its name, the layer's version, and where that finds the driver's. */
+struct wrapper {
+    const char *name;
+    void *function;
+    void *_Atomic *entry;
+};
+
+/* Both return what the application gets in place of the driver's `entry`, which may be that entry. */
+void *wrap(const struct wrapper *wrappers, size_t count, const char *name, void *entry);
+void *wrap_recorder(const char *name, void *entry);

@@ -1,0 +1,67 @@
+/* Commands that do not wait for all that they should. */
+#include "chain.h"
+
+static stage *next_stage;
+
+static bool is_copy(const struct command *command)
+{
+    return command->from.handle && command->to.handle;
+}
+
+static bool is_download(cl_command_type type)
+{
+    return type == CL_COMMAND_READ_BUFFER || type == CL_COMMAND_READ_BUFFER_RECT || type == CL_COMMAND_READ_IMAGE;
+}
+
+static bool is_ignored(const struct command *command, cl_uint index)
+{
+    cl_event event = command->wait_list[index];
+    cl_command_type type = command->type, producer = command_of(event);
+    bool is_own = queue_of(event) == command->queue, is_foreign = !is_own && producer != CL_COMMAND_USER;
+
+    return (PLANTED(copy_to_image_ignores_wait_list) && type == CL_COMMAND_COPY_BUFFER_TO_IMAGE)
+        || (PLANTED(image_fill_ignores_wait_list) && type == CL_COMMAND_FILL_IMAGE && is_foreign)
+        || (PLANTED(rect_read_ignores_wait_list) && type == CL_COMMAND_READ_BUFFER_RECT)
+        || (PLANTED(kernel_ignores_other_queues) && command->kernel && is_foreign)
+        || (PLANTED(read_waits_for_first_event_only) && is_download(type) && index > 0)
+        || (PLANTED(copy_waits_for_last_event_only) && is_copy(command) && index + 1 < command->wait_count)
+        || (PLANTED(copy_ignores_user_event) && is_copy(command) && producer == CL_COMMAND_USER)
+        || (PLANTED(own_queue_event_ignored) && is_copy(command) && is_own)
+        || (PLANTED(read_event_ignored) && is_download(producer) && !is_marker_or_barrier(command))
+        || (PLANTED(marker_event_ignored) && producer == CL_COMMAND_MARKER && is_foreign)
+        || (PLANTED(marker_ignores_wait_list) && type == CL_COMMAND_MARKER && is_foreign)
+        || (PLANTED(barrier_ignores_other_queues) && type == CL_COMMAND_BARRIER && is_foreign);
+}
+
+/* Only while the queue is stalled, and only past the commands of the queue itself. */
+static bool overtakes(const struct command *command, const struct queue *queue)
+{
+    if (!is_pending(queue->gate) || command->wait_count || !command->use_count)
+        return false;
+    unsigned last_routes = command->uses[0].object->last_routes;
+    return (PLANTED(write_overtakes_queued_reader) && command->uses[0].routes & BY_UPLOAD && last_routes & ANY_READ)
+        || (PLANTED(read_overtakes_queued_fill) && is_download(command->type) && last_routes & BY_FILL);
+}
+
+static cl_int run_command(struct command *command)
+{
+    struct queue *queue = find_queue(command->queue);
+    cl_event *latest = &queue->kept[WAITS];
+    if (overtakes(command, queue))
+        return pass_out_of_turn(next_stage, command);
+    if (PLANTED(barrier_is_only_a_marker) && command->type == CL_COMMAND_BARRIER)
+        command->type = CL_COMMAND_MARKER;
+
+    bool waits_for_latest = *latest && queue->is_out_of_order && waits_for_whole_queue(command);
+    cl_int error = waits_for_latest ? pass_after(next_stage, command, *latest)
+                                    : pass_without(next_stage, command, is_ignored);
+    if (error == CL_SUCCESS && PLANTED(empty_list_means_last_command))
+        keep_event(latest, command->event);
+    return error;
+}
+
+void install_waits(cl_icd_dispatch *layer)
+{
+    (void)layer;
+    next_stage = add_stage(run_command);
+}
