@@ -33,7 +33,10 @@ static cl_int append(struct chain *chain, struct command *link, cl_event also)
 
 bool add_command(struct chain *chain)
 {
-    chain->error = append(chain, chain->command, NULL);
+    struct command *command = chain->command;
+    chain->error = append(chain, command, NULL);
+    if (chain->error == CL_SUCCESS && command->timed && !*command->timed)
+        keep_event(command->timed, command->event);
     return chain->error == CL_SUCCESS;
 }
 

@@ -183,7 +183,7 @@ static cl_int run_stages(struct command *command, bool is_event_wanted)
     if (command->mapping)
         update_mappings(command, is_map);
     if (is_event_wanted)
-        remember_event(command->event, type, gate);
+        remember_event(command->event, type, gate, *command->timed);
     if (!queue->is_out_of_order)
         keep_event(&queue->gate, gate);
     return CL_SUCCESS;
@@ -191,7 +191,11 @@ static cl_int run_stages(struct command *command, bool is_event_wanted)
 
 cl_int submit(struct command *command, cl_event *event_out)
 {
+    cl_event timed = NULL;
+    command->timed = &timed;
     cl_int error = run_stages(command, event_out);
+    command->timed = NULL;
+    keep_event(&timed, NULL);
     if (error != CL_SUCCESS)
         return error;
     if (command->blocking)

@@ -71,6 +71,8 @@ struct command {
 
     /* A user event that holds the command back: see `gate_before`. */
     cl_event gate;
+    /* Where a chain leaves the event of the command itself, for its timestamps. */
+    cl_event *timed;
     /* Of a map or an unmap. It is in the object's list during the unmap, but not yet during the map. */
     struct mapping *mapping;
     /* A copy's source comes first. A command with a region out of bounds has none. */

@@ -47,6 +47,7 @@ struct kept *keep_command(const struct command *given)
     command->wait_count = 0;
     command->wait_list = NULL;
     command->gate = NULL;
+    command->timed = NULL;
     keep_sizes(&command->from.origin, kept->from_origin, 3);
     keep_sizes(&command->to.origin, kept->to_origin, 3);
     keep_sizes(&command->region, kept->region, 3);

@@ -4,7 +4,7 @@ struct event {
     struct entry entry;
     unsigned references;
     cl_command_type type;
-    cl_event gate;
+    cl_event gate, timed;
 };
 
 static struct table queues, events;
@@ -68,12 +68,13 @@ cl_event gate_before(const struct queue *queue, cl_uint wait_count, const cl_eve
     return is_pending(queue->gate) ? queue->gate : NULL;
 }
 
-void remember_event(cl_event handle, cl_command_type type, cl_event gate)
+void remember_event(cl_event handle, cl_command_type type, cl_event gate, cl_event timed)
 {
     struct event *event = add_entry(&events, handle, sizeof *event);
     event->references = 1;
     event->type = type;
     keep_event(&event->gate, gate);
+    keep_event(&event->timed, timed == handle ? NULL : timed);
 }
 
 static cl_int CL_API_CALL retain_event(cl_event handle)
@@ -92,6 +93,7 @@ static cl_int CL_API_CALL release_event(cl_event handle)
         struct event *event = find_entry(&events, handle);
         if (event && !--event->references) {
             keep_event(&event->gate, NULL);
+            keep_event(&event->timed, NULL);
             remove_entry(&events, event);
         }
     }
@@ -107,6 +109,16 @@ static cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, siz
         *(cl_command_type *)out = command_of(event);
     }
     return error;
+}
+
+static cl_int CL_API_CALL get_event_profiling_info(cl_event handle, cl_profiling_info name,
+                                                   size_t capacity, void *out, size_t *size_out)
+{
+    LOCKED;
+    struct event *event = find_entry(&events, handle);
+    if (event && event->timed && !is_pending(handle))
+        handle = event->timed;
+    return driver->clGetEventProfilingInfo(handle, name, capacity, out, size_out);
 }
 
 /* Returns the handle, which may be NULL. */
@@ -180,4 +192,5 @@ void install_queues(cl_icd_dispatch *layer)
     layer->clRetainEvent = retain_event;
     layer->clReleaseEvent = release_event;
     layer->clGetEventInfo = get_event_info;
+    layer->clGetEventProfilingInfo = get_event_profiling_info;
 }

@@ -45,5 +45,5 @@ void keep_event(cl_event *slot, cl_event event);
  */
 cl_event gate_before(const struct queue *queue, cl_uint wait_count, const cl_event *wait_list);
 
-/* Call this for each event that the application gets. */
-void remember_event(cl_event event, cl_command_type type, cl_event gate);
+/* Call this for each event that the application gets. It has the timestamps of `timed`, if that is not NULL. */
+void remember_event(cl_event event, cl_command_type type, cl_event gate, cl_event timed);
