@@ -50,11 +50,16 @@ void add_wait(struct chain *chain, cl_event event)
     append(chain, &(struct command){.type = CL_COMMAND_MARKER}, event);
 }
 
-void add_copy(struct chain *chain, const struct object *shape, cl_mem from, cl_mem to)
+void add_box_copy(struct chain *chain, const struct object *shape, cl_mem from, cl_mem to, struct box box)
 {
     add_link(chain, (struct command){shape->shape & ANY_BUFFER ? CL_COMMAND_COPY_BUFFER : CL_COMMAND_COPY_IMAGE,
-                                     .from = IN(from, corner), .to = IN(to, corner),
-                                     .region = shape->image.size});
+                                     .from = IN(from, box.origin), .to = IN(to, box.origin),
+                                     .region = box.region});
+}
+
+void add_copy(struct chain *chain, const struct object *shape, cl_mem from, cl_mem to)
+{
+    add_box_copy(chain, shape, from, to, box_at(corner, shape->image.size));
 }
 
 cl_mem add_snapshot(struct chain *chain, const struct object *object)

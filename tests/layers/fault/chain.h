@@ -27,6 +27,9 @@ void add_wait(struct chain *chain, cl_event event);
 /* Copies all of one object to another. Both have the format and size of `shape`. */
 void add_copy(struct chain *chain, const struct object *shape, cl_mem from, cl_mem to);
 
+/* The same for one box, which has the same place in both. */
+void add_box_copy(struct chain *chain, const struct object *shape, cl_mem from, cl_mem to, struct box box);
+
 /* Returns a new twin that takes the contents of the object at this point, or NULL. */
 cl_mem add_snapshot(struct chain *chain, const struct object *object);
 

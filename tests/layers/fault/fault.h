@@ -29,6 +29,14 @@ enum group {
     DISCARDS,
     BINDINGS,
     REPLAY,
+    RELEASES,
+    REUSE,
+    BATCHES,
+    RANGES,
+    LIFETIMES,
+    DEPENDENCIES,
+    MAP_STATE,
+    REPLAY_STATE,
     PROCESS,
     CREATION,
     TRANSFER,
@@ -92,6 +100,14 @@ void install_aliases(cl_icd_dispatch *layer);
 void install_discards(cl_icd_dispatch *layer);
 void install_bindings(cl_icd_dispatch *layer);
 void install_replays(cl_icd_dispatch *layer);
+void install_releases(cl_icd_dispatch *layer);
+void install_reuse(cl_icd_dispatch *layer);
+void install_batches(cl_icd_dispatch *layer);
+void install_ranges(cl_icd_dispatch *layer);
+void install_lifetimes(cl_icd_dispatch *layer);
+void install_dependencies(cl_icd_dispatch *layer);
+void install_map_state(cl_icd_dispatch *layer);
+void install_replay_state(cl_icd_dispatch *layer);
 void install_process(cl_icd_dispatch *layer);
 void install_creation(cl_icd_dispatch *layer);
 void install_transfers(cl_icd_dispatch *layer);

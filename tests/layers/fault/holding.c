@@ -7,6 +7,7 @@
 /* An application may also poll, or wait for a callback. So a timer ends each hold after this many ticks. */
 #define TICK_MICROSECONDS 10000
 #define HOLD_TICKS 6
+#define SLOW_TICKS 3
 
 static cl_icd_dispatch next;
 static stage *next_stage;
@@ -21,6 +22,9 @@ static struct hold {
     unsigned ticks;
     bool follows_queue, is_barrier, uses_host_memory, is_flushed;
     bool is_needed, is_free;
+    struct watcher watcher;
+    /* A user event. Only the timer ends this hold, and not until a while after that is complete. */
+    cl_event slow_after;
     /* Only to compare. */
     cl_uint wait_count;
     cl_event wait_list[];
@@ -33,6 +37,10 @@ static void let_go(struct hold *hold)
     if (hold->latch)
         driver->clSetUserEventStatus(hold->latch, CL_COMPLETE);
     keep_event(&hold->latch, NULL);
+    keep_event(&hold->slow_after, NULL);
+    if (hold->watcher.on_needed)
+        hold->watcher.on_needed(hold->watcher.data);
+    hold->watcher.on_needed = NULL;
     hold->is_free = true;
 }
 
@@ -40,11 +48,13 @@ static void prune(void)
 {
     LOCKED;
     for (struct hold **link = &holds, *hold; (hold = *link);) {
-        if (hold->latch || is_pending(hold->event)) {
+        if (hold->latch || hold->watcher.on_needed || is_pending(hold->event)) {
             link = &hold->older;
             continue;
         }
         *link = hold->older;
+        if (hold->watcher.on_complete)
+            hold->watcher.on_complete(hold->watcher.data);
         driver->clReleaseEvent(hold->event);
         free(hold);
     }
@@ -72,7 +82,8 @@ static void let_go_for(cl_command_queue queue, cl_uint count, const cl_event *ev
             continue;
         for (struct hold *earlier = hold->older; earlier; earlier = earlier->older)
             earlier->is_needed |= waits_for(hold, earlier);
-        let_go(hold);
+        if (!hold->slow_after)
+            let_go(hold);
     }
 }
 
@@ -83,9 +94,12 @@ static void *run_timer(void *unused)
         LOCKED;
         if (is_exiting)
             return unused;
-        for (struct hold *hold = holds; hold; hold = hold->older)
-            if (++hold->ticks == HOLD_TICKS)
+        for (struct hold *hold = holds; hold; hold = hold->older) {
+            if (is_pending(hold->slow_after))
+                hold->ticks = 0;
+            else if (++hold->ticks == (hold->slow_after ? SLOW_TICKS : HOLD_TICKS))
                 let_go(hold);
+        }
         prune();
     }
 }
@@ -115,6 +129,15 @@ static bool is_held(const struct command *command)
     return is_transfer && (command->to.handle ? PLANTED(writes_read_source_late) : PLANTED(reads_land_late));
 }
 
+/* The user event after which the command is slow to start, so that one that fails to wait for it is surely first. */
+static cl_event slow_after(const struct command *command)
+{
+    for (cl_uint i = 0; group_planted(DEPENDENCIES) && i < command->wait_count; i++)
+        if (!queue_of(command->wait_list[i]) && is_pending(command->wait_list[i]))
+            return command->wait_list[i];
+    return NULL;
+}
+
 static bool touches_host_memory(struct command *command)
 {
     for EACH_USE(use, command)
@@ -129,7 +152,8 @@ static cl_int hold_command(struct command *command)
     pthread_once(&once, start_timer);
 
     struct queue *queue = find_queue(command->queue);
-    cl_event latch = is_held(command) ? driver->clCreateUserEvent(queue->context, NULL) : NULL;
+    cl_event gate = slow_after(command);
+    cl_event latch = gate || is_held(command) ? driver->clCreateUserEvent(queue->context, NULL) : NULL;
     cl_int error = latch ? pass_after(next_stage, command, latch) : next_stage(command);
     if (error != CL_SUCCESS) {
         let_go(&(struct hold){.latch = latch});
@@ -141,6 +165,7 @@ static cl_int hold_command(struct command *command)
     hold->queue = command->queue;
     keep_event(&hold->event, command->event);
     hold->latch = latch;
+    keep_event(&hold->slow_after, gate);
     hold->follows_queue = !queue->is_out_of_order || waits_for_whole_queue(command);
     hold->is_barrier = command->type == CL_COMMAND_BARRIER;
     hold->uses_host_memory = touches_host_memory(command);
@@ -148,6 +173,16 @@ static cl_int hold_command(struct command *command)
         hold->wait_list[hold->wait_count] = command->wait_list[hold->wait_count];
     holds = hold;
     return CL_SUCCESS;
+}
+
+void watch_command(cl_event event, struct watcher watcher)
+{
+    for (struct hold *hold = holds; hold; hold = hold->older) {
+        if (hold->event == event) {
+            hold->watcher = watcher;
+            return;
+        }
+    }
 }
 
 bool has_held_commands(cl_command_queue queue)

@@ -32,6 +32,11 @@ static inline bool has_format(cl_image_format format, cl_channel_order order, cl
     return format.image_channel_order == order && format.image_channel_data_type == type;
 }
 
+static inline struct box byte_range(size_t offset, size_t bytes)
+{
+    return (struct box){{offset, 0, 0}, {bytes, 1, 1}};
+}
+
 /* A handle that is not an image has a size that no box fits. */
 struct image describe(cl_mem handle);
 

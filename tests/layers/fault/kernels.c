@@ -10,6 +10,12 @@ struct kernel *find_kernel(cl_kernel handle)
     return find_entry(&kernels, handle);
 }
 
+struct binding binding_of(cl_mem handle)
+{
+    struct object *object = find_object(handle);
+    return (struct binding){handle, object ? object->created_at : 0};
+}
+
 struct object *bound_object(struct binding binding)
 {
     struct object *object = find_object(binding.handle);

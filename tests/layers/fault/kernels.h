@@ -34,5 +34,8 @@ struct kernel {
 /* NULL for an unknown handle. */
 struct kernel *find_kernel(cl_kernel handle);
 
+/* Of a memory object. The binding of an unknown handle leads to no object. */
+struct binding binding_of(cl_mem handle);
+
 /* NULL unless it is a memory object that still exists. */
 struct object *bound_object(struct binding binding);

@@ -22,6 +22,8 @@ void free_mapping(struct mapping *mapping)
 {
     if (mapping->substitute)
         driver->clReleaseMemObject(mapping->substitute);
+    if (mapping->before)
+        driver->clReleaseMemObject(mapping->before);
     if (mapping->staging)
         drop_staging(mapping->staging);
     free(mapping);

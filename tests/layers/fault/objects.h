@@ -61,6 +61,11 @@ struct mapping {
     /* What the driver mapped, if a fault chose another object. Released with the mapping. */
     cl_mem substitute;
     struct staging *staging;
+
+    /* For map_state.c. The queue is only to compare, and the snapshot is released with the mapping. */
+    cl_command_queue queue;
+    struct box box;
+    cl_mem before;
 };
 
 /* What one group of faults keeps about an object. It starts zeroed. */

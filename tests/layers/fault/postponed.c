@@ -1,6 +1,6 @@
 /*
  * Faults of a driver that prepares a blocked command only when it is unblocked: by then its arguments
- * may have changed, and its objects may be gone.
+ * may have changed.
  *
  * A command behind a user event of the application's is kept, and two markers take its place. When
  * the application completes that event, the command goes to the side queue, between the markers.
@@ -26,18 +26,15 @@ static bool is_postponed(const struct command *command)
 {
     switch (command->type) {
     case CL_COMMAND_FILL_IMAGE:
-        return PLANTED(fill_color_read_late) || PLANTED(fill_region_read_late)
-            || PLANTED(queued_fill_lands_in_new_object);
+        return PLANTED(fill_color_read_late) || PLANTED(fill_region_read_late);
     case CL_COMMAND_FILL_BUFFER:
-        return PLANTED(fill_pattern_read_late) || PLANTED(queued_fill_lands_in_new_object);
+        return PLANTED(fill_pattern_read_late);
     case CL_COMMAND_COPY_IMAGE:
-        return PLANTED(copy_origin_read_late) || PLANTED(queued_copy_loses_released_source);
+        return PLANTED(copy_origin_read_late);
     case CL_COMMAND_COPY_IMAGE_TO_BUFFER:
-        return PLANTED(wait_list_read_late) || PLANTED(queued_copy_loses_released_source);
-    case CL_COMMAND_COPY_BUFFER_TO_IMAGE:
-        return PLANTED(queued_copy_loses_released_source);
+        return PLANTED(wait_list_read_late);
     case CL_COMMAND_NDRANGE_KERNEL:
-        return PLANTED(kernel_arguments_read_late) || PLANTED(queued_kernel_loses_released_image);
+        return PLANTED(kernel_arguments_read_late);
     }
     return false;
 }
@@ -79,24 +76,6 @@ static void read_arguments_again(struct kept *kept, struct command *command)
         take_present_arguments(kept, command);
 }
 
-/* Returns an object to release once the command is issued, or NULL. */
-static cl_mem lose_released_object(struct command *command, struct use *use)
-{
-    struct object *object = use->object, *newest = newest_object();
-    if (!object->released_at)
-        return NULL;
-    if (PLANTED(queued_fill_lands_in_new_object) && use->routes & BY_FILL && newest
-        && newest->created_at > object->released_at && can_replace(newest, object))
-        redirect(command, use, newest->handle);
-
-    bool is_lost = (PLANTED(queued_copy_loses_released_source) && use->routes == BY_COPY_FROM)
-        || (PLANTED(queued_kernel_loses_released_image) && use->routes == BY_KERNEL_READ && object->shape & ANY_IMAGE);
-    cl_mem garbage = is_lost ? create_garbage_twin(object) : NULL;
-    if (garbage)
-        redirect(command, use, garbage);
-    return garbage;
-}
-
 /* A driver's own checks cannot be relied on for sizes near SIZE_MAX. */
 static bool is_in_bounds(struct command *command)
 {
@@ -117,9 +96,6 @@ static void start(struct postponed *postponed, bool waits_for_turn)
     command.wait_count = waits_for_turn;
     command.wait_list = waits_for_turn ? &postponed->turn : NULL;
     read_arguments_again(postponed->kept, &command);
-    cl_mem garbage[MAX_USES] = {NULL};
-    for (size_t i = 0; i < command.use_count; i++)
-        garbage[i] = lose_released_object(&command, &command.uses[i]);
 
     bool is_issued = is_in_bounds(&command) && issue(&command) == CL_SUCCESS;
     complete_after(postponed->done, is_issued ? command.event : postponed->turn);
@@ -127,9 +103,6 @@ static void start(struct postponed *postponed, bool waits_for_turn)
 
     if (is_issued)
         driver->clReleaseEvent(command.event);
-    for (size_t i = 0; i < command.use_count; i++)
-        if (garbage[i])
-            driver->clReleaseMemObject(garbage[i]);
     keep_event(&postponed->gate, NULL);
     keep_event(&postponed->turn, NULL);
     driver->clReleaseCommandQueue(postponed->side);

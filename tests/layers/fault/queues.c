@@ -1,5 +1,7 @@
 #include "queues.h"
 
+#include <stdlib.h>
+
 struct event {
     struct entry entry;
     unsigned references;
@@ -22,6 +24,11 @@ cl_command_queue side_queue(struct queue *queue)
     driver->clGetCommandQueueInfo(queue->handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
     return queue->side = driver->clCreateCommandQueue(queue->context, device,
                                                       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+}
+
+void *queue_data(struct queue *queue, enum group group, size_t bytes)
+{
+    return queue->data[group] ? queue->data[group] : (queue->data[group] = allocate(bytes));
 }
 
 cl_command_queue queue_of(cl_event event)
@@ -173,8 +180,10 @@ static cl_int CL_API_CALL release_queue(cl_command_queue handle)
             side = queue->side;
             keep_event(&queue->nothing, NULL);
             keep_event(&queue->gate, NULL);
-            for (size_t i = 0; i < COUNT_OF(queue->kept); i++)
+            for (size_t i = 0; i < COUNT_OF(queue->kept); i++) {
                 keep_event(&queue->kept[i], NULL);
+                free(queue->data[i]);
+            }
             remove_entry(&queues, queue);
         }
     }

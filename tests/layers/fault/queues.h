@@ -20,6 +20,8 @@ struct queue {
 
     /* An event for each group of faults to keep. Released with the queue. */
     cl_event kept[SEQUENCE_GROUPS];
+    /* See `queue_data`. */
+    void *data[SEQUENCE_GROUPS];
 };
 
 /* NULL for an unknown handle. */
@@ -27,6 +29,9 @@ struct queue *find_queue(cl_command_queue handle);
 
 /* An out-of-order queue on the same device, for commands that leave their place. NULL if there is none. */
 cl_command_queue side_queue(struct queue *queue);
+
+/* A block for a group of faults to keep. It starts zeroed, and is freed with the queue. */
+void *queue_data(struct queue *queue, enum group group, size_t bytes);
 
 /* NULL for a user event. */
 cl_command_queue queue_of(cl_event event);

@@ -138,7 +138,7 @@ static void *CL_API_CALL get_function(cl_platform_id platform, const char *name)
     void *entry = driver->clGetExtensionFunctionAddressForPlatform(platform, name);
     if (!entry)
         return NULL;
-    if (group_planted(REPLAY) && records_with_properties(platform))
+    if ((group_planted(REPLAY) || group_planted(REPLAY_STATE)) && records_with_properties(platform))
         entry = wrap_recorder(name, entry);
     return wrap(wrappers, COUNT_OF(wrappers), name, entry);
 }
