@@ -47,6 +47,8 @@ mod run;
 
 mod shrink;
 
+mod hunt;
+
 mod report;
 
 mod cli;

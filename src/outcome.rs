@@ -44,6 +44,9 @@ pub struct Observation {
     /// How many of the case's checks a failure kept from running.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub checks_not_run: u64,
+    /// Set for sequences.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Box<SequenceCoverage>>,
     /// Set when the outcome is [`Outcome::Fail`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
@@ -67,10 +70,55 @@ impl Observation {
             notes: BTreeMap::new(),
             limited: None,
             checks_not_run: 0,
+            coverage: None,
             failure: None,
             log: None,
         }
     }
+}
+
+/// What some sequences did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SequenceCoverage {
+    pub sequences: u64,
+    /// How many of them failed.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub failed: u64,
+    pub steps: u64,
+    /// For each kind of step that uses bytes, a bit for each kind that was the next to use some of
+    /// the same. Both are in the order of `StepKind::ON_BYTES`.
+    pub pairs: [u16; 11],
+    /// The kinds that the device allows, as bits in that order.
+    pub kinds: u16,
+    /// The reasons for which steps were left out.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub left_out: BTreeSet<String>,
+}
+
+impl SequenceCoverage {
+    pub fn add(&mut self, other: &Self) {
+        self.sequences += other.sequences;
+        self.failed += other.failed;
+        self.steps += other.steps;
+        self.pairs.iter_mut().zip(other.pairs).for_each(|(own, other)| *own |= other);
+        self.kinds |= other.kinds;
+        self.left_out.extend(other.left_out.iter().cloned());
+    }
+}
+
+/// One step of a failed sequence.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TimelineStep {
+    /// Its number from 1, `2.1` for a recorded one, or `start` or `end`.
+    pub step: String,
+    /// Empty for what the host does by itself.
+    pub queue: String,
+    pub text: String,
+    /// Its part in the failure, if it has one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub role: String,
 }
 
 /// How firm a broken rule is.
@@ -122,6 +170,9 @@ pub struct Failure {
     /// The rule that was broken, with its section of the specification.
     pub rule: String,
     pub class: RuleClass,
+    /// For a sequence: its steps.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<TimelineStep>,
 }
 
 impl Failure {
@@ -264,4 +315,6 @@ pub struct Witness {
     pub to: Option<([usize; 3], [usize; 3])>,
     /// Extra pixels in a row, and extra rows in a slice.
     pub pitch: Option<[usize; 2]>,
+    /// Which of the case's sequences it is in.
+    pub sequence: usize,
 }

@@ -55,6 +55,8 @@ fields! {
     MipFilter: mip_filter = Filter,
     Lod: lod = Lod,
     LodClamp: lod_clamp = LodClamp,
+    Using: using = Using,
+    Length: length = Count,
 }
 
 impl Case {
@@ -65,6 +67,7 @@ impl Case {
             PlanAxis::Op | PlanAxis::Image | PlanAxis::Order | PlanAxis::Type => true,
             _ if self.op == Op::Formats || !axis.row().ops.contains(&self.op) => false,
             PlanAxis::Level => has_mips,
+            PlanAxis::Using | PlanAxis::Length => self.is_generated(),
             PlanAxis::Filter | PlanAxis::Addressing => self.has_sampler(),
             PlanAxis::MipFilter | PlanAxis::Lod | PlanAxis::LodClamp => {
                 has_mips && self.has_sampler()

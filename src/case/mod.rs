@@ -3,7 +3,10 @@
 mod axes;
 mod extensions;
 mod model;
+mod sequence_text;
 mod to_plan;
+mod toml_text;
 
-pub use model::{ANY_FORMAT, Case};
+pub use model::{ANY_FORMAT, Case, LeftOut};
+pub use sequence_text::step_text;
 pub use to_plan::to_plan;

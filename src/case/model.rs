@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::device::ErrorCode;
+use crate::plan::Condition;
+use crate::plan::sequence::{Features, Sequence};
 use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags,
     Mips, Op, OwnTemplate, Pinned, Pitch, Regions, SamplerSource, Size, TestFormat,
@@ -47,6 +49,12 @@ pub struct Case {
     pub lod: Lod,
     pub lod_clamp: LodClamp,
     pub region: Regions,
+    pub using: Features,
+    pub length: usize,
+    /// For `op = "sequence"`, unless its steps are generated.
+    pub sequence: Option<Arc<Sequence>>,
+    /// The steps that a sequence does without.
+    pub left_out: Arc<[LeftOut]>,
     /// Set for `copy` and `convert`.
     pub to: Option<Destination>,
 
@@ -71,9 +79,30 @@ pub struct Case {
     /// Set if the case must not run: an overlay's rule skips it, or its format has no name.
     /// `format.like` is then meaningless.
     pub skip: Option<String>,
+    /// Replaces the run's seed.
+    pub seed: Option<u64>,
+}
+
+/// Steps that an overlay's rule expects to go wrong, or that a test excludes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub conditions: Vec<Condition>,
+    /// Empty for any fault.
+    pub causes: Vec<String>,
+    pub reason: String,
 }
 
 impl Case {
+    /// Its own template, or those of its steps.
+    pub fn templates(&self) -> impl Iterator<Item = &OwnTemplate> {
+        let steps = self.sequence.iter().flat_map(|sequence| sequence.all_steps());
+        self.template.iter().chain(steps.filter_map(|step| step.template.as_ref()))
+    }
+
+    pub fn is_generated(&self) -> bool {
+        self.op == Op::Sequence && self.sequence.is_none()
+    }
+
     /// Which of the device's format lists covers the case's image (for `convert`, its source).
     pub fn usage(&self) -> Usage {
         match self.access {
@@ -123,6 +152,10 @@ impl Default for Case {
             lod: Lod::Integer,
             lod_clamp: LodClamp::None,
             region: Regions::Random,
+            using: Features::all(),
+            length: 40,
+            sequence: None,
+            left_out: Arc::default(),
             to: None,
             pinned: Arc::default(),
             expect_error: Vec::new(),
@@ -137,6 +170,7 @@ impl Default for Case {
             timeout: None,
             known_causes: Vec::new(),
             skip: None,
+            seed: None,
         }
     }
 }

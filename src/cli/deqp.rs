@@ -80,7 +80,7 @@ impl DeqpArgs {
         let all = cases.iter().map(|planned| (planned.case.id.clone(), Some(planned.case)));
         let wanted = batch.into_iter().flatten().chain(all.take_while(|_| !is_batch));
 
-        let setting = self.execution.setting(device, self.selection.seed);
+        let setting = self.execution.setting(device, self.selection.seed());
         let mut runner = Runner::new(launcher, setting, self.execution.timeout);
         let mut status = Exit::NothingRan;
         for (id, case) in wanted {

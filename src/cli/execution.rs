@@ -1,10 +1,16 @@
 //! The arguments of every command that runs cases.
 
+use std::{env, thread};
+
 use bytesize::ByteSize;
+use clap::builder::RangedU64ValueParser;
 
 use super::device_arg::DeviceArg;
+use super::selection::SelectionArgs;
 use crate::device::Device;
 use crate::ops::Setting;
+use crate::run::Capacity;
+use crate::text::quoted;
 
 const DEFAULT_TIMEOUT: f64 = 120.0;
 const DEFAULT_MEMORY: u64 = 1 << 30;
@@ -26,7 +32,45 @@ pub struct ExecutionArgs {
     pub pedantic: bool,
 }
 
+/// The arguments of the commands that run many cases at once.
+#[derive(Clone, Debug, clap::Args)]
+pub struct ParallelArgs {
+    /// The most cases that run at once; on a CPU device, one for each worker unless --workers is given [default: the number of cores]
+    #[arg(long, short, value_name = "N", value_parser = count())]
+    jobs: Option<usize>,
+    /// How many processes share the jobs [default: one on a GPU, else one for each 512MiB of --max-memory]
+    #[arg(long, value_name = "N", value_parser = count())]
+    workers: Option<usize>,
+}
+
+fn count() -> RangedU64ValueParser<usize> {
+    (1..=1024).into()
+}
+
+impl ParallelArgs {
+    pub fn capacity(&self, device: &Device, max_memory: u64) -> Capacity {
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        Capacity::for_device(
+            device.device_type,
+            self.jobs.unwrap_or_else(cores),
+            self.workers,
+            max_memory,
+        )
+    }
+}
+
 impl ExecutionArgs {
+    /// The shell command that runs the `selection`, or its case with this `id`, in the same way again
+    /// from the same working directory.
+    pub fn rerun(&self, selection: &SelectionArgs, device: &str, id: Option<&str>) -> String {
+        let program = env::args_os().next().unwrap_or("cltest".into());
+        let arguments = [selection.rerun_arguments(), self.rerun_arguments(device)].concat();
+        // An ID needs no quotes. It comes last, so that a summary can shorten later commands to
+        // `... --case ID`.
+        let case = id.map(|id| format!(" --case {id}")).unwrap_or_default();
+        format!("{} run {}{case}", quoted([program]), quoted(arguments))
+    }
+
     pub fn setting(&self, device: Device, seed: u64) -> Setting {
         Setting { device, seed, max_memory: self.max_memory }
     }

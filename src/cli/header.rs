@@ -1,4 +1,4 @@
-//! The digest and the rules that the first line of `results.jsonl` records.
+//! The first line of `results.jsonl`: what was asked for, with its digest and its rules.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -6,10 +6,13 @@ use std::collections::BTreeMap;
 use include_dir::Dir;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::execution::ExecutionArgs;
+use super::selection::SelectionArgs;
 use super::status::CliError;
 use crate::bundled;
+use crate::device::Device;
 use crate::expand::Cases;
-use crate::journal::RuleRecord;
+use crate::journal::{self, DeviceRecord, RuleRecord, RunRecord};
 use crate::plan::{Expect, Resolved, Rule};
 
 /// The text of each file that a test's own template loads, by the test's ID and the file's name.
@@ -19,8 +22,8 @@ type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
 /// covers all shards, so that they compute the same digest.
 pub fn own_templates(cases: &Cases) -> Result<OwnTemplates, CliError> {
     cases.check_templates()?;
-    let files = cases.with_templates().filter_map(|(test, _)| {
-        Some((test.id.clone(), test.test.template.as_ref()?.files().clone()))
+    let files = cases.with_templates().map(|(test, _)| {
+        (test.id.clone(), test.test.templates().flat_map(|it| it.files().clone()).collect())
     });
     Ok(files.collect())
 }
@@ -41,7 +44,7 @@ pub fn digest(suite: &Resolved, own_templates: &OwnTemplates) -> String {
     format!("{:016x}", hasher.digest())
 }
 
-pub fn rule_records(cases: &Cases, is_strict: bool) -> Vec<RuleRecord> {
+fn rule_records(cases: &Cases, is_strict: bool) -> Vec<RuleRecord> {
     let must_show = |rule: &Rule| {
         is_strict && rule.is_given && rule.expect == Some(Expect::Fail) && !rule.causes.is_empty()
     };
@@ -56,4 +59,36 @@ pub fn rule_records(cases: &Cases, is_strict: bool) -> Vec<RuleRecord> {
         must_show: must_show(rule) && has_all_cases[position],
     };
     cases.suite.rules.iter().enumerate().map(record).collect()
+}
+
+/// All but the fingerprint, the digest and the unmatched selection.
+pub fn run_record(
+    cases: &Cases,
+    device: &Device,
+    (selection, execution): (&SelectionArgs, &ExecutionArgs),
+    strict: bool,
+) -> RunRecord {
+    let (suite, Device { platform, name, driver, .. }) = (&cases.suite, device.clone());
+    RunRecord {
+        version: journal::VERSION,
+        seed: selection.seed().to_string(),
+        device: DeviceRecord { platform, name, driver },
+        fingerprint: String::new(),
+        unmatched_selection: Vec::new(),
+        plans: suite.plans.clone(),
+        overlays: suite.overlays.clone(),
+        unmatched_overlays: suite.unmatched_overlays.clone(),
+        cases: cases.count(),
+        shard: selection.shard.map(|shard| [shard.index, shard.count]),
+        selection: selection.selection(),
+        max_memory: execution.max_memory,
+        strict,
+        pedantic: execution.pedantic,
+        digest: String::new(),
+        descriptions: suite.descriptions.clone(),
+        loosened: suite.loosened.clone(),
+        rules: rule_records(cases, strict),
+        unused_overrides: suite.unused_overrides.clone(),
+        is_hunt: false,
+    }
 }

@@ -9,6 +9,7 @@ mod devices;
 mod diff;
 mod execution;
 mod header;
+mod hunt;
 mod init;
 mod list;
 mod output;
@@ -50,6 +51,7 @@ enum Subcommand {
     Report(report::ReportArgs),
     Diff(diff::DiffArgs),
     Shrink(shrink::ShrinkArgs),
+    Hunt(hunt::HuntArgs),
     Deqp(deqp::DeqpArgs),
     Init(init::InitArgs),
     Schema(schema::SchemaArgs),
@@ -78,6 +80,7 @@ impl Subcommand {
             Self::Report(args) => args.run(),
             Self::Diff(args) => args.run(),
             Self::Shrink(args) => args.run(),
+            Self::Hunt(args) => args.run(),
             Self::Deqp(args) => args.run(),
             Self::Init(args) => args.run(),
             Self::Schema(args) => args.run(),

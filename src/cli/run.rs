@@ -1,28 +1,23 @@
 //! `cltest run`.
 
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{env, fs, thread};
-
-use clap::builder::RangedU64ValueParser;
 
 use super::device_arg::OpenedDevice;
 use super::device_names::title;
-use super::execution::ExecutionArgs;
+use super::execution::{ExecutionArgs, ParallelArgs};
 use super::selection::{SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
 use super::{header, output};
-use crate::device::Device;
-use crate::expand::{Cases, PlannedCase};
+use crate::expand::PlannedCase;
 use crate::journal::{
-    self, DeviceRecord, EndRecord, Journal, OpenError, ResumeState, RunRecord, WriteError, Writer,
+    self, EndRecord, Journal, OpenError, ResumeState, RunRecord, WriteError, Writer,
 };
 use crate::ops;
 use crate::report::{self, Run, RunStatus};
-use crate::run::{
-    self, Capacity, ProgressDisplay, Recorder, RunCounts, RunError, Supervisor, WorkerPool,
-};
+use crate::run::{self, ProgressDisplay, Recorder, RunCounts, RunError, Supervisor, WorkerPool};
 use crate::text::quoted;
 
 /// Runs plans on a device, and judges the results
@@ -39,12 +34,8 @@ pub struct RunArgs {
     selection: SelectionArgs,
     #[command(flatten)]
     execution: ExecutionArgs,
-    /// The most cases that run at once; on a CPU device, one for each worker unless --workers is given [default: the number of cores]
-    #[arg(long, short, value_name = "N", value_parser = count())]
-    jobs: Option<usize>,
-    /// How many processes share the jobs [default: one on a GPU, else one for each 512MiB of --max-memory]
-    #[arg(long, value_name = "N", value_parser = count())]
-    workers: Option<usize>,
+    #[command(flatten)]
+    parallel: ParallelArgs,
     /// The folder for the results [default: a new one under cltest-results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -62,10 +53,6 @@ pub struct RunArgs {
     trace: bool,
 }
 
-fn count() -> RangedU64ValueParser<usize> {
-    (1..=1024).into()
-}
-
 impl RunArgs {
     pub fn run(self) -> CommandResult {
         let started = Instant::now();
@@ -73,7 +60,17 @@ impl RunArgs {
         let loaded = self.selection.load()?;
         let OpenedDevice { device, mut launcher, name } = self.execution.device.open(self.trace)?;
         let cases = loaded.cases(Some(&device))?;
-        let header = self.header(&cases, &device, launcher.fingerprint(&device)?)?;
+        let templates = header::own_templates(&cases)?;
+        self.selection.require_some(
+            &cases,
+            &format!("no case ran: none is selected on {}", title(&device)),
+        )?;
+        let header = RunRecord {
+            fingerprint: launcher.fingerprint(&device)?,
+            unmatched_selection: cases.unused_arguments().to_vec(),
+            digest: header::digest(&cases.suite, &templates),
+            ..header::run_record(&cases, &device, (&self.selection, &self.execution), self.strict)
+        };
 
         let folder = self.out.clone().map_or_else(new_folder, Ok).map_err(RunError::from)?;
         let mut counts = RunCounts::default();
@@ -84,11 +81,8 @@ impl RunArgs {
         let was_complete = earlier.exists && counts.cases >= header.cases;
         launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
 
-        let cores = || thread::available_parallelism().map_or(1, usize::from);
-        let jobs = self.jobs.unwrap_or_else(cores);
-        let capacity =
-            Capacity::for_device(device.device_type, jobs, self.workers, self.execution.max_memory);
-        let setting = self.execution.setting(device, self.selection.seed);
+        let capacity = self.parallel.capacity(&device, self.execution.max_memory);
+        let setting = self.execution.setting(device, self.selection.seed());
         let mut supervisor = Supervisor {
             pool: WorkerPool::new(launcher, setting.clone(), capacity, self.execution.timeout),
             recorder: Recorder {
@@ -96,7 +90,7 @@ impl RunArgs {
                 progress: ProgressDisplay::new(header.cases, self.trace),
                 counts,
                 rules: &cases.suite.rules,
-                rerun: &|id| self.rerun(id, &name),
+                rerun: &|id| self.execution.rerun(&self.selection, &name, Some(id)),
                 pending: Vec::new(),
             },
             pedantic: self.execution.pedantic,
@@ -109,7 +103,7 @@ impl RunArgs {
 
         let is_complete = counts.cases >= header.cases;
         if result.is_ok() && is_complete {
-            let end = EndRecord { seconds: started.elapsed().as_secs_f64() };
+            let end = EndRecord { seconds: started.elapsed().as_secs_f64(), hunt: None };
             result = writer.end(end).map_err(RunError::from);
         }
         let journal = Journal::read_sampled(&folder, counts.cases)
@@ -139,56 +133,10 @@ impl RunArgs {
             RunStatus::AsExpected => printed.map(|()| Exit::AsExpected),
         }
     }
-
-    /// Checks that there is something to run and that its templates render, and describes it.
-    fn header(
-        &self,
-        cases: &Cases,
-        device: &Device,
-        fingerprint: String,
-    ) -> Result<RunRecord, CliError> {
-        let templates = header::own_templates(cases)?;
-        self.selection
-            .require_some(cases, &format!("no case ran: none is selected on {}", title(device)))?;
-
-        let suite = &cases.suite;
-        let Device { platform, name, driver, .. } = device.clone();
-        Ok(RunRecord {
-            version: journal::VERSION,
-            seed: self.selection.seed.to_string(),
-            device: DeviceRecord { platform, name, driver },
-            fingerprint,
-            unmatched_selection: cases.unused_arguments().to_vec(),
-            plans: suite.plans.clone(),
-            overlays: suite.overlays.clone(),
-            unmatched_overlays: suite.unmatched_overlays.clone(),
-            cases: cases.count(),
-            shard: self.selection.shard.map(|shard| [shard.index, shard.count]),
-            selection: self.selection.selection(),
-            max_memory: self.execution.max_memory,
-            strict: self.strict,
-            pedantic: self.execution.pedantic,
-            digest: header::digest(suite, &templates),
-            descriptions: suite.descriptions.clone(),
-            loosened: suite.loosened.clone(),
-            rules: header::rule_records(cases, self.strict),
-            unused_overrides: suite.unused_overrides.clone(),
-        })
-    }
-
-    /// The shell command that runs one case as this run did, from the same working directory.
-    fn rerun(&self, id: &str, device: &str) -> String {
-        let program = env::args_os().next().unwrap_or("cltest".into());
-        let arguments =
-            [self.selection.rerun_arguments(), self.execution.rerun_arguments(device)].concat();
-        // An ID needs no quotes. It comes last, so that a summary can shorten later commands to
-        // `... --case ID`.
-        format!("{} run {} --case {id}", quoted([program]), quoted(arguments))
-    }
 }
 
 /// Makes `cltest-results/N`, with `N` above every number there.
-fn new_folder() -> Result<PathBuf, WriteError> {
+pub fn new_folder() -> Result<PathBuf, WriteError> {
     let parent = Path::new("cltest-results");
     let entries = fs::create_dir_all(parent).and_then(|()| fs::read_dir(parent));
     let entries = entries.map_err(|error| WriteError(parent.to_owned(), error))?;

@@ -10,7 +10,7 @@ use crate::text::{quoted, visible};
 
 pub const NONE_SELECTED: &str = "no case is selected";
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct SelectionArgs {
     /// A plan's path, or builtin:NAME
     #[arg(required = true, value_name = "PLAN")]
@@ -21,9 +21,9 @@ pub struct SelectionArgs {
     /// Leaves out the overlays that the plans name
     #[arg(long)]
     pub no_overlays: bool,
-    /// With a case's ID, decides its sizes and data
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// With a case's ID, decides its sizes and data [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     /// Replaces an axis in every test that it applies to
     #[arg(long, value_name = "AXIS=V[,V]")]
     pub set: Vec<String>,
@@ -79,6 +79,10 @@ pub struct LoadedPlans {
 }
 
 impl SelectionArgs {
+    pub fn seed(&self) -> u64 {
+        self.seed.unwrap_or(0)
+    }
+
     /// Reads the files, and refuses them for any fault that needs no device to find.
     pub fn load(&self) -> Result<LoadedPlans, CliError> {
         let mut problems = Problems::default();
@@ -143,8 +147,8 @@ impl SelectionArgs {
             self.overlays.iter().flat_map(|path| ["--overlay".into(), path_argument(path)]),
         );
         words.extend(self.no_overlays.then(|| "--no-overlays".to_owned()));
-        if self.seed != 0 {
-            words.extend(["--seed".to_owned(), self.seed.to_string()]);
+        if self.seed() != 0 {
+            words.extend(["--seed".to_owned(), self.seed().to_string()]);
         }
         words.extend(repeated("--set", &self.set));
         words
@@ -176,6 +180,13 @@ impl LoadedPlans {
         let cases = self.select(problems.or(suite)?, device)?;
         warn_of_unused_arguments(&cases);
         Ok(cases)
+    }
+
+    /// The same without counting them, for a plan that has too many.
+    pub fn uncounted(&self, device: &Device) -> Result<Cases, CliError> {
+        let mut problems = Problems::default();
+        let suite = self.suite.resolve(Some(device), &mut problems);
+        Ok(Cases::uncounted(problems.or(suite)?, Some(device), self.selection.clone()))
     }
 
     pub fn select(&self, suite: Resolved, device: Option<&Device>) -> Parsed<Cases> {

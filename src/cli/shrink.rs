@@ -12,16 +12,16 @@ use super::output;
 use super::selection::{NONE_SELECTED, SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
 use crate::case::Case;
-use crate::expand::Cases;
-use crate::kernel;
-use crate::ops::Setting;
+use crate::expand::{Cases, PlannedCase};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::normalize;
-use crate::run::{RunError, Runner, catch_signals};
-use crate::shrink::{self, FailingCase, Fault, PLAN_FILE, ScratchPlans, Search};
+use crate::plan::value::Op;
+use crate::run::{Runner, catch_signals};
+use crate::shrink::{Ending, Fault, PLAN_FILE, PROGRAM_FILE, Reduction, template_files};
 use crate::text::{quoted, visible};
 
-const PROGRAM_FILE: &str = "repro.c";
+/// How often a written sequence that passes is run again.
+const PATIENCE: u32 = 200;
 
 /// Reduces a failing case to a small plan and a standalone C program
 ///
@@ -56,66 +56,58 @@ impl ShrinkArgs {
         let OpenedDevice { device, launcher, name } = self.execution.device.open(false)?;
         let cases = loaded.cases(Some(&device))?;
         self.selection.require_some(&cases, NONE_SELECTED)?;
-        let planned = only_case(&cases)?;
-        let pedantic = planned.pedantic || self.execution.pedantic;
-        let mut case =
-            Case { pedantic, known_causes: Vec::new(), is_bounded: false, ..planned.clone() };
-        kernel::check_template(&case)?;
-        let files = Vec::from_iter(case.template.iter().flat_map(|own| own.files().clone()));
-        files.iter().try_for_each(|(name, text)| self.refuse_existing(name, Some(text)))?;
+        let mut planned = only_case(&cases)?;
+        planned.case.pedantic |= self.execution.pedantic;
+        let case = Case { known_causes: Vec::new(), is_bounded: false, ..planned.case.clone() };
+        cases.check_templates()?;
+        template_files(&case)
+            .iter()
+            .try_for_each(|(name, text)| self.refuse_existing(name, Some(text)))?;
 
-        let (timeout, seed) = (self.execution.timeout, self.selection.seed);
-        let setting = self.execution.setting(device, seed);
+        let timeout = self.execution.timeout;
+        let setting = self.execution.setting(device, self.selection.seed());
         let mut runner = Runner::new(launcher, setting.clone(), timeout);
-        let (mut observation, mut evidence) = runner.run(&case)?;
-        let fault = self.fault(&planned, &observation)?;
-        if let Some(case) = fault.with_others_known(&case, &observation) {
-            (observation, evidence) = runner.run(&case)?;
+        let mut result = runner.run(&case)?;
+        // A sequence may fail only now and then.
+        if case.op == Op::Sequence && !case.is_generated() && result.0.outcome == Outcome::Pass {
+            planned.case.repeat = case.repeat.max(PATIENCE);
+            result = runner.run(&Case { repeat: planned.case.repeat, ..case.clone() })?;
+        }
+        let fault = self.fault(&planned.case, &result.0)?;
+        if let Some(case) = fault.with_others_known(&planned.case, &result.0) {
+            result = runner.run(&Case { is_bounded: false, ..case })?;
         }
         drop(runner);
-        if fault == Fault::Hang {
-            case.timeout = case.timeout.or(Some(timeout));
-        }
         fs::create_dir_all(&self.out).map_err(|error| unwritable(&self.out, &error))?;
-        output::note(&format!("shrinking {} while it shows {fault}", case.id));
+        output::note(&format!(
+            "shrinking {} while it shows {}",
+            case.id,
+            fault.shown_in(&result.0)
+        ));
 
-        let scratch_plans = ScratchPlans::new(&case.id, &fault, &files, &setting.device)
-            .map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
-        let plan = scratch_plans.original_plan(&case);
-        let first =
-            FailingCase { plan, case, seed, observation, evidence: evidence.unwrap_or_default() };
-        let mut search = Search::new(first, fault, scratch_plans, &setting, timeout);
-        let (failing, status) = self.search(&mut search)?;
-
-        let setting = Setting { seed: failing.seed, ..setting };
-        let has_template = failing.case.template.is_some();
-        files
-            .iter()
-            .filter(|_| has_template)
-            .try_for_each(|(name, text)| self.write(name, text))?;
-        self.write(PLAN_FILE, &(heading(&failing, &setting) + &failing.plan))?;
-        let program = shrink::program(&failing, &setting).map_err(|why| {
+        let limit = Duration::try_from_secs_f64(self.time_limit).unwrap_or(Duration::MAX);
+        let reduction = Reduction::search(&planned, result, fault, (&setting, timeout), limit)?;
+        match reduction.ending {
+            Ending::NotRepeated => {
+                return Err(Exit::NothingRan.because("the failure did not happen again"));
+            }
+            Ending::OutOfTime => {
+                output::note("the time limit has passed; a larger --time-limit may shrink it more")
+            }
+            Ending::Finished | Ending::Interrupted => {}
+        }
+        let files = reduction.plan_files(&title(&setting.device));
+        files.iter().try_for_each(|(name, text)| self.write(name, text))?;
+        let program = reduction.program().map_err(|why| {
             Exit::Unusable.because(format!("wrote {PLAN_FILE}, but no {PROGRAM_FILE}: {why}"))
         })?;
         self.write(PROGRAM_FILE, &program)?;
-        output::print(&self.summary(&failing, search.runs, &name))?;
-        Ok(status)
-    }
-
-    fn search(&self, search: &mut Search) -> Result<(FailingCase, Exit), CliError> {
-        let limit = Duration::try_from_secs_f64(self.time_limit).unwrap_or(Duration::MAX);
-        let confirmed = shrink::reduce(search, limit).and_then(|is_finished| {
-            if !is_finished {
-                output::note("the time limit has passed; a larger --time-limit may shrink it more");
-            }
-            search.confirm()
-        });
-        match confirmed {
-            Ok(Some(failing)) => Ok((failing, Exit::AsExpected)),
-            Ok(None) => Err(Exit::NothingRan.because("the failure did not happen again")),
-            Err(RunError::Interrupted) => Ok((search.best().clone(), Exit::Interrupted)),
-            Err(error) => Err(error.into()),
-        }
+        output::print(&self.summary(&reduction, &name))?;
+        Ok(if reduction.ending == Ending::Interrupted {
+            Exit::Interrupted
+        } else {
+            Exit::AsExpected
+        })
     }
 
     /// The fault to keep, among those that the case showed.
@@ -129,7 +121,7 @@ impl ShrinkArgs {
                 _ => format!("{} passes on this device, so there is nothing to shrink", case.id),
             }));
         };
-        let names = Vec::from_iter(faults.iter().map(Fault::to_string)).join(", ");
+        let names = Vec::from_iter(faults.iter().map(|it| it.shown_in(observation))).join(", ");
         match self.cause.as_deref().map(|typed| (typed, Fault::named(&normalize(typed)))) {
             Some((_, fault)) if faults.contains(&fault) => Ok(fault),
             Some((typed, _)) => Err(Exit::BadInput
@@ -164,7 +156,8 @@ impl ShrinkArgs {
         }
     }
 
-    fn summary(&self, failing: &FailingCase, runs: usize, device: &str) -> String {
+    fn summary(&self, reduction: &Reduction, device: &str) -> String {
+        let Reduction { failing, runs, .. } = reduction;
         let path = |name| path_argument(&self.out.join(name).to_string_lossy());
         let line = |words: &[String]| visible(&quoted(words));
         let mut run = vec![path(PLAN_FILE)];
@@ -172,9 +165,10 @@ impl ShrinkArgs {
         run.extend(self.execution.rerun_arguments(device));
         let test = failing.plan.split_once("\n\n").map_or("", |(_, test)| test);
         format!(
-            "{}\n{test}\nShrunk in {runs} runs. To see it again:\n  cltest run {}\n  \
+            "{}\n{test}\n{}Shrunk in {runs} runs. To see it again:\n  cltest run {}\n  \
              cc {} -lOpenCL -o repro && ./repro {}\n",
             visible(failing.observation.reason.as_deref().unwrap_or_default()),
+            reduction.rate().map(|rate| rate + " ").unwrap_or_default(),
             line(&run),
             line(&[path(PROGRAM_FILE)]),
             line(&[device.into()]),
@@ -182,23 +176,16 @@ impl ShrinkArgs {
     }
 }
 
-fn only_case(cases: &Cases) -> Result<Case, CliError> {
-    let mut selected = cases.iter().filter(|it| !it.is_empty_test()).map(|it| it.case);
+fn only_case(cases: &Cases) -> Result<PlannedCase, CliError> {
+    let mut selected = cases.iter().filter(|it| !it.is_empty_test());
     let case = selected.next().ok_or(Exit::NothingRan.because(NONE_SELECTED))?;
     let Some(other) = selected.next() else { return Ok(case) };
     Err(Exit::BadInput.because(format!(
         "{} cases are selected; choose one with --case, such as:\n  {}\n  {}",
         cases.count(),
-        case.id,
-        other.id
+        case.case.id,
+        other.case.id
     )))
-}
-
-/// The comments at the top of the plan.
-fn heading(failing: &FailingCase, setting: &Setting) -> String {
-    let reason = visible(failing.observation.reason.as_deref().unwrap_or_default());
-    let seed = (failing.seed != 0).then(|| format!("# It needs --seed {}.\n", failing.seed));
-    format!("# {reason}\n# Seen on {}.\n{}", title(&setting.device), seed.unwrap_or_default())
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> CliError {

@@ -10,6 +10,7 @@ use crate::program::Array;
 words! {
     pub enum HandleKind {
         Context, Device, Queue, Buffer, Image, Sampler, Event, Mapping, Source, Program, Kernel,
+        Gate, CommandBuffer, OwnKernel,
     }
 }
 
@@ -20,6 +21,23 @@ pub struct Handle(pub HandleKind, pub usize);
 impl Handle {
     pub const CONTEXT: Self = Self(HandleKind::Context, 0);
     pub const DEVICE: Self = Self(HandleKind::Device, 0);
+}
+
+impl HandleKind {
+    /// The type of a variable. A reproducer defines `bytes` as a pointer to them.
+    pub const fn c_type(self) -> &'static str {
+        match self {
+            Self::Queue => "cl_command_queue",
+            Self::Buffer | Self::Image => "cl_mem",
+            Self::Sampler => "cl_sampler",
+            Self::Event | Self::Gate => "cl_event",
+            Self::Program => "cl_program",
+            Self::Kernel | Self::OwnKernel => "cl_kernel",
+            Self::Mapping | Self::Source | Self::Context | Self::Device | Self::CommandBuffer => {
+                "bytes"
+            }
+        }
+    }
 }
 
 /// Page-aligned host memory.
@@ -43,6 +61,8 @@ pub struct Span {
 #[derive(Clone)]
 pub enum Argument {
     Null,
+    /// For a parameter that the device's version of an extension lacks.
+    Omitted,
     Number(u64),
     /// A number with its name, such as `CL_RGBA`.
     Named(u64, Cow<'static, str>),
@@ -79,6 +99,26 @@ impl Argument {
         items: impl IntoIterator<Item: Into<Self>>,
     ) -> Self {
         Self::Compound(ty, items.into_iter().map(|item| ("", bytes, item.into())).collect())
+    }
+
+    pub fn handles(ty: &'static str, handles: impl IntoIterator<Item = Handle>) -> Self {
+        Self::array(ty, size_of::<usize>(), handles)
+    }
+
+    /// If it points to memory that is made for the call: a C expression for that, and its size.
+    pub fn temporary(&self) -> Option<(String, String)> {
+        match self {
+            Self::AddressOf(handle) => {
+                let ty = handle.0.c_type();
+                Some((format!("({ty}[]){{{handle}}}"), format!("sizeof({ty})")))
+            }
+            Self::Values(array) => Some((self.to_string(), array.bytes.len().to_string())),
+            Self::Compound(ty, items) => Some(match ty.strip_suffix("[]") {
+                Some(item) => (self.to_string(), format!("sizeof({item}[{}])", items.len())),
+                None => (self.to_string(), format!("sizeof({ty})")),
+            }),
+            _ => None,
+        }
     }
 
     pub fn sizes(items: impl IntoIterator<Item: Into<Self>>) -> Self {
@@ -122,6 +162,7 @@ impl fmt::Display for Argument {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Null => f.write_str("NULL"),
+            Self::Omitted => Ok(()),
             Self::Number(number) => number.fmt(f),
             Self::Named(_, name) => name.fmt(f),
             Self::PastLimit(_, name) => write!(f, "device_limit({name}) + 1"),

@@ -30,13 +30,13 @@ macro_rules! functions {
             static FUNCTION: Function = Function {
                 name: stringify!($name),
                 parameters: &[$(stringify!($first),)? $(stringify!($given),)* $($(stringify!($last)),*)?],
-                invoke: |opencl, words| {
+                invoke: Some(|opencl, words| {
                     let &[$($first,)? $($given,)* $($($last),*)?] = words else { return None };
                     opencl.$name($(typed!($first),)? $(typed!($given),)* $($(typed!($last)),*)?).map(|returned| returned as u64)
-                },
+                }),
             };
             let arguments = vec![$(default_for(stringify!($first)),)? $($given.into(),)* $($(default_for(stringify!($last))),*)?];
-            Call { function: &FUNCTION, arguments, creates: None, releases: None }
+            Call::new(&FUNCTION, arguments)
         }
     )*};
 }
@@ -51,6 +51,10 @@ functions! {
     clCreateProgramWithSource([context] count, strings, lengths [errcode_ret]);
     clBuildProgram(program, num_devices, devices, options [notify, user_data]);
     clCreateKernel(program, name [errcode_ret]);
+    clCloneKernel(kernel [errcode_ret]);
+    clCreateUserEvent(context [errcode_ret]);
+    clSetUserEventStatus(gate, status);
+    clReleaseKernel(kernel);
     clSetKernelArg(kernel, index, size, value);
     clSetMemObjectDestructorCallback(object, notify, user_data);
     clReleaseCommandQueue(queue);
@@ -63,12 +67,17 @@ functions! {
     clGetImageInfo(image, name, size, value, size_ret);
     clGetSupportedImageFormats([context] flags, image_type, entries, formats, count_ret);
     clGetKernelWorkGroupInfo(kernel, device, name, size, value [size_ret]);
+    clGetEventInfo(event, name, size, value, size_ret);
     clGetEventProfilingInfo(event, name, size, value [size_ret]);
 
     clEnqueueWriteImage([queue] image, blocking, origin, region, row_pitch, slice_pitch, ptr [waits, wait_list, event]);
     clEnqueueReadImage([queue] image, blocking, origin, region, row_pitch, slice_pitch, ptr [waits, wait_list, event]);
     clEnqueueWriteBuffer([queue] buffer, blocking, offset, size, ptr [waits, wait_list, event]);
     clEnqueueReadBuffer([queue] buffer, blocking, offset, size, ptr [waits, wait_list, event]);
+    clEnqueueWriteBufferRect([queue] buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch, host_row_pitch, host_slice_pitch, ptr [waits, wait_list, event]);
+    clEnqueueReadBufferRect([queue] buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch, host_row_pitch, host_slice_pitch, ptr [waits, wait_list, event]);
+    clEnqueueCopyBuffer([queue] from, to, from_offset, to_offset, size [waits, wait_list, event]);
+    clEnqueueCopyBufferRect([queue] from, to, from_origin, to_origin, region, from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch [waits, wait_list, event]);
     clEnqueueFillImage([queue] image, color, origin, region [waits, wait_list, event]);
     clEnqueueFillBuffer([queue] buffer, pattern, pattern_size, offset, size [waits, wait_list, event]);
     clEnqueueCopyImage([queue] from, to, from_origin, to_origin, region [waits, wait_list, event]);
@@ -78,9 +87,45 @@ functions! {
     clEnqueueMapBuffer([queue] buffer, blocking, flags, offset, size [waits, wait_list, event, errcode_ret]);
     clEnqueueUnmapMemObject([queue] object, mapping [waits, wait_list, event]);
     clEnqueueNDRangeKernel([queue] kernel, work_dim, offset, global, local [waits, wait_list, event]);
+    clEnqueueMigrateMemObjects([queue] count, objects, flags [waits, wait_list, event]);
+    clEnqueueMarkerWithWaitList(queue [waits, wait_list, event]);
+    clEnqueueBarrierWithWaitList(queue [waits, wait_list, event]);
     clWaitForEvents(count, events);
     clFlush(queue);
     clFinish(queue);
+}
+
+/// The functions of `cl_khr_command_buffer`, which the platform gives by name. Every parameter
+/// starts as its [`default_for`].
+macro_rules! extension_functions {
+    ($($name:ident($($parameter:ident),*);)*) => {
+        static EXTENSION_FUNCTIONS: &[Function] = &[$(
+            Function { name: stringify!($name), parameters: &[$(stringify!($parameter)),*], invoke: None },
+        )*];
+    };
+}
+
+extension_functions! {
+    clCreateCommandBufferKHR(count, queues, properties, errcode_ret);
+    clFinalizeCommandBufferKHR(command_buffer);
+    clReleaseCommandBufferKHR(command_buffer);
+    clEnqueueCommandBufferKHR(count, queues, command_buffer, waits, wait_list, event);
+    clCommandFillImageKHR(command_buffer, no_queue, properties, image, color, origin, region, waits, wait_list, sync_point, mutable);
+    clCommandFillBufferKHR(command_buffer, no_queue, properties, buffer, pattern, pattern_size, offset, size, waits, wait_list, sync_point, mutable);
+    clCommandCopyImageKHR(command_buffer, no_queue, properties, from, to, from_origin, to_origin, region, waits, wait_list, sync_point, mutable);
+    clCommandCopyImageToBufferKHR(command_buffer, no_queue, properties, image, buffer, origin, region, offset, waits, wait_list, sync_point, mutable);
+    clCommandCopyBufferToImageKHR(command_buffer, no_queue, properties, buffer, image, offset, origin, region, waits, wait_list, sync_point, mutable);
+    clCommandCopyBufferKHR(command_buffer, no_queue, properties, from, to, from_offset, to_offset, size, waits, wait_list, sync_point, mutable);
+    clCommandCopyBufferRectKHR(command_buffer, no_queue, properties, from, to, from_origin, to_origin, region, from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch, waits, wait_list, sync_point, mutable);
+    clCommandNDRangeKernelKHR(command_buffer, no_queue, properties, kernel, work_dim, offset, global, local, waits, wait_list, sync_point, mutable);
+    clCommandBarrierWithWaitListKHR(command_buffer, no_queue, properties, waits, wait_list, sync_point, mutable);
+}
+
+/// A call of an extension's function.
+pub fn extension(name: &str) -> Call {
+    let function = EXTENSION_FUNCTIONS.iter().find(|function| function.name == name);
+    let function = function.expect("the function has a row");
+    Call::new(function, function.parameters.iter().map(|name| default_for(name)).collect())
 }
 
 fn default_for(parameter: &str) -> Argument {
@@ -96,9 +141,11 @@ pub struct Function {
     pub name: &'static str,
     parameters: &'static [&'static str],
     /// Returns the status or the pointer, or `None` if the loader lacks the function. Each word
-    /// must be a valid value of its parameter.
-    pub invoke: unsafe fn(&cl3::OpenCl, &[u64]) -> Option<u64>,
+    /// must be a valid value of its parameter. An extension's function has none.
+    pub invoke: Option<Invoke>,
 }
+
+type Invoke = unsafe fn(&cl3::OpenCl, &[u64]) -> Option<u64>;
 
 #[derive(Clone)]
 pub struct Call {
@@ -108,9 +155,41 @@ pub struct Call {
     pub creates: Option<Handle>,
     /// Is no longer valid afterwards.
     pub releases: Option<Handle>,
+    /// Whether the memory that was made for its arguments is overwritten once it returns.
+    pub overwrites_arguments: bool,
+    pub is_on_new_thread: bool,
 }
 
 impl Call {
+    const fn new(function: &'static Function, arguments: Vec<Argument>) -> Self {
+        Self {
+            function,
+            arguments,
+            creates: None,
+            releases: None,
+            overwrites_arguments: false,
+            is_on_new_thread: false,
+        }
+    }
+
+    /// The call that records this command in a command buffer, with the same arguments.
+    pub fn recorded(&self) -> Self {
+        let call = extension(&(self.function.name.replace("Enqueue", "Command") + "KHR"));
+        let shared = self.given().filter(|(name, _)| !["queue", "event"].contains(name));
+        shared.fold(call, |call, (name, argument)| call.with(name, argument.clone()))
+    }
+
+    /// The parameters that the device's function has, with their arguments.
+    pub fn given(&self) -> impl Iterator<Item = (&'static str, &Argument)> {
+        let all = self.function.parameters.iter().copied().zip(&self.arguments);
+        all.filter(|(_, argument)| !matches!(argument, Argument::Omitted))
+    }
+
+    /// Whether the argument is where the call stores its event.
+    pub fn is_event(&self, argument: &Argument) -> bool {
+        matches!(*argument, Argument::AddressOf(handle) if self.event() == Some(handle))
+    }
+
     fn position(&self, parameter: &str) -> Option<usize> {
         self.function.parameters.iter().position(|&name| name == parameter)
     }
@@ -152,18 +231,30 @@ impl Call {
             HandleKind::Queue => clReleaseCommandQueue(handle),
             HandleKind::Buffer | HandleKind::Image => clReleaseMemObject(handle),
             HandleKind::Sampler => clReleaseSampler(handle),
-            HandleKind::Event => clReleaseEvent(handle),
+            HandleKind::Event | HandleKind::Gate => clReleaseEvent(handle),
+            HandleKind::OwnKernel => clReleaseKernel(handle),
+            HandleKind::CommandBuffer => {
+                extension("clReleaseCommandBufferKHR").with("command_buffer", handle)
+            }
             _ => return None,
         };
         Some(Self { releases: Some(handle), ..call })
     }
 }
 
+/// With `{:#}`, what is overwritten after the call goes through a reproducer's `temporary`.
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let arguments = self.function.parameters.iter().zip(&self.arguments).map(|it| match it {
+        let is_marked = f.alternate() && self.overwrites_arguments;
+        let arguments = self.given().map(|it| match it {
+            (_, it)
+                if let Some((value, size)) =
+                    it.temporary().filter(|_| is_marked && !self.is_event(it)) =>
+            {
+                format!("temporary({value}, {size})")
+            }
             // A block is an array of bytes, and only these parameters take any pointer.
-            (&("ptr" | "host_ptr" | "value"), argument) => argument.to_string(),
+            ("ptr" | "host_ptr" | "value", argument) => argument.to_string(),
             (_, Argument::Host(span)) => format!("(void *)({span})"),
             (_, argument) => argument.to_string(),
         });

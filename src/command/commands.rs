@@ -23,6 +23,10 @@ pub enum Command {
     Allocate { block: Block, bytes: usize, alignment: usize, may_be_pinned: bool },
     /// No queued command may still use the block.
     Free(Block),
+    /// Says that the host has waited for the block's transfer, although its queue may be busy.
+    Transferred(Block),
+    /// Gives the flushed commands this many microseconds to run.
+    Pause(u64),
     /// Sets every byte.
     Set(Span, u8),
     /// Spreads an array over rows.

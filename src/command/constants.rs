@@ -25,18 +25,31 @@ macro_rules! constants {
 }
 
 constants! {
-    command_queue: CL_QUEUE_PROFILING_ENABLE;
+    command_queue: CL_QUEUE_PROFILING_ENABLE CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     device: CL_DEVICE_IMAGE2D_MAX_WIDTH CL_DEVICE_IMAGE2D_MAX_HEIGHT CL_DEVICE_IMAGE3D_MAX_WIDTH
         CL_DEVICE_IMAGE3D_MAX_HEIGHT CL_DEVICE_IMAGE3D_MAX_DEPTH CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE CL_DEVICE_MAX_READ_IMAGE_ARGS CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS CL_DEVICE_MAX_SAMPLERS CL_DEVICE_COMPILER_AVAILABLE;
-    event: CL_PROFILING_COMMAND_QUEUED CL_PROFILING_COMMAND_SUBMIT CL_PROFILING_COMMAND_START
+    event: CL_COMPLETE CL_EVENT_COMMAND_EXECUTION_STATUS CL_PROFILING_COMMAND_QUEUED CL_PROFILING_COMMAND_SUBMIT CL_PROFILING_COMMAND_START
         CL_PROFILING_COMMAND_END CL_PROFILING_COMMAND_COMPLETE;
     kernel: CL_KERNEL_WORK_GROUP_SIZE;
     memory: CL_BUFFER_CREATE_TYPE_REGION CL_MEM_TYPE CL_IMAGE_FORMAT CL_IMAGE_ELEMENT_SIZE
         CL_IMAGE_ROW_PITCH CL_IMAGE_SLICE_PITCH CL_IMAGE_WIDTH CL_IMAGE_HEIGHT CL_IMAGE_DEPTH
         CL_IMAGE_ARRAY_SIZE CL_IMAGE_BUFFER CL_IMAGE_NUM_MIP_LEVELS CL_IMAGE_NUM_SAMPLES
-        CL_MAP_READ CL_MAP_WRITE CL_MAP_WRITE_INVALIDATE_REGION;
+        CL_MAP_READ CL_MAP_WRITE CL_MAP_WRITE_INVALIDATE_REGION CL_MEM_FLAGS CL_MEM_SIZE
+        CL_MEM_OFFSET CL_MEM_MAP_COUNT CL_MEM_HOST_PTR CL_MEM_ASSOCIATED_MEMOBJECT CL_MEM_OBJECT_BUFFER
+        CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+}
+
+/// The flags that are set, joined by `|`.
+pub fn flags<const N: usize>(flags: [(bool, Constant); N]) -> Argument {
+    let set = || flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag);
+    match set().fold(0, |bits, flag| bits | flag.value) {
+        0 => Argument::Number(0),
+        bits => {
+            Argument::Named(bits, Vec::from_iter(set().map(|flag| flag.name)).join(" | ").into())
+        }
+    }
 }
 
 fn named(value: impl Into<u64>, prefix: &str, word: &str) -> Argument {
@@ -59,10 +72,7 @@ pub fn map_flags(mode: MapMode) -> Argument {
         MapMode::Read => CL_MAP_READ.into(),
         MapMode::Write => CL_MAP_WRITE.into(),
         MapMode::WriteInvalidate => CL_MAP_WRITE_INVALIDATE_REGION.into(),
-        MapMode::ReadWrite => Argument::Named(
-            CL_MAP_READ.value | CL_MAP_WRITE.value,
-            "CL_MAP_READ | CL_MAP_WRITE".into(),
-        ),
+        MapMode::ReadWrite => flags([(true, CL_MAP_READ), (true, CL_MAP_WRITE)]),
     }
 }
 

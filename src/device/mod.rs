@@ -57,6 +57,12 @@ pub struct Device {
     /// Whether `CL_DEVICE_COMPILER_AVAILABLE` is false.
     #[serde(default)]
     pub lacks_compiler: bool,
+    /// Whether it has out-of-order queues.
+    #[serde(default)]
+    pub out_of_order: bool,
+    /// Set if it has `cl_khr_command_buffer` for queues that need no property.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command_buffers: Option<CommandBuffers>,
     pub limits: DeviceLimits,
     /// The formats listed, for each image type and usage.
     pub formats: BTreeMap<ImageType, BTreeMap<Usage, Vec<FormatCodes>>>,
@@ -66,6 +72,14 @@ pub struct Device {
     pub format_errors: Vec<(ImageType, Usage, ErrorCode)>,
     /// The pixel sizes of the listed formats whose size the specification leaves open.
     pub element_sizes: Vec<(FormatCodes, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandBuffers {
+    /// Of the extension, whose functions differ between versions.
+    pub version: [u32; 3],
+    /// Whether they can be recorded for out-of-order queues.
+    pub out_of_order: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +92,9 @@ pub struct DeviceLimits {
     /// In pixels, for 2D images over a buffer; 0 without them.
     pub pitch_alignment: usize,
     pub base_address_alignment: usize,
+    /// In bytes.
+    #[serde(default)]
+    pub sub_buffer_alignment: usize,
     pub read_images: usize,
     pub write_images: usize,
     pub read_write_images: usize,
@@ -90,6 +107,53 @@ pub struct DeviceLimits {
 }
 
 impl Device {
+    /// A device with every feature and format, and no alignment. Plans are checked against it.
+    pub fn with_everything() -> Self {
+        let formats = Vec::from_iter(Format::all().map(FormatCodes::from));
+        let lists = BTreeMap::from_iter(Usage::ALL.iter().map(|&usage| (usage, formats.clone())));
+        let extensions = "fp16 depth_images 3d_image_writes image2d_from_buffer mipmap_image \
+                          mipmap_image_writes srgb_image_writes command_buffer";
+        let limits = DeviceLimits {
+            image2d: [1 << 16; 2],
+            image3d: [1 << 12; 3],
+            layers: 1 << 12,
+            buffer_pixels: 1 << 30,
+            pitch_alignment: 1,
+            base_address_alignment: 1,
+            sub_buffer_alignment: 1,
+            read_images: 128,
+            write_images: 64,
+            read_write_images: 64,
+            samplers: 16,
+            work_group: 1 << 20,
+            work_items: [1 << 20; 3],
+            allocation: 1 << 32,
+            memory: 1 << 36,
+        };
+        Self {
+            platform: String::new(),
+            name: String::new(),
+            driver: String::new(),
+            platform_index: 0,
+            device_index: 0,
+            device_type: DeviceType::Cpu,
+            is_default: true,
+            profile: "FULL_PROFILE".into(),
+            version: [3, 0],
+            language: [3, 0],
+            extensions: extensions.split(' ').map(|name| format!("cl_khr_{name}")).collect(),
+            image_support: true,
+            little_endian: true,
+            lacks_compiler: false,
+            out_of_order: true,
+            command_buffers: Some(CommandBuffers { version: [1, 0, 0], out_of_order: true }),
+            limits,
+            formats: ImageType::ALL.iter().map(|&image| (image, lists.clone())).collect(),
+            format_errors: Vec::new(),
+            element_sizes: Vec::new(),
+        }
+    }
+
     pub fn has(&self, extension: &str) -> bool {
         self.extensions.iter().any(|own| own == extension)
     }

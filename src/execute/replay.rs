@@ -5,7 +5,7 @@ use crate::case::Case;
 use crate::command::Command;
 use crate::ops::{self, Setting, Stop};
 use crate::outcome::Probe;
-use crate::program::Step;
+use crate::program::{Action, Step};
 
 /// Gives `consumer` each step with its commands, until it returns false. They are those of a run,
 /// up to its `probe` if there is one.
@@ -16,10 +16,16 @@ pub fn replay(
     mut consumer: impl FnMut(&Step, &[Command]) -> bool,
 ) {
     let (first, mut left) = probe.map_or((0, usize::MAX), |probe| (probe.first, probe.commands));
-    let mut resources = Resources::default();
+    let (mut resources, mut has_sequence) = (Resources::default(), false);
     ops::yield_steps(case, setting, &mut |step| {
         if step.id < first {
             return Ok(());
+        }
+        // A reproducer has one sequence.
+        if matches!(step.action, Action::BeginSequence(_))
+            && std::mem::replace(&mut has_sequence, true)
+        {
+            return Err(Stop);
         }
         let mut commands = encode(step, &step.action.generate(), setting, &mut resources);
         commands.truncate(left);

@@ -11,6 +11,7 @@ use crate::judge::{Found, Judge, ResultChecks, SkipScope};
 use crate::kernel::Source;
 use crate::ops::{self, Consumer, OpResult, Setting, Stop};
 use crate::outcome::{Evidence, Observation, Outcome};
+use crate::plan::value::Op;
 use crate::program::{Action, MemoryModel, Step, Validator};
 
 /// Past this many unexplained samples, a thread's regressions end early. Measuring them takes
@@ -18,6 +19,8 @@ use crate::program::{Action, MemoryModel, Step, Validator};
 const MOST_MEASURED: u64 = 1 << 24;
 
 const NO_ROOM: &str = "none of the case's sizes has room for what it pins";
+const NOTHING_DEFINED: &str =
+    "the sequence reads no texel that is defined, so nothing can be judged";
 
 /// Runs one thread's cases.
 pub struct CaseRunner<'a, E> {
@@ -59,10 +62,11 @@ impl<'a, E: Executor> CaseRunner<'a, E> {
             refusal: None,
             skip_reason: None,
             has_tested: false,
+            has_attempted: false,
             source: None,
         };
         program(&mut |step| run.take(step));
-        let Run { mut judge, validator, skip_reason, has_tested, source, .. } = run;
+        let Run { mut judge, validator, skip_reason, has_tested, has_attempted, source, .. } = run;
         if skip_reason.is_none() {
             validator.finish().unwrap_or_else(|error| panic!("an operation ended early: {error}"));
         }
@@ -77,14 +81,16 @@ impl<'a, E: Executor> CaseRunner<'a, E> {
             let error = DriverError { call: "clGetSupportedImageFormats", code, log: None };
             judge.failed_call(error, false);
         }
-        let has_no_room = !has_tested && judge.progress.samples == 0;
-        let (observation, evidence) =
-            judge.conclude(skip_reason.or(has_no_room.then(|| NO_ROOM.into())), source.as_deref());
+        let unjudged = match case.op {
+            Op::Sequence => Some(NOTHING_DEFINED),
+            _ => (!has_tested).then_some(NO_ROOM),
+        };
+        let unjudged = unjudged.filter(|_| judge.progress.samples == 0).map(String::from);
+        let (observation, evidence) = judge.conclude(skip_reason.or(unjudged), source.as_deref());
         self.unexplained +=
             observation.failure.as_ref().and_then(|it| it.unexplained).map_or(0, |it| it.samples);
         // A driver that went ahead with an illegal call may have overrun its own memory.
-        self.is_context_usable &=
-            case.expect_error.is_empty() || observation.outcome != Outcome::Fail;
+        self.is_context_usable &= !has_attempted || observation.outcome != Outcome::Fail;
         (Observation { seconds: start.elapsed().as_secs_f64(), ..observation }, evidence)
     }
 }
@@ -100,6 +106,7 @@ struct Run<'r, 'c, 'a, E> {
     /// Why the device cannot run the case.
     skip_reason: Option<String>,
     has_tested: bool,
+    has_attempted: bool,
     /// Of the last kernel.
     source: Option<Rc<Source>>,
 }
@@ -118,10 +125,12 @@ impl<E: Executor> Run<'_, '_, '_, E> {
             panic!("step {} ({}) is illegal: {error}", step.id, <&str>::from(&step.action));
         }
         self.has_tested |= step.is_tested;
+        self.has_attempted |= step.is_attempt;
         if self.state.as_ref().is_some_and(|state| !state.checks.may_map_again(step)) {
             self.judge.progress.skip(SkipScope::Image);
         }
-        if !self.judge.progress.is_running() && self.state.take().is_some() {
+        let starts_anew = matches!(step.action, Action::BeginSequence(_));
+        if (starts_anew || !self.judge.progress.is_running()) && self.state.take().is_some() {
             self.runner.is_context_usable &= self.runner.executor.reset().is_ok();
         }
         if !self.runner.is_context_usable && self.state.is_none() {
@@ -161,7 +170,7 @@ impl<E: Executor> Run<'_, '_, '_, E> {
         }
         match &step.action {
             _ if step.is_attempt => {}
-            Action::CheckRefused => self.judge.check_refused(self.refusal.take()),
+            Action::CheckRefused(errors) => self.judge.check_refused(errors, self.refusal.take()),
             Action::Check(of, counted) => {
                 let (block, calls) = &resources.results[&of.id];
                 let found =

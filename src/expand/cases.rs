@@ -7,13 +7,16 @@ use super::counts::{ExpansionCounts, has_a_case, too_many_dead_ends};
 use super::partial::PartialCase;
 use super::planned::{PlannedCase, RuleIndex, complete_case};
 use super::selection::{Selection, Shard};
+use super::sequence::template_cases;
 use super::sweep::Sweep;
 use super::unused::{self, Unmatched};
 use super::walk::Walk;
 use crate::case::Case;
 use crate::device::Device;
 use crate::kernel;
+use crate::plan::value::Op;
 use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
+use crate::reference::Random;
 
 /// The selected cases of some plans on one device.
 pub struct Cases {
@@ -43,15 +46,7 @@ fn empty_test_id(sweep: &Sweep) -> String {
 impl Cases {
     /// Counts the cases, and refuses too many. Without a device, `all` is every legal format.
     pub fn new(suite: Resolved, device: Option<&Device>, selection: Selection) -> Parsed<Self> {
-        let tests = suite.tests.iter().enumerate().filter(|(_, test)| selection.may_take(test));
-        let selected = tests.map(|(position, test)| SelectedTest {
-            position,
-            sweep: Sweep::new(test, &selection.set, device),
-            is_empty: false,
-        });
-        let (selected, device) = (selected.collect(), device.cloned());
-        let mut cases =
-            Self { suite, device, selection, selected, total: 0, unused: OnceLock::new() };
+        let mut cases = Self::uncounted(suite, device, selection);
         cases.count_within_bounds()?;
         if cases.total == 0 && !cases.selection.set.is_empty() {
             cases.check_set()?;
@@ -59,7 +54,33 @@ impl Cases {
         Ok(cases)
     }
 
+    /// For plans with more cases than can be counted, from which to [`Cases::draw`].
+    pub fn uncounted(suite: Resolved, device: Option<&Device>, selection: Selection) -> Self {
+        let tests = suite.tests.iter().enumerate().filter(|(_, test)| selection.may_take(test));
+        let selected = tests.map(|(position, test)| SelectedTest {
+            position,
+            sweep: Sweep::new(test, &selection.set, device),
+            is_empty: false,
+        });
+        let (selected, device) = (selected.collect(), device.cloned());
+        Self { suite, device, selection, selected, total: 0, unused: OnceLock::new() }
+    }
+
+    /// A case of the selected test at this `position`, with every axis chosen at random. `None` if many
+    /// tries find none.
+    pub fn draw(&self, position: usize, random: &mut Random) -> Option<PlannedCase> {
+        const TRIES: usize = 20_000;
+        let (test, selected) = self.tests().nth(position)?;
+        let (mut walk, index) = (self.walk(&selected.sweep), RuleIndex::new(&self.suite.rules));
+        (0..TRIES).find_map(|_| Some(PlannedCase::new(walk.draw(random)?, &test.rules, &index)))
+    }
+
+    pub const fn test_count(&self) -> usize {
+        self.selected.len()
+    }
+
     fn count_within_bounds(&mut self) -> Parsed<()> {
+        self.require_few_steps()?;
         let mut budget = bounds::DEAD_ENDS;
         for index in 0..self.selected.len() {
             let SelectedTest { position, sweep, .. } = &self.selected[index];
@@ -81,6 +102,29 @@ impl Cases {
             if budget == 0 {
                 return Err(too_many_dead_ends(test));
             }
+        }
+        Ok(())
+    }
+
+    /// Checking a sequence takes long, so their steps are first counted without that.
+    fn require_few_steps(&self) -> Parsed<()> {
+        let mut left = bounds::ALL_STEPS;
+        for (test, selected) in
+            self.tests().filter(|(test, _)| test.test.ops().any(|op| op == Op::Sequence))
+        {
+            let (mut walk, length) = (
+                self.walk(&selected.sweep),
+                test.sequences.as_ref().map_or(4, |it| it.length() as u64),
+            );
+            walk.checks_sequences = false;
+            let cases = ExpansionCounts::count(walk, left / length + 1, bounds::DEAD_ENDS).cases;
+            left = left.checked_sub(cases * length).ok_or_else(|| {
+                let message = format!(
+                    "with this test, the run's sequences have more than {} steps",
+                    bounds::ALL_STEPS
+                );
+                test.site.problem(message).help("narrow a sweep, or select with --where")
+            })?;
         }
         Ok(())
     }
@@ -264,9 +308,12 @@ impl Cases {
     pub fn with_templates(
         &self,
     ) -> impl Iterator<Item = (&ResolvedTest, impl Iterator<Item = Case>)> {
-        self.tests().filter(|(test, _)| test.test.template.is_some()).map(|(test, selected)| {
-            let mut walk = self.walk(&selected.sweep);
-            (test, std::iter::from_fn(move || walk.next_case().map(complete_case)))
-        })
+        self.tests().filter(|(test, _)| test.test.templates().next().is_some()).map(
+            |(test, selected)| {
+                let mut walk = self.walk(&selected.sweep);
+                let cases = std::iter::from_fn(move || walk.next_case().map(complete_case));
+                (test, cases.flat_map(template_cases))
+            },
+        )
     }
 }

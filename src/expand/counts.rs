@@ -3,9 +3,12 @@
 use std::cmp::Reverse;
 
 use super::drops::DropRule;
+use super::sequence::UNDEFINED;
 use super::sweep::Sweep;
 use super::walk::{Walk, WalkStop};
+use crate::ops::sequence::Undefined;
 use crate::plan::{Parsed, Problems, Resolved, ResolvedTest, bounds};
+use crate::program::Origin;
 
 #[derive(Default)]
 pub struct ExpansionCounts {
@@ -28,11 +31,13 @@ pub struct DropCount {
     depth: usize,
     /// How the first such combination breaks the rule.
     example: Option<String>,
+    /// For a sequence: the first that broke one of the validator's rules.
+    undefined: Option<Undefined>,
 }
 
 impl DropCount {
-    pub fn rule(&self) -> &'static str {
-        self.rule.text
+    pub fn rule(&self) -> String {
+        self.undefined.as_ref().map_or(self.rule.text.into(), Undefined::to_string)
     }
 }
 
@@ -63,15 +68,26 @@ impl ExpansionCounts {
     }
 
     fn add_drop(&mut self, rule: &'static DropRule, depth: usize, is_counted: bool, walk: &Walk) {
-        self.dead_ends += 1;
-        match self.drops.iter_mut().find(|drops| std::ptr::eq(drops.rule, rule)) {
+        let undefined = walk.undefined.as_ref().filter(|_| std::ptr::eq(rule, &UNDEFINED));
+        // A sequence that was checked cost as much as several combinations for each of its steps.
+        self.dead_ends +=
+            undefined.and(walk.partial.sequences()).map_or(1, |it| 20 * it.length() as u64);
+        let is_same =
+            |it: &DropCount| it.undefined.as_ref().map(|it| it.rule) == undefined.map(|it| it.rule);
+        match self.drops.iter_mut().find(|drops| std::ptr::eq(drops.rule, rule) && is_same(drops)) {
             Some(drops) => drops.count += u64::from(is_counted),
             None => {
                 let example = rule
                     .example
                     .filter(|_| !walk.counts_drops)
                     .map(|describe| describe(&walk.partial.case));
-                self.drops.push(DropCount { rule, count: is_counted.into(), depth, example });
+                self.drops.push(DropCount {
+                    rule,
+                    count: is_counted.into(),
+                    depth,
+                    example,
+                    undefined: undefined.cloned(),
+                });
             }
         }
     }
@@ -82,16 +98,29 @@ impl ExpansionCounts {
         let only_formats = self.drops.iter().all(|drops| drops.count == 0);
         self.drops.retain(|drops| only_formats || drops.count > 0);
         let is_format_rule = |drops: &DropCount| drops.rule.keys[0] == "type";
-        self.drops.sort_by_key(|drops| (Reverse(drops.depth), is_format_rule(drops)));
-        let Some((DropCount { rule, example, .. }, others)) = self.drops.split_first() else {
+        let is_of_object =
+            |drops: &DropCount| drops.undefined.as_ref().is_some_and(|it| it.step.is_none());
+        self.drops.sort_by_key(|drops| {
+            (Reverse(drops.depth), is_format_rule(drops), is_of_object(drops))
+        });
+        let Some((first @ DropCount { rule, example, undefined, .. }, others)) =
+            self.drops.split_first()
+        else {
             return test.site.problem(format!("the test `{}` has no cases", test.id));
         };
         let site = rule.keys.iter().find_map(|key| test.test.sites.get(key)).unwrap_or(&test.site);
-        let mut problem =
-            site.problem(format!("the test `{}` has no cases: {}", test.id, rule.text));
+        let step = match undefined.as_ref().and_then(|it| it.step) {
+            Some(Origin::Written(step, _)) => test.sequences.as_ref().and_then(|it| it.site(step)),
+            _ => None,
+        };
+        let mut problem = step.unwrap_or(site).problem(format!(
+            "the test `{}` has no cases: {}",
+            test.id,
+            first.rule()
+        ));
         problem = example.iter().fold(problem, Problems::help);
         for other in others.iter().filter(|_| !only_formats) {
-            problem = problem.help(format!("other combinations drop out: {}", other.rule.text));
+            problem = problem.help(format!("other combinations drop out: {}", other.rule()));
         }
         match rule.refused_by_driver && test.test.expect_error.is_empty() {
             true => problem.help("to test that the driver refuses this, set `expect_error`"),

@@ -29,7 +29,7 @@ pub struct DropRule {
 
 type IsBroken = fn(&PartialCase, &Case) -> bool;
 
-const fn untestable(
+pub const fn untestable(
     at: PlanAxis,
     keys: &'static [&str],
     text: &'static str,
@@ -65,6 +65,12 @@ const fn not_a_format(
 }
 
 impl DropRule {
+    /// Whether it holds for the kernel of a sequence's step, whose regions and flags the validator checks.
+    pub fn is_for_steps(&self) -> bool {
+        !matches!(self.at, PlanAxis::Region | PlanAxis::ToOrigin | PlanAxis::ToSize)
+            && self.keys != ["mem_flags"]
+    }
+
     const fn with_example(self, example: fn(&Case) -> String) -> Self {
         Self { example: Some(example), ..self }
     }
@@ -143,6 +149,8 @@ pub static RULES: &[DropRule] = &[
     // Sizes and regions.
     untestable(PlanAxis::Size, &["size"], "the size has an axis that the image type lacks",
         |partial, _| matches!(partial.chosen.on(PlanAxis::Size).value, Value::Lengths(_))),
+    untestable(PlanAxis::Size, &["size"], "a sequence cannot have size = \"max\"",
+        |_, case| case.op == Op::Sequence && case.size == Size::Max),
     untestable(PlanAxis::Size, &["size"], "expect_error tries one image, so its size cannot be small, edges or max",
         |partial, case| !partial.sweep.test.expect_error.is_empty() && matches!(case.size, Size::Small | Size::Edges | Size::Max)),
     illegal(PlanAxis::Size, &["size"], "a length of 0 or max+1 is illegal",

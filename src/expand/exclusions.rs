@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::order::AxisOrder;
-use crate::plan::{ChoiceIndex, Chosen, PlanAxis, Test};
+use crate::plan::{ChoiceIndex, Chosen, Condition, PlanAxis, Test};
 
-#[derive(Default)]
 pub struct Exclusions {
     /// For each depth of the walk, the tables that can be decided there, indexed by the values of
     /// one of their axes.
@@ -19,12 +18,16 @@ impl Exclusions {
         let length = |axis| test.axes.get(&axis).map_or(1, Vec::len);
         let mut filed = BTreeMap::<_, Vec<_>>::new();
         for (position, table) in test.exclude.iter().enumerate() {
+            // A generated sequence does without the steps, and is not left out itself.
+            if test.sequence.steps.is_none() && Condition::any_on_steps(table) {
+                continue;
+            }
             if let Some(best) = table.iter().max_by_key(|condition| length(condition.axis)) {
                 let choices = best.choices.iter().map(|choice| (choice, position));
                 filed.entry((order.depth_of(table), best.axis)).or_default().extend(choices);
             }
         }
-        let mut exclusions = Self::default();
+        let mut exclusions = Self { by_depth: std::array::from_fn(|_| Vec::new()) };
         for ((depth, axis), choices) in filed {
             exclusions.by_depth[depth].push((axis, ChoiceIndex::new(choices)));
         }

@@ -9,6 +9,7 @@ mod order;
 mod partial;
 mod planned;
 mod selection;
+mod sequence;
 mod sweep;
 #[cfg(test)]
 pub mod tests;
@@ -19,3 +20,4 @@ pub use cases::Cases;
 pub use counts::check_tests;
 pub use planned::{NO_CASE_REASON, PlannedCase};
 pub use selection::{Selection, Shard};
+pub use sequence::template_cases;

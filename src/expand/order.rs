@@ -1,5 +1,6 @@
 //! The order in which a walk chooses the axes.
 
+use crate::plan::value::Op;
 use crate::plan::{Condition, PlanAxis, Test};
 
 /// The axes that depend on others. Each comes after those that its default or a drop rule reads.
@@ -19,11 +20,15 @@ impl AxisOrder {
     /// The independent axes come last if they are swept, so that a dead end is not met again for
     /// each of their values. Otherwise they come first, and are chosen only once.
     pub fn of(test: &Test) -> Self {
-        let free = PlanAxis::ALL.iter().copied().filter(|axis| !DEPENDENT.contains(axis));
+        let is_free = |axis: &PlanAxis| *axis != PlanAxis::Step && !DEPENDENT.contains(axis);
+        let free = PlanAxis::ALL.iter().copied().filter(is_free);
         let is_swept = |axis: &PlanAxis| test.axes.get(axis).is_some_and(|set| set.len() > 1);
         let (last, first): (Vec<_>, Vec<_>) =
             free.partition(|axis| *axis != PlanAxis::Op && is_swept(axis));
-        Self([&first, DEPENDENT, &last].concat())
+        // A sequence is checked against all the other axes.
+        let steps =
+            Vec::from_iter(test.ops().any(|op| op == Op::Sequence).then_some(PlanAxis::Step));
+        Self([&first, DEPENDENT, &last, &steps].concat())
     }
 
     /// The depth at which all of `conditions` can be decided.

@@ -1,12 +1,13 @@
 //! A case while its axes are being chosen, and the spelling of its ID.
 
 use std::slice;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::fit::PinnedValues;
 use super::sweep::{AxisValues, Sweep};
 use crate::case::{ANY_FORMAT, Case};
 use crate::device::FormatCodes;
+use crate::plan::sequence::SequenceSweep;
 use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{Choice, Chosen, Key, PlanAxis, ToValue, Value, Vars};
 use crate::reference::{Addressing, Format, ImageType};
@@ -23,6 +24,8 @@ pub struct PartialCase<'a> {
     pub target: usize,
     /// The chosen combination of the test's `vars`.
     pub vars: usize,
+    /// The chosen one of its written sequences.
+    pub combination: usize,
     /// Whether the source's format, and the destination's, is listed but cannot be judged.
     pub unjudgeable: [bool; 2],
 }
@@ -30,7 +33,7 @@ pub struct PartialCase<'a> {
 impl<'a> PartialCase<'a> {
     pub fn new(sweep: &'a Sweep) -> Self {
         static NO_PINS: LazyLock<PinnedValues> = LazyLock::new(PinnedValues::default);
-        let chosen = Chosen([&ABSENT; _]);
+        let chosen = Chosen::absent();
         Self {
             sweep,
             chosen,
@@ -38,6 +41,7 @@ impl<'a> PartialCase<'a> {
             pins: &NO_PINS,
             target: 0,
             vars: 0,
+            combination: 0,
             unjudgeable: [false; 2],
         }
     }
@@ -45,6 +49,13 @@ impl<'a> PartialCase<'a> {
     /// The values to try on `axis`.
     pub fn candidates(&self, axis: PlanAxis) -> &'a [Choice] {
         match self.case.applies(axis) {
+            true if axis == PlanAxis::Step => match &self.sweep.sequences {
+                Some(sequences) => &sequences.choices,
+                None => {
+                    let is_chosen = |it: &&Choice| matches!(it.value, Value::Steps(_, using) if using == self.case.using);
+                    self.sweep.drawn.iter().find(is_chosen).map_or(&[], slice::from_ref)
+                }
+            },
             true if axis > PlanAxis::To => self.of_target(&self.sweep.targets[self.target], axis),
             true => self
                 .sweep
@@ -75,6 +86,16 @@ impl<'a> PartialCase<'a> {
         Key::Vars.ops().contains(&self.case.op).then_some(&self.sweep.test.vars)
     }
 
+    /// The test's written sequences, if they apply to the operation.
+    pub fn sequences(&self) -> Option<&'a SequenceSweep> {
+        self.sweep.sequences.as_deref().filter(|_| self.case.op == Op::Sequence)
+    }
+
+    /// Puts the chosen sequence together, which costs more than any axis.
+    pub fn assemble_sequence(&mut self) {
+        self.case.sequence = self.sequences().map(|it| Arc::new(it.sequence(self.combination)));
+    }
+
     /// The value that an ID leaves out.
     fn default(&self, axis: PlanAxis) -> &'a Choice {
         match axis {
@@ -92,7 +113,14 @@ impl<'a> PartialCase<'a> {
             (PlanAxis::Op, &Value::Op(op)) => {
                 self.pins = &self.sweep.pins[&op];
                 (self.case.op, self.case.pinned) = (op, self.pins.values.clone());
+                self.case.sequence = self
+                    .sweep
+                    .sequences
+                    .as_ref()
+                    .filter(|_| op == Op::Sequence)
+                    .map(|_| Arc::default());
             }
+            (PlanAxis::Step, _) => self.combination = position,
             (PlanAxis::Type, _) => self.case.format = self.format(PlanAxis::Order, PlanAxis::Type),
             (PlanAxis::To, value) => {
                 let Case { image, format, .. } = self.case;
@@ -155,10 +183,13 @@ impl<'a> PartialCase<'a> {
     pub fn write_id(&self, id: &mut String) {
         self.write_stem(id);
         for (axis, choice) in self.applying().skip(PlanAxis::Type as usize + 1) {
-            if choice.word != self.default(axis).word {
+            if axis == PlanAxis::Using
+                || axis != PlanAxis::Step && choice.word != self.default(axis).word
+            {
                 id.extend([".", axis.name(), "=", &choice.word]);
             }
         }
+        self.sequences().inspect(|it| it.write_id(self.combination, id));
         if let Some(vars) = self.test_vars() {
             vars.write_id(self.vars, id);
         }

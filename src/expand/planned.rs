@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::drops;
 use super::partial::PartialCase;
+use super::{drops, sequence};
 use crate::case::Case;
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
-use crate::plan::{Expect, Globs, HashIndex, Key, PlanAxis, Rule};
+use crate::plan::value::Op;
+use crate::plan::{Condition, Expect, Globs, HashIndex, Key, PlanAxis, Rule};
 
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
@@ -46,11 +47,22 @@ impl PlannedCase {
     pub(super) fn new(partial: &PartialCase, of_plan: &[usize], index: &RuleIndex) -> Self {
         let (mut case, all) = (complete_case(partial), index.all);
         let matches = |position: &usize| {
+            let (rule, chosen) = (&all[*position], &partial.chosen);
             of_plan.binary_search(position).is_ok()
-                && all[*position].matches(&case.id, &partial.chosen)
+                && !sequence::leaves_steps_out(rule, &case)
+                && (rule.matches(&case.id, chosen) || sequence::loosens_reads(rule, &case, chosen))
         };
         let mut rules = Vec::from_iter(index.candidates(&case.id).filter(matches));
         rules.sort_unstable();
+        if case.op == Op::Sequence {
+            // A rule that names a written sequence is there to see its steps go wrong.
+            let is_named = !case.is_generated() && rules.iter().any(|&it| all[it].cases.is_some());
+            let others = of_plan.iter().filter(|position| !rules.contains(position));
+            let others = others
+                .map(|&it| &all[it])
+                .filter(|it| !is_named || !Condition::any_on_steps(&it.conditions));
+            case.left_out = sequence::left_out(&case, &partial.sweep.test, others);
+        }
         let matching = rules.iter().map(|&position| &all[position]);
 
         matching.clone().for_each(|rule| rule.tolerance.apply(&mut case.limits));

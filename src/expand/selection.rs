@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::plan::{AxisArgument, Globs, Parsed, Problems, ResolvedTest, normalize};
+use crate::plan::{AxisArgument, Globs, Parsed, PlanAxis, Problems, ResolvedTest, normalize};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -24,6 +24,10 @@ pub struct Selection {
 impl Selection {
     /// Refuses two `--set`s of one axis, which could mean both values or the last.
     pub fn check(&self) -> Parsed<()> {
+        if self.set.iter().any(|set| set.condition.axis == PlanAxis::Step) {
+            return Err(Problems::without_site("--set cannot change `step`")
+                .help("--where step=… selects by it"));
+        }
         let mut seen = BTreeSet::new();
         let Some(set) = self.set.iter().find(|set| !seen.insert(set.condition.axis)) else {
             return Ok(());

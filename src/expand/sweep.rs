@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::exclusions::Exclusions;
 use super::fit::PinnedValues;
 use crate::device::{Device, FormatCodes};
+use crate::plan::sequence::{Features, SequenceSweep, StepKind};
 use crate::plan::value::Op;
 use crate::plan::{
     Aliases, AxisArgument, Choice, Constant, PlanAxis, ResolvedTest, Test, ToValue, Value,
@@ -20,6 +21,9 @@ pub struct Sweep {
     pub source: AxisValues,
     /// One for each value of `to`.
     pub targets: Vec<AxisValues>,
+    pub sequences: Option<Arc<SequenceSweep>>,
+    /// For generated sequences: the value on the axis `step` for each value of `using`.
+    pub drawn: Vec<Choice>,
     pub pins: BTreeMap<Op, PinnedValues>,
 }
 
@@ -127,7 +131,16 @@ impl Sweep {
                 &formats,
             )
         });
+        let using = test
+            .axes
+            .get(&PlanAxis::Using)
+            .map_or(&PlanAxis::Using.row().named[..1], Vec::as_slice);
+        let drawn = using.iter().filter_map(|it| {
+            if let Value::Using(using) = it.value { Some(may_draw(using)) } else { None }
+        });
         Self {
+            sequences: resolved.sequences.clone(),
+            drawn: drawn.collect(),
             id: resolved.id.clone(),
             exclusions: Exclusions::new(&test),
             source: AxisValues::new(&test.axes, PlanAxis::Size, images, &formats),
@@ -136,6 +149,14 @@ impl Sweep {
             test,
         }
     }
+}
+
+/// The value on the axis `step` of a generated case: every step that it may draw.
+fn may_draw(using: Features) -> Choice {
+    let may_draw = |kind: &StepKind| {
+        kind.needs_one_of().is_empty() || kind.needs_one_of().iter().any(|&it| using.has(it))
+    };
+    Value::Steps(StepKind::ALL.iter().copied().filter(may_draw).collect(), using).into()
 }
 
 /// What `all` stands for among orders and types.

@@ -9,12 +9,14 @@ use super::drops::{self, DropRule};
 use super::order::AxisOrder;
 use super::partial::PartialCase;
 use super::selection::Selection;
+use super::sequence;
 use super::sweep::Sweep;
 use crate::case::ANY_FORMAT;
 use crate::device::{Device, FormatCodes};
+use crate::ops::sequence::Undefined;
 use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{AxisArgument, Choice, Condition, Constant, Globs, Key, PlanAxis, Value, Vars};
-use crate::reference::{ImageType, Usage};
+use crate::reference::{ImageType, Random, Usage};
 
 /// What the walk found at the end of one branch.
 pub enum WalkStop {
@@ -43,6 +45,10 @@ pub struct Walk<'a> {
     required: [Vec<&'a Condition>; PlanAxis::ALL.len()],
     /// Whether to descend below a dropped value, so as to report each case that it removes.
     pub counts_drops: bool,
+    /// Whether to check each sequence. Without that, a walk is quick and finds too many cases.
+    pub checks_sequences: bool,
+    /// Why the last sequence that dropped out did.
+    pub undefined: Option<Undefined>,
     dropped: Option<(&'static DropRule, usize)>,
     id: String,
 }
@@ -61,7 +67,9 @@ impl<'a> Walk<'a> {
             selection,
             pending_vars: 0..0,
             order,
-            required: Default::default(),
+            required: std::array::from_fn(|_| Vec::new()),
+            checks_sequences: true,
+            undefined: None,
             counts_drops: false,
             dropped: None,
             id: String::new(),
@@ -190,8 +198,35 @@ impl<'a> Walk<'a> {
         match self.dropped {
             _ if !is_selected => WalkStop::Filtered,
             Some((rule, depth)) => WalkStop::Dropped { rule, depth, of_all: false },
+            None if self.partial.case.op == Op::Sequence && self.checks_sequences => {
+                self.partial.assemble_sequence();
+                self.undefined = sequence::check(&self.partial).err();
+                let dropped = WalkStop::Dropped {
+                    rule: &sequence::UNDEFINED,
+                    depth: self.order.0.len(),
+                    of_all: false,
+                };
+                if self.undefined.is_some() { dropped } else { WalkStop::Case }
+            }
             None => WalkStop::Case,
         }
+    }
+
+    /// Chooses a value on each axis at random. Returns the case, unless that drops out.
+    pub fn draw(&mut self, random: &mut Random) -> Option<&PartialCase<'a>> {
+        /// How many values are tried on an axis before the earlier ones are given up.
+        const TRIES: usize = 4;
+        for depth in 0..self.order.0.len() {
+            let (axis, candidates) =
+                (self.order.0[depth], self.partial.candidates(self.order.0[depth]));
+            (0..TRIES.min(candidates.len())).find(|_| {
+                let position = random.within(0..=candidates.len() - 1);
+                self.partial.choose(axis, &candidates[position], position);
+                self.check_choice(depth).is_none()
+            })?;
+        }
+        let combination = random.within(0..=self.partial.test_vars().map_or(1, Vars::count) - 1);
+        matches!(self.choose_vars(combination), WalkStop::Case).then_some(&self.partial)
     }
 
     /// Whether an earlier value of `to` has given the destination that `axis` completes.

@@ -48,7 +48,8 @@ impl<'a> Finding<'a> {
     pub fn description(&self) -> &'a str {
         let instance = self.symptom.instance(self.example);
         let is_informative = |words: &&str| {
-            self.symptom.cause.parse::<Cause>().is_ok() && !words.starts_with("got ")
+            let cause = self.symptom.cause.parse::<Cause>();
+            cause.is_ok_and(|it| !it.is_of_sequences()) && !words.starts_with("got ")
         };
         let words = instance.filter(is_informative).unwrap_or(self.symptom.meaning(self.example));
         words.trim_end_matches('.')

@@ -37,9 +37,9 @@ pub struct Scope {
     pub missed: usize,
 }
 
-/// On this axis a condition matches by subset: naming some flags admits every value that includes
-/// them.
-pub(super) const FLAGS: &str = "mem_flags";
+/// On these axes a condition matches by subset: naming some flags or steps admits every value that
+/// includes them.
+pub(super) const SETS: [&str; 2] = ["mem_flags", "step"];
 
 /// Whether `value` has each of the `named` flags.
 pub(super) fn includes(value: &str, named: &str) -> bool {
@@ -50,7 +50,7 @@ impl ScopeCondition {
     /// The values to print: all but those that another implies.
     pub fn named(&self) -> Vec<String> {
         let is_implied = |value: &String| {
-            self.axis == FLAGS
+            SETS.contains(&&*self.axis)
                 && self.values.iter().any(|other| other != value && includes(value, other))
         };
         self.values.iter().filter(|value| !is_implied(value)).cloned().collect()

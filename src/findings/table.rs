@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::{Clause, FLAGS, ScopeCondition, TEST, includes};
+use super::scope::{Clause, SETS, ScopeCondition, TEST, includes};
 use crate::journal::{CaseRecord, test_of};
 use crate::plan::PlanAxis;
 
@@ -81,7 +81,7 @@ impl Column<'_> {
     /// The codes that a condition admits if it names `code`.
     pub fn admitted_by(&self, code: usize) -> impl Iterator<Item = usize> {
         let candidates =
-            if self.axis == FLAGS { ABSENT + 1..self.values.len() } else { code..code + 1 };
+            if SETS.contains(&self.axis) { ABSENT + 1..self.values.len() } else { code..code + 1 };
         candidates
             .filter(move |&other| other == code || includes(self.values[other], self.values[code]))
     }

@@ -15,13 +15,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub use append::WriteError;
-pub use files::{DRIVER_LOG, JournalError};
+pub use files::{DRIVER_LOG, JournalError, RESULTS};
 pub use record::*;
 pub use write::{OpenError, ResumeState, Writer};
 
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
-use files::RESULTS;
 
 /// About how many of the cases that went as expected keep their axes in [`Journal::read_sampled`].
 const SAMPLED_CASES: u64 = 50_000;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::outcome::Observation;
+use crate::outcome::{Observation, SequenceCoverage};
 use crate::verdict::Verdict;
 
 /// The version of the format that is written, and the newest that is read.
@@ -66,6 +66,9 @@ pub struct RunRecord {
     /// The selection arguments that match nothing, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unmatched_selection: Vec<String>,
+    /// A hunt has a record only for each finding and each known fault, and `cases` is 0.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_hunt: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +128,37 @@ pub struct CaseRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EndRecord {
     pub seconds: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hunt: Option<HuntTotals>,
+}
+
+/// What a hunt ran. The counts are of cases.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HuntTotals {
+    /// How many seeds it began, from the run's own on.
+    pub seeds: u64,
+    pub passed: u64,
+    pub failed: u64,
+    pub known: u64,
+    pub skipped: u64,
+    pub samples: u64,
+    pub coverage: SequenceCoverage,
+    /// The folder of each finding, with the failures that were like it.
+    pub findings: BTreeMap<String, u64>,
+}
+
+impl HuntTotals {
+    pub fn add(&mut self, other: &Self) {
+        self.seeds += other.seeds;
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.known += other.known;
+        self.skipped += other.skipped;
+        self.samples += other.samples;
+        self.coverage.add(&other.coverage);
+        self.findings.extend(other.findings.clone());
+    }
 }
 
 /// The `PLAN.TEST` that a case ID starts with.

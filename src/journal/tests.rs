@@ -30,6 +30,7 @@ fn header(cases: u64) -> RunRecord {
         fingerprint: String::new(),
         unmatched_selection: Vec::new(),
         unused_overrides: Vec::new(),
+        is_hunt: false,
     }
 }
 
@@ -54,7 +55,7 @@ fn whole() -> String {
         Record::Run(header(2)),
         Record::Case(case("a", Outcome::Pass)),
         Record::Case(case("b", Outcome::Fail)),
-        Record::End(EndRecord { seconds: 1.5 }),
+        Record::End(EndRecord { seconds: 1.5, hunt: None }),
     ];
     records.iter().map(|record| serde_json::to_string(record).unwrap() + "\n").collect()
 }
@@ -80,7 +81,7 @@ fn a_journal_cut_at_any_byte_resumes_to_the_whole() {
                 writer.write_case(case).unwrap();
             }
         }
-        writer.end(EndRecord { seconds: 1.5 }).unwrap();
+        writer.end(EndRecord { seconds: 1.5, hunt: None }).unwrap();
         assert_eq!(fs::read_to_string(folder.path().join(RESULTS)).unwrap(), whole, "{length}");
     }
 }

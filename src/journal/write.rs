@@ -166,6 +166,7 @@ fn differences(earlier: &RunRecord, now: &RunRecord) -> String {
             ("--seed", run.seed.escape_debug().to_string()),
             ("--shard", run.shard.map_or("not given".to_owned(), |[k, n]| format!("{k}/{n}"))),
             ("--max-memory", format!("{} bytes", run.max_memory)),
+            ("hunting", flag(run.is_hunt)),
             ("--strict", flag(run.strict)),
             ("--pedantic", flag(run.pedantic)),
         ]

@@ -51,8 +51,8 @@ pub struct Answer {
     /// How far after it the driver has said what its size is, and what that must be.
     pub size: Option<(usize, u64)>,
     pub accepted: RangeInclusive<u64>,
-    /// Whether 0 is accepted too.
-    pub or_zero: bool,
+    /// One more value that is accepted.
+    pub or: Option<u64>,
     pub disputed: Option<(Note, RangeInclusive<u64>)>,
     /// The cause of any wrong value.
     pub cause: Cause,
@@ -76,7 +76,7 @@ impl Answer {
             bytes: 8,
             size: None,
             accepted,
-            or_zero: false,
+            or: None,
             disputed: None,
             cause,
             rule,
@@ -196,7 +196,7 @@ impl Check for AnswerCheck<'_> {
         let (answer, got) = (&self.answers[index], self.got(index));
         match &answer.disputed {
             _ if answer.accepted.contains(&got) || model.has(answer.cause) => Judgement::Accepted,
-            _ if answer.or_zero && got == 0 => Judgement::Accepted,
+            _ if answer.or == Some(got) => Judgement::Accepted,
             Some((note, range)) if range.contains(&got) => Judgement::Noted(*note),
             _ => Judgement::Rejected,
         }
@@ -240,8 +240,8 @@ impl Check for AnswerCheck<'_> {
         let (answer, block) = (&self.answers[index], self.block);
         let ranges =
             [&answer.accepted].into_iter().chain(answer.disputed.as_ref().map(|(_, range)| range));
-        let ranges = ranges.chain(answer.or_zero.then_some(&(0..=0)));
-        let ranges = ranges.map(|range| [*range.start(), *range.end()]).collect();
+        let ranges = ranges.map(|range| [*range.start(), *range.end()]);
+        let ranges = ranges.chain(answer.or.map(|value| [value; 2])).collect();
         let size = self.wrong_size(index).map(|(offset, size)| (offset, vec![[size; 2]]));
         let (offset, ranges) = size.unwrap_or((answer.offset, ranges));
         let holds = || Expectation::Holds {

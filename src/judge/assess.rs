@@ -5,22 +5,25 @@
 //! that nothing explains are measured, so that a rule can bound them.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::check::{Check, Mismatch, Rule};
 use super::diagnosis::{Diagnosis, MOST_AT_ONCE};
 use super::failure::{Example, FailureBuilder, Priority};
+use super::history::Trace;
 use super::progress::{CaseProgress, SkipScope};
+use super::timeline::{RunningSequence, object_of};
 use super::{build_log, witness};
 use crate::case::Case;
 use crate::command::DriverError;
-use crate::device::Device;
+use crate::device::{Device, ErrorCode};
 use crate::kernel::Source;
 use crate::ops::Setting;
 use crate::outcome::{
     BUILD_FAILED, Evidence, Expectation, Extent, Failure, MOST_COUNTED, Observation, Outcome,
-    Probe, RuleClass, WRONG_TEXEL, Witness, is_unnamed,
+    Probe, RuleClass, SequenceCoverage, WRONG_TEXEL, Witness, is_unnamed,
 };
-use crate::program::{Action, FEWEST_TO_DIAGNOSE, Step};
+use crate::program::{Action, FEWEST_TO_DIAGNOSE, Outline, Step};
 use crate::reference::{Cause, Causes, Judgement, Model, Note};
 
 /// A case ends after this many unexplained samples, unless a rule bounds them.
@@ -33,6 +36,9 @@ const MOST_DIAGNOSED: usize = 8;
 const DEEP_SEARCHES: usize = 16;
 
 const LEGAL_CALL: Rule = Rule::must("A legal call succeeds");
+const ORDERED: Rule = Rule::must(
+    "A command sees what the commands before it wrote, through any alias, and nothing later [API: Host-Side and Device-Side Commands] [API: Memory Model]",
+);
 const REFUSED: Rule =
     Rule::must("An illegal call returns the error that the plan's `expect_error` gives");
 const CREATED: Rule = Rule::must(
@@ -59,6 +65,10 @@ pub struct Judge<'a> {
     notes: BTreeMap<String, u64>,
     failure: FailureBuilder<'a>,
     log: Option<String>,
+    sequence: Option<RunningSequence>,
+    coverage: Option<Box<SequenceCoverage>>,
+    /// Whether the running sequence counts as failed already.
+    has_sequence_failed: bool,
 }
 
 /// What the exact path makes of a check's samples.
@@ -114,11 +124,14 @@ impl<'a> Judge<'a> {
             notes: BTreeMap::new(),
             failure: FailureBuilder::new(&case.known_causes),
             log: None,
+            sequence: None,
+            coverage: None,
+            has_sequence_failed: false,
         }
     }
 
     /// The model of a conforming device.
-    fn conforming(&self) -> Model {
+    pub fn conforming(&self) -> Model {
         self.model.with_causes(Causes::default())
     }
 
@@ -135,8 +148,28 @@ impl<'a> Judge<'a> {
     }
 
     /// Comes before each step, even one that a failure keeps from running.
-    pub fn begin_step(&mut self, step: &Step) {
+    pub fn begin_step(&mut self, step: &Rc<Step>) {
         match &step.action {
+            Action::BeginSequence(outline) => {
+                self.progress.begin_sequence(step.id);
+                self.witness = Witness { sequence: outline.number, ..Witness::default() };
+                let (outline, step) = (Rc::clone(outline), Rc::clone(step));
+                if self.progress.is_running() {
+                    self.coverage.get_or_insert_default().add(&outline.coverage);
+                }
+                self.sequence = Some(RunningSequence { outline, step, trace: Trace::default() });
+                self.has_sequence_failed = false;
+            }
+            action
+                if let Some(sequence) =
+                    self.sequence.as_mut().filter(|_| self.progress.is_running()) =>
+            {
+                match action {
+                    Action::CheckRefused(_) => {}
+                    Action::Check(of, _) => sequence.step = Rc::clone(of),
+                    _ => sequence.step = Rc::clone(step),
+                }
+            }
             &Action::Begin(shape, levels) => {
                 self.progress.begin_image(step.id);
                 self.size = shape.to_string();
@@ -144,13 +177,81 @@ impl<'a> Judge<'a> {
             }
             _ if self.progress.is_running() => witness::update(&mut self.witness, step),
             Action::Check(of, _) if step.is_attempt || matches!(of.action, Action::Release(_)) => {}
-            Action::Check(..) | Action::CheckRefused => self.progress.checks_not_run += 1,
+            Action::Check(..) | Action::CheckRefused(_) => self.progress.checks_not_run += 1,
             _ => {}
         }
     }
 
+    pub fn outline(&self) -> Option<&Outline> {
+        self.sequence.as_ref().map(|sequence| &*sequence.outline)
+    }
+
+    /// Each read of a sequence has a built-in of its own.
+    pub const fn read_as_halves(&mut self, is_half: bool) {
+        self.model.half_reads = is_half;
+    }
+
+    /// The first sample that the causes so far do not explain. Without one, the check is judged.
+    pub fn first_rejected(&mut self, check: &dyn Check) -> Option<usize> {
+        let unverified = check.unverified(&self.model);
+        let first = unverified
+            .iter()
+            .copied()
+            .find(|&it| check.judge(it, &self.model) == Judgement::Rejected);
+        match first {
+            None if unverified.is_empty() && self.model.causes == Causes::default() => {
+                self.progress.samples += check.counted() as u64;
+            }
+            None => self.assess(check),
+            Some(_) => {}
+        }
+        first
+    }
+
+    /// Judges a check of a sequence whose first wrong `sample` has this `trace`. Unless the reference
+    /// explains the samples, that ends the sequence, since later steps would meet the same texels.
+    pub fn assess_traced(&mut self, check: &dyn Check, sample: usize, trace: Trace) {
+        let Some(sequence) = &mut self.sequence else { return };
+        let cause = trace.source.as_ref().map(|&(cause, ..)| cause);
+        sequence.trace = trace;
+        let mismatch = check.describe(sample, &self.conforming());
+        let words = self
+            .sequence
+            .as_ref()
+            .map(|it| it.explanation(&mismatch.coordinate))
+            .unwrap_or_default();
+        let unexplained = self.failure.unexplained;
+        if let Some(cause) = cause {
+            self.progress.samples += check.counted() as u64;
+            let most = self.room(Extent::EMPTY, MOST_COUNTED);
+            self.failure
+                .explained
+                .add(Scan::of(check, &self.model, check.unverified(&self.model), most).extent);
+            let example = self.example(Mismatch { rule: ORDERED, ..mismatch });
+            self.failure.add(cause.name(), words);
+            self.failure.offer(cause.name(), example, Priority::Unexplained);
+        } else {
+            let is_first = !self.failure.has_unexplained();
+            self.assess(check);
+            self.failure.reword_unexplained(is_first.then_some(words));
+        }
+        if cause.is_some() || self.failure.unexplained != unexplained {
+            self.progress.skip(SkipScope::Image);
+        }
+        self.count_failed_sequence();
+        self.sequence.iter_mut().for_each(|sequence| sequence.trace = Trace::default());
+    }
+
+    fn count_failed_sequence(&mut self) {
+        let is_first = !std::mem::replace(&mut self.has_sequence_failed, true);
+        self.coverage.iter_mut().for_each(|coverage| coverage.failed += u64::from(is_first));
+    }
+
     /// Judges every sample.
     pub fn assess(&mut self, check: &dyn Check) {
+        if let Some(object) = self.sequence.as_ref().and_then(|it| object_of(&it.step)) {
+            self.witness.size = object.shape.size;
+        }
         self.progress.samples += check.counted() as u64;
         let texels = self.witness.size.into_iter().fold(1, usize::saturating_mul);
         // In a tiny image, some cause fits almost any fault.
@@ -172,9 +273,10 @@ impl<'a> Judge<'a> {
                 _ => break scan,
             }
         };
-        for (cause, question) in check.wrong_answers().into_iter().filter(|it| self.model.has(it.0))
-        {
+        let model = self.model;
+        for (cause, question) in check.wrong_answers().into_iter().filter(|it| model.has(it.0)) {
             self.failure.add_subject(cause.name(), question);
+            self.count_failed_sequence();
         }
         self.failure.unexplained.add(scan.extent);
         if scan.extent.is_partial {
@@ -288,8 +390,10 @@ impl<'a> Judge<'a> {
     fn example(&self, mismatch: Mismatch) -> Example {
         let Mismatch { coordinate, got, accepted, rule, level, at, color, picture, expectation } =
             mismatch;
+        let object = self.sequence.as_ref().and_then(|it| object_of(&it.step));
         let failure = Failure {
-            size: self.size.clone(),
+            size: object.map_or(self.size.clone(), |object| object.shape.to_string()),
+            timeline: self.sequence.as_ref().map(RunningSequence::timeline).unwrap_or_default(),
             level,
             coordinate,
             got,
@@ -322,6 +426,7 @@ impl<'a> Judge<'a> {
         };
         self.failure.add(&cause, format!("{call} returned {got}, not {}", accepted.join(" or ")));
         self.failure.add_subject(&cause, call);
+        self.count_failed_sequence();
         let (coordinate, level) = (call.into(), self.witness.level);
         let (at, color, picture) = (Vec::new(), None, None);
         let mismatch =
@@ -339,17 +444,19 @@ impl<'a> Judge<'a> {
     }
 
     /// Judges the error that some attempts met, if they met one.
-    pub fn check_refused(&mut self, refusal: Option<DriverError>) {
-        let expected = Expectation::Fails(self.case.expect_error.clone());
+    pub fn check_refused(&mut self, errors: &[ErrorCode], refusal: Option<DriverError>) {
+        let expected = Expectation::Fails(errors.to_vec());
         match refusal {
-            Some(error) if self.case.expect_error.contains(&error.code) => {
-                self.progress.samples += 1
-            }
+            Some(error) if errors.contains(&error.code) => self.progress.samples += 1,
             Some(DriverError { call, code, .. }) => {
                 self.wrong_status(call, code.to_string(), code.to_string(), REFUSED, expected);
             }
             None => {
-                let (call, cause) = (format!("the {}", self.case.op), Cause::NoError.name().into());
+                let step =
+                    self.sequence.as_ref().and_then(|it| it.outline.written_step(it.step.origin?));
+                let call =
+                    format!("the {}", step.map_or(self.case.op.name(), |step| step.kind.name()));
+                let cause = Cause::NoError.name().into();
                 self.wrong_status(&call, cause, "success".into(), REFUSED, expected);
                 // A driver that went ahead may have overrun its memory, and is asked nothing more.
                 self.progress.skip(SkipScope::Case);
@@ -378,6 +485,18 @@ impl<'a> Judge<'a> {
             }
         };
         let (notes, bare) = (self.notes, Observation::bare(outcome, ""));
-        (Observation { samples, reason, notes, checks_not_run, failure, log, ..bare }, evidence)
+        (
+            Observation {
+                samples,
+                reason,
+                notes,
+                checks_not_run,
+                coverage: self.coverage,
+                failure,
+                log,
+                ..bare
+            },
+            evidence,
+        )
     }
 }

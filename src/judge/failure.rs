@@ -87,6 +87,12 @@ impl<'a> FailureBuilder<'a> {
         }
     }
 
+    /// Replaces the words for the samples that have no named cause, if there are any.
+    pub fn reword_unexplained(&mut self, words: Option<String>) {
+        let unnamed = self.explanations.iter_mut().find(|(cause, _)| is_unnamed(cause));
+        unnamed.into_iter().zip(words).for_each(|((_, own), words)| *own = words);
+    }
+
     /// Withdraws the latest cause that `is_to_blame`, or else the latest, and returns it. The samples
     /// that have been explained so far may have needed it, and so count as unexplained.
     pub fn retract(&mut self, is_to_blame: impl Fn(Cause) -> bool) -> Cause {

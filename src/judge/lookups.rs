@@ -57,6 +57,10 @@ impl<'a, 'image> ReadCheck<'a, 'image> {
         Self { read, images, fast, lookups, expected, block, results }
     }
 
+    pub const fn has_expected(&self) -> bool {
+        !self.expected.is_empty()
+    }
+
     fn reader(&self, index: usize, model: &Model) -> Reader<'image> {
         let reader =
             Reader::new(&self.images[index % self.images.len()], self.read.sampler, *model);
@@ -116,6 +120,32 @@ impl<'a, 'image> ReadCheck<'a, 'image> {
     }
 }
 
+impl ReadCheck<'_, '_> {
+    pub fn preferred(&self, index: usize, model: &Model) -> Color {
+        self.accepted(index, model).preferred()
+    }
+
+    /// The one texel that a lookup must return, unless it blends, leaves the image or lies near an edge.
+    pub fn texel(&self, index: usize) -> Option<[usize; 3]> {
+        let (sampler, shape) = (self.read.sampler, self.images[0].shape(self.read.level));
+        let is_one_level = self.images[0].levels() == 1
+            || self.read.lod == self.read.level as f32 && !self.read.has_gradients;
+        let mut texel = [0; 3];
+        for (axis, part) in self.at(index).into_iter().enumerate() {
+            let position = match self.read.coords {
+                _ if axis >= shape.image.filtered_axes() => part + 0.5,
+                Coords::Int => part + 0.5,
+                Coords::Float => part,
+                Coords::Normalized => part * shape.size[axis] as f64,
+            };
+            let is_inside = (0.0..shape.size[axis] as f64).contains(&position);
+            texel[axis] = (is_inside && (0.1..0.9).contains(&position.fract()))
+                .then_some(position as usize)?;
+        }
+        (sampler.filter == Filter::Nearest && is_one_level).then_some(texel)
+    }
+}
+
 impl Check for ReadCheck<'_, '_> {
     fn samples(&self) -> usize {
         self.results.len()
@@ -134,7 +164,7 @@ impl Check for ReadCheck<'_, '_> {
     }
 
     fn unverified(&self, model: &Model) -> Vec<usize> {
-        if !self.expected.is_empty() {
+        if self.has_expected() {
             return (0..self.samples()).collect();
         }
         let (count, mut fast) = (self.images.len(), self.fast.borrow_mut());
@@ -230,7 +260,7 @@ impl Check for ReadCheck<'_, '_> {
                 .map(|one| tuple(one.components.map(|allowed| allowed.show(class))))
                 .collect(),
             rule: match self.read.sampler {
-                _ if !self.expected.is_empty() => EXPECTED,
+                _ if self.has_expected() => EXPECTED,
                 Sampler { filter: Filter::Linear, .. }
                 | Sampler { mip_filter: Filter::Linear, .. } => LINEAR,
                 Sampler { normalized: true, .. } => NEAREST,
@@ -289,8 +319,7 @@ impl Check for ReadCheck<'_, '_> {
     fn misplaced(&self, index: usize, model: &Model) -> Option<String> {
         let image = &self.images[index % self.images.len()];
         let shape = image.shape(0);
-        if !is_significant(8 * image.codec().bytes(1), shape.texels()) || !self.expected.is_empty()
-        {
+        if !is_significant(8 * image.codec().bytes(1), shape.texels()) || self.has_expected() {
             return None;
         }
         let mut places = image.find(self.results[index], model);

@@ -6,12 +6,15 @@ mod build_log;
 mod check;
 mod diagnosis;
 mod failure;
+mod history;
 mod lookups;
 mod mistakes;
 mod progress;
 mod queries;
 mod results;
+mod sequence;
 mod texels;
+mod timeline;
 mod witness;
 
 pub use answers::TIMESTAMPS;

@@ -32,6 +32,12 @@ impl CaseProgress {
         self.skipped = self.skipped.max(Some(scope));
     }
 
+    /// A sequence starts with nothing that an earlier one made.
+    pub fn begin_sequence(&mut self, step: StepId) {
+        self.skip(SkipScope::Image);
+        self.begin_image(step);
+    }
+
     pub fn begin_image(&mut self, step: StepId) {
         if self.skipped.take_if(|scope| *scope == SkipScope::Image).is_some() {
             (self.resumed_at, self.commands) = (step, 0);

@@ -5,12 +5,17 @@ use super::check::Rule;
 use crate::command::constants::*;
 use crate::device::{Device, FormatCodes};
 use crate::kernel::KernelQuery;
-use crate::plan::value::Pitch;
+use crate::plan::value::{MemFlag, MemFlags, Pitch};
 use crate::program::{MemoryObject, Place, Query, has_slices};
 use crate::reference::{Axis, Cause, Edition, ImageType, Note, Usage};
 
 const HOST: Rule =
     Rule::must("A query gives what the image was created with [API: Image Object Queries]");
+const OBJECT: Rule =
+    Rule::must("A query gives what the object was created with [API: Memory Object Queries]");
+const STATUS: Rule = Rule::must(
+    "An event is complete once the host has waited for it, and not before what it waits for [API: Event Objects]",
+);
 const KERNEL: Rule = Rule::must(
     "A kernel's query gives what the image was created with [C: Built-in Image Query Functions]",
 );
@@ -35,8 +40,13 @@ pub enum Question {
     Image(Constant),
     MemObject(Constant),
     Device(Constant),
+    Event(Constant),
     /// 1 if `CL_IMAGE_BUFFER` is the image's buffer, or null if it has none; otherwise 0.
     IsOverParent,
+    /// The same for `CL_MEM_ASSOCIATED_MEMOBJECT`.
+    IsAssociated,
+    /// 1 if `CL_MEM_HOST_PTR` is the object's place in the host's memory, or null if it uses none.
+    IsHostMemory,
     /// 1 if `clGetSupportedImageFormats` lists the format; otherwise 0.
     IsListed(ImageType, Usage, FormatCodes),
 }
@@ -44,6 +54,19 @@ pub enum Question {
 pub fn questions(query: &Query, device: &Device) -> Vec<(Question, Answer)> {
     match *query {
         Query::Image(ref image) => about_image(image),
+        Query::Object { ref object, has_parent, mappings } => {
+            about_object(object, has_parent, mappings)
+        }
+        Query::Event { is_complete, .. } => {
+            // From complete to queued.
+            let accepted =
+                is_complete.map_or(0..=3, |is_complete| if is_complete { 0..=0 } else { 1..=3 });
+            let name = CL_EVENT_COMMAND_EXECUTION_STATUS;
+            vec![(
+                Question::Event(name),
+                Answer::within(name.name, accepted, Cause::EventStatus, STATUS),
+            )]
+        }
         Query::Limits(image) => about_limits(device, image),
         Query::Format(image, usage, format) => {
             let what = format!("whether it is listed for {usage}");
@@ -106,6 +129,58 @@ fn about_image(image: &MemoryObject) -> Vec<(Question, Answer)> {
     questions
 }
 
+fn about_object(
+    object: &MemoryObject,
+    has_parent: bool,
+    mappings: Option<usize>,
+) -> Vec<(Question, Answer)> {
+    let answer = |what: &str, value| Answer::exactly(what, value, Cause::ObjectQuery, OBJECT);
+    let info =
+        |name: Constant, value: usize| (Question::MemObject(name), answer(name.name, value as u64));
+    let (is_buffer, parent) = (object.format.is_none(), object.parent());
+    let mut questions = if is_buffer {
+        vec![
+            info(CL_MEM_TYPE, CL_MEM_OBJECT_BUFFER.value as usize),
+            info(CL_MEM_SIZE, object.shape.size[0]),
+        ]
+    } else {
+        about_image(object)
+    };
+    // The specification does not say what `CL_IMAGE_BUFFER` and the pitches of a view are.
+    let is_view = parent.is_some_and(|parent| parent.format.is_some());
+    questions.retain(|(question, answer)| match question {
+        Question::IsOverParent => !is_view && has_parent == parent.is_some(),
+        _ => !is_view || answer.cause != Cause::PitchQuery,
+    });
+    if has_parent == parent.is_some() {
+        questions.push((
+            Question::IsAssociated,
+            answer("whether CL_MEM_ASSOCIATED_MEMOBJECT is the object's", 1),
+        ));
+    }
+    questions.extend(mappings.map(|count| info(CL_MEM_MAP_COUNT, count)));
+    // Nor what an image inherits from the object that it is over.
+    if is_buffer || parent.is_none() {
+        use MemFlag::*;
+        let inherited = |flags: &[MemFlag]| {
+            let flags = flags.iter().copied().filter(|&flag| object.inherits(&[flag]));
+            flags.fold(object.flags, MemFlags::with).0
+        };
+        let has_own =
+            [HostNoAccess, HostReadOnly, HostWriteOnly].into_iter().any(|it| object.flags.has(it));
+        let access =
+            if has_own { 0 } else { inherited(&[HostNoAccess, HostReadOnly, HostWriteOnly]) };
+        let all = access | inherited(&[AllocHostPtr, CopyHostPtr, UseHostPtr]);
+        let flags = Answer { or: Some(access | object.flags.0), ..answer(CL_MEM_FLAGS.name, all) };
+        questions.extend([
+            (Question::MemObject(CL_MEM_FLAGS), flags),
+            info(CL_MEM_OFFSET, object.allocation_offset()),
+            (Question::IsHostMemory, answer("whether CL_MEM_HOST_PTR is the object's", 1)),
+        ]);
+    }
+    questions
+}
+
 fn format_codes(image: &MemoryObject) -> [u64; 2] {
     let (FormatCodes(order, ty), _) = image.format.expect("only images are queried");
     [order.into(), ty.into()]
@@ -164,7 +239,7 @@ pub fn map_answers(place: &Place, device: &Device) -> [Answer; 3] {
     let at_least = |bytes: usize| bytes as u64..=device.limits.memory;
     let mut row = answer("the mapped row pitch", at_least(rows.length));
     // An image with one axis has no next row for a pitch to lead to.
-    row.or_zero = image.filtered_axes() == 1;
+    row.or = (image.filtered_axes() == 1).then_some(0);
     let mut slice = answer("the mapped slice pitch", 0..=0);
     if has_slices(image) {
         slice.accepted = at_least(rows.length * rows.counts[0]);
@@ -173,6 +248,14 @@ pub fn map_answers(place: &Place, device: &Device) -> [Answer; 3] {
     }
     let mut offset = answer("the mapping's offset in the host's memory", 0..=0);
     offset.unanswered = None;
+    if place.format.is_none() {
+        let start = if place.uses_host_memory() { place.offset_of(0) as u64 } else { 0 };
+        return [
+            answer("the mapped row pitch", 0..=0),
+            slice,
+            Answer { accepted: start..=start, ..offset },
+        ];
+    }
     if !place.uses_host_memory() {
         return [row, slice, offset];
     }
@@ -181,7 +264,7 @@ pub fn map_answers(place: &Place, device: &Device) -> [Answer; 3] {
     let exactly = |bytes: usize| bytes as u64..=bytes as u64;
     offset.accepted =
         exactly(place.allocation_offset() + place.codec.bytes(x) + y * row_pitch + z * slice_pitch);
-    if image.is_buffer() {
+    if place.parent.is_some() {
         // The promise is for images that are themselves created with the host's pointer.
         offset.disputed = Some((Note::MapOutsideHostMemory, 0..=u64::MAX));
     } else {

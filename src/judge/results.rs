@@ -9,11 +9,12 @@ use super::lookups::{FastReads, ReadCheck};
 use super::mistakes::{FinishedDownload, Hypotheses, disputed_layout};
 use super::progress::SkipScope;
 use super::queries::{ANSWER_BYTES, kernel_answer, map_answers, questions};
+use super::sequence;
 use super::texels::TexelCheck;
 use crate::plan::value::{Coords, Pitch};
 use crate::program::{
-    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Read, Rows, Snapshot, Step,
-    Transfer,
+    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Read, Rows, SeenChoices,
+    Snapshot, Step, Transfer,
 };
 use crate::reference::{Cause, Image, Note, Sampler};
 
@@ -43,6 +44,7 @@ pub struct ResultChecks {
     /// The fast paths of the last read, for further launches like it, and what they depend on.
     reads: Option<(ReadKey, ReadCache)>,
     map_without_row_pitch: Option<Place>,
+    seen: SeenChoices,
 }
 
 /// The images' contents and IDs, the sampler, the level of detail's bits, and the coordinates' type.
@@ -77,6 +79,27 @@ impl ResultChecks {
             AnswerCheck::packed(found.block, found.bytes, bytes, answers)
         };
         match &of.action {
+            Action::Download(transfer) if of.is_in_sequence() => {
+                sequence::check_download(
+                    judge,
+                    (of, transfer),
+                    (found.block, found.bytes),
+                    memory,
+                    &mut self.seen,
+                );
+                if judge.progress.is_running() {
+                    check_gaps(judge, transfer.layout, &[], found);
+                }
+            }
+            Action::Launch(launch) if of.is_in_sequence() => {
+                sequence::check_reads(
+                    judge,
+                    (of, launch),
+                    (found.block, found.bytes),
+                    memory,
+                    &mut self.seen,
+                );
+            }
             Action::Download(transfer) => {
                 return check_texels(judge, (of, transfer), counted, found, memory);
             }
@@ -133,7 +156,7 @@ impl ResultChecks {
         let reach = |axis: usize| pitches[axis].saturating_mul(counts[axis] as u64 - 1);
         let end = reach(0).saturating_add(reach(1)).saturating_add(length as u64);
         let leaves_host_memory = place.uses_host_memory() && (1..end).contains(&room);
-        if leaves_host_memory && place.shape.image.is_buffer() {
+        if leaves_host_memory && place.format.is_some() && place.parent.is_some() {
             // Such an image may have any place and pitch, but not ones that lead out of its memory.
             answers[0].accepted = length as u64..=place.layout.rows.pitches[0] as u64;
             answers[2].disputed = None;

@@ -16,7 +16,9 @@ pub fn update(witness: &mut Witness, step: &Step) {
         }
         Action::Upload(transfer, _) | Action::Download(transfer) => match transfer.route {
             Route::Mapping(_) => {}
-            Route::Buffer | Route::Staging => work_on(&transfer.place),
+            Route::Buffer | Route::Rectangle | Route::Kernel(_) | Route::Staging => {
+                work_on(&transfer.place)
+            }
             Route::Image => {
                 work_on(&transfer.place);
                 witness.pitch = Some(transfer.layout.extra);
@@ -26,7 +28,7 @@ pub fn update(witness: &mut Witness, step: &Step) {
             (witness.lod, witness.lod_clamp) = (Some(read.lod), Some(read.sampler.lod_clamp));
         }
         Action::Launch(Launch { kernel: Kernel::Convert(convert), images, .. }) => {
-            witness.to = Some((images[1].shape.size, convert.origin));
+            witness.to = Some((images[1].shape.size, convert.shift.map(isize::cast_unsigned)));
         }
         _ => {}
     }

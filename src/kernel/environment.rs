@@ -21,9 +21,14 @@ pub const MOST_BYTES: usize = 1 << 20;
 
 /// The bundled kernel for `variables`.
 pub fn render_bundled(variables: &Variables) -> Parsed<String> {
+    render_named(variables.op.name(), variables)
+}
+
+/// The kernel that the bundled template `NAME.cl.j2` gives.
+pub fn render_named(name: &str, variables: &Variables) -> Parsed<String> {
     static BUNDLED: LazyLock<Environment> =
         LazyLock::new(|| environment(|name| Ok(bundled_text(name))));
-    let text = render(&BUNDLED, &format!("{}.cl.j2", variables.op), variables, MOST_BYTES);
+    let text = render(&BUNDLED, &format!("{name}.cl.j2"), variables, MOST_BYTES);
     text.map_err(|error| describe(&error, None))
 }
 

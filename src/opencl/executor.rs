@@ -1,18 +1,19 @@
 //! Carries out one thread's commands on the driver.
 
 use std::collections::HashMap;
-use std::ptr;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{ptr, thread};
 
 use cl3::{kernel::release_kernel, program::release_program};
 use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
 
 use super::error::{Called, Unusable, named};
 use super::invoke::Variables;
-use super::session::{Owned, Session, make_room};
-use crate::command::constants::{map_flags, mem_flags};
+use super::session::{Owned, Session, SourceCache};
+use crate::command::constants::{CL_COMPLETE, map_flags, mem_flags};
 use crate::command::{Argument, Build, Call, Command, CommandError, Executor};
 use crate::command::{Block, Handle, HandleKind, cl};
-use crate::kernel::Source;
 use crate::plan::value::{MemFlag, MemFlags};
 use crate::program::{MapMode, Rows};
 
@@ -26,13 +27,18 @@ pub struct DriverExecutor<'a> {
     kept: Vec<(String, HandleKind, u64)>,
     /// That call, for each such handle of this case.
     reusable: HashMap<Handle, String>,
-    kernels: HashMap<Source, Owned>,
+    /// Each with its program.
+    kernels: SourceCache<(Arc<Owned>, Owned)>,
 }
 
 impl<'a> DriverExecutor<'a> {
     /// Fails if the device cannot have a queue.
     pub fn new(session: &'a Session) -> Result<Self, Unusable> {
-        let mut variables = Variables { is_traced: session.is_traced, ..Variables::default() };
+        let mut variables = Variables {
+            is_traced: session.is_traced,
+            platform: session.platform,
+            ..Variables::default()
+        };
         variables.handles.insert(Handle::CONTEXT, session.context.get() as u64);
         variables.handles.insert(Handle::DEVICE, session.context.default_device() as u64);
         let (kept, reusable, kernels) = Default::default();
@@ -56,22 +62,25 @@ impl<'a> DriverExecutor<'a> {
     fn build(&mut self, build: &Build) -> Called<()> {
         let ([text, program, kernel], [create, compile, name]) = (build.handles(), build.calls());
         let (source, variables) = (&*build.source, &mut self.variables);
-        if !self.kernels.contains_key(source) {
-            variables.handles.insert(text, source.text.as_ptr() as u64);
-            let built = self.session.program(source, || {
-                variables.call(&create)?;
-                // SAFETY: the program is new, and nothing else releases it.
-                let made = unsafe { Owned::new(variables.handles[&program], release_program) };
-                variables.call(&compile).map_err(|error| self.session.with_log(&made, error))?;
-                Ok(made)
-            })?;
-            variables.handles.insert(program, built.handle());
-            variables.call(&name)?;
-            // SAFETY: as for the program.
-            let made = unsafe { Owned::new(variables.handles[&kernel], release_kernel) };
-            self.kernels.insert(source.clone(), made);
+        if let Some((own_program, own_kernel)) = self.kernels.get(source) {
+            variables
+                .handles
+                .extend([(program, own_program.handle()), (kernel, own_kernel.handle())]);
+            return Ok(());
         }
-        variables.handles.insert(kernel, self.kernels[source].handle());
+        variables.handles.insert(text, source.text.as_ptr() as u64);
+        let built = self.session.program(source, || {
+            variables.call(&create)?;
+            // SAFETY: the program is new, and nothing else releases it.
+            let made = unsafe { Owned::new(variables.handles[&program], release_program) };
+            variables.call(&compile).map_err(|error| self.session.with_log(&made, error))?;
+            Ok(made)
+        })?;
+        variables.handles.insert(program, built.handle());
+        variables.call(&name)?;
+        // SAFETY: as for the program.
+        let made = unsafe { Owned::new(variables.handles[&kernel], release_kernel) };
+        self.kernels.insert(source, (built, made));
         Ok(())
     }
 
@@ -139,6 +148,8 @@ impl Executor for DriverExecutor<'_> {
                 named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))?;
             }
             Command::Free(block) => memory.free(block),
+            Command::Transferred(block) => memory.end_transfer(block),
+            Command::Pause(microseconds) => thread::sleep(Duration::from_micros(microseconds)),
             Command::Set(span, byte) => memory.bytes_mut(span).fill(byte),
             Command::Put(span, rows, ref it) => rows.scatter(&it.bytes, memory.bytes_mut(span)),
             Command::CopyMapped { host, rows, mapping, ref pitches, is_write } => {
@@ -171,11 +182,25 @@ impl Executor for DriverExecutor<'_> {
 
     fn reset(&mut self) -> Called<()> {
         let queues = self.variables.handles.keys().filter(|handle| handle.0 == HandleKind::Queue);
+        // A sequence that failed midway leaves commands behind gates, and on queues that others await.
+        let flushes = Vec::from_iter(queues.map(|&queue| cl::clFlush(queue)));
+        let gates = self
+            .variables
+            .closed_gates
+            .iter()
+            .map(|&gate| cl::clSetUserEventStatus(gate, CL_COMPLETE));
+        for call in Vec::from_iter(gates).iter().chain(flushes.iter().filter(|_| flushes.len() > 1))
+        {
+            let _ = self.variables.call(call);
+        }
+        self.variables.closed_gates.clear();
+        let queues = self.variables.handles.keys().filter(|handle| handle.0 == HandleKind::Queue);
         let finishes = Vec::from_iter(queues.map(|&queue| cl::clFinish(queue)));
         let finished = finishes.iter().try_for_each(|finish| self.variables.call(finish));
         let released = self.release_all();
         self.variables.memory.free_all();
-        make_room(&mut self.kernels);
+        self.variables.overwritten.clear();
+        self.kernels.trim();
         finished.and(released)
     }
 

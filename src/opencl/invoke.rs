@@ -1,12 +1,20 @@
 //! Makes a call: works out the value of each argument, and passes them to the driver.
 
+use std::array::from_fn;
 use std::collections::BTreeMap;
+use std::ffi::{CString, c_void};
+use std::hint::black_box;
+use std::thread;
 
 use opencl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 
 use super::error::{Called, named};
 use super::memory::{HostMemory, on_destroyed};
-use crate::command::{Argument, Call, Field, Handle};
+use crate::command::cl::Function;
+use crate::command::{Argument, Call, Field, Handle, HandleKind};
+
+/// Drivers compile on the calling thread, and expect a main thread's stack.
+pub const STACK_BYTES: usize = 16 << 20;
 
 /// What the names in a case's commands stand for.
 #[derive(Default)]
@@ -15,10 +23,15 @@ pub struct Variables {
     pub memory: HostMemory,
     /// Whether each call is logged to standard error before it is made.
     pub is_traced: bool,
+    pub platform: u64,
+    /// The user events that are not complete.
+    pub closed_gates: Vec<Handle>,
+    /// The arguments of earlier calls, now zeros. A driver that reads them late finds those.
+    pub overwritten: Storage,
 }
 
 /// The memory that a call's pointers lead to, for as long as the call takes.
-type Storage = Vec<Vec<u64>>;
+pub type Storage = Vec<Vec<u64>>;
 
 fn store(storage: &mut Storage, bytes: &[u8]) -> u64 {
     // The extra word ends a string.
@@ -32,18 +45,33 @@ fn store(storage: &mut Storage, bytes: &[u8]) -> u64 {
 impl Variables {
     pub fn call(&mut self, call: &Call) -> Called<()> {
         if self.is_traced {
-            eprintln!("{call}{}", call.creates.map_or(String::new(), |it| format!(" -> {it}")));
+            let result = call.creates.map_or(String::new(), |it| format!(" -> {it}"));
+            // One write, so that a crash or another thread does not cut the line.
+            let line = format!("{call}{result}\n");
+            eprint!("{line}");
         }
         let (mut storage, mut status, mut event) = (Storage::new(), CL_SUCCESS, 0_u64);
-        let words = Vec::from_iter(call.arguments.iter().map(|argument| match *argument {
+        let words = Vec::from_iter(call.given().map(|(_, argument)| match argument {
             Argument::Status => &raw mut status as u64,
-            Argument::AddressOf(handle) if call.event() == Some(handle) => &raw mut event as u64,
+            _ if call.is_event(argument) => &raw mut event as u64,
             _ => self.value(argument, &mut storage),
         }));
-        let opencl = cl3::load_library().as_ref().expect("the device came from this library");
+        let (function, platform) = (call.function, self.platform);
         // SAFETY: handles are alive, host memory is within its block, and all else is in `storage`.
         // A call that is illegal on purpose may still crash the worker, which is then its result.
-        let returned = unsafe { (call.function.invoke)(opencl, &words) };
+        let invoke = || unsafe { invoke(function, platform, &words) };
+        let returned = match call.is_on_new_thread {
+            true => thread::scope(|scope| {
+                let thread =
+                    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, invoke);
+                thread.expect("a thread can start").join().expect("the driver does not panic")
+            }),
+            false => invoke(),
+        };
+        if call.overwrites_arguments {
+            storage.iter_mut().for_each(|words| black_box(words).fill(0));
+            self.overwritten.append(&mut storage);
+        }
         call.releases.inspect(|handle| _ = self.handles.remove(handle));
         let status = match returned {
             None => DLOPEN_FUNCTION_NOT_AVAILABLE,
@@ -54,6 +82,10 @@ impl Variables {
         self.handles
             .extend(call.creates.zip(returned).into_iter().chain(call.event().zip(Some(event))));
         self.memory.track(call);
+        self.closed_gates.extend(call.creates.filter(|handle| handle.0 == HandleKind::Gate));
+        if let Some(&Argument::Handle(opened)) = call.get("gate") {
+            self.closed_gates.retain(|&gate| gate != opened);
+        }
         Ok(())
     }
 
@@ -64,7 +96,7 @@ impl Variables {
 
     fn value(&self, argument: &Argument, storage: &mut Storage) -> u64 {
         match *argument {
-            Argument::Null | Argument::Status => 0,
+            Argument::Null | Argument::Omitted | Argument::Status => 0,
             Argument::Number(value) | Argument::Named(value, _) | Argument::PastLimit(value, _) => {
                 value
             }
@@ -95,4 +127,35 @@ impl Variables {
         }
         store(storage, &bytes)
     }
+}
+
+/// Returns the status or the pointer, or `None` if the loader or the platform lacks the function.
+///
+/// # Safety
+///
+/// Each word must be a valid value of its parameter.
+unsafe fn invoke(function: &Function, platform: u64, words: &[u64]) -> Option<u64> {
+    type Word = usize;
+    #[rustfmt::skip]
+    type Extension = unsafe extern "C" fn(
+        Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+    ) -> Word;
+
+    let opencl = cl3::load_library().as_ref().expect("the device came from this library");
+    if let Some(invoke) = function.invoke {
+        // SAFETY: the caller's promise.
+        return unsafe { invoke(opencl, words) };
+    }
+    let name = CString::new(function.name).ok()?;
+    let address = opencl.clGetExtensionFunctionAddressForPlatform(platform as _, name.as_ptr())?;
+    let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] =
+        from_fn(|at| words.get(at).map_or(0, |&it| it as Word));
+    // SAFETY: each parameter is a pointer or an integer that takes one word, and a C function
+    // ignores the words after its own.
+    let returned = unsafe {
+        std::mem::transmute::<*mut c_void, Option<Extension>>(address)?(
+            a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p,
+        )
+    };
+    Some(returned as u64)
 }

@@ -100,6 +100,11 @@ impl HostMemory {
 
     pub fn free(&mut self, block: Block) {
         self.assert_idle(block);
+        self.give_back(block);
+        self.trim_spare();
+    }
+
+    fn give_back(&mut self, block: Block) {
         let memory = self.blocks.remove(&block).expect("a block is freed once");
         match &memory.pages {
             None => self.pinned.push(memory),
@@ -107,8 +112,12 @@ impl HostMemory {
             Some(pages) if Arc::strong_count(pages) > 1 => {}
             Some(_) => self.spare.push(memory),
         }
-        while self.spare.iter().map(|it| it.capacity).sum::<usize>() > 3 * LARGEST_KEPT {
-            self.spare.remove(0);
+    }
+
+    fn trim_spare(&mut self) {
+        let mut bytes: usize = self.spare.iter().map(|it| it.capacity).sum();
+        while bytes > 3 * LARGEST_KEPT {
+            bytes -= self.spare.remove(0).capacity;
         }
     }
 
@@ -117,7 +126,10 @@ impl HostMemory {
         take(&mut self.in_use)
             .iter()
             .for_each(|(block, _)| std::mem::forget(self.blocks.remove(block)));
-        Vec::from_iter(self.blocks.keys().copied()).into_iter().for_each(|block| self.free(block));
+        Vec::from_iter(self.blocks.keys().copied())
+            .into_iter()
+            .for_each(|block| self.give_back(block));
+        self.trim_spare();
     }
 
     /// Takes note of what a call that succeeded has started or ended.
@@ -128,6 +140,10 @@ impl HostMemory {
         } else if let Some(span) = call.pending_access() {
             self.in_use.push((span.block, queue));
         }
+    }
+
+    pub fn end_transfer(&mut self, block: Block) {
+        self.in_use.retain(|it| it.0 != block);
     }
 
     /// Keeps the block's pages until [`on_destroyed`] is called with the result.

@@ -11,5 +11,6 @@ mod tests;
 
 pub use error::Unusable;
 pub use executor::DriverExecutor;
+pub use invoke::STACK_BYTES;
 pub use probe::{devices, entry_point};
 pub use session::Session;

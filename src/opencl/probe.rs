@@ -1,6 +1,7 @@
 //! Finds the devices, and asks each what it can do.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CStr;
 use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -12,7 +13,7 @@ use opencl3::memory::{self, CL_MEM_READ_ONLY};
 use opencl3::platform::{Platform, get_platforms};
 
 use super::error::{Called, Unusable, named};
-use crate::device::{Device, DeviceLimits, DeviceType, FormatCodes};
+use crate::device::{CommandBuffers, Device, DeviceLimits, DeviceType, FormatCodes};
 use crate::reference::{Codec, Format, ImageType, Usage};
 
 pub fn platforms() -> Result<Vec<Platform>, Unusable> {
@@ -96,8 +97,8 @@ fn describe(
             .map(|one| [one.version >> 22, one.version >> 12 & 0x3FF])
             .fold(language, Ord::max);
         for feature in device.opencl_c_features().unwrap_or_default() {
-            let name = std::ffi::CStr::from_bytes_until_nul(bytemuck::cast_slice(&feature.name))
-                .unwrap_or_default();
+            let name =
+                CStr::from_bytes_until_nul(bytemuck::cast_slice(&feature.name)).unwrap_or_default();
             extensions.push(name.to_string_lossy().into_owned());
         }
     }
@@ -122,6 +123,7 @@ fn describe(
         } else {
             0
         },
+        sub_buffer_alignment: count(device.mem_base_addr_align()) / 8,
         read_images: count(device.max_read_image_args()),
         write_images: count(device.max_write_image_args()),
         read_write_images: if api[0] >= 2 { count(device.max_read_write_image_args()) } else { 0 },
@@ -155,11 +157,38 @@ fn describe(
         image_support: device.image_support().unwrap_or(false),
         little_endian: device.endian_little().unwrap_or(true),
         lacks_compiler: device.compiler_available().is_ok_and(|has_one| !has_one),
+        out_of_order: device.queue_on_host_properties().is_ok_and(|bits| bits & OUT_OF_ORDER != 0),
+        command_buffers: command_buffers(device),
         limits,
         formats: BTreeMap::new(),
         format_errors: Vec::new(),
         element_sizes: Vec::new(),
     }
+}
+
+const OUT_OF_ORDER: u64 = cl3::command_queue::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+
+fn command_buffers(device: ClDevice) -> Option<CommandBuffers> {
+    const CAPABILITIES: u32 = 0x12A9;
+    const REQUIRED_QUEUE_PROPERTIES: u32 = 0x12AA;
+    const SUPPORTED_QUEUE_PROPERTIES: u32 = 0x129A;
+    /// The capability that `SUPPORTED_QUEUE_PROPERTIES` replaced in version 0.9.6.
+    const CAPABILITY_OUT_OF_ORDER: u64 = 1 << 3;
+
+    let name = |name: &[_]| {
+        CStr::from_bytes_until_nul(bytemuck::cast_slice(name)) == Ok(c"cl_khr_command_buffer")
+    };
+    let packed = device.extensions_with_version().ok()?.iter().find(|it| name(&it.name))?.version;
+    let version = [packed >> 22, packed >> 12 & 0x3FF, packed & 0xFFF];
+    let bits = |name| {
+        let bytes = device.get_data(name).unwrap_or_default();
+        bytes.first_chunk().map_or(0, |&word| u64::from_ne_bytes(word))
+    };
+    let out_of_order = match version < [0, 9, 6] {
+        true => bits(CAPABILITIES) & CAPABILITY_OUT_OF_ORDER != 0,
+        false => bits(SUPPORTED_QUEUE_PROPERTIES) & OUT_OF_ORDER != 0,
+    };
+    (bits(REQUIRED_QUEUE_PROPERTIES) == 0).then_some(CommandBuffers { version, out_of_order })
 }
 
 fn list_formats(device: &mut Device, handle: ClDevice) {

@@ -39,12 +39,38 @@ impl Drop for Owned {
     }
 }
 
-/// Empties a cache of programs or kernels that is full. Cases come grouped by kernel, so little
-/// is built twice.
-pub fn make_room<T>(cache: &mut HashMap<Source, T>) {
-    const MOST_KEPT: usize = 32;
-    if cache.len() > MOST_KEPT {
-        cache.clear();
+/// Programs or kernels by their source. When it is full, the one that was used longest ago goes.
+pub struct SourceCache<T> {
+    entries: HashMap<Source, (T, u64)>,
+    uses: u64,
+}
+
+impl<T> Default for SourceCache<T> {
+    fn default() -> Self {
+        Self { entries: HashMap::new(), uses: 0 }
+    }
+}
+
+impl<T> SourceCache<T> {
+    /// Single operations come grouped by kernel, but sequences go back and forth among about this many.
+    const MOST_KEPT: usize = 128;
+
+    pub fn get(&mut self, source: &Source) -> Option<&T> {
+        let (value, used) = self.entries.get_mut(source)?;
+        self.uses += 1;
+        *used = self.uses;
+        Some(value)
+    }
+
+    pub fn insert(&mut self, source: &Source, value: T) {
+        self.entries.insert(source.clone(), (value, self.uses));
+    }
+
+    pub fn trim(&mut self) {
+        while self.entries.len() > Self::MOST_KEPT {
+            let oldest = self.entries.values().map(|&(_, used)| used).min();
+            self.entries.retain(|_, (_, used)| Some(*used) != oldest);
+        }
     }
 }
 
@@ -53,10 +79,11 @@ type Slot = Arc<Mutex<Option<Arc<Owned>>>>;
 
 pub struct Session {
     pub(super) context: Arc<Context>,
+    pub(super) platform: u64,
     pub(super) is_traced: bool,
     /// The size of a pinned block, on a device that gains from those.
     pub(super) pinned_bytes: Option<usize>,
-    programs: Mutex<HashMap<Source, Slot>>,
+    programs: Mutex<SourceCache<Slot>>,
 }
 
 impl Session {
@@ -69,7 +96,8 @@ impl Session {
         let id = id.ok_or_else(|| Unusable(format!("{} has gone", device.name)))?;
         let pinned_bytes = (device.device_type != DeviceType::Cpu).then_some(staging_bytes);
         let context = probe::context(ClDevice::new(id))?;
-        Ok(Self { context, is_traced, pinned_bytes, programs: Mutex::default() })
+        let platform = platform.map_or(0, |platform| platform.id() as u64);
+        Ok(Self { context, platform, is_traced, pinned_bytes, programs: Mutex::default() })
     }
 
     /// Builds a program once. A build that failed is tried again, so it costs one case alone.
@@ -79,10 +107,12 @@ impl Session {
         build: impl FnOnce() -> Called<Owned>,
     ) -> Called<Arc<Owned>> {
         let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        if !programs.contains_key(source) {
-            make_room(&mut programs);
-        }
-        let slot = Arc::clone(programs.entry(source.clone()).or_default());
+        let slot = programs.get(source).cloned().unwrap_or_else(|| {
+            let slot = Slot::default();
+            programs.trim();
+            programs.insert(source, Arc::clone(&slot));
+            slot
+        });
         drop(programs);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let program = slot.clone().map_or_else(|| build().map(Arc::new), Ok)?;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::setting::Setting;
 use crate::case::Case;
 use crate::kernel::{self, Source};
-use crate::plan::value::{LocalSize, Mips};
-use crate::program::{Action, Kernel, Launch, Object, Place, Queue, Step, WorkGroup};
+use crate::plan::value::Mips;
+use crate::program::{Action, Kernel, Launch, MapMode, Object, Place, Queue, Step};
 use crate::reference::{Floats, Random};
 
 /// The consumer wants no more steps.
@@ -47,13 +47,14 @@ pub struct Steps<'a> {
 
 impl<'a> Steps<'a> {
     pub fn new(case: &'a Case, setting: &'a Setting, consumer: Consumer<'a>) -> Self {
-        let mut random = Random::new(setting.seed, &case.id);
+        let seed = setting.seed_of(case);
+        let mut random = Random::new(seed, &case.id);
         Self {
             case,
             setting,
             is_page_aligned: random.coin(),
             random,
-            seeds: Random::new(!setting.seed, &case.id),
+            seeds: Random::new(!seed, &case.id),
             must_pad_slices: false,
             ramp: 0,
             limited: None,
@@ -72,14 +73,26 @@ impl<'a> Steps<'a> {
 
     /// Yields a step, and leaves its result for the caller to check.
     pub fn emit_unchecked(&mut self, action: Action, role: Role) -> OpResult<Rc<Step>> {
-        let step = Rc::new(Step {
-            queue: Queue { number: 0, is_profiling: self.case.profile },
+        self.emit_with(action, role, |_| {})
+    }
+
+    /// The same, with an `edit` to the step's events.
+    pub fn emit_with(
+        &mut self,
+        action: Action,
+        role: Role,
+        edit: impl FnOnce(&mut Step),
+    ) -> OpResult<Rc<Step>> {
+        let mut step = Step {
+            queue: Queue { is_profiling: self.case.profile, ..Queue::default() },
             // If an attempted transfer or map did not block, its wait's error could pass for its own.
             is_blocking: self.case.blocking || self.is_attempt && !self.case.op.has_kernel(),
             is_tested: role == Role::Tested,
             is_attempt: self.is_attempt,
             ..Step::new(self.id(), action)
-        });
+        };
+        edit(&mut step);
+        let step = Rc::new(step);
         (self.consumer)(&step).map(|()| step)
     }
 
@@ -100,12 +113,23 @@ impl<'a> Steps<'a> {
         self.emit(Action::Check(of, counted.cloned()))
     }
 
+    /// Maps `place` and waits until the host may use the mapping, whose check is left to the caller.
+    pub fn map(&mut self, place: &Place, mode: MapMode, role: Role) -> OpResult<Rc<Step>> {
+        let map = Action::Map(place.clone(), mode);
+        let map = self.emit_with(map, role, |step| step.has_event = !step.is_blocking)?;
+        if map.has_event {
+            self.emit_with(Action::Wait, Role::Supporting, |step| step.after = vec![map.id])?;
+            self.emit(Action::ReleaseEvent(map.id))?;
+        }
+        Ok(map)
+    }
+
     /// Yields steps of which the driver must refuse one.
     pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> OpResult) -> OpResult {
         self.is_attempt = true;
         steps(self)?;
         self.is_attempt = false;
-        self.emit(Action::CheckRefused)
+        self.emit(Action::CheckRefused(self.case.expect_error.clone()))
     }
 
     /// Runs the case's kernel.
@@ -115,13 +139,7 @@ impl<'a> Steps<'a> {
             let source = kernel::source(case, Some(device)).ok().flatten();
             Rc::new(source.expect("the kernel was rendered before the case was sent"))
         }));
-        let widest = device.limits.work_group.min(device.limits.work_items[0]);
-        let local = match case.local_size {
-            LocalSize::Fixed => WorkGroup::AtMost(widest.min(128)),
-            LocalSize::Driver => WorkGroup::Any,
-            LocalSize::Exact(size) if self.is_attempt => WorkGroup::Exactly(size),
-            LocalSize::Exact(size) => WorkGroup::IfAllowed(size),
-        };
+        let local = self.setting.work_group(case.local_size, self.is_attempt);
         let (images, has_mips) = (on.to_vec(), case.mips != Mips::None);
         self.emit_tested(Action::Launch(Launch {
             source,
@@ -129,6 +147,7 @@ impl<'a> Steps<'a> {
             sampler,
             local,
             has_mips,
+            object: Default::default(),
             kernel,
         }))
     }

@@ -18,7 +18,11 @@ pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
         let size = from_fn(|axis| from[axis].min(to[axis].saturating_sub(origin[axis])));
         let converted = Some(Region { origin: [0; 3], size }).filter(|region| region.texels() > 0);
         for tile in converted.into_iter().flat_map(|region| region.tiles(BATCH)) {
-            steps.launch(&pair, None, Kernel::Convert(Convert { level, tile, origin }))?;
+            steps.launch(
+                &pair,
+                None,
+                Kernel::Convert(Convert { level, tile, shift: origin.map(usize::cast_signed) }),
+            )?;
         }
     }
     for level in (0..spec.levels).map(|level| pair[1].whole(level)) {

@@ -3,16 +3,30 @@
 use super::builder::{Consumer, OpResult, Steps};
 use super::setting::Setting;
 use super::{
-    convert, copy, fill, illegal, images, map, query, read, shapes, support, transfer, write,
+    convert, copy, fill, illegal, images, map, query, read, sequence, shapes, support, transfer,
+    write,
 };
 use crate::case::Case;
 use crate::plan::value::Op;
 use crate::program::{Action, Query};
 
+/// Why the case does not run on the device, if it does not.
+pub fn skip_reason(case: &Case, setting: &Setting) -> Option<String> {
+    case.skip.clone().or_else(|| match case.op {
+        Op::Sequence => support::lacks_feature(case, &setting.device)
+            .or_else(|| sequence::skip_reason(case, setting)),
+        _ => support::lack(case, setting),
+    })
+}
+
 /// Gives `consumer` each of the case's steps, until it stops. Returns a remark if memory kept an
 /// axis of `size = "max"` from its limit.
 pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) -> Option<String> {
     let consumer = &mut |step: &_| consumer(step);
+    if case.op == Op::Sequence {
+        sequence::yield_steps(case, setting, consumer);
+        return None;
+    }
     let steps = &mut Steps::new(case, setting, consumer);
     let _stopped = match support::failed_list(case, &setting.device) {
         // Asking again gives a reproducer its call.
@@ -40,6 +54,7 @@ fn repetition(steps: &mut Steps) -> OpResult {
         Op::Query => query::image,
         Op::Create => images::create_only,
         Op::Formats => return query::formats(steps),
+        Op::Sequence => unreachable!("a sequence has repetitions of its own"),
     };
     let mut variants = shapes::variants(case, steps.setting, &mut steps.random);
     let limited = shapes::unreached_limit(case, steps.setting, &variants);

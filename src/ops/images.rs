@@ -78,7 +78,18 @@ impl Steps<'_> {
         let has_mips = spec.levels > 1 || case.mips == Mips::Count(1);
         let mip_levels = if has_mips { spec.levels } else { 0 };
         let (id, format) = (self.id(), Some((spec.format.codes, spec.usage)));
-        Rc::new(MemoryObject { id, format, codec, shape, mip_levels, flags, layout, parent })
+        Rc::new(MemoryObject {
+            id,
+            format,
+            codec,
+            shape,
+            mip_levels,
+            flags,
+            layout,
+            parent,
+            is_rectangle: false,
+            name: None,
+        })
     }
 
     /// Creates a described image and its buffer, with the `texels` of their host pointer.

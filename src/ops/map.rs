@@ -39,7 +39,7 @@ fn access(steps: &mut Steps, place: &Place, mode: MapMode) -> OpResult {
         part.region.size[0] = place.region.size[0].div_ceil(2).next_multiple_of(unit);
     }
     let texels = (mode != MapMode::Read).then(|| steps.new_texels(&part)).transpose()?;
-    let map = steps.emit_unchecked(Action::Map(place.clone(), mode), Role::Tested)?;
+    let map = steps.map(place, mode, Role::Tested)?;
     steps.check(map.clone(), None)?;
     let transfer = steps.transfer(&part, Route::Mapping(map.id), Pitch::Tight);
     let access = match texels {

@@ -12,6 +12,7 @@ mod map;
 mod memory;
 mod query;
 mod read;
+pub mod sequence;
 mod setting;
 mod shapes;
 mod support;
@@ -20,7 +21,7 @@ mod transfer;
 mod write;
 
 pub use builder::{Consumer, OpResult, Stop};
-pub use dispatch::yield_steps;
+pub use dispatch::{skip_reason, yield_steps};
 pub use memory::memory;
 pub use setting::Setting;
-pub use support::{expects_format_error, failed_list, skip_reason};
+pub use support::{expects_format_error, failed_list};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::builder::{OpResult, Steps};
 use super::shapes::Variant;
 use crate::case::Case;
-use crate::plan::value::{Coords, Level, Lod, LodClamp, Mips, SamplerSource, Size};
+use crate::plan::value::{Builtin, Coords, Level, Lod, LodClamp, Mips, SamplerSource, Size};
 use crate::program::{Action, Kernel, Positions, Read, Walk};
 use crate::reference::{Codec, Filter, Floats, Image, Random, Reader, Region, Sampler, Shape};
 
@@ -20,7 +20,7 @@ pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
     let floats = if blends { Floats::Finite } else { steps.floats() };
     let create = |_| steps.create_source(variant, case.data, floats);
     let sources = (0..case.images).map(create).collect::<OpResult<Vec<_>>>()?;
-    let sampler = sampler(case, variant, &mut steps.random);
+    let sampler = sampler(case, variant.levels, &mut steps.random);
     let id = (case.sampler == SamplerSource::Argument).then(|| steps.id());
     id.into_iter().try_for_each(|id| steps.emit(Action::CreateSampler(id, sampler)))?;
 
@@ -63,6 +63,7 @@ fn look_up(
             coords,
             positions,
             lod,
+            is_half: case.builtin == Builtin::Half,
             has_gradients,
             level,
             tile,
@@ -106,14 +107,15 @@ fn passes(case: &Case, shape: Shape, lookups: usize) -> std::ops::Range<usize> {
     usize::from(case.jitter && case.size == Size::Max)..end
 }
 
-fn sampler(case: &Case, variant: &Variant, random: &mut Random) -> Sampler {
+/// The sampler for an image with this many `levels`.
+pub fn sampler(case: &Case, levels: u32, random: &mut Random) -> Sampler {
     let mut sampler = Sampler::new(case.coords == Coords::Normalized, case.addressing, case.filter);
     sampler.mip_filter = case.mip_filter;
     match case.lod_clamp {
         LodClamp::None => {}
         LodClamp::Range { min, max } => sampler.lod_clamp = [min, max],
         LodClamp::Random => {
-            let last = variant.levels as usize - 1;
+            let last = levels as usize - 1;
             let min = random.within(last.min(1)..=last.div_ceil(2));
             let max = random.within(min..=last.saturating_sub(1).max(min));
             sampler.lod_clamp = [min as f32, max as f32 + 0.25];

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::device::{Device, DeviceType};
-use crate::plan::value::{Builtin, Op, TestFormat};
+use crate::plan::value::{Builtin, LocalSize, Op, TestFormat};
+use crate::program::WorkGroup;
 use crate::reference::{Codec, Color, Edition, Model};
 
 /// The most writes in one launch.
@@ -20,6 +21,25 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// For looking at sequences that do not run. Without a device, it is one that has everything.
+    pub fn for_inspection(device: Option<Device>, seed: u64) -> Self {
+        Self { device: device.unwrap_or_else(Device::with_everything), seed, max_memory: 1 << 40 }
+    }
+
+    pub fn seed_of(&self, case: &Case) -> u64 {
+        case.seed.unwrap_or(self.seed)
+    }
+
+    pub fn work_group(&self, size: LocalSize, is_attempt: bool) -> WorkGroup {
+        let widest = self.device.limits.work_group.min(self.device.limits.work_items[0]);
+        match size {
+            LocalSize::Fixed => WorkGroup::AtMost(widest.min(128)),
+            LocalSize::Driver => WorkGroup::Any,
+            LocalSize::Exact(size) if is_attempt => WorkGroup::Exactly(size),
+            LocalSize::Exact(size) => WorkGroup::IfAllowed(size),
+        }
+    }
+
     /// The most lookups in one launch. On a CPU their data then stay in the cache, whereas a GPU
     /// pays more for each command.
     pub fn lookups_at_once(&self) -> usize {

@@ -8,10 +8,7 @@ use crate::plan::value::{Access, Destination, LocalSize, Lod, Mips, Op, Size, Te
 use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
 
 /// Why the device cannot run the case, if it cannot.
-pub fn skip_reason(case: &Case, setting: &Setting) -> Option<String> {
-    if case.skip.is_some() {
-        return case.skip.clone();
-    }
+pub fn lack(case: &Case, setting: &Setting) -> Option<String> {
     let device = &setting.device;
     let destination = || match case.to? {
         Destination::Image { image, format, size, .. } => {
@@ -45,7 +42,7 @@ pub fn failed_list(case: &Case, device: &Device) -> Option<(ImageType, Usage, Er
     })
 }
 
-fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
+pub fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
     if let Some(name) = case.required_extensions().find(|name| !device.has(name)) {
         return Some(format!("the device lacks {name}"));
     }

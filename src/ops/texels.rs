@@ -6,12 +6,29 @@ use super::bounds::MOST_PADDING;
 use super::builder::{OpResult, Role, Steps};
 use crate::plan::value::{Data, Op, Pitch};
 use crate::program::{Action, Layout, Object, Place, Route, Step, TexelSpec, Transfer};
-use crate::reference::{Codec, ImageType};
+use crate::reference::{Codec, ImageType, Random};
 
 /// The least alignment that a pointer to such texels needs: a texel's, or a channel's where
 /// texels are not a power of two.
 pub fn least_alignment(codec: &Codec) -> usize {
     1 << codec.bytes(1).trailing_zeros()
+}
+
+/// `pitch`, with the amounts of any padding chosen: on top of the rows' `alignment`, and at least
+/// `fewest` rows in a slice.
+pub fn chosen_pitch(
+    pitch: Pitch,
+    width: usize,
+    alignment: usize,
+    fewest: usize,
+    random: &mut Random,
+) -> Pitch {
+    let [pixels, rows] = MOST_PADDING;
+    if pitch != Pitch::Padded {
+        return pitch;
+    }
+    let row = width.next_multiple_of(alignment) - width + random.within(1..=pixels);
+    Pitch::Extra { row, slice: random.pick(&[fewest, fewest, 1, 2, rows]) }
 }
 
 impl Steps<'_> {
@@ -88,15 +105,8 @@ impl Steps<'_> {
         place.region.texels() <= self.setting.tile_texels(&place.codec)
     }
 
-    /// `pitch`, with the amounts of any padding chosen. It comes on top of the rows' `alignment`.
     pub fn chosen_pitch(&mut self, pitch: Pitch, width: usize, alignment: usize) -> Pitch {
-        let [pixels, rows] = MOST_PADDING;
-        if pitch != Pitch::Padded {
-            return pitch;
-        }
-        let row = width.next_multiple_of(alignment) - width + self.random.within(1..=pixels);
-        let fewest = usize::from(self.must_pad_slices);
-        Pitch::Extra { row, slice: self.random.pick(&[fewest, fewest, 1, 2, rows]) }
+        chosen_pitch(pitch, width, alignment, self.must_pad_slices.into(), &mut self.random)
     }
 
     pub fn transfer(&mut self, place: &Place, route: Route, pitch: Pitch) -> Transfer {

@@ -56,7 +56,7 @@ fn by_other_route(steps: &mut Steps, place: &Place) -> OpResult<Rc<Step>> {
     if place.is(ImageType::D1Buffer) || !place.host_may_read() {
         return steps.read_back(place);
     }
-    let map = steps.emit_unchecked(Action::Map(place.clone(), MapMode::Read), Role::Supporting)?.id;
+    let map = steps.map(place, MapMode::Read, Role::Supporting)?.id;
     let download = steps.transfer(place, Route::Mapping(map), Pitch::Tight);
     let download = steps.emit_unchecked(Action::Download(download), Role::Supporting)?;
     steps.emit(Action::Unmap(map)).map(|()| download)

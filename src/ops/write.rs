@@ -46,6 +46,7 @@ fn pass(steps: &mut Steps, variant: &Variant, targets: &[Object], is_sparse: boo
             coverage,
             kind: case.data,
             pinned: case.pinned.clone(),
+            is_exact: false,
             floats: steps.floats(),
             is_half: case.builtin == Builtin::Half,
             seed: steps.seeds.bits(),
@@ -64,7 +65,7 @@ fn pass(steps: &mut Steps, variant: &Variant, targets: &[Object], is_sparse: boo
 }
 
 /// The texels of the test's `at` that lie in `tile`.
-fn listed(at: &[Vec<Number>], tile: Region) -> Coverage {
+pub fn listed(at: &[Vec<Number>], tile: Region) -> Coverage {
     let listed = at.iter().enumerate().filter_map(|(number, parts)| {
         let origin = from_fn(|axis| parts.get(axis).map_or(0, |part| part.0 as usize));
         let texel = tile.contains(origin).then_some(Region { origin, size: [1; 3] })?;

@@ -8,6 +8,7 @@ use super::choice::{Choice, Constant, ToValue, Value};
 use super::forms;
 use super::node::Node;
 use super::problem::Parsed;
+use super::sequence::{Feature, Set, StepKind};
 use super::value::{
     Access, Builtin, Coords, Data, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags, Mips, Op,
     Pitch, Regions, SamplerSource, Size,
@@ -48,6 +49,8 @@ impl PlanAxis {
     fn describe(self) -> Row {
         use Value as V;
         const ALL: &[Op] = Op::ALL;
+        const SINGLE: &[Op] = Op::SINGLE;
+        const SEQUENCE: &[Op] = &[Op::Sequence];
         const READ: &[Op] = &[Op::Read];
         const KERNELS: &[Op] = Op::WITH_KERNEL;
         const REGIONS: &[Op] = &[Op::Transfer, Op::Copy, Op::Fill, Op::Map];
@@ -55,6 +58,7 @@ impl PlanAxis {
         let order = |order: ChannelOrder| V::Order(Constant::named(order, order.code()));
         let ty = |ty: ChannelType| V::Type(Constant::named(ty, ty.code()));
         let flags = [MemFlags(0)].into_iter().chain(MemFlag::ALL.iter().map(|&flag| MemFlags(0).with(flag)));
+        let using = [Set::all(), Set::default()].into_iter().chain(Feature::ALL.iter().copied().map(Set::of));
         let sizes = [Size::Random, Size::Small, Size::Edges, Size::Max];
         match self {
             Self::Op           => row(ALL, Op::ALL, V::Op, "What the test does."),
@@ -69,11 +73,11 @@ impl PlanAxis {
                                     .or("{ row = 3, slice = 1 }", forms::pitch),
             Self::Mips         => row(ALL, &[Mips::None, Mips::Full, Mips::Random], V::Mips, "How many mip levels the image has.")
                                     .or("3", forms::mips),
-            Self::Level        => row(ALL, &[Level::Each, Level::Last], V::Level, "The mip level to test.")
+            Self::Level        => row(SINGLE, &[Level::Each, Level::Last], V::Level, "The mip level to test.")
                                     .or("0", forms::level),
-            Self::Data         => row(ALL, Data::ALL, V::Data, "What the image holds."),
-            Self::Profile      => row(ALL, &[false, true], V::Bool, "Also checks the timestamps of every command."),
-            Self::Blocking     => row(ALL, &[true, false], V::Bool, "Whether each host command waits."),
+            Self::Data         => row(SINGLE, Data::ALL, V::Data, "What the image holds."),
+            Self::Profile      => row(SINGLE, &[false, true], V::Bool, "Also checks the timestamps of every command."),
+            Self::Blocking     => row(SINGLE, &[true, false], V::Bool, "Whether each host command waits."),
             Self::Access       => row(KERNELS, Access::ALL, V::Access, "The image's access qualifier in the kernel."),
             Self::Builtin      => row(&[Op::Read, Op::Write, Op::Convert], Builtin::ALL, V::Builtin, "The f, i or ui built-ins, by type, or the half ones."),
             Self::Images       => row(&[Op::Read, Op::Write], &[1], V::Count, "How many images one kernel takes.")
@@ -94,6 +98,12 @@ impl PlanAxis {
                                     .or("{ min = 1, max = 2 }", forms::lod_clamp),
             Self::Region       => row(REGIONS, &[Regions::Random, Regions::Whole], |regions| V::Region(regions, 0), "The part of the image to work on.")
                                     .or("{ origin = [1, 2], size = [3, 4] }", forms::region),
+            Self::Using        => row(SEQUENCE, &Vec::from_iter(using), V::Using, "What a sequence uses beyond plain commands on one queue, joined by `|`.")
+                                    .or("\"aliases | queues\"", forms::using),
+            Self::Length       => row(SEQUENCE, &[40], V::Count, "How many steps a generated sequence has.")
+                                    .or("12", forms::length),
+            Self::Step         => row(SEQUENCE, StepKind::ALL, |kind| V::Steps(Set::of(kind), Set::default()), "Kinds of step that a sequence has, joined by `|`.")
+                                    .or("\"fill | read\"", forms::steps),
             Self::To           => row(PAIRS, &[ToValue::Image(BTreeMap::new()), ToValue::Buffer], V::To, "The destination. Keys left out follow the source."),
             Self::ToImage      => row(PAIRS, ImageType::ALL, V::Image, "The destination's image type."),
             Self::ToOrder      => row(PAIRS, ChannelOrder::ALL, order, "The destination's channel order."),

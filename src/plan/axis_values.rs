@@ -5,7 +5,7 @@ use super::axis::PlanAxis;
 use super::choice::{Choice, ToValue, Value};
 use super::node::Node;
 use super::problem::{Parsed, Problems};
-use super::value::Pitch;
+use super::value::{Op, Pitch};
 use super::{bounds, forms, spelling};
 
 impl PlanAxis {
@@ -77,10 +77,13 @@ impl PlanAxis {
         }
     }
 
-    /// What `all` stands for: every named value that is legal.
+    /// What `all` stands for: every named value that is legal, and needs no other key.
     fn all(self) -> Vec<Choice> {
         let legal = |choice: &&Choice| {
-            !matches!(choice.value, Value::Pitch(Pitch::Short | Pitch::Misaligned))
+            !matches!(
+                choice.value,
+                Value::Pitch(Pitch::Short | Pitch::Misaligned) | Value::Op(Op::Sequence)
+            )
         };
         match self.is_format() {
             true => vec![Value::All.into()],

@@ -46,3 +46,10 @@ pub const DEAD_ENDS: u64 = 10_000_000;
 pub const CHECKED_TESTS: usize = 4 * TESTS;
 /// The cases of those tests.
 pub const CHECKED_CASES: u64 = 4 * CASES;
+/// In one sequence, with those that it records.
+pub const STEPS: usize = 1_000;
+/// In one sequence.
+pub const OBJECTS: usize = 64;
+pub const QUEUES: usize = 16;
+/// The steps of all the written sequences of a run, each of which is checked while cases are counted.
+pub const ALL_STEPS: u64 = 2_000_000;

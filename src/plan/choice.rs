@@ -1,10 +1,13 @@
 //! One value of any axis, with its spelling in IDs.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
 
 use super::axis::PlanAxis;
 use super::bounds;
+use super::sequence::{Features, StepKinds};
 use super::size::Lengths;
 use super::spelling::{decimal, slug};
 use super::value::{
@@ -14,7 +17,7 @@ use super::value::{
 use crate::reference::{Addressing, ChannelOrder, ChannelType, Filter, ImageType, Region};
 
 /// A channel order or type as a plan names it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Constant<T> {
     /// What it is judged as; `None` for an enum that a device lists and nothing names.
     pub like: Option<T>,
@@ -24,14 +27,14 @@ pub struct Constant<T> {
 }
 
 /// One value of `to`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToValue {
     /// The values of the `to_` axes that the table sets.
     Image(BTreeMap<PlanAxis, Vec<Choice>>),
     Buffer,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     /// The axis does not apply to the case.
     Absent,
@@ -65,6 +68,9 @@ pub enum Value {
     LodClamp(LodClamp),
     /// With the number of parts that were written.
     Region(Regions, usize),
+    Using(Features),
+    /// The kinds of step that a sequence has or may draw, and what it uses.
+    Steps(StepKinds, Features),
     To(ToValue),
     /// With the number of parts that were written.
     Origin([usize; 3], usize),
@@ -116,6 +122,10 @@ impl Value {
                 format!("origin{}-size{}", parts(&origin[..*count]), parts(&size[..*count]))
             }
             Self::Region(regions, _) => variant(regions),
+            Self::Using(features) if features.is_empty() => "one_queue".into(),
+            Self::Using(features) if *features == Features::all() => "everything".into(),
+            Self::Using(features) => features.to_string(),
+            Self::Steps(kinds, _) => kinds.to_string(),
             Self::To(ToValue::Image(_)) => "image".into(),
             Self::To(ToValue::Buffer) => "buffer".into(),
             Self::Origin(origin, count) => parts(&origin[..*count]),
@@ -147,7 +157,7 @@ fn parts(numbers: &[usize]) -> String {
 }
 
 /// A value with its spelling in IDs. Equal values of an axis have one spelling.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
     pub value: Value,
     pub word: Arc<str>,
@@ -194,6 +204,12 @@ impl Choice {
 pub struct Chosen<'a>(pub [&'a Choice; PlanAxis::ALL.len()]);
 
 impl<'a> Chosen<'a> {
+    /// With no value on any axis.
+    pub fn absent() -> Self {
+        static ABSENT: LazyLock<Choice> = LazyLock::new(|| Value::Absent.into());
+        Self([&ABSENT; _])
+    }
+
     pub fn on(&self, axis: PlanAxis) -> &'a Choice {
         self.0[axis as usize]
     }

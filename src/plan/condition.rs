@@ -1,5 +1,7 @@
 //! Matches cases by their axes.
 
+use serde::{Deserialize, Serialize};
+
 use super::alias::Aliases;
 use super::axis::PlanAxis;
 use super::choice::{Choice, Chosen, ToValue, Value};
@@ -9,11 +11,12 @@ use super::node::{Node, NodeData};
 use super::problem::{Parsed, Problems, Site, gather};
 
 /// An axis with some of its values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Condition {
     pub axis: PlanAxis,
     pub choices: Vec<Choice>,
     /// Built only if there are too many choices to try each.
+    #[serde(skip)]
     index: Option<ChoiceIndex>,
 }
 
@@ -62,8 +65,19 @@ impl AxisArgument {
     }
 }
 
+impl PartialEq for Condition {
+    fn eq(&self, other: &Self) -> bool {
+        (self.axis, &self.choices) == (other.axis, &other.choices)
+    }
+}
+
 impl Condition {
-    fn new(axis: PlanAxis, choices: Vec<Choice>) -> Self {
+    /// Whether `conditions` ask what steps a sequence has.
+    pub fn any_on_steps(conditions: &[Self]) -> bool {
+        conditions.iter().any(|condition| condition.axis == PlanAxis::Step)
+    }
+
+    pub fn new(axis: PlanAxis, choices: Vec<Choice>) -> Self {
         let index = (choices.len() > 8).then(|| ChoiceIndex::new(choices.iter().zip(0..)));
         Self { axis, choices, index }
     }
@@ -112,18 +126,23 @@ impl Condition {
     /// The axes that [`Condition::holds`] looks at.
     pub fn axes(&self) -> impl Iterator<Item = PlanAxis> {
         let parts = PlanAxis::TO_PARTS.into_iter().filter(|_| self.axis == PlanAxis::To);
-        parts.chain([self.axis])
+        parts.chain([self.axis]).chain((self.axis == PlanAxis::Using).then_some(PlanAxis::Step))
     }
 }
 
 impl Choice {
     fn matches(&self, axis: PlanAxis, chosen: &Chosen) -> bool {
-        let own = chosen.on(axis);
+        // What a written sequence uses follows from its steps.
+        let own = chosen.on(if axis == PlanAxis::Using { PlanAxis::Step } else { axis });
         match (&self.value, &own.value) {
             (_, Value::Absent) => false,
             (Value::All, _) => true,
             (Value::MemFlags(some), Value::MemFlags(own)) if some.0 != 0 => {
                 own.0 & some.0 == some.0
+            }
+            (Value::Steps(some, _), Value::Steps(own, _)) => own.includes(*some),
+            (Value::Using(some), Value::Steps(_, own)) => {
+                own.includes(*some) && some.is_empty() == own.is_empty()
             }
             (Value::Lengths(lengths), Value::Size(size)) => {
                 let image = chosen.on(if axis == PlanAxis::Size {

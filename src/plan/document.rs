@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use super::alias::Aliases;
 use super::bounds;
 use super::condition::Condition;
+use super::file_context::FileContext;
 use super::location::{FileLocation, InputSize};
 use super::matcher::Matcher;
 use super::node::{Entry, Fields, Node};
 use super::problem::{Parsed, Problems};
 use super::rule::Rule;
 use super::spelling;
-use super::test::{FileContext, Test, add_to_total, check_keys_apply};
+use super::test::{Test, add_to_total, check_keys_apply, check_sequence_keys};
+use super::value::Op;
 
 const PLAN_KEYS: &[&str] =
     &["version", "name", "description", "include", "overlays", "alias", "defaults", "test"];
@@ -195,6 +197,14 @@ fn read_test(
     let name = problems.keep(name(&entry.name, &entry.value)).unwrap_or_default();
     problems.keep(test.apply_table(&entry.value, context));
     problems.keep(check_keys_apply(&entry.value, &Vec::from_iter(test.ops())));
+    if needs_op && test.ops().any(|op| op == Op::Sequence) {
+        if !test.sites.contains_key("steps") {
+            let problem = entry.site.problem(format!("the test `{}` has no `steps`", entry.name));
+            problems.add(problem.help("list them, or set steps = \"random\""));
+        } else if problems.clone().or(()).is_ok() {
+            problems.keep(check_sequence_keys(&entry.value, test));
+        }
+    }
     if needs_op && !test.sites.contains_key("op") {
         let problem = entry.site.problem(format!("the test `{}` has no `op`", entry.name));
         problems.add(problem.help("add one, such as op = \"read\", here or in [defaults]"));

@@ -1,5 +1,7 @@
 //! The values of axes that are more than a word. Each reader also takes the spelling of IDs.
 
+use strum::VariantArray;
+
 use super::bounds;
 use super::choice::Value;
 use super::node::{Fields, Node};
@@ -42,18 +44,36 @@ fn sweep<T>(
     fields.get(key).map_or(Ok(vec![default]), |node| node.each_nonempty(read))
 }
 
-pub fn mem_flags(node: &Node) -> Parsed<Vec<Value>> {
-    let words = Vec::from_iter(MemFlag::ALL.iter().map(|flag| flag.name()));
-    let find = |text| spelling::find(text, words.iter().copied().zip(MemFlag::ALL.iter().copied()));
+/// Reads words that are joined by `|`, or by `-` as in IDs.
+fn joined<T: VariantArray + Copy + Into<&'static str>>(node: &Node, what: &str) -> Parsed<Vec<T>> {
+    let words = Vec::from_iter(T::VARIANTS.iter().map(|&item| item.into()));
+    let find = |text| spelling::find(text, words.iter().copied().zip(T::VARIANTS.iter().copied()));
     let parts = node.text()?.split('|').map(|part| {
         let joined_as_in_ids = || part.split('-').map(find).collect();
-        let flags = find(part).map(|flag| vec![flag]).or_else(joined_as_in_ids);
-        flags.ok_or_else(|| {
-            let problem = spelling::unknown(&node.site, "memory flag", part, &words);
-            problem.help("flags are joined by `|`")
+        let items = find(part).map(|item| vec![item]).or_else(joined_as_in_ids);
+        items.ok_or_else(|| {
+            let plural = what.rsplit(' ').next().unwrap_or(what);
+            spelling::unknown(&node.site, what, part, &words)
+                .help(format!("{plural}s are joined by `|`"))
         })
     });
-    Ok(vec![Value::MemFlags(gather(parts)?.into_iter().flatten().collect())])
+    Ok(gather(parts)?.concat())
+}
+
+pub fn mem_flags(node: &Node) -> Parsed<Vec<Value>> {
+    Ok(vec![Value::MemFlags(joined::<MemFlag>(node, "memory flag")?.into_iter().collect())])
+}
+
+pub fn using(node: &Node) -> Parsed<Vec<Value>> {
+    Ok(vec![Value::Using(joined(node, "feature")?.into_iter().collect())])
+}
+
+pub fn steps(node: &Node) -> Parsed<Vec<Value>> {
+    Ok(vec![Value::Steps(joined(node, "step")?.into_iter().collect(), Default::default())])
+}
+
+pub fn length(node: &Node) -> Parsed<Vec<Value>> {
+    Ok(vec![Value::Count(node.whole(1..=bounds::STEPS)?)])
 }
 
 pub fn pitch(node: &Node) -> Parsed<Vec<Value>> {
@@ -217,4 +237,12 @@ fn size_table(node: &Node) -> Parsed<Vec<Lengths>> {
         Some(fields.get(direction.name())?.each_nonempty(read))
     });
     Ok(product(node, &gather(sweeps)?)?.into_iter().map(Lengths).collect())
+}
+
+/// Refuses a list that is too long for each case to have a copy.
+pub fn short_list(node: &Node) -> Parsed<&Node> {
+    match node.items().len() <= bounds::TABLES {
+        true => Ok(node),
+        false => Err(node.expected(format!("at most {} values", bounds::TABLES))),
+    }
 }

@@ -41,7 +41,11 @@ impl ChoiceIndex {
         for (choice, position) in choices {
             match &choice.value {
                 // These match more than themselves.
-                Value::All | Value::MemFlags(MemFlags(1..)) | Value::To(ToValue::Image(_)) => {
+                Value::All
+                | Value::Using(_)
+                | Value::Steps(..)
+                | Value::MemFlags(MemFlags(1..))
+                | Value::To(ToValue::Image(_)) => {
                     broad.push(position);
                 }
                 Value::Lengths(lengths) => {

@@ -1,9 +1,10 @@
 //! Reads the values that a test pins.
 
-use super::forms::within_bound;
+use super::forms::{short_list, within_bound};
 use super::node::Node;
 use super::problem::{Parsed, gather};
 use super::value::Number;
+use crate::device::ErrorCode;
 
 /// Past this, a float no longer tells one texel from the next.
 const FARTHEST: f64 = (1 << 24) as f64;
@@ -45,4 +46,17 @@ fn rows(node: &Node) -> Parsed<&[Node]> {
     within_bound(node, node.each_nonempty(|row| Ok(row.items().len()))?.iter().sum())?;
     let nested = node.items().iter().any(Node::is_list);
     Ok(if nested { node.items() } else { std::slice::from_ref(node) })
+}
+
+/// `expect_error`.
+pub fn errors(node: &Node) -> Parsed<Vec<ErrorCode>> {
+    short_list(node)?.each_nonempty(error_code)
+}
+
+fn error_code(node: &Node) -> Parsed<ErrorCode> {
+    let named = ErrorCode::NAMES.iter().map(|&(code, name)| (name, ErrorCode(code)));
+    match node.text()?.trim().parse() {
+        Ok(code @ ..0) => Ok(ErrorCode(code)),
+        _ => node.word("OpenCL error", named.collect()),
+    }
 }

@@ -10,8 +10,10 @@ use super::document::{Document, top_level};
 use super::node::Entry;
 use super::problem::{Parsed, Problems, Site};
 use super::rule::Rule;
+use super::sequence::SequenceSweep;
 use super::suite::{LoadedDocument, Suite};
 use super::test::{Test, add_to_total, check_keys_apply};
+use super::value::Op;
 use crate::device::Device;
 
 /// A suite with the overlays that fit one device applied.
@@ -45,6 +47,8 @@ pub struct ResolvedTest {
     pub id: String,
     pub site: Site,
     pub test: Test,
+    /// Its written sequences, if it has any.
+    pub sequences: Option<Arc<SequenceSweep>>,
     /// The aliases that `all` includes.
     pub aliases: Aliases,
     /// The rules for its plan, as ascending positions in [`Resolved::rules`].
@@ -251,7 +255,12 @@ impl Resolved {
             let id = format!("{}.{}", plan.name, entry.name);
             self.descriptions.extend(test.description.clone().map(|text| (id.clone(), text)));
             let (site, aliases, rules) = (entry.site.clone(), aliases.clone(), rules.clone());
-            self.tests.push(ResolvedTest { id, site, test, aliases, rules });
+            let steps = test.sites.get("steps").filter(|_| test.ops().any(|op| op == Op::Sequence));
+            let sequences = steps.map(|site| test.sequence.sweep(site)).transpose()?.flatten();
+            let swept = sequences.iter().map(|it| it.choices.len() * it.length() / 4).sum();
+            add_to_total(swept, &entry.site, values)?;
+            let sequences = sequences.map(Arc::new);
+            self.tests.push(ResolvedTest { id, site, test, sequences, aliases, rules });
         }
         self.descriptions.extend(plan.description.clone().map(|text| (plan.name.clone(), text)));
         self.plans.push(plan.name.clone());

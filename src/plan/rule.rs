@@ -2,6 +2,7 @@
 
 use super::alias::Aliases;
 use super::at_most::AtMost;
+use super::axis::PlanAxis;
 use super::choice::{Choice, Chosen, Value};
 use super::condition::Condition;
 use super::globs::Globs;
@@ -39,7 +40,7 @@ pub struct Rule {
     /// Whether `--overlay` names its overlay.
     pub is_given: bool,
     pub(super) matcher: Matcher,
-    pub(super) conditions: Vec<Condition>,
+    pub conditions: Vec<Condition>,
     pub cases: Option<Globs>,
 }
 
@@ -107,6 +108,12 @@ impl Rule {
         }
         if let Some(about) = fields.get("about").filter(|_| fields.get("cause").is_none()) {
             problems.add(about.site.problem("`about` needs a `cause`"));
+        }
+        let needs_step = |cause: &String| cause.parse().is_ok_and(Cause::is_of_sequences);
+        if rule.causes.iter().any(needs_step) && !Condition::any_on_steps(&rule.conditions) {
+            let site = fields.get("cause").map_or(&node.site, |cause| &cause.site);
+            let problem = site.problem("a rule may name this cause only together with a `step`");
+            problems.add(problem.help("add one to `where`, such as step = \"fill | read\""));
         }
         let is_status = |cause: &String| {
             cause == Cause::NoError.name()
@@ -181,6 +188,7 @@ fn is_asked_by(condition: &Condition, test: &Test) -> bool {
     test.ops().any(|op| row.ops.contains(&op))
         && match test.axes.get(&condition.axis) {
             Some(set) => set.iter().any(is_named),
+            None if matches!(condition.axis, PlanAxis::Step | PlanAxis::Using) => true,
             None => condition.axis.is_format() || is_named(&row.named[0]),
         }
 }

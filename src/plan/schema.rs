@@ -6,6 +6,7 @@ use super::axis::PlanAxis;
 use super::bounds;
 use super::matcher::Property;
 use super::rule::{Expect, nameable_causes};
+use super::sequence::{KernelObject, OBJECT_AXES, OBJECT_KEYS, StepKey, StepKind};
 use super::spelling::PREFIXES;
 use super::test::{self, Key};
 use super::tolerance::{HALF_ROUNDING, LIMITS};
@@ -70,7 +71,6 @@ fn document<const N: usize>(title: &str, own: [(&str, Value); N]) -> Value {
         ("like", about("What it is judged as.", words(standard.map(|choice| &*choice.word)))),
     ]);
     alias["required"] = json!(["enum", "like"]);
-    let named = |each| json!({ "type": "object", "additionalProperties": each });
     let shared = [
         ("version", about("The version of the file format.", json!({ "const": 1 }))),
         ("description", about("Shown in reports.", text())),
@@ -83,6 +83,7 @@ fn document<const N: usize>(title: &str, own: [(&str, Value); N]) -> Value {
     let definitions = PlanAxis::ALL.iter().map(|&own| (own.name(), axis(own))).chain([
         ("test", table(test::axes().map(by_name).chain(keys))),
         ("conditions", table(PlanAxis::ALL.iter().copied().map(by_name))),
+        ("sequence_step", sequence_step()),
         ("numbers", json!({ "type": ["number", "array"], "items": reference("numbers") })),
     ]);
 
@@ -106,7 +107,10 @@ fn axis(axis: PlanAxis) -> Value {
     let forms = match axis {
         // Aliases, flags joined by `|`, and options are free text.
         _ if axis.is_format() => vec![text()],
-        PlanAxis::MemFlags => vec![json!({ "type": "string", "pattern": "[|-]" })],
+        PlanAxis::Length => vec![numeric(), count(1, bounds::STEPS)],
+        PlanAxis::MemFlags | PlanAxis::Using | PlanAxis::Step => {
+            vec![json!({ "type": "string", "pattern": "[|-]" })]
+        }
         PlanAxis::BuildOptions => return sweep(text()),
         PlanAxis::Profile | PlanAxis::Blocking | PlanAxis::Jitter => {
             return sweep(
@@ -167,7 +171,53 @@ fn key(key: Key) -> Value {
         Key::Description => about("Shown in reports.", text()),
         Key::Tags => about("Names for --tag.", sweep(text())),
         Key::Timeout => about("Seconds after which a case counts as hung.", timeout),
+        Key::Objects => about(
+            "The buffers, images and aliases of a sequence, by name.",
+            named(sequence_object()),
+        ),
+        Key::Queues => about(
+            "The kind of each queue of a sequence.",
+            named(sweep(words(["in_order", "out_of_order"]))),
+        ),
+        Key::Steps => {
+            let steps = json!({ "anyOf": [words(["random"]), sweep(reference("sequence_step"))] });
+            about("The steps of a sequence, or \"random\" to generate them.", steps)
+        }
     }
+}
+
+fn sequence_object() -> Value {
+    let bytes = || json!({ "anyOf": [{ "type": "integer", "minimum": 0 }, text()] });
+    let own = [sweep(bytes()), sweep(text()), sweep(bytes()), sweep(words(["known", "none"]))];
+    table(
+        OBJECT_KEYS
+            .into_iter()
+            .zip(own)
+            .chain(OBJECT_AXES.map(|it| (it.name(), reference(it.name())))),
+    )
+}
+
+fn sequence_step() -> Value {
+    let mut step = table(StepKey::ALL.iter().map(|&own| {
+        let value = match (own, own.axis(), own.name().parse()) {
+            (StepKey::Do, ..) => sweep(words(StepKind::ALL.iter().map(|kind| kind.name()))),
+            (StepKey::Kernel, ..) => sweep(words(KernelObject::ALL.iter().map(|it| it.name()))),
+            (StepKey::Thread, ..) => sweep(words(["same", "new"])),
+            (StepKey::Hold | StepKey::Invalidate | StepKey::Discard, ..) => reference("blocking"),
+            (StepKey::ToLevel, ..) => reference("level"),
+            (_, Some(axis), _) => reference(axis.name()),
+            (_, _, Ok(of_test)) => key(of_test),
+            _ => sweep(text()),
+        };
+        (own.name(), value)
+    }));
+    step["required"] = json!(["do"]);
+    step
+}
+
+/// A table with any keys.
+fn named(each: Value) -> Value {
+    json!({ "type": "object", "additionalProperties": each })
 }
 
 fn tolerance() -> Value {

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::spelling::parse_whole;
 use super::value::{Length, Size};
 use crate::reference::{Axis, ImageType};
 
 /// The lengths that were written, each along a named direction or else in coordinate order.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lengths(pub(super) Vec<(Option<Axis>, Length)>);
 
 impl Lengths {

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::alias::Aliases;
 use super::bounds;
 use super::document::{Document, top_level};
+use super::file_context::FileContext;
 use super::location::{FileLocation, InputSize};
 use super::node::Node;
 use super::problem::{Parsed, Problems, Site};
-use super::test::FileContext;
 
 /// The files that the command line names: paths, or `builtin:NAME`.
 #[derive(Clone, Debug, Default)]

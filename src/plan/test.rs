@@ -1,14 +1,17 @@
 //! A test: its axes and its other keys.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::alias::Aliases;
 use super::axis::PlanAxis;
 use super::choice::{Choice, Value};
 use super::condition::Condition;
-use super::location::FileLocation;
+use super::file_context::FileContext;
+use super::forms::short_list;
 use super::node::Node;
 use super::problem::{Parsed, Problems, Site, gather};
+use super::sequence::{self, SequenceKeys};
 use super::tolerance::Tolerance;
 use super::value::{Op, OwnTemplate, Pinned};
 use super::vars::Vars;
@@ -19,7 +22,7 @@ words! {
     /// The keys of a test that are not axes.
     pub enum Key {
         Texels, At, Colors, Expect, ExpectError, Template, Vars, Requires, Exclude, Tolerance,
-        Pedantic, Repeat, Description, Tags, Timeout,
+        Pedantic, Repeat, Description, Tags, Timeout, Objects, Queues, Steps,
     }
 }
 
@@ -35,6 +38,7 @@ impl Key {
             Self::Colors => &[Write, Fill],
             Self::Expect => &[Read],
             Self::Template | Self::Vars => &[Read, Write, Convert],
+            Self::Objects | Self::Queues | Self::Steps => &[Op::Sequence],
             _ => Op::ALL,
         }
     }
@@ -56,21 +60,19 @@ pub struct Test {
     pub description: Option<String>,
     pub tags: Vec<String>,
     pub timeout: Option<f64>,
+    pub sequence: SequenceKeys,
     /// Where each key is set.
     pub sites: BTreeMap<&'static str, Site>,
     /// How many values it counts toward `bounds::ALL_VALUES`, including those that were overridden.
     pub(super) weight: usize,
 }
 
-/// What a file's keys are read against.
-pub struct FileContext {
-    pub location: FileLocation,
-    pub aliases: Aliases,
-}
-
 /// The axes that are keys of a test.
 pub fn axes() -> impl Iterator<Item = PlanAxis> {
-    PlanAxis::ALL.iter().copied().filter(|axis| !PlanAxis::TO_PARTS.contains(axis))
+    PlanAxis::ALL
+        .iter()
+        .copied()
+        .filter(|axis| *axis != PlanAxis::Step && !PlanAxis::TO_PARTS.contains(axis))
 }
 
 impl Test {
@@ -100,7 +102,7 @@ impl Test {
             Key::At => self.pinned.at = pinned::at(node)?,
             Key::Colors => self.pinned.colors = pinned::colors(node)?,
             Key::Expect => self.pinned.expect = pinned::colors(node)?,
-            Key::ExpectError => self.expect_error = short_list(node)?.each_nonempty(error_code)?,
+            Key::ExpectError => self.expect_error = pinned::errors(node)?,
             Key::Template => self.template = Some(context.location.template(node)?),
             Key::Vars => self.vars = Vars::read(node)?,
             Key::Requires => self.requires = short_list(node)?.each(extension)?,
@@ -113,6 +115,11 @@ impl Test {
             Key::Description => self.description = Some(node.string()?),
             Key::Tags => self.tags = node.each(|tag| tag.text().map(spelling::normalize))?,
             Key::Timeout => self.timeout = Some(seconds(node)?),
+            Key::Objects => {
+                self.sequence.objects = sequence::read_objects(node, &context.aliases)?.into()
+            }
+            Key::Queues => self.sequence.queues = sequence::read_queues(node)?.into(),
+            Key::Steps => self.sequence.steps = sequence::read_steps(node, context)?.map(Arc::new),
         }
         Ok(())
     }
@@ -130,8 +137,21 @@ impl Test {
             Key::Exclude => self.exclude.iter().map(|all| Condition::weight(all)).sum(),
             Key::Description => self.description.iter().map(of_text).sum(),
             Key::Tags => self.tags.iter().map(of_text).sum(),
-            Key::Template | Key::Tolerance | Key::Pedantic | Key::Repeat | Key::Timeout => 1,
+            Key::Objects | Key::Steps => self.sequence.weight(),
+            Key::Queues
+            | Key::Template
+            | Key::Tolerance
+            | Key::Pedantic
+            | Key::Repeat
+            | Key::Timeout => 1,
         }
+    }
+
+    /// Its own templates, and those of its steps.
+    pub fn templates(&self) -> impl Iterator<Item = &OwnTemplate> {
+        let steps = self.sequence.steps.iter().flat_map(|it| &it.steps).flat_map(|it| &it.1);
+        let steps = steps.flat_map(|step| [&step.item].into_iter().chain(&step.item.steps));
+        self.template.iter().chain(steps.filter_map(|step| step.template.as_ref()))
     }
 
     pub fn ops(&self) -> impl Iterator<Item = Op> {
@@ -169,14 +189,6 @@ pub fn check_keys_apply(table: &Node, ops: &[Op]) -> Parsed<()> {
     gather(checks).map(drop)
 }
 
-fn error_code(node: &Node) -> Parsed<ErrorCode> {
-    let named = ErrorCode::NAMES.iter().map(|&(code, name)| (name, ErrorCode(code)));
-    match node.text()?.trim().parse() {
-        Ok(code @ ..0) => Ok(ErrorCode(code)),
-        _ => node.word("OpenCL error", named.collect()),
-    }
-}
-
 pub fn extension(node: &Node) -> Parsed<String> {
     let name = node.string()?;
     match !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
@@ -185,12 +197,16 @@ pub fn extension(node: &Node) -> Parsed<String> {
     }
 }
 
-/// Refuses a list that is too long for each case to have a copy.
-fn short_list(node: &Node) -> Parsed<&Node> {
-    match node.items().len() <= bounds::TABLES {
-        true => Ok(node),
-        false => Err(node.expected(format!("at most {} values", bounds::TABLES))),
-    }
+/// Refuses the keys of `table` that are for the other kind of sequence than `test` has.
+pub fn check_sequence_keys(table: &Node, test: &Test) -> Parsed<()> {
+    let (keys, kind) = match test.sequence.steps {
+        Some(_) => (["length", "using"], "`steps = \"random\"`"),
+        None => (["objects", "queues"], "a list of `steps`"),
+    };
+    let entries = table.entries().unwrap_or_default().iter();
+    let others = entries.filter(|entry| keys.contains(&&*spelling::normalize(&entry.name)));
+    gather(others.map(|it| Err::<(), _>(it.site.problem(format!("`{}` needs {kind}", it.name)))))
+        .map(drop)
 }
 
 fn exclusions(node: &Node, aliases: &Aliases) -> Parsed<Vec<Vec<Condition>>> {

@@ -11,10 +11,12 @@ use crate::device::FormatCodes;
 use crate::reference::{Format, ImageType, Region};
 
 words! {
-    pub enum Op { Read, Write, Convert, Transfer, Copy, Fill, Map, Query, Create, Formats }
+    pub enum Op { Read, Write, Convert, Transfer, Copy, Fill, Map, Query, Create, Formats, Sequence }
 }
 
 impl Op {
+    /// All but `sequence`.
+    pub const SINGLE: &[Self] = Self::ALL.split_at(Self::Sequence as usize).0;
     /// The operations that run a kernel.
     pub const WITH_KERNEL: &[Self] = &[Self::Read, Self::Write, Self::Convert, Self::Query];
 

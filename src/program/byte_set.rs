@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 /// Ranges in ascending order. None is empty, and no two overlap.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct ByteSet(Vec<Range<usize>>);
 
 impl FromIterator<Range<usize>> for ByteSet {

@@ -89,7 +89,8 @@ impl PendingConversion {
             (Action::Fill(_, color), _) => all(vec![*color; part.texels()]),
             (Action::Launch(Launch { kernel: Kernel::Convert(convert), .. }), Some(read)) => {
                 let positions = (0..part.texels()).map(|index| part.position(index));
-                let moved = positions.map(|to| from_fn(|axis| to[axis] - convert.origin[axis]));
+                let moved = positions
+                    .map(|to| from_fn(|axis| to[axis].wrapping_add_signed(-convert.shift[axis])));
                 all(moved.map(|position| read.codes(convert.level, position)).collect())
             }
             (Action::Launch(launch), _) => {

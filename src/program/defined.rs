@@ -9,7 +9,7 @@ use super::object::Place;
 use super::rules::{Checked, Illegal, require};
 use super::step::{Action, MapMode, Step, StepId};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ByteStates {
     /// By allocation.
     undefined: BTreeMap<usize, ByteSet>,

@@ -12,8 +12,11 @@ use super::data::{Array, Element, StepData, pinned_color};
 use super::object::{Accesses, Object, Place};
 use super::recode::Recode;
 use crate::kernel::{KernelQuery, Source};
+use crate::plan::sequence::KernelObject;
 use crate::plan::value::{Coords, Data, Pinned};
-use crate::reference::{Class, Color, Floats, PLAIN_PERIOD, Random, Region, Sampler};
+use crate::reference::{
+    Class, Color, Floats, PLAIN_PERIOD, Random, Region, Sampler, fill_ordinary,
+};
 
 /// What a result buffer holds until a kernel writes it, so that a kernel that did nothing fails.
 pub const POISON: u32 = 0xDEAD_BEEF;
@@ -27,6 +30,7 @@ pub struct Launch {
     pub local: WorkGroup,
     /// Whether the kernel was generated for images with mips.
     pub has_mips: bool,
+    pub object: KernelObject,
     pub kernel: Kernel,
 }
 
@@ -47,6 +51,8 @@ pub enum Kernel {
     Read(Read),
     Write(Write),
     Convert(Convert),
+    /// The write, a fence, and the read of the same texels.
+    Modify(Write, Read),
     Query(Vec<KernelQuery>),
 }
 
@@ -55,6 +61,8 @@ pub struct Read {
     pub coords: Coords,
     pub positions: Positions,
     pub lod: f32,
+    /// Whether the built-in is `read_imageh`.
+    pub is_half: bool,
     /// Whether the kernel is given gradients in place of the level of detail.
     pub has_gradients: bool,
     /// The level whose pixels the positions are in.
@@ -84,6 +92,8 @@ pub struct Write {
     /// The kind of colours, unless the test pins its own.
     pub kind: Data,
     pub pinned: Arc<Pinned>,
+    /// Whether the colours have one code each, in place of their `kind`.
+    pub is_exact: bool,
     pub floats: Floats,
     /// Whether the built-in is `write_imageh`.
     pub is_half: bool,
@@ -102,11 +112,11 @@ pub enum Coverage {
     Listed(Vec<(usize, usize)>),
 }
 
-/// Reads `tile` of the first image, and writes it to the second, moved by `origin`.
+/// Reads `tile` of the first image, and writes it to the second, moved by `shift`.
 pub struct Convert {
     pub level: u32,
     pub tile: Region,
-    pub origin: [usize; 3],
+    pub shift: [isize; 3],
 }
 
 impl Launch {
@@ -115,9 +125,14 @@ impl Launch {
         let [reads, writes] = match &self.kernel {
             Kernel::Read(read) => [each(&|image| image.whole(read.level)), vec![]],
             Kernel::Query(_) => [each(&|image| image.whole(0)), vec![]],
-            Kernel::Write(write) => [vec![], each(&|image| image.at(write.level, write.tile))],
-            &Kernel::Convert(Convert { level, tile, origin }) => {
-                let to = Region { origin: from_fn(|i| tile.origin[i] + origin[i]), ..tile };
+            Kernel::Write(write) | Kernel::Modify(write, _) => {
+                [vec![], each(&|image| image.at(write.level, write.tile))]
+            }
+            &Kernel::Convert(Convert { level, tile, shift }) => {
+                let to = Region {
+                    origin: from_fn(|i| tile.origin[i].wrapping_add_signed(shift[i])),
+                    ..tile
+                };
                 [vec![self.images[0].at(level, tile)], vec![self.images[1].at(level, to)]]
             }
         };
@@ -130,7 +145,9 @@ impl Launch {
         };
         let (parts, coords) = match &self.kernel {
             Kernel::Query(_) => return StepData::default(),
-            Kernel::Write(write) => return write.generate(&self.images[0]),
+            Kernel::Write(write) | Kernel::Modify(write, _) => {
+                return write.generate(&self.images[0]);
+            }
             Kernel::Read(Read { positions: Positions::Pinned(pinned), coords, .. }) => {
                 (coordinates::pinned(&pinned.at, *coords), *coords)
             }
@@ -143,21 +160,33 @@ impl Launch {
             }
         };
         let class = if coords == Coords::Int { Class::Int } else { Class::Float };
-        StepData { arrays: vec![Array::new("coords", Element::word(class), parts)], written: None }
+        StepData {
+            arrays: vec![Array::new("coords", Element::word(class), parts)],
+            ..StepData::default()
+        }
+    }
+
+    /// The lookups whose results it stores.
+    pub const fn read(&self) -> Option<&Read> {
+        if let Kernel::Read(read) | Kernel::Modify(_, read) = &self.kernel {
+            Some(read)
+        } else {
+            None
+        }
     }
 
     /// The arguments that follow the buffers.
     pub fn scalars(&self) -> Vec<Rc<Array>> {
         let mut scalars = Vec::new();
-        if let Kernel::Convert(Convert { origin, .. }) = self.kernel {
+        if let Kernel::Convert(Convert { shift, .. }) = self.kernel {
             let recode = Recode::new(&self.images[0].codec, &self.images[1].codec);
-            let [x, y, z] = origin.map(|part| part as i32);
+            let [x, y, z] = shift.map(|part| part as i32);
             scalars
                 .extend([[x, y, z, 0], recode.argument()].map(|it| Array::words(Class::Int, &it)));
         }
         match self.kernel {
             _ if !self.has_mips => {}
-            Kernel::Query(_) => {}
+            Kernel::Query(_) | Kernel::Modify(..) => {}
             Kernel::Write(Write { level, .. }) | Kernel::Convert(Convert { level, .. }) => {
                 scalars.push(Array::words(Class::Int, &[level]));
             }
@@ -188,15 +217,22 @@ impl Write {
             Coverage::Listed(listed) => Some(listed.iter().map(|&(texel, _)| texel).collect()),
         };
         let count = written.as_ref().map_or(self.tile.texels(), Vec::len);
+        let texels = (self.is_exact && pinned.is_empty()).then(|| {
+            let mut texels = vec![0; codec.bytes(count)];
+            fill_ordinary(&mut texels, random);
+            texels
+        });
         let mut colors: Vec<Color> = match self.kind {
             _ if !pinned.is_empty() => {
                 let first = image.shape.level(self.level).index(self.tile.origin);
+                let first = if self.is_exact { 0 } else { first };
                 let number = |write: usize| match &self.coverage {
                     Coverage::Listed(listed) => listed[write].1,
                     _ => first + written.as_ref().map_or(write, |texels| texels[write]),
                 };
                 (0..count).map(|i| pinned_color(pinned[number(i) % pinned.len()], class)).collect()
             }
+            _ if let Some(texels) = &texels => codec.exact_colors(texels),
             Data::Ramp => (self.ramp..self.ramp + count).map(codec.color_ramp()).collect(),
             Data::Random => codec.random_colors(count, self.floats, random),
             Data::Plain => {
@@ -215,6 +251,7 @@ impl Write {
         }
         let coords = Array::new("coords", Element::word(Class::Int), parts);
         let colors = Array::new("colors", Element::word(class), colors);
-        StepData { arrays: vec![coords, colors], written }
+        let texels = texels.filter(|_| written.is_none() && !self.is_half);
+        StepData { arrays: vec![coords, colors], written, texels }
     }
 }

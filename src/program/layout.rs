@@ -33,7 +33,7 @@ impl Rows {
     }
 
     /// Spreads tightly packed `bytes` over the rows in `memory`.
-    pub fn scatter(self, bytes: &[u8], memory: &mut [u8]) {
+    pub fn scatter<T: Copy>(self, bytes: &[T], memory: &mut [T]) {
         let rows = self.joined();
         for (start, row) in rows.starts().zip(bytes.chunks_exact(rows.length.max(1))) {
             memory[start..][..row.len()].copy_from_slice(row);
@@ -48,7 +48,7 @@ impl Rows {
     }
 
     /// The rows in `memory`, tightly packed.
-    pub fn gather(self, memory: &[u8]) -> Cow<'_, [u8]> {
+    pub fn gather<T: Copy>(self, memory: &[T]) -> Cow<'_, [T]> {
         let Self { length, counts, .. } = self.joined();
         if counts == [1, 1] {
             return memory[..length].into();

@@ -12,6 +12,7 @@ use super::data::StepData;
 use super::layout::CANARY;
 use super::object::{Accesses, Object, Place};
 use super::step::{Action, Route, Step, StepId};
+use super::uncertainty::{Certainties, Certainty, store_converted};
 use crate::reference::Image;
 
 /// The most texels that the model copies at once, or remembers from before a write.
@@ -26,6 +27,8 @@ pub struct MemoryModel {
     results: HashMap<StepId, (Vec<Snapshot>, Rc<StepData>)>,
     /// Keeps the colours of the newest conversion.
     newest: Rc<StepData>,
+    /// How many bytes have been left with either of two values.
+    choices: u32,
 }
 
 /// An allocation between two writes. A write copies it only if a result still depends on it.
@@ -38,6 +41,7 @@ struct Contents {
     bytes: Arc<Vec<u8>>,
     /// Texels that `bytes` does not have yet. They have one object and one source, and do not overlap.
     converted: Vec<PendingConversion>,
+    certainties: Certainties,
     last: Option<LastWrite>,
     /// The last image whose texels had to be gathered from among other bytes, with its object's ID.
     gathered: Option<(usize, Image)>,
@@ -59,7 +63,27 @@ impl MemoryModel {
     pub fn apply(&mut self, step: &Rc<Step>, data: StepData) {
         let (Accesses { reads, writes }, data) = (step.action.places(), Rc::new(data));
         match &step.action {
-            Action::Create(object, _) => _ = self.objects.insert(object.id, object.allocation()),
+            Action::Replay(record) => {
+                return record
+                    .action
+                    .recorded()
+                    .iter()
+                    .for_each(|it| self.apply(it, it.action.generate()));
+            }
+            Action::Migrate { discards: false, .. } => return,
+            Action::Create(object, texels) => {
+                self.objects.insert(object.id, object.allocation());
+                if step.is_in_sequence() && texels.is_none() && object.parent.is_none() {
+                    let mut contents = Contents {
+                        bytes: vec![0; object.tight_bytes()].into(),
+                        ..Contents::default()
+                    };
+                    (0..object.levels()).for_each(|it| {
+                        contents.certainties.fill(&object.whole(it), Certainty::UNKNOWN)
+                    });
+                    self.allocations.insert(object.id, Snapshot(Rc::new(contents.into())));
+                }
+            }
             Action::Release(object) => {
                 self.objects.remove(&object.id);
                 if self.objects.values().all(|&other| other != object.allocation()) {
@@ -69,7 +93,7 @@ impl MemoryModel {
             _ => {}
         }
         let is_download = matches!(step.action, Action::Download(_));
-        let sources = Vec::from_iter(reads.iter().map(|place| {
+        let mut sources = Vec::from_iter(reads.iter().map(|place| {
             let snapshot = self.allocations[&place.allocation()].clone();
             // Only a download of the same object can be judged against the colours themselves.
             snapshot
@@ -79,15 +103,22 @@ impl MemoryModel {
             snapshot
         }));
         let source = reads.first().zip(sources.first());
-        for place in writes {
+        for place in &writes {
             // A result that awaits its check keeps the contents as they were.
             let snapshot = self.allocations.entry(place.allocation()).or_default();
-            Rc::make_mut(&mut snapshot.0).get_mut().write(step, place, source, &data);
+            let contents = Rc::make_mut(&mut snapshot.0).get_mut();
+            contents.write(step, place.clone(), source, &data);
+            if step.is_in_sequence() {
+                contents.update_certainties(step, place, source, &mut self.choices);
+            }
             if matches!(step.action, Action::Launch(_)) {
                 self.newest = Rc::clone(&data);
             }
         }
         if step.action.has_result() {
+            // A kernel that reads back what it wrote.
+            sources
+                .extend(writes.iter().map(|place| self.allocations[&place.allocation()].clone()));
             self.results.insert(step.id, (sources, data));
         }
     }
@@ -128,7 +159,13 @@ impl Contents {
             self.bytes = vec![0; place.owner().tight_bytes()].into();
         }
         let mut replaced = None;
-        if matches!(step.action, Action::Fill(..) | Action::Launch(_)) {
+        if let Some(texels) = &data.texels {
+            self.insert(&place, texels);
+        } else if let Action::FillBuffer(_, pattern) = &step.action {
+            self.insert(&place, &pattern.bytes.repeat(place.region.texels() / pattern.bytes.len()));
+        } else if matches!(step.action, Action::Migrate { .. }) {
+            return;
+        } else if matches!(step.action, Action::Fill(..) | Action::Launch(_)) {
             let read = input.map(|(from, snapshot)| snapshot.image(&from.object));
             let new = PendingConversion::new(step, &place, data, read);
             let is_alike =
@@ -141,18 +178,51 @@ impl Contents {
             self.resolve_conversions_if(|_| true);
             let is_staged = step.action.transfer().is_some_and(|it| it.route == Route::Staging);
             let is_kept = (step.is_tested || is_staged) && place.region.texels() <= MOST_COPIED;
-            replaced = is_kept.then(|| self.extract(&place).into());
+            replaced = (is_kept && !step.is_in_sequence()).then(|| self.extract(&place).into());
             if let Some(padded) = step.action.with_padding() {
                 let start = padded.allocation_offset() + padded.rows().0;
                 Arc::make_mut(&mut self.bytes)[start..][..padded.region.texels()].fill(CANARY);
             }
             match input {
+                Some((from, source)) if step.is_in_sequence() => {
+                    self.insert(&place, &source.extract(from))
+                }
                 Some((from, source)) => zip(from.tiles(MOST_COPIED), place.tiles(MOST_COPIED))
                     .for_each(|(from, to)| self.insert(&to, &source.extract(&from))),
                 None => self.insert(&place, &data.arrays[0].bytes),
             }
         }
         self.last = Some(LastWrite { step: Rc::clone(step), place, replaced, is_checked: false });
+    }
+
+    /// Follows a write in a sequence. A conversion is not kept as colours there, since any other step
+    /// may use its texels before a check has seen them.
+    fn update_certainties(&mut self, step: &Step, place: &Place, input: Input, choices: &mut u32) {
+        let inherited = input.and_then(|(from, source)| source.certainties(from));
+        if let Some(conversions) = Conversions::within(&take(&mut self.converted), place) {
+            let mut bytes = self.extract(place);
+            let mut own =
+                self.certainties.of(place).unwrap_or_else(|| vec![Certainty::EXACT; bytes.len()]);
+            store_converted((&conversions, &place.codec), (&mut bytes, &mut own), choices);
+            if let Some((inherited, (from, _))) = inherited.zip(input) {
+                let texels = zip(
+                    inherited.chunks(from.codec.bytes(1)),
+                    own.chunks_mut(place.codec.bytes(1)),
+                );
+                let open = texels.filter(|(read, _)| read.iter().any(|&it| it != Certainty::EXACT));
+                open.for_each(|(_, written)| written.fill(Certainty::UNKNOWN));
+            }
+            self.insert(place, &bytes);
+            self.certainties.set(
+                place,
+                Some(&own[..]).filter(|own| own.iter().any(|&it| it != Certainty::EXACT)),
+            );
+        } else if matches!(step.action, Action::Migrate { .. }) {
+            self.certainties.fill(place, Certainty::UNKNOWN);
+        } else {
+            self.certainties.set(place, inherited.as_deref());
+        }
+        self.certainties.forget_padding(place);
     }
 
     fn extract(&self, place: &Place) -> Vec<u8> {
@@ -198,6 +268,16 @@ impl Snapshot {
     /// The texels of a place in the allocation, tightly packed, as they were before its conversions.
     pub fn extract(&self, place: &Place) -> Vec<u8> {
         self.0.borrow().extract(place)
+    }
+
+    /// The certainty of each of those bytes, unless all are exact.
+    pub fn certainties(&self, place: &Place) -> Option<Vec<Certainty>> {
+        self.0.borrow().certainties.of(place)
+    }
+
+    /// Up to `count` of the allocation's bytes.
+    pub fn bytes_at(&self, offset: usize, count: usize) -> Vec<u8> {
+        self.0.borrow().bytes.iter().skip(offset).take(count).copied().collect()
     }
 
     pub fn conversions(&self, place: &Place) -> Option<Conversions> {

@@ -6,6 +6,7 @@ mod conversion;
 mod coordinates;
 mod data;
 mod defined;
+mod gates;
 mod kernel;
 mod layout;
 mod memory;
@@ -16,6 +17,7 @@ mod rules;
 mod step;
 #[cfg(test)]
 pub mod tests;
+mod uncertainty;
 mod validate;
 
 pub use conversion::{ColorSource, Conversions};
@@ -25,5 +27,7 @@ pub use kernel::{Convert, Coverage, Kernel, Launch, POISON, Positions, Read, Wor
 pub use layout::{CANARY, Layout, Rows, has_slices};
 pub use memory::{LastWrite, MemoryModel, Snapshot};
 pub use object::{MemoryObject, Object, Place};
-pub use step::{Action, MapMode, Query, Queue, Route, Step, StepId, Transfer};
+pub use rules::Illegal;
+pub use step::{Action, MapMode, Origin, Outline, Query, Queue, Route, Step, StepId, Transfer};
+pub use uncertainty::{Certainty, SeenChoices};
 pub use validate::Validator;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::byte_set::ByteSet;
 use super::layout::{Layout, Rows};
 use crate::device::FormatCodes;
+use crate::plan::sequence::Name;
 use crate::plan::value::{MemFlag, MemFlags, Pitch};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Format, ImageType, Region, Shape, Usage};
 
@@ -24,8 +25,12 @@ pub struct MemoryObject {
     pub flags: MemFlags,
     /// How it lies in the host memory or the buffer that it is created from.
     pub layout: Layout,
-    /// The buffer whose bytes it shares, and where in that it starts.
+    /// The buffer or image whose bytes it shares, and where in that it starts.
     pub parent: Option<(Object, usize)>,
+    /// Whether it is only its parent seen as rows and slices, as the `Rect` calls see a buffer.
+    pub is_rectangle: bool,
+    /// What a sequence calls it.
+    pub name: Option<Name>,
 }
 
 impl MemoryObject {
@@ -33,7 +38,37 @@ impl MemoryObject {
         let codec = Codec::new(Format::new(ChannelOrder::R, ChannelType::UnsignedInt8));
         let shape = Shape::new(ImageType::D1, [bytes, 1, 1]);
         let layout = Layout::new(shape, &codec, Pitch::Tight, 1);
-        Self { id, format: None, codec, shape, mip_levels: 0, flags, layout, parent: None }
+        Self {
+            id,
+            format: None,
+            codec,
+            shape,
+            mip_levels: 0,
+            flags,
+            layout,
+            parent: None,
+            is_rectangle: false,
+            name: None,
+        }
+    }
+
+    /// A buffer seen as `size[2]` slices of `size[1]` rows of `size[0]` bytes.
+    pub fn rectangle(self: &Rc<Self>, id: usize, size: [usize; 3]) -> Object {
+        let shape = Shape::new(ImageType::D3, size);
+        let (layout, parent) =
+            (Layout::new(shape, &self.codec, Pitch::Tight, 1), Some((Rc::clone(self), 0)));
+        Rc::new(Self { id, shape, layout, parent, is_rectangle: true, ..(**self).clone() })
+    }
+
+    /// The object that a call names.
+    pub fn named(&self) -> &Self {
+        self.parent().filter(|_| self.is_rectangle).map_or(self, |buffer| buffer)
+    }
+
+    /// Whether it or an object that it is over has one of these flags.
+    pub fn inherits(&self, flags: &[MemFlag]) -> bool {
+        flags.iter().any(|&flag| self.flags.has(flag))
+            || self.parent().is_some_and(|it| it.inherits(flags))
     }
 
     pub fn levels(&self) -> u32 {
@@ -67,13 +102,11 @@ impl MemoryObject {
     }
 
     pub fn host_may_read(&self) -> bool {
-        let flags = self.owner().flags;
-        !flags.has(MemFlag::HostWriteOnly) && !flags.has(MemFlag::HostNoAccess)
+        !self.inherits(&[MemFlag::HostWriteOnly, MemFlag::HostNoAccess])
     }
 
     pub fn host_may_write(&self) -> bool {
-        let flags = self.owner().flags;
-        !flags.has(MemFlag::HostReadOnly) && !flags.has(MemFlag::HostNoAccess)
+        !self.inherits(&[MemFlag::HostReadOnly, MemFlag::HostNoAccess])
     }
 
     /// The pitches to create it with. Only host memory, or a buffer with rows, may have any.
@@ -154,6 +187,31 @@ impl Place {
         self.allocation() == other.allocation() && self.bytes().overlaps(&other.bytes())
     }
 
+    /// How many bytes its texels have.
+    pub fn tight_length(&self) -> usize {
+        let [width, height, depth] = self.region.size;
+        self.codec.bytes(width).saturating_mul(height).saturating_mul(depth)
+    }
+
+    /// Where in the allocation byte `tight` of its texels lies.
+    pub fn offset_of(&self, tight: usize) -> usize {
+        let (start, Rows { length, counts: [rows, _], pitches: [row, slice] }) = self.rows();
+        let number = tight / length;
+        self.allocation_offset()
+            + start
+            + number / rows * slice
+            + number % rows * row
+            + tight % length
+    }
+
+    /// The inverse of [`Place::offset_of`], if the place has that byte.
+    pub fn tight_offset(&self, offset: usize) -> Option<usize> {
+        let (start, Rows { length, counts: [rows, slices], pitches: [row, slice] }) = self.rows();
+        let offset = offset.checked_sub(self.allocation_offset() + start)?;
+        let [x, y, z] = [offset % slice % row, offset % slice / row, offset / slice];
+        (x < length && y < rows && z < slices).then_some((z * rows + y) * length + x)
+    }
+
     /// Its bytes in the allocation.
     pub fn bytes(&self) -> ByteSet {
         let (start, rows) = self.rows();
@@ -167,7 +225,8 @@ impl Place {
         let Region { origin: [x, y, z], size: [width, height, depth] } = self.region;
         let [level_width, level_height, _] = self.shape.level(self.level).size;
         let tight = self.codec.bytes(level_width);
-        let row = if self.parent.is_some() { self.layout.rows.pitches[0] } else { tight };
+        let is_over_buffer = self.parent.is_some() && self.owner().format.is_none();
+        let row = if is_over_buffer { self.layout.rows.pitches[0] } else { tight };
         let (length, pitches) = (self.codec.bytes(width), [row, row * level_height]);
         let start = self.codec.bytes(self.texels_before(self.level) + x);
         (start + y * row + z * pitches[1], Rows { length, counts: [height, depth], pitches })
@@ -175,6 +234,7 @@ impl Place {
 }
 
 /// What a step reads, and what it writes.
+#[derive(Default)]
 pub struct Accesses {
     pub reads: Vec<Place>,
     pub writes: Vec<Place>,

@@ -15,6 +15,8 @@ pub enum Illegal {
     WrongShape,
     #[error("it reads the bytes that it writes")]
     Overlap,
+    #[error("one command reads through one alias, and writes through another")]
+    Aliased,
     #[error("the object's flags forbid it")]
     Forbidden,
     #[error("it does not suit its kind of object, or lacks its texels")]
@@ -27,6 +29,14 @@ pub enum Illegal {
     Mapped(StepId),
     #[error("it is not ordered after step {0}, and one of them writes what the other uses")]
     Unordered(StepId),
+    #[error("it blocks the host until the gate of step {0} is open")]
+    BlockedByGate(StepId),
+    #[error("it releases an object while a command waits for the gate of step {0}")]
+    ReleasedBehindGate(StepId),
+    #[error("the gate of step {0} is never opened")]
+    NeverOpened(StepId),
+    #[error("of the step {0} that it records: {1}")]
+    Recorded(StepId, Box<Self>),
     #[error("it has an event or waits for one, but enqueues nothing")]
     NotQueued,
     #[error("step {0} is left mapped, or nothing checks what it did")]
@@ -41,14 +51,46 @@ pub fn require(is_legal: bool, otherwise: Illegal) -> Checked {
 
 pub fn check_bounds(place: &Place) -> Checked {
     let fits = place.region.fits(place.shape.level(place.level).size);
-    require(fits && place.level < place.levels(), Illegal::OutOfBounds)
+    require(fits && place.level < place.levels(), Illegal::OutOfBounds)?;
+    let fits_buffer = |bytes: usize| {
+        place.shape.texels() / 4 <= bytes
+            && place.offset_of(place.tight_length() - 1) < place.allocation_offset() + bytes
+    };
+    require(!place.is_rectangle || fits_buffer(place.named().shape.size[0]), Illegal::OutOfBounds)
 }
 
-pub fn check_arguments(action: &Action) -> Checked {
-    let Accesses { reads, writes } = &action.places();
-    if let ([from], [to]) = (&reads[..], &writes[..]) {
-        require(!from.shares_bytes(to), Illegal::Overlap)?;
+/// Of one command, which reads `from` and writes `to`. \[API: Creating Buffer Objects\]
+fn check_disjoint(action: &Action, from: &Place, to: &Place) -> Checked {
+    if from.allocation() != to.allocation() {
+        return Ok(());
     }
+    let is_copy = matches!(action, Action::Copy(..));
+    if from.named().id == to.named().id {
+        return require(is_copy && !from.shares_bytes(to), Illegal::Overlap);
+    }
+    let sub_buffer = |place: &Place| {
+        let (own, start) = (place.named(), place.allocation_offset());
+        (own.format.is_none() && own.parent.is_some()).then(|| start..start + own.shape.size[0])
+    };
+    let are_apart = sub_buffer(from)
+        .zip(sub_buffer(to))
+        .is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start);
+    require(is_copy && are_apart, Illegal::Aliased)
+}
+
+pub fn check_arguments(action: &Action, Accesses { reads, writes }: &Accesses) -> Checked {
+    if let ([from], [to], Action::Copy(..) | Action::Launch(_)) = (&reads[..], &writes[..], action)
+    {
+        check_disjoint(action, from, to)?;
+    }
+    let kernel_may = |reads: &[Place], writes: &[Place]| {
+        let any_has = |places: &[Place], flag| places.iter().any(|it| it.inherits(&[flag]));
+        require(
+            !any_has(reads, MemFlag::WriteOnly) && !any_has(writes, MemFlag::ReadOnly),
+            Illegal::Forbidden,
+        )
+    };
+    let are_images = reads.iter().chain(writes).all(|it| it.format.is_some());
     let host_may = |place: &Place, reads: bool, writes: bool| {
         let is_refused = reads && !place.host_may_read() || writes && !place.host_may_write();
         require(!is_refused, Illegal::Forbidden)
@@ -57,8 +99,11 @@ pub fn check_arguments(action: &Action) -> Checked {
         Action::Upload(_, None) => Err(Illegal::Malformed),
         Action::Upload(transfer, _) | Action::Download(transfer) => {
             require(fits_route(transfer), Illegal::WrongShape)?;
-            let is_direct = transfer.route != Route::Staging;
-            host_may(&transfer.place, is_direct && writes.is_empty(), is_direct && reads.is_empty())
+            match transfer.route {
+                Route::Staging => Ok(()),
+                Route::Kernel(_) => kernel_may(reads, writes),
+                _ => host_may(&transfer.place, writes.is_empty(), reads.is_empty()),
+            }
         }
         Action::Create(object, texels) => {
             require(texels.is_none() || object.flags.take_pointer(), Illegal::Malformed)?;
@@ -66,23 +111,28 @@ pub fn check_arguments(action: &Action) -> Checked {
             let fits = object.parent.iter().all(|(it, offset)| end(offset) <= it.layout.bytes());
             require(fits, Illegal::OutOfBounds)
         }
-        // The other steps have calls only for images.
-        _ if reads.iter().chain(writes).any(|it| it.format.is_none()) => Err(Illegal::Malformed),
+        Action::Copy(from, to) if from.format.is_some() != to.format.is_some() => {
+            let is_run = !from.is_rectangle && !to.is_rectangle;
+            require(is_run && from.tight_length() == to.tight_length(), Illegal::WrongShape)
+        }
         Action::Copy(from, to) => {
             let is_same_format = from.format.map(|it| it.0) == to.format.map(|it| it.0);
             require(is_same_format && from.region.size == to.region.size, Illegal::WrongShape)
         }
         Action::Map(place, mode) => {
-            require(place.format.is_some(), Illegal::Malformed)?;
+            require(!place.is_rectangle, Illegal::Malformed)?;
             let reads = matches!(mode, MapMode::Read | MapMode::ReadWrite);
             host_may(place, reads, *mode != MapMode::Read)
         }
-        Action::Launch(launch) if !matches!(launch.kernel, Kernel::Query(_)) => {
-            let any_has = |places: &[Place], flag| places.iter().any(|it| it.flags.has(flag));
-            let is_refused =
-                any_has(reads, MemFlag::WriteOnly) || any_has(writes, MemFlag::ReadOnly);
-            require(!is_refused, Illegal::Forbidden)
+        Action::FillBuffer(place, _) => {
+            require(!are_images && !place.is_rectangle, Illegal::Malformed)
         }
+        Action::Fill(..) | Action::Launch(_) if !are_images => Err(Illegal::Malformed),
+        Action::Launch(launch) => match launch.kernel {
+            Kernel::Query(_) => Ok(()),
+            Kernel::Modify(..) => kernel_may(writes, writes),
+            _ => kernel_may(reads, writes),
+        },
         _ => Ok(()),
     }
 }
@@ -92,7 +142,10 @@ fn fits_route(Transfer { place, route, layout }: &Transfer) -> bool {
     let Rows { length, counts, pitches: [row, slice] } = layout.rows;
     let fits = match route {
         Route::Image => is_image && row >= length && slice >= row * counts[0],
-        Route::Staging | Route::Mapping(_) => is_image && layout.rows == tight,
+        Route::Rectangle => place.is_rectangle && row >= length && slice >= row * counts[0],
+        _ if place.is_rectangle => false,
+        Route::Kernel(_) => !is_image && layout.rows == tight,
+        Route::Staging | Route::Mapping(_) => layout.rows == tight,
         // One run of the buffer's bytes: part of a row, or whole rows with their padding.
         Route::Buffer if is_image && place.parent.is_none() => false,
         Route::Buffer if counts == [1, 1] && layout.rows == tight => true,

@@ -1,23 +1,68 @@
 //! A step: one thing that a test does, as data.
 
+use std::fmt;
 use std::rc::Rc;
 
-use super::data::{StepData, TexelSpec};
+use super::data::{Array, StepData, TexelSpec};
 use super::kernel::{Kernel, Launch};
 use super::layout::Layout;
-use super::object::{Accesses, Object, Place};
-use crate::device::FormatCodes;
+use super::object::{Accesses, MemoryObject, Object, Place};
+use crate::device::{ErrorCode, FormatCodes};
+use crate::outcome::SequenceCoverage;
+use crate::plan::sequence::{KernelObject, Sequence, SequenceStep};
 use crate::plan::value::MemFlag;
 use crate::reference::{Color, ImageType, Region, Sampler, Shape, Usage};
 
 /// Later steps have larger IDs. Objects take theirs from the same series.
 pub type StepId = usize;
 
-/// An in-order queue. It is created when a step first names it.
+/// A queue. It is created when a step first names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Queue {
     pub number: usize,
     pub is_profiling: bool,
+    pub is_out_of_order: bool,
+}
+
+/// Which part of a sequence a step carries out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// Creating the objects, before the first step.
+    Start,
+    /// The written step at this position and, of a `record`, the recorded one at that.
+    Written(usize, Option<usize>),
+    /// Reading the objects, after the last step.
+    End,
+}
+
+/// Steps are numbered from 1, as in IDs.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Start => f.write_str("start"),
+            Self::Written(step, None) => write!(f, "{}", step + 1),
+            Self::Written(step, Some(recorded)) => write!(f, "{}.{}", step + 1, recorded + 1),
+            Self::End => f.write_str("end"),
+        }
+    }
+}
+
+/// One sequence of a case.
+pub struct Outline {
+    /// Its place among the case's sequences.
+    pub number: usize,
+    /// With every size and region pinned.
+    pub written: Sequence,
+    pub steps: Vec<Rc<Step>>,
+    pub coverage: SequenceCoverage,
+}
+
+impl Outline {
+    pub fn written_step(&self, origin: Origin) -> Option<&SequenceStep> {
+        let Origin::Written(step, recorded) = origin else { return None };
+        let step = self.written.steps.get(step)?;
+        recorded.map_or(Some(step), |recorded| step.steps.get(recorded))
+    }
 }
 
 pub struct Step {
@@ -29,18 +74,40 @@ pub struct Step {
     /// Whether later steps may come `after` it.
     pub has_event: bool,
     pub is_blocking: bool,
+    /// Whether the driver is known to return from this blocking call too early, so that it orders nothing.
+    pub may_return_early: bool,
     /// Whether the case is about it. Other steps prepare images, or look for damage.
     pub is_tested: bool,
     /// Whether it is made only to be refused. See [`Action::CheckRefused`].
     pub is_attempt: bool,
+    /// Set in a sequence, where a step makes one command, and nothing waits unless a step does.
+    pub origin: Option<Origin>,
+    /// Whether a new host thread makes its command.
+    pub is_on_new_thread: bool,
 }
 
 impl Step {
     /// A step on the first queue that does not block, and waits for no event.
     pub fn new(id: StepId, action: Action) -> Self {
         let (queue, after) = Default::default();
-        let [has_event, is_blocking, is_tested, is_attempt] = [false; 4];
-        Self { id, action, queue, after, has_event, is_blocking, is_tested, is_attempt }
+        let [has_event, is_blocking, is_tested, is_attempt, is_on_new_thread] = [false; 5];
+        Self {
+            id,
+            action,
+            queue,
+            after,
+            has_event,
+            is_blocking,
+            is_tested,
+            is_attempt,
+            origin: None,
+            may_return_early: false,
+            is_on_new_thread,
+        }
+    }
+
+    pub const fn is_in_sequence(&self) -> bool {
+        self.origin.is_some()
     }
 }
 
@@ -50,6 +117,10 @@ pub enum Action {
     /// Starts the steps for an image of this shape and number of levels. They use no earlier object,
     /// so a case can go on here after a failure.
     Begin(Shape, u32),
+    /// The same for a sequence.
+    BeginSequence(Rc<Outline>),
+    /// Releases the events, kernels, command buffers and scratch buffers that a sequence has left.
+    EndSequence,
     /// An object with a host pointer gets its first texels here, for a place in itself or in the
     /// image that will lie over it.
     Create(Object, Option<(Place, TexelSpec)>),
@@ -61,21 +132,41 @@ pub enum Action {
     Upload(Transfer, Option<TexelSpec>),
     Download(Transfer),
     Fill(Place, Color),
+    /// With its pattern.
+    FillBuffer(Place, Rc<Array>),
     /// From the first place to the second.
     Copy(Place, Place),
-    /// The mapping is ready when the step ends, whether or not its call blocks.
     Map(Place, MapMode),
     Unmap(StepId),
     Launch(Launch),
     Query(Query),
     /// Asks for the timestamps of every command since the last such step.
     Timestamps,
+    Migrate {
+        object: Object,
+        to_host: bool,
+        discards: bool,
+    },
+    Flush,
     Finish,
+    Marker,
+    Barrier,
+    /// The host waits for the events of `after`.
+    Wait,
+    /// Makes a user event.
+    Gate,
+    /// Flushes every queue, and gives the commands a moment to run.
+    Pause,
+    Open(StepId),
+    ReleaseEvent(StepId),
+    /// Makes a command buffer of these steps.
+    Record(Vec<Rc<Step>>),
+    Replay(Rc<Step>),
     /// Waits for a step's result, and judges it. Texels that were moved are samples only within
     /// the place; the others are judged too, but only confirm that nothing else changed.
     Check(Rc<Step>, Option<Place>),
-    /// Judges that one of the attempts since the last such step returned an expected error.
-    CheckRefused,
+    /// Judges that one of the attempts since the last such step returned one of these errors.
+    CheckRefused(Vec<ErrorCode>),
 }
 
 /// Texels that move between an object and host memory.
@@ -88,9 +179,9 @@ pub struct Transfer {
 
 impl Transfer {
     /// The object that its call names.
-    pub fn object(&self) -> &Object {
+    pub fn object(&self) -> &MemoryObject {
         let is_under_image = self.route == Route::Buffer && self.place.format.is_some();
-        self.place.parent().filter(|_| is_under_image).unwrap_or(&self.place.object)
+        self.place.parent().filter(|_| is_under_image).map_or(self.place.named(), |buffer| buffer)
     }
 }
 
@@ -100,7 +191,11 @@ pub enum Route {
     Image,
     /// `clEnqueueWriteBuffer` or `clEnqueueReadBuffer`, on a buffer or on the one under an image.
     Buffer,
-    /// A copy between the image and a scratch buffer.
+    /// `clEnqueueWriteBufferRect` or `clEnqueueReadBufferRect`.
+    Rectangle,
+    /// A kernel that copies between a buffer and a scratch buffer.
+    Kernel(KernelObject),
+    /// A copy between the object and a scratch buffer.
     Staging,
     /// The host's own loads or stores, in the mapping that this step made.
     Mapping(StepId),
@@ -117,6 +212,16 @@ pub enum MapMode {
 pub enum Query {
     /// All that the host can ask of an image.
     Image(Object),
+    /// The same for a buffer or an image, with what makes it an alias.
+    Object {
+        object: Object,
+        /// Whether the handle of the object that it is over is still valid.
+        has_parent: bool,
+        /// How many mappings it has, if no queued command may change that.
+        mappings: Option<usize>,
+    },
+    /// The status of a step's event, and whether it is complete if that is certain.
+    Event { of: StepId, is_complete: Option<bool> },
     /// Whether the device lists a format.
     Format(ImageType, Usage, FormatCodes),
     /// The device's limits that bear on an image type.
@@ -127,7 +232,19 @@ impl Action {
     pub fn places(&self) -> Accesses {
         let [read, written] = match self {
             Self::Launch(launch) => return launch.places(),
-            Self::Create(_, Some((place, _))) | Self::Fill(place, _) => [None, Some(place)],
+            Self::Migrate { object, .. } => {
+                let writes = (0..object.levels()).map(|level| object.whole(level)).collect();
+                return Accesses { reads: Vec::new(), writes };
+            }
+            Self::Replay(record) => {
+                let each = record.action.recorded().iter().map(|step| step.action.places());
+                let (reads, writes): (Vec<_>, Vec<_>) =
+                    each.map(|it| (it.reads, it.writes)).unzip();
+                return Accesses { reads: reads.concat(), writes: writes.concat() };
+            }
+            Self::Create(_, Some((place, _)))
+            | Self::Fill(place, _)
+            | Self::FillBuffer(place, _) => [None, Some(place)],
             Self::Upload(transfer, _) => [None, Some(&transfer.place)],
             Self::Download(transfer) => [Some(&transfer.place), None],
             Self::Copy(from, to) => [Some(from), Some(to)],
@@ -140,9 +257,20 @@ impl Action {
             | Self::Unmap(_)
             | Self::Query(_)
             | Self::Timestamps
+            | Self::BeginSequence(_)
+            | Self::EndSequence
+            | Self::Flush
             | Self::Finish
+            | Self::Marker
+            | Self::Barrier
+            | Self::Wait
+            | Self::Gate
+            | Self::Pause
+            | Self::Open(_)
+            | Self::ReleaseEvent(_)
+            | Self::Record(_)
             | Self::Check(..)
-            | Self::CheckRefused => [None, None],
+            | Self::CheckRefused(_) => [None, None],
         };
         Accesses { reads: Vec::from_iter(read.cloned()), writes: Vec::from_iter(written.cloned()) }
     }
@@ -164,11 +292,16 @@ impl Action {
     pub fn has_result(&self) -> bool {
         match self {
             Self::Download(_) | Self::Query(_) | Self::Timestamps => true,
-            Self::Launch(launch) => matches!(launch.kernel, Kernel::Read(_) | Kernel::Query(_)),
+            Self::Launch(launch) => !matches!(launch.kernel, Kernel::Write(_) | Kernel::Convert(_)),
             // The canaries around the host's memory.
             Self::Release(object) => object.flags.has(MemFlag::UseHostPtr),
             _ => false,
         }
+    }
+
+    /// The steps of a `Record`.
+    pub fn recorded(&self) -> &[Rc<Step>] {
+        if let Self::Record(steps) = self { steps } else { &[] }
     }
 
     pub fn transfer(&self) -> Option<&Transfer> {
@@ -183,6 +316,9 @@ impl Action {
             Self::Create(_, Some((place, texels))) => texels.generate(place),
             Self::Upload(transfer, Some(texels)) => texels.generate(&transfer.place),
             Self::Launch(launch) => launch.generate(),
+            Self::FillBuffer(_, pattern) => {
+                StepData { arrays: vec![Rc::clone(pattern)], ..StepData::default() }
+            }
             _ => StepData::default(),
         }
     }

@@ -10,7 +10,7 @@ use super::*;
 use crate::plan::value::{Data, MemFlag, MemFlags, Pitch};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Format, ImageType, Region, Shape, Usage};
 
-pub const SECOND: Queue = Queue { number: 1, is_profiling: false };
+pub const SECOND: Queue = Queue { number: 1, is_profiling: false, is_out_of_order: false };
 
 /// Steps in order. The ID of each is its place, from 100 on; objects have lower ones.
 #[derive(Default)]
@@ -78,6 +78,8 @@ pub fn image(id: usize, shape: Shape, parent: Option<&Object>) -> Object {
         mip_levels: 0,
         flags: MemFlags::default(),
         parent: parent.map(|parent| (Rc::clone(parent), 0)),
+        is_rectangle: false,
+        name: None,
     })
 }
 
@@ -185,16 +187,17 @@ fn only_defined_bytes_are_read() {
 }
 
 #[test]
-fn aliases_may_not_overlap_in_one_step_and_a_buffer_has_no_image_commands() {
+fn a_copy_may_not_overlap_or_join_aliases_and_a_buffer_has_no_image_commands() {
     let pool = buffer(1, 64, None);
     let [a, b] =
         [2, 3].map(|id| image(id, Shape::new(ImageType::D1Buffer, [16, 1, 1]), Some(&pool)));
     let copy = |to| {
         let creations = [&a, &b].map(|image| Action::Create(Rc::clone(image), None));
-        after(&pool, creations.into_iter().chain([Action::Copy(run(&a, 0, 2), run(&b, to, 2))]))
+        after(&pool, creations.into_iter().chain([Action::Copy(run(&a, 0, 2), to)]))
     };
-    assert_eq!(copy(2), Ok(()));
-    assert_eq!(copy(1), Err(Illegal::Overlap));
+    assert_eq!(copy(run(&a, 2, 2)), Ok(()));
+    assert_eq!(copy(run(&a, 1, 2)), Err(Illegal::Overlap));
+    assert_eq!(copy(run(&b, 2, 2)), Err(Illegal::Aliased));
     assert_eq!(after(&pool, [fill(pool.whole(0))]), Err(Illegal::Malformed));
     assert_eq!(
         after(&pool, [Action::Upload(direct(pool.whole(0)), None)]),
@@ -259,7 +262,7 @@ fn a_mapped_object_is_left_alone_until_its_unmap() {
     let (a, b) = (square(1), square(2));
     let while_mapped = |mode, action| {
         let start = [Action::Create(Rc::clone(&b), None), Action::Map(run(&a, 0, 2), mode)];
-        after(&a, start.into_iter().chain([action, Action::Unmap(103)]))
+        after(&a, start.into_iter().chain([Action::Finish, action, Action::Unmap(103)]))
     };
     let (copy, refused) = (|| Action::Copy(a.whole(0), b.whole(0)), Err(Illegal::Mapped(103)));
     assert_eq!(while_mapped(MapMode::Read, copy()), Ok(()));

@@ -6,14 +6,14 @@ use super::defined::ByteStates;
 use super::object::{Accesses, Place};
 use super::order::Order;
 use super::rules::{Checked, Illegal, check_arguments, check_bounds, require};
-use super::step::{Action, MapMode, Query, Route, Step, StepId, Transfer};
+use super::step::{Action, MapMode, Query, Queue, Route, Step, StepId, Transfer};
 
 /// Takes a program's steps one by one. Only the lifetimes of an attempt are checked.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Validator {
     /// Objects and samplers.
     alive: BTreeSet<usize>,
-    mappings: BTreeMap<StepId, (Place, MapMode)>,
+    mappings: BTreeMap<StepId, (Place, MapMode, Queue)>,
     /// The steps whose results await their checks.
     unchecked: BTreeSet<StepId>,
     bytes: ByteStates,
@@ -21,52 +21,93 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// After an error, it must take no further step.
     pub fn admit(&mut self, step: &Step) -> Checked {
-        let Accesses { mut reads, mut writes } = step.action.places();
+        let mut places = step.action.places();
         // A map and its unmap each count as a use of the region.
         let mapped = match &step.action {
-            Action::Begin(..) => return std::mem::take(self).finish(),
-            Action::Map(place, mode) => Some((place.clone(), *mode)),
+            Action::Begin(..) | Action::BeginSequence(_) => return std::mem::take(self).finish(),
+            Action::Map(place, mode) => Some((place.clone(), *mode, step.queue)),
             Action::Unmap(id) => Some(self.mappings.remove(id).ok_or(Illegal::NotAlive(*id))?),
             _ => None,
         };
-        match mapped {
-            Some((place, MapMode::Read)) => reads.push(place),
-            Some((place, _)) => writes.push(place),
+        match &mapped {
+            Some((place, MapMode::Read, _)) => places.reads.push(place.clone()),
+            Some((place, ..)) => places.writes.push(place.clone()),
             None => {}
         }
-        self.check_lifetimes(&step.action, reads.iter().chain(&writes).map(|it| it.id).collect())?;
+        self.check_lifetimes(&step.action, &places)?;
         if step.is_attempt {
             return Ok(());
         }
-        reads
-            .iter()
-            .chain(&writes)
-            .chain(&step.action.with_padding())
-            .try_for_each(check_bounds)?;
-        check_arguments(&step.action)?;
-        self.check_mappings(&step.action, &reads, &writes)?;
+        check_alone(&step.action, &places)?;
+        self.check_mappings(&step.action, &places, mapped.as_ref().map(|it| (&it.0, it.1)))?;
         match &step.action {
-            Action::Map(place, mode) => _ = self.mappings.insert(step.id, (place.clone(), *mode)),
+            Action::Map(..) => self.mappings.extend(mapped.map(|mapped| (step.id, mapped))),
             Action::Check(of, _) if !self.mappings.contains_key(&of.id) => {
                 require(self.unchecked.remove(&of.id), Illegal::NotAlive(of.id))?;
             }
+            Action::Record(steps) => {
+                let mut order = Order::default();
+                for step in steps {
+                    let places = step.action.places();
+                    self.check_lifetimes(&step.action, &places)
+                        .and_then(|()| check_alone(&step.action, &places))
+                        .and_then(|()| order.admit(step, &places.reads, &places.writes))
+                        .map_err(|error| Illegal::Recorded(step.id, error.into()))?;
+                }
+            }
+            Action::Replay(record) => {
+                let results = record.action.recorded().iter().filter(|it| it.action.has_result());
+                self.unchecked.extend(results.map(|step| step.id));
+            }
             action => self.unchecked.extend(action.has_result().then_some(step.id)),
         }
-        self.bytes.admit(step)?;
-        self.order.admit(step, &reads, &writes)
+        // A sequence may read undefined bytes, which are then not judged.
+        if !step.is_in_sequence() {
+            self.bytes.admit(step)?;
+        }
+        self.order.admit(step, &places.reads, &places.writes)
+    }
+
+    /// For an object whose creation was refused.
+    pub fn forget(&mut self, id: usize) {
+        self.alive.remove(&id);
+    }
+
+    pub fn is_alive(&self, id: usize) -> bool {
+        self.alive.contains(&id)
+    }
+
+    /// Whether the host has waited for the step's command.
+    pub fn has_ended(&self, step: &Step) -> bool {
+        self.order.has_ended(step.queue, step.id)
+    }
+
+    pub fn is_behind_gate(&self, step: StepId) -> bool {
+        self.order.is_behind_gate(step)
+    }
+
+    pub fn check_gates(&self) -> Checked {
+        self.order.gates.require_open()
     }
 
     /// Ends the program.
     pub fn finish(self) -> Checked {
+        self.check_gates()?;
         let open = self.unchecked.iter().chain(self.mappings.keys()).next().copied();
         open.or(self.bytes.not_read_back()).map_or(Ok(()), |step| Err(Illegal::Unfinished(step)))
     }
 
-    fn check_lifetimes(&mut self, action: &Action, mut used: Vec<usize>) -> Checked {
+    fn check_lifetimes(&mut self, action: &Action, places: &Accesses) -> Checked {
+        let mut used =
+            Vec::from_iter(places.reads.iter().chain(&places.writes).map(|it| it.named().id));
         match action {
             Action::Create(object, _) => used = Vec::from_iter(object.parent().map(|it| it.id)),
-            Action::Release(object) | Action::Query(Query::Image(object)) => used.push(object.id),
+            Action::Release(object)
+            | Action::Query(Query::Image(object) | Query::Object { object, .. }) => {
+                used.push(object.id)
+            }
             Action::ReleaseSampler(sampler) => used.push(*sampler),
             Action::Launch(launch) => used.extend(launch.sampler),
             _ => used.extend(action.transfer().map(|transfer| transfer.object().id)),
@@ -82,23 +123,51 @@ impl Validator {
         Ok(())
     }
 
+    /// `own` is the mapping that the step makes or ends.
     /// \[API: Accessing Mapped Regions of a Memory Object\]
-    fn check_mappings(&self, action: &Action, reads: &[Place], writes: &[Place]) -> Checked {
+    fn check_mappings(
+        &self,
+        action: &Action,
+        Accesses { reads, writes }: &Accesses,
+        own: Option<(&Place, MapMode)>,
+    ) -> Checked {
         if let Some(&Transfer { ref place, route: Route::Mapping(id), .. }) = action.transfer() {
-            let (mapped, mode) = self.mappings.get(&id).ok_or(Illegal::NotAlive(id))?;
+            let (mapped, mode, queue) = self.mappings.get(&id).ok_or(Illegal::NotAlive(id))?;
+            require(self.order.has_ended(*queue, id), Illegal::Unordered(id))?;
             let is_inside = mapped.overlap(place) == Some(place.region);
             require(
                 is_inside && mapped.region.origin == place.region.origin,
                 Illegal::OutOfBounds,
             )?;
-            let is_allowed = (*mode == MapMode::Read) == writes.is_empty();
-            return require(is_allowed || *mode == MapMode::ReadWrite, Illegal::Mapped(id));
+            let forbidden =
+                if writes.is_empty() { MapMode::WriteInvalidate } else { MapMode::Read };
+            return require(*mode != forbidden, Illegal::Mapped(id));
         }
-        self.mappings.iter().try_for_each(|(&id, (mapped, mode))| {
+        self.mappings.iter().try_for_each(|(&id, (mapped, mode, _))| {
             let aliases = |place: &Place| place.allocation() == mapped.allocation();
-            let is_released = matches!(action, Action::Release(it) if it.id == mapped.id);
-            let is_read = *mode != MapMode::Read && reads.iter().any(aliases);
-            require(!is_released && !is_read && !writes.iter().any(aliases), Illegal::Mapped(id))
+            let is_refused = match (own, action) {
+                // Several regions of one object may be mapped at once.
+                (Some((place, own)), _) if place.id == mapped.id => {
+                    [own, *mode] != [MapMode::Read; 2] && place.shares_bytes(mapped)
+                }
+                (_, Action::Release(object)) => object.id == mapped.id,
+                _ => {
+                    *mode != MapMode::Read && reads.iter().any(aliases)
+                        || writes.iter().any(aliases)
+                }
+            };
+            require(!is_refused, Illegal::Mapped(id))
         })
     }
+}
+
+/// The rules that need no earlier step.
+fn check_alone(action: &Action, places: &Accesses) -> Checked {
+    places
+        .reads
+        .iter()
+        .chain(&places.writes)
+        .chain(&action.with_padding())
+        .try_for_each(check_bounds)?;
+    check_arguments(action, places)
 }

@@ -98,6 +98,14 @@ words! {
         LimitTooLow,
         /// An illegal call succeeds.
         NoError,
+        /// A step finds a texel that an earlier step supplied, although another has replaced it.
+        StaleTexel,
+        /// A step finds a texel that a later step supplies.
+        EarlyTexel,
+        /// A step finds a texel that belongs to another place or object.
+        MisplacedTexel,
+        /// An event is complete before a gate that it waits for is open, or not after a wait.
+        EventStatus,
     }
 }
 
@@ -124,7 +132,13 @@ impl Cause {
                 | FormatMissing
                 | LimitTooLow
                 | NoError
-        )
+                | EventStatus
+        ) && !self.is_of_sequences()
+    }
+
+    /// Whether it says only which step of a sequence a texel came from.
+    pub(crate) const fn is_of_sequences(self) -> bool {
+        matches!(self, Self::StaleTexel | Self::EarlyTexel | Self::MisplacedTexel)
     }
 
     /// What the driver does wrong, in words.

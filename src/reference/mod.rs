@@ -31,6 +31,7 @@ mod channel_order;
 mod channel_type;
 mod codec;
 mod color_data;
+mod exact_data;
 mod fast;
 mod float;
 mod format;
@@ -52,6 +53,7 @@ pub use cause::{Cause, Causes};
 pub use channel_order::ChannelOrder;
 pub use channel_type::{ChannelType, Class};
 pub use codec::{Codec, Codes};
+pub(crate) use exact_data::fill_ordinary;
 pub(crate) use fast::{FastRead, WrittenTexels};
 #[doc(hidden)]
 pub use fast::{Lookups, Vectors};

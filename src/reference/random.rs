@@ -48,6 +48,10 @@ impl Random {
         numbers
     }
 
+    pub(crate) fn one_in(&mut self, count: usize) -> bool {
+        self.within(1..=count) == 1
+    }
+
     #[inline]
     pub(crate) fn coin(&mut self) -> bool {
         self.bits() & 1 == 0

@@ -42,6 +42,13 @@ impl Stored {
         }
     }
 
+    /// The lowest and the highest code that is not rejected, if there is none between them.
+    pub(crate) fn either(&self) -> Option<[u32; 2]> {
+        let others = self.other.into_iter().chain(self.disputed.map(|(_, span)| span));
+        let ends = others.fold(self.span, |[low, high], it| [low.min(it[0]), high.max(it[1])]);
+        (ends[1] - ends[0] <= 1).then(|| ends.map(|end| self.channel.code(end)))
+    }
+
     /// How far the value of `code` lies outside those of the accepted codes, as a kernel reads them.
     pub(crate) fn error(&self, code: u32) -> f64 {
         if self.judge(code) != Judgement::Rejected {

@@ -137,6 +137,9 @@ fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
 
 /// How far a journal got, if not to its end.
 fn missing_cases(journal: &Journal) -> Option<String> {
+    if journal.run.is_hunt {
+        return journal.end.is_none().then(|| "the hunt was killed".into());
+    }
     let (done, planned) = (journal.cases.len(), journal.run.cases as usize);
     let what = journal.run.shard.map_or("the run".to_owned(), |[k, n]| format!("shard {k}/{n}"));
     (journal.end.is_none() || done < planned).then(|| {

@@ -1,5 +1,6 @@
 //! Reports, all made from journals.
 
+mod coverage;
 mod diff;
 mod error;
 mod html;

@@ -44,6 +44,8 @@ struct RuleBody<'a> {
 enum RuleSelector {
     Clause(Clause),
     Listed,
+    /// Every sequence that has the steps of one of the cases. Generated ones then do without those.
+    Steps,
 }
 
 pub fn report(runs: &[Run]) -> Result<String, ReportError> {
@@ -51,8 +53,11 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
     let (case_index, mut page) = (CaseIndex::new(&cases), heading(runs));
     let is_partial =
         runs.iter().any(|run| !run.header.selection.is_empty() || !run.gaps.is_empty());
+    // In a sequence, a rule that named no case would leave steps out of other cases.
     let is_general = |case: &CaseRecord, symptom: Symptom| {
-        expectation(case) == Expect::Fail && !is_unnamed(symptom.cause)
+        expectation(case) == Expect::Fail
+            && !is_unnamed(symptom.cause)
+            && !case.axes.contains_key("step")
     };
 
     for finding in case_index.findings(is_general) {
@@ -68,9 +73,17 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
             listed.entry(rule_body(&[case], symptom)).or_default().push(case);
         }
     }
-    listed.iter().for_each(|(rule_body, cases)| {
-        write_rule(&mut page, rule_body, &RuleSelector::Listed, cases)
-    });
+    // No later hunt runs a case with the ID of a finding.
+    let is_hunt = runs.iter().all(|run| run.header.is_hunt);
+    for (rule_body, cases) in listed {
+        let (found, others) =
+            cases.into_iter().partition(|case| is_hunt && case.axes.contains_key("step"));
+        let parts: [(_, Vec<_>); 2] =
+            [(RuleSelector::Steps, found), (RuleSelector::Listed, others)];
+        for (selector, cases) in parts.iter().filter(|(_, cases)| !cases.is_empty()) {
+            write_rule(&mut page, &rule_body, selector, cases);
+        }
+    }
 
     page.gap();
     let text = page.finish();
@@ -194,8 +207,22 @@ fn write_rule(
 ) {
     page.gap();
     page.line(format!("[[rule]] # {}", count(cases.len(), "case")));
+    let mut write_steps = || {
+        let steps = cases.iter().filter_map(|case| case.axes.get("step").cloned());
+        let steps = Vec::from_iter(BTreeSet::from_iter(steps));
+        page.line(format!("where = {{ step = {} }}", one_or_list(&steps)));
+    };
     let globs: BTreeSet<_> = match selector {
-        RuleSelector::Listed => cases.iter().map(|case| literal(&case.id)).collect(),
+        RuleSelector::Steps => {
+            write_steps();
+            BTreeSet::new()
+        }
+        RuleSelector::Listed => {
+            if rule_body.cause.is_some_and(|it| it.parse().is_ok_and(Cause::is_of_sequences)) {
+                write_steps();
+            }
+            cases.iter().map(|case| literal(&case.id)).collect()
+        }
         RuleSelector::Clause(Clause(conditions)) => {
             let (tests, axes): (Vec<_>, Vec<_>) = conditions.iter().partition(|it| it.axis == TEST);
             let axes = axes.iter().map(|it| format!("{} = {}", it.axis, one_or_list(&it.named())));

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::coverage::covered;
 use super::merge::Run;
 use super::status::RunStatus;
 use super::wording::{skips, tally};
 use crate::findings::{Finding, rules_of};
-use crate::journal::CaseRecord;
+use crate::journal::{CaseRecord, HuntTotals};
 use crate::outcome::Outcome;
 use crate::text::count;
 use crate::verdict::Verdict;
@@ -81,6 +82,7 @@ impl Run<'_> {
             whole("Stale", self.stale()),
             whole("Notes", self.notes()),
             list("Limited", limited.into_iter().map(counted)),
+            list("Left out", self.coverage().left_out),
             list("Skipped", skips(cases()).into_iter().map(counted)),
         ]
     }
@@ -126,6 +128,9 @@ impl Run<'_> {
             self.count(|case| case.verdict == Verdict::Ok && case.observation.outcome == outcome)
         };
         let with = |verdict| self.count(|case| case.verdict == verdict);
+        if let Some(hunt) = self.hunt() {
+            return self.hunt_totals(&hunt);
+        }
         let others = [
             (with(Verdict::Known), "known"),
             (with(Verdict::Flaky), "flaky"),
@@ -146,7 +151,34 @@ impl Run<'_> {
                 "Cases",
                 [format!("{}: {}", HumanCount(self.cases.len() as u64), parts.join(", "))],
             ),
+            whole("Covered", covered(&self.coverage(), false)),
             whole("Judged", [samples + &time]),
+            whole("Results", [self.folders()]),
+        ]
+    }
+
+    fn hunt_totals(&self, hunt: &HuntTotals) -> Vec<Remark> {
+        let parts = [
+            (hunt.passed, "passed"),
+            (hunt.failed, "failed"),
+            (hunt.known, "known"),
+            (hunt.skipped, "skipped"),
+        ];
+        let all = HumanCount(parts.iter().map(|it| it.0).sum());
+        let parts =
+            Vec::from_iter(parts.map(|(cases, what)| format!("{} {what}", HumanCount(cases))));
+        let time = self.seconds().map(|seconds| format!(" in {seconds:.1} s")).unwrap_or_default();
+        vec![
+            whole(
+                "Findings",
+                hunt.findings.iter().map(|(folder, cases)| counted((folder, *cases as usize))),
+            ),
+            whole(
+                "Cases",
+                [format!("{all}, on {}: {}", count(hunt.seeds as usize, "seed"), parts.join(", "))],
+            ),
+            whole("Covered", covered(&hunt.coverage, true)),
+            whole("Judged", [count(hunt.samples as usize, "sample") + &time]),
             whole("Results", [self.folders()]),
         ]
     }
@@ -165,7 +197,10 @@ impl Run<'_> {
                         "an unexpected pass, under --strict".to_owned()
                     }
                     0 => "a known fault no longer shows, under --strict".to_owned(),
-                    _ => count(regressions, "regression"),
+                    _ => count(
+                        regressions,
+                        if self.header.is_hunt { "finding" } else { "regression" },
+                    ),
                 };
                 format!(
                     "FAILED: {what}{}",

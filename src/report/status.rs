@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::merge::Run;
+use super::wording::skips;
 use crate::findings::Symptom;
 use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::Outcome;
+use crate::plan::Expect;
 use crate::verdict::Verdict;
 
 /// The name of a made-up failing case that marks an incomplete run, in formats that list only
@@ -31,6 +33,7 @@ impl Run<'_> {
 
     pub fn status(&self) -> RunStatus {
         let ran = self.count(|case| case.observation.outcome != Outcome::Skip);
+        let ran = ran + self.hunt().map_or(0, |hunt| hunt.passed as usize);
         if self.count(|case| self.is_failed_by(case)) > 0 || !self.fixed_causes().is_empty() {
             RunStatus::Failed
         } else if !self.gaps.is_empty() {
@@ -52,7 +55,7 @@ impl Run<'_> {
 
     /// Whether it has a result for every case that was selected.
     fn is_whole(&self) -> bool {
-        self.shard.is_none_or(|[_, n]| n == 1) && self.gaps.is_empty()
+        self.shard.is_none_or(|[_, n]| n == 1) && self.gaps.is_empty() && !self.header.is_hunt
     }
 
     /// Each `wanted` rule with a cause that none of its cases shows, although some of them ran.
@@ -86,11 +89,19 @@ impl Run<'_> {
         }
         let matched = BTreeSet::from_iter(self.cases.iter().flat_map(|case| &case.rules));
         let rules = self.header.rules.iter().enumerate();
-        let unmatched =
-            rules.filter(|(index, rule)| !matched.contains(index) && !rule.for_other_plans);
+        // A rule may also have kept steps out of sequences.
+        let (left_out, skips) = (self.coverage().left_out, skips(self.cases.iter().copied()));
+        let is_used = |it: &RuleRecord| {
+            left_out.contains(&it.reason)
+                || skips.iter().any(|(reason, _)| reason.ends_with(&format!(": {}", it.reason)))
+        };
+        let is_flaky = |it: &RuleRecord| it.expect.as_deref() == Some(Expect::Flaky.name());
+        let unmatched = rules.filter(|(index, rule)| {
+            !matched.contains(index) && !rule.for_other_plans && !is_used(rule)
+        });
         unmatched
             .map(|(_, rule)| format!("{}: the rule matches no case ({})", rule.origin, rule.reason))
-            .chain(self.absent_causes(|rule| !rule.must_show))
+            .chain(self.absent_causes(|rule| !rule.must_show && !is_flaky(rule)))
             .chain(self.header.unused_overrides.iter().cloned())
             .collect()
     }

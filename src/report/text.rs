@@ -2,7 +2,7 @@
 
 use super::merge::Run;
 use super::remarks::Remark;
-use super::wording::{TextPage, detail_lines, place, reason};
+use super::wording::{TextPage, detail_lines, place, reason, timeline_lines};
 use crate::findings::{CaseIndex, Finding};
 use crate::outcome::Failure;
 use crate::text::count;
@@ -23,6 +23,8 @@ const UNLIMITED: PageLimits =
 
 /// The most accepted values that an example shows.
 const ACCEPTED: usize = 2;
+/// The most steps of a sequence that it shows in full.
+const TIMELINE_STEPS: usize = 12;
 /// The most lines of a driver's log that it shows.
 const LOG_LINES: usize = 6;
 
@@ -43,6 +45,7 @@ pub fn report(runs: &[Run]) -> String {
             page.gap();
             page.line(&case.id);
             detail_lines(case).iter().for_each(|(label, text)| page.field(2, label, [text]));
+            page.field(2, "steps", timeline_lines(case, usize::MAX));
         }
     }
     page.finish()
@@ -58,7 +61,8 @@ fn summarize(page: &mut TextPage, run: &Run, limits: PageLimits) {
         page.line(format!("{number}. {} ({})", finding.title(), count(finding.rows.len(), "case")));
         describe(page, &case_index, finding);
         let case = finding.example;
-        match is_command_shown && !limits.whole_commands {
+        // Each finding of a hunt has a plan of its own.
+        match is_command_shown && !limits.whole_commands && !run.header.is_hunt {
             true => page.field(3, "rerun", [format!("... --case {}", case.id)]),
             false => page.field(3, "rerun", &case.rerun),
         }
@@ -94,6 +98,12 @@ fn remarks(page: &mut TextPage, remarks: Vec<Remark>, limits: PageLimits) {
 pub fn describe(page: &mut TextPage, case_index: &CaseIndex, finding: &Finding) {
     page.field(3, "where", case_index.scope(finding).lines());
     page.field(3, "example", example(finding));
+    let is_shown = finding.symptom.is_shown_by(finding.example);
+    page.field(
+        3,
+        "steps",
+        timeline_lines(finding.example, TIMELINE_STEPS).into_iter().filter(|_| is_shown),
+    );
     page.field(3, "bound", &finding.example.past_bounds);
     let log = finding.example.observation.log.iter().flat_map(|log| log.lines());
     page.field(3, "log", log.filter(|line| !line.trim().is_empty()).take(LOG_LINES));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::journal::CaseRecord;
-use crate::outcome::{Failure, Observation, Outcome};
+use crate::outcome::{Failure, Observation, Outcome, TimelineStep};
 use crate::text::{count, visible};
 
 /// How often each item occurs, the most frequent first.
@@ -40,6 +40,28 @@ pub fn place(failure: &Failure) -> String {
     place
 }
 
+/// The steps of a failed sequence in columns, with a mark on those that had a part in the failure.
+/// Of a long one it shows at `most` so many, and those with a part first.
+pub fn timeline_lines(case: &CaseRecord, most: usize) -> Vec<String> {
+    let steps = case.observation.failure.as_ref().map_or(&[][..], |failure| &failure.timeline);
+    let shown =
+        Vec::from_iter(steps.iter().filter(|it| steps.len() <= most || !it.role.is_empty()));
+    let width =
+        |text: fn(&TimelineStep) -> &str| shown.iter().map(|it| text(it).len()).max().unwrap_or(0);
+    let (number, queue) = (width(|it| &it.step), width(|it| &it.queue));
+    let lines = shown.iter().map(|it| {
+        let role = if it.role.is_empty() { String::new() } else { format!("  <- {}", it.role) };
+        format!("{:>number$}  {:queue$}  {}{role}", it.step, it.queue, it.text)
+    });
+    let others = steps.len() - shown.len();
+    lines
+        .chain(
+            (others > 0)
+                .then(|| format!("`cltest report` lists the {}", count(others, "other step"))),
+        )
+        .collect()
+}
+
 /// All that the journal holds of a case beyond a plain pass, as labelled lines.
 pub fn detail_lines(case: &CaseRecord) -> Vec<(&'static str, String)> {
     let Observation { outcome, reason, notes, limited, checks_not_run, .. } = &case.observation;
@@ -59,6 +81,8 @@ pub fn detail_lines(case: &CaseRecord) -> Vec<(&'static str, String)> {
             lines.push(("wrong", format!("{at_least}{}", count(failure.bad as usize, "sample"))));
         }
     }
+    let left_out = case.observation.coverage.iter().flat_map(|it| &it.left_out);
+    lines.extend(left_out.map(|reason| ("left out", reason.clone())));
     lines.extend(case.past_bounds.iter().map(|words| ("bound", words.clone())));
     lines.extend(
         (*checks_not_run > 0).then(|| ("not run", count(*checks_not_run as usize, "check"))),

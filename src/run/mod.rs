@@ -22,11 +22,12 @@ pub mod worker;
 mod worker_state;
 
 pub use capacity::Capacity;
-pub use platform::catch_signals;
+pub use event::{CaseResult, PoolEvent};
+pub use platform::{catch_signals, interrupted};
 pub use pool::WorkerPool;
 pub use process::Launcher;
 pub use progress::ProgressDisplay;
-pub use recorder::{Recorder, RunCounts};
+pub use recorder::{Recorder, RunCounts, case_record};
 pub use runner::Runner;
 pub use supervisor::Supervisor;
 

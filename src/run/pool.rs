@@ -44,6 +44,8 @@ pub enum WorkerMode {
 /// Runs jobs, each of which holds a case. On Linux, workers end with the thread that started them.
 pub struct WorkerPool<J: Borrow<Case>> {
     pub setting: Setting,
+    /// From then on, [`WorkerPool::next`] does not wait.
+    pub deadline: Option<Instant>,
     launcher: Launcher,
     capacity: Capacity,
     /// In seconds, for cases without their own.
@@ -61,6 +63,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     pub fn new(launcher: Launcher, setting: Setting, capacity: Capacity, timeout: f64) -> Self {
         Self {
             setting,
+            deadline: None,
             launcher,
             capacity,
             timeout,
@@ -99,13 +102,16 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         jobs
     }
 
-    /// Waits for the next event; `None` when every job has come back.
+    /// Waits for the next event; `None` when every job has come back, or the deadline has passed.
     pub fn next(&mut self) -> Result<Option<PoolEvent<J>>, RunError> {
         loop {
             if platform::interrupted() {
                 return Err(RunError::Interrupted);
             }
             self.tick();
+            if self.deadline.is_some_and(|deadline| self.ticked >= deadline) {
+                return Ok(None);
+            }
             self.dispatch()?;
             if self.workers.iter().all(|state| state.sent.is_empty()) {
                 return Ok(None);

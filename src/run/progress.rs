@@ -11,8 +11,6 @@ const INTERVAL: Duration = Duration::from_secs(5);
 /// A bar on a terminal, and plain lines elsewhere.
 pub struct ProgressDisplay {
     bar: ProgressBar,
-    total: u64,
-    regressions: u64,
     /// When the last plain line was printed.
     printed: Option<Instant>,
 }
@@ -22,23 +20,27 @@ impl ProgressDisplay {
     pub fn new(total: u64, plain: bool) -> Self {
         let target =
             if plain { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
-        let style = ProgressStyle::with_template("{elapsed:>4} {wide_bar} {pos}/{len} cases{msg}");
+        let style = ProgressStyle::with_template("{elapsed:>4} {wide_bar} {msg}");
         let bar = ProgressBar::with_draw_target(Some(total), target)
             .with_style(style.expect("the template is valid"));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        Self { bar, total, regressions: 0, printed: None }
+        Self { bar, printed: None }
     }
 
     pub fn update(&mut self, done: u64, regressions: u64) {
-        self.bar.set_position(done);
-        if std::mem::replace(&mut self.regressions, regressions) != regressions {
-            self.bar.set_message(format!(", {regressions} unexpected"));
-        }
+        let unexpected =
+            if regressions > 0 { format!(", {regressions} unexpected") } else { String::new() };
+        self.show(done, format!("{done}/{} cases{unexpected}", self.bar.length().unwrap_or(0)));
+    }
+
+    pub fn show(&mut self, position: u64, message: String) {
+        self.bar.set_position(position);
+        self.bar.set_message(message);
         if self.bar.is_hidden() && self.printed.is_none_or(|then| then.elapsed() >= INTERVAL) {
             self.printed = Some(Instant::now());
-            self.print(&format!("{done}/{} cases{}", self.total, self.bar.message()));
+            self.print(&self.bar.message());
         }
     }
 

@@ -50,6 +50,33 @@ pub struct Recorder<'a> {
     pub pending: Vec<PendingRerun>,
 }
 
+/// A result with its verdict under `rules`. `rerun` gives the command that runs a case alone.
+pub fn case_record(
+    planned: &PlannedCase,
+    observation: Observation,
+    is_cltest_bug: bool,
+    rules: &[Rule],
+    rerun: &dyn Fn(&str) -> String,
+) -> CaseRecord {
+    let VerdictDetails { verdict, reasons, past_bounds } = match is_cltest_bug {
+        true => VerdictDetails::new(Verdict::Regression, None),
+        false => verdict::judge(rules, &planned.rules, &observation),
+    };
+    let failed = !matches!(observation.outcome, Outcome::Pass | Outcome::Skip);
+    CaseRecord {
+        id: planned.case.id.clone(),
+        axes: planned.axes(),
+        verdict,
+        observation,
+        rules: planned.rules.clone(),
+        known: reasons,
+        past_bounds,
+        reproduced: None,
+        preceded_by: Vec::new(),
+        rerun: failed.then(|| rerun(&planned.case.id)),
+    }
+}
+
 impl Recorder<'_> {
     pub fn record(
         &self,
@@ -57,23 +84,7 @@ impl Recorder<'_> {
         observation: Observation,
         is_cltest_bug: bool,
     ) -> CaseRecord {
-        let VerdictDetails { verdict, reasons, past_bounds } = match is_cltest_bug {
-            true => VerdictDetails::new(Verdict::Regression, None),
-            false => verdict::judge(self.rules, &planned.rules, &observation),
-        };
-        let failed = !matches!(observation.outcome, Outcome::Pass | Outcome::Skip);
-        CaseRecord {
-            id: planned.case.id.clone(),
-            axes: planned.axes(),
-            verdict,
-            observation,
-            rules: planned.rules.clone(),
-            known: reasons,
-            past_bounds,
-            reproduced: None,
-            preceded_by: Vec::new(),
-            rerun: failed.then(|| (self.rerun)(&planned.case.id)),
-        }
+        case_record(planned, observation, is_cltest_bug, self.rules, self.rerun)
     }
 
     /// Records cases that ended together, or holds them for a rerun. Returns the `concurrent` cases

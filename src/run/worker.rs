@@ -9,14 +9,11 @@ use super::fingerprint;
 use super::platform::{self, Connection};
 use super::protocol::{self, Finished, Reply, Request};
 use crate::execute::CaseRunner;
-use crate::opencl::{self, DriverExecutor, Session, Unusable};
+use crate::opencl::{self, DriverExecutor, STACK_BYTES, Session, Unusable};
 use crate::ops::Setting;
 
 /// The hidden subcommand that makes `cltest` a worker.
 pub const COMMAND: &str = "worker";
-
-/// Drivers compile on the calling thread, and expect a main thread's stack.
-const STACK_BYTES: usize = 16 << 20;
 
 /// Serves the supervisor until it goes away. Returns only if there is no supervisor.
 pub fn serve() -> io::Result<()> {

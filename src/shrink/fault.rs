@@ -1,9 +1,11 @@
 //! What a smaller case must still show.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::case::Case;
 use crate::outcome::{Observation, Outcome, UNEXPLAINED, WRONG_TEXEL};
+use crate::reference::Cause;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
@@ -14,12 +16,15 @@ pub enum Fault {
 
 impl Fault {
     /// [`WRONG_TEXEL`] and [`UNEXPLAINED`] count as one fault, since the random data decide which
-    /// of them shows.
+    /// of them shows. So do the causes that say whose texel a sequence found, since its other steps do.
     pub fn named(name: &str) -> Self {
         match name {
             "crash" => Self::Crash,
             "timeout" => Self::Hang,
             WRONG_TEXEL => Self::Cause(UNEXPLAINED.into()),
+            cause if cause.parse().is_ok_and(Cause::is_of_sequences) => {
+                Self::Cause(UNEXPLAINED.into())
+            }
             cause => Self::Cause(cause.into()),
         }
     }
@@ -30,8 +35,21 @@ impl Fault {
         match observation.outcome {
             Outcome::Crash => vec![Self::Crash],
             Outcome::Timeout => vec![Self::Hang],
-            _ => causes.map(|cause| Self::named(cause)).collect(),
+            _ => {
+                let mut faults = Vec::from_iter(causes.map(|cause| Self::named(cause)));
+                let mut seen = BTreeSet::new();
+                faults.retain(|fault| seen.insert(fault.clone()));
+                faults
+            }
         }
+    }
+
+    /// The name that it has in `observation`.
+    pub fn shown_in(&self, observation: &Observation) -> String {
+        let mut causes = observation.failure.iter().flat_map(|failure| &failure.causes);
+        let named = causes
+            .find(|it| it.parse().is_ok_and(Cause::is_of_sequences) && Self::named(it) == *self);
+        named.cloned().unwrap_or(self.to_string())
     }
 
     pub fn is_among(&self, causes: &[String]) -> bool {
@@ -41,9 +59,10 @@ impl Fault {
     /// `case` with its other faults taken as known, so that its example is of this one. `None` if
     /// `observation` does not show this fault beside another.
     pub fn with_others_known(&self, case: &Case, observation: &Observation) -> Option<Case> {
-        let (own, others): (Vec<_>, Vec<_>) =
-            Self::all(observation).into_iter().partition(|it| it == self);
-        let known_causes = others.iter().map(Self::to_string).collect();
+        let causes = observation.failure.iter().flat_map(|failure| &failure.causes);
+        let (own, others): (Vec<_>, Vec<_>) = causes.partition(|it| Self::named(it) == *self);
+        let known_causes =
+            others.iter().flat_map(|&it| [it.clone(), Self::named(it).to_string()]).collect();
         (!own.is_empty() && !others.is_empty()).then(|| Case { known_causes, ..case.clone() })
     }
 }

@@ -1,13 +1,15 @@
 //! Runs candidates, and remembers those that kept the fault.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::{Fault, ScratchPlans};
+use super::Fault;
+use super::scratch_plans::ScratchPlans;
 use crate::case::Case;
 use crate::ops::Setting;
 use crate::outcome::{Evidence, Observation, Witness};
+use crate::plan::value::Op;
 use crate::run::{Launcher, RunError, Runner};
 
 /// A case that showed the fault.
@@ -16,6 +18,8 @@ pub struct FailingCase {
     /// The plan whose only case it is.
     pub plan: String,
     pub case: Case,
+    /// As results record them.
+    pub axes: BTreeMap<String, String>,
     pub seed: u64,
     pub observation: Observation,
     pub evidence: Evidence,
@@ -24,6 +28,15 @@ pub struct FailingCase {
 impl FailingCase {
     pub fn witness(&self) -> Option<&Witness> {
         self.evidence.witness.as_ref()
+    }
+
+    /// How many of its sequences failed, and how many ran.
+    pub fn rate(&self) -> Option<[u64; 2]> {
+        self.observation
+            .coverage
+            .as_ref()
+            .map(|it| [it.failed, it.sequences])
+            .filter(|it| it[0] > 0)
     }
 
     pub fn faults(&self) -> Vec<Fault> {
@@ -93,16 +106,19 @@ impl Search {
     pub fn try_candidate(&mut self, candidate: &Case) -> Result<Option<FailingCase>, SearchStop> {
         /// A candidate that hangs may keep the search this long past its limit.
         const GRACE: Duration = Duration::from_secs(5);
+        /// A sequence is taken to hang after this long. The one that is confirmed gets its whole timeout.
+        const SEQUENCE_SECONDS: f64 = 3.0;
 
         let plan = self.scratch_plans.plan(candidate);
         if !self.seen.insert(plan.clone()) {
             return Ok(None);
         }
-        let mut most = f64::INFINITY;
+        let is_hanging_sequence = self.fault == Fault::Hang && candidate.op == Op::Sequence;
+        let mut most = if is_hanging_sequence { SEQUENCE_SECONDS } else { f64::INFINITY };
         if let Some(deadline) = self.deadline {
             let left =
                 deadline.checked_duration_since(Instant::now()).ok_or(SearchStop::OutOfTime)?;
-            // A hang needs its full timeout, so only other faults are cut short.
+            // A hang needs its timeout, so only other faults are cut short.
             if self.fault != Fault::Hang {
                 most = (left + GRACE).as_secs_f64();
             }
@@ -110,6 +126,11 @@ impl Search {
         let allowed = self.best().faults();
         let failing = self.run(plan, 0, most)?;
         Ok(failing.filter(|failing| failing.faults().iter().all(|fault| allowed.contains(fault))))
+    }
+
+    /// Lets the candidates that were tried be tried again.
+    pub fn forget_candidates(&mut self) {
+        self.seen.clear();
     }
 
     pub fn keep(&mut self, failing: FailingCase) {
@@ -133,7 +154,11 @@ impl Search {
     /// The simplest of the kept cases that also shows the fault in a fresh worker, whose driver has
     /// no state from earlier candidates.
     pub fn confirm(&mut self) -> Result<Option<FailingCase>, RunError> {
-        for FailingCase { plan, seed, .. } in self.kept.clone().into_iter().rev() {
+        /// Each costs a worker, and where this many fail to recur, the others will too.
+        const MOST_TRIED: usize = 6;
+        let latest = self.kept.iter().skip(1).rev().take(MOST_TRIED);
+        for FailingCase { plan, seed, .. } in Vec::from_iter(latest.chain([self.first()]).cloned())
+        {
             let setting = Setting { seed, ..self.setting.clone() };
             self.runner = Runner::new(Launcher::new(false), setting, self.timeout);
             if let Some(failing) = self.run(plan, seed, f64::INFINITY)? {
@@ -148,7 +173,12 @@ impl Search {
         let unusable = |error: io::Error| {
             RunError::Unusable(format!("cannot write a temporary plan: {error}"))
         };
-        let Some(case) = self.scratch_plans.load(&plan).map_err(unusable)? else { return Ok(None) };
+        let Some(planned) = self.scratch_plans.load(&plan).map_err(unusable)? else {
+            return Ok(None);
+        };
+        // A candidate must not come to fail by a fault that the overlays know.
+        let (axes, case) =
+            (planned.axes(), Case { left_out: self.first().case.left_out.clone(), ..planned.case });
         let timeout = Some(case.timeout.unwrap_or(self.timeout).min(most));
         let bounded = Case { timeout, ..case.clone() };
         self.runs += 1;
@@ -156,8 +186,14 @@ impl Search {
         if let Some(case) = self.fault.with_others_known(&bounded, &observation) {
             (observation, evidence) = self.runner.run(&case)?;
         }
-        let failing =
-            FailingCase { plan, case, seed, observation, evidence: evidence.unwrap_or_default() };
+        let failing = FailingCase {
+            plan,
+            case,
+            axes,
+            seed,
+            observation,
+            evidence: evidence.unwrap_or_default(),
+        };
         Ok(failing.faults().contains(&self.fault).then_some(failing))
     }
 }

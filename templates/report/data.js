@@ -25,6 +25,7 @@
  * @property {number[]} cases
  * @property {number} example
  * @property {Picture | null} picture The example's.
+ * @property {string[][]} timeline The example's.
  */
 
 /**
@@ -44,7 +45,7 @@
  * @property {Record<number, CaseDetails | undefined>[]} runs
  */
 
-/** @typedef {{ lines: number[], kernel?: number, picture?: Picture }} CaseDetails */
+/** @typedef {{ lines: number[], kernel?: number, picture?: Picture, timeline?: string[][] }} CaseDetails */
 
 /** @type {Overview} */
 const overview = JSON.parse(byId("overview", HTMLScriptElement).text);

@@ -30,8 +30,9 @@ function caseInRun(run, index) {
   const state = overview.runs[run].states[index];
   const heading = element("h3", {}, stateTag(state), hasSeveralRuns ? ` ${runName(run)}` : "");
   const section = element("section", { class: "stack" }, heading);
-  const { lines, picture, kernel } = details().runs[run][index] ?? { lines: [] };
+  const { lines, picture, kernel, timeline } = details().runs[run][index] ?? { lines: [] };
   section.append(fields(overview.ids[index], lines));
+  if (timeline) section.append(timelineTable(timeline));
   if (picture) {
     section.append(viewer(picture));
   } else if ("rkf".includes(state)) {

@@ -3,7 +3,7 @@
 /** @param {Element} card One of the template's findings. */
 function setUpFinding(card) {
   const [run, finding] = ["data-run", "data-finding"].map((name) => Number(card.getAttribute(name)));
-  const { example, picture } = overview.runs[run].findings[finding];
+  const { example, picture, timeline } = overview.runs[run].findings[finding];
   const actions = element(
     "div",
     { class: "controls" },
@@ -12,6 +12,7 @@ function setUpFinding(card) {
   );
   card.firstElementChild?.append(actions);
   if (picture) card.append(thumbnail(picture));
+  if (timeline.length > 0) card.append(timelineTable(timeline));
 }
 
 function setUpTheme() {

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use crate::support::{Finish, NO_VECTORIZER, cltest_on, layer, repo, with_driver};
 
 /// Each way that a case can call the driver. The fault layer's `crash` is in creating this format.
-const TESTS: [&str; 13] = [
+const TESTS: [&str; 15] = [
     "op = 'read'; addressing = 'clamp'; at = [[0.5, 1.5]]; blocking = false",
     "op = 'read'; mips = 2; lod = 'gradient'; lod_clamp = 'random'; coords = 'normalized'; at = [[0.5, 0.5]]",
     "op = 'write'; images = 2; local_size = [2, 2]",
@@ -24,6 +24,14 @@ const TESTS: [&str; 13] = [
     "op = 'create'; mem_flags = 'host_no_access'",
     "op = 'formats'",
     "op = 'transfer'; region = { origin = [1, 0], size = [4, 4] }; mem_flags = 'host_read_only'; expect_error = ['INVALID_VALUE', 'INVALID_OPERATION']",
+    "op = 'sequence'; objects.pool = { bytes = 8192 }; objects.part = { over = 'pool', offset = 4096, bytes = 256 }; \
+     objects.other = { bytes = 256 }; steps = [{ do = 'upload', on = 'part', region = { origin = [8, 1], size = [8, 2] } }, \
+     { do = 'download', on = 'part', region = { origin = [0, 1], size = [4, 2] } }, { do = 'copy', on = 'part', to = 'other' }, \
+     { do = 'copy', on = 'other', to = 'part', region = { origin = [0, 1], size = [4, 2] } }, { do = 'map_write', on = 'other' }, \
+     { do = 'copy', to = 'other' }]",
+    "op = 'sequence'; steps = [{ do = 'gate', name = 'gate' }, { do = 'read', after = 'gate', kernel = 'clone' }, \
+     { do = 'marker', name = 'marked' }, { do = 'query', of = 'marked' }, { do = 'barrier', queue = 'second', after = 'marked' }, \
+     { do = 'migrate', queue = 'second', thread = 'new' }, { do = 'open', of = 'gate' }]",
 ];
 
 /// A command under the mip layer and then `below`.
@@ -91,6 +99,8 @@ fn compare(keys: &str) -> Vec<String> {
         .rev()
         .take_while(|line| ends_early && !line.contains("clEnqueue") && !line.contains("clGet"))
         .count();
+    // A case with sequences waits once more, after the last of them.
+    let tidying = tidying + usize::from(keys.contains("sequence"));
     assert_eq!(driver[..driver.len() - tidying], repro, "{keys}");
     assert!(ends_early || run("1").0 != repro, "other data must give another record");
 
@@ -124,11 +134,8 @@ fn the_driver_the_trace_and_the_reproducer_make_the_same_calls() {
     let described =
         table.lines().filter(|line| line.starts_with("    cl")).map(|line| function(line.trim()));
     let uncalled = Vec::from_iter(described.filter(|name| !called.contains(*name)));
-    // No plan has a sub-buffer or a second queue, only a GPU has pinned memory, and queues are kept.
-    assert_eq!(
-        uncalled,
-        ["clCreateSubBuffer", "clReleaseCommandQueue", "clEnqueueMapBuffer", "clFlush"]
-    );
+    // Queues are kept from case to case.
+    assert_eq!(uncalled, ["clReleaseCommandQueue"]);
 }
 
 #[test]

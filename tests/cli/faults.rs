@@ -12,9 +12,10 @@ use crate::support::{
     require_version,
 };
 
-/// The names of the catalogue's entries that have this `value` for `key`.
+/// The names of the catalogues' entries that have this `value` for `key`.
 fn catalogued(key: &str, value: &str) -> BTreeSet<String> {
-    let catalogue = fs::read_to_string(repo("tests/layers/faults.toml")).unwrap();
+    let read = |name| fs::read_to_string(repo(&format!("tests/layers/{name}.toml"))).unwrap();
+    let catalogue = ["faults", "sequence_faults", "blind_faults"].map(read).concat();
     let catalogue: toml::Table = catalogue.parse().unwrap();
     let entries = catalogue["fault"].as_array().unwrap().iter();
     let wanted = entries.filter(|entry| entry[key].as_str() == Some(value));

@@ -1,13 +1,16 @@
 //! What a case's commands share: handles, queues, events, host memory and scratch buffers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem::take;
 use std::rc::Rc;
 
-use crate::command::constants::CL_QUEUE_PROFILING_ENABLE;
+use crate::command::constants::{
+    self, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE,
+};
 use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, cl};
 use crate::kernel::Source;
 use crate::ops::Setting;
+use crate::plan::value::{MemFlag, MemFlags};
 use crate::program::{Queue, Step, StepData, StepId};
 
 /// How many scratch buffers are kept for reuse.
@@ -20,9 +23,17 @@ const MOST_RETIRED: usize = 3;
 pub struct Resources {
     /// Objects and samplers, by their IDs.
     pub(super) handles: HashMap<usize, Handle>,
-    pub(super) queues: HashMap<Queue, Handle>,
-    /// Each with the place of its `CL_KERNEL_WORK_GROUP_SIZE`.
-    pub(super) kernels: Vec<(Rc<Source>, Handle, Span)>,
+    pub(super) queues: BTreeMap<Queue, Handle>,
+    /// Each with its program, and the place of its `CL_KERNEL_WORK_GROUP_SIZE`.
+    pub(super) kernels: Vec<(Rc<Source>, [Handle; 2], Span)>,
+    /// In a sequence: the object that each argument of each kernel was last set to.
+    pub(super) arguments: HashMap<(Handle, usize), Handle>,
+    /// In a sequence: the scratch buffer that holds a kernel's result until its check, and its size.
+    pub(super) on_device: HashMap<StepId, (Handle, usize)>,
+    /// What to release at the end of a sequence.
+    pub(super) until_end: Vec<Handle>,
+    /// The command buffer that is being recorded, and where each of its steps' sync points is.
+    pub(super) recording: Option<(Handle, HashMap<StepId, Span>)>,
     /// Each with its image.
     pub(super) mappings: HashMap<StepId, [Handle; 2]>,
     /// The host memory that an object uses, by its ID.
@@ -31,8 +42,8 @@ pub struct Resources {
     pub results: HashMap<StepId, (Block, Vec<&'static str>)>,
     /// The events whose timestamps have not been asked for, with their functions.
     pub(super) timed: Vec<(Handle, &'static str)>,
-    /// The last event of each step that has one, with its queue.
-    pub(super) events: HashMap<StepId, [Handle; 2]>,
+    /// The last event of each step that has one, with its queue unless it is a user event.
+    pub(super) events: BTreeMap<StepId, (Handle, Option<Handle>)>,
     /// The queues on which a command may still use host memory.
     pub(super) busy: BTreeSet<Handle>,
     /// Blocks to free once no queue is busy.
@@ -65,7 +76,8 @@ impl Encoder<'_> {
             self.resources.busy.retain(|&busy| busy != queue || !call.drains_queue());
             self.resources.busy.extend(call.pending_access().map(|_| queue));
         }
-        self.commands.push(Command::Call(call));
+        self.commands
+            .push(Command::Call(Call { overwrites_arguments: self.step.is_in_sequence(), ..call }));
     }
 
     pub fn release(&mut self, handle: Handle) {
@@ -77,8 +89,10 @@ impl Encoder<'_> {
         if let Some(&queue) = self.resources.queues.get(&self.step.queue) {
             return queue;
         }
-        let profiling = self.step.queue.is_profiling.then_some(CL_QUEUE_PROFILING_ENABLE);
-        let properties = profiling.map_or(Argument::Number(0), Argument::from);
+        let properties = constants::flags([
+            (self.step.queue.is_profiling, CL_QUEUE_PROFILING_ENABLE),
+            (self.step.queue.is_out_of_order, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+        ]);
         let queue = Handle(HandleKind::Queue, self.number());
         let call = cl::clCreateCommandQueue(Handle::DEVICE, properties).creating(queue);
         self.commands.push(Command::Prepare { call, is_reusable: true });
@@ -86,31 +100,59 @@ impl Encoder<'_> {
         queue
     }
 
-    /// Makes a call on the step's queue, after its wait list.
+    /// Makes a call on the step's queue, after its wait list. In a `Record`, it records it.
     pub fn enqueue(&mut self, call: Call) {
+        let call = Call { is_on_new_thread: self.step.is_on_new_thread, ..call };
+        if self.resources.recording.is_some() {
+            return self.record_command(&call);
+        }
         let (step, queue) = (self.step, self.queue());
         let awaited = Vec::from_iter(step.after.iter().map(|id| self.resources.events[id]));
         // Another queue's event may never complete unless that queue is flushed.
-        let others = awaited.iter().map(|&[_, other]| other).filter(|&other| other != queue);
+        let others = awaited.iter().filter_map(|&(_, other)| other).filter(|&other| other != queue);
         BTreeSet::from_iter(others).into_iter().for_each(|other| self.call(cl::clFlush(other)));
-        let mut call = call.with("queue", queue);
+        let mut call = if call.get("queue").is_some() { call.with("queue", queue) } else { call };
         if !awaited.is_empty() {
-            let events = awaited.iter().map(|&[event, _]| event);
-            let list = Argument::array("cl_event[]", size_of::<usize>(), events);
+            let list = Argument::handles("cl_event[]", awaited.iter().map(|&(event, _)| event));
             call = call.with("waits", awaited.len()).with("wait_list", list);
         }
         // Cases that block pass no event, and the others do, so that drivers are tested both ways.
-        if step.has_event || step.queue.is_profiling || !step.is_blocking {
+        if step.has_event || step.queue.is_profiling || !step.is_blocking && !step.is_in_sequence()
+        {
             let event = Handle(HandleKind::Event, self.number());
             if step.queue.is_profiling {
                 self.resources.timed.push((event, call.function.name));
             } else if !step.has_event {
                 self.unneeded.push(event);
             }
-            self.resources.events.insert(step.id, [event, queue]);
+            self.resources.events.insert(step.id, (event, Some(queue)));
             call = call.with("event", Argument::AddressOf(event));
         }
         self.call(call);
+    }
+
+    /// Records the command that `enqueue` would make.
+    fn record_command(&mut self, enqueue: &Call) {
+        let point = self.step.has_event.then(|| self.filled(8, 1, 0));
+        let (buffer, points) = self.resources.recording.as_mut().expect("the recording has begun");
+        let mut call = enqueue
+            .recorded()
+            .with("command_buffer", *buffer)
+            .with("sync_point", point.map(Argument::from));
+        if !self.step.after.is_empty() {
+            let awaited =
+                self.step.after.iter().map(|id| Argument::Stored(points[id], u32::MAX.into()));
+            call = call
+                .with("waits", self.step.after.len())
+                .with("wait_list", Argument::array("cl_uint[]", 4, awaited));
+        }
+        points.extend(point.map(|point| (self.step.id, point)));
+        // Before version 0.9.5, only a launch had properties.
+        let is_early = self.setting.device.command_buffers.is_some_and(|it| it.version < [0, 9, 5]);
+        if is_early && enqueue.get("kernel").is_none() {
+            call = call.with("properties", Argument::Omitted);
+        }
+        self.call(Call { is_on_new_thread: enqueue.is_on_new_thread, ..call });
     }
 
     pub fn allocate(&mut self, bytes: usize, alignment: usize, may_be_pinned: bool) -> Span {
@@ -130,8 +172,11 @@ impl Encoder<'_> {
         self.resources.results.insert(self.step.id, (block, Vec::new()));
     }
 
-    /// Frees a block once no queued command can use it.
+    /// Frees a block once no queued command can use it. A sequence keeps all, since it may not wait.
     pub fn retire(&mut self, block: Block) {
+        if self.step.is_in_sequence() {
+            return;
+        }
         self.resources.retired.push(block);
         if self.resources.busy.is_empty() || self.resources.retired.len() > MOST_RETIRED {
             self.wait();
@@ -159,7 +204,27 @@ impl Encoder<'_> {
         (buffer, bytes)
     }
 
-    /// A queue is in order, so its next command may use the buffer at once.
+    /// Releases a handle at the end of the sequence. What an attempt makes may not exist.
+    pub fn keep_until_end(&mut self, handle: Handle) {
+        self.resources.until_end.extend((!self.step.is_attempt).then_some(handle));
+    }
+
+    /// A scratch buffer with these bytes, for one step of a sequence. No command fills it, since
+    /// that would wait in place of the step's own.
+    pub fn buffer_from(&mut self, host: Span) -> Handle {
+        let (buffer, flags) = (Handle(HandleKind::Buffer, self.number()), MemFlags::default());
+        let call = cl::clCreateBuffer(
+            constants::mem_flags(flags.with(MemFlag::CopyHostPtr)),
+            host.bytes,
+            host,
+        );
+        self.commands.push(Command::Prepare { call: call.creating(buffer), is_reusable: false });
+        self.commands.push(Command::Free(host.block));
+        self.keep_until_end(buffer);
+        buffer
+    }
+
+    /// The queue is in order, so its next command may use the buffer at once.
     pub fn return_scratch(&mut self, (mut buffer, bytes): (Handle, usize)) {
         if bytes <= self.setting.launch_bytes() {
             let queue = self.queue();
@@ -169,6 +234,6 @@ impl Encoder<'_> {
             }
             buffer = self.resources.scratch.remove(0).1;
         }
-        self.release(buffer);
+        if self.step.is_in_sequence() { self.keep_until_end(buffer) } else { self.release(buffer) }
     }
 }

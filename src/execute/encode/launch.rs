@@ -5,17 +5,29 @@ use std::rc::Rc;
 
 use super::encoder::Encoder;
 use crate::command::constants::CL_KERNEL_WORK_GROUP_SIZE;
-use crate::command::{Argument, Build, Command, Handle, Span, cl};
-use crate::kernel::Source;
-use crate::program::{Array, Element, Kernel, Launch, POISON, Rows, WorkGroup};
+use crate::command::{Argument, Build, Call, Command, Handle, HandleKind, Span, cl};
+use crate::kernel::{KERNEL_NAME, Source, copying_source};
+use crate::plan::sequence::KernelObject;
+use crate::plan::value::LocalSize;
+use crate::program::{Array, Element, Kernel, Launch, POISON, Rows, StepId, WorkGroup};
 use crate::reference::{Class, Color, Region};
+
+/// A kernel with all that a launch of it needs, other than its arguments.
+struct Dispatch<'a> {
+    source: &'a Rc<Source>,
+    object: KernelObject,
+    grid: Region,
+    local: WorkGroup,
+}
 
 impl Encoder<'_> {
     /// The kernel's arguments are the images, the sampler, the grid's size, buffers, and scalars.
     pub fn launch(&mut self, launch: &Launch) {
         let written = self.data.written.as_ref().map(|texels| Region::row(texels.len()));
         let (grid, result_bytes) = match &launch.kernel {
-            Kernel::Read(read) => (read.grid, Some(size_of::<Color>() * read.grid.texels())),
+            Kernel::Read(read) | Kernel::Modify(_, read) => {
+                (read.grid, Some(size_of::<Color>() * read.grid.texels()))
+            }
             Kernel::Write(write) => (written.unwrap_or(write.tile), None),
             Kernel::Convert(convert) => (convert.tile, None),
             Kernel::Query(queries) => (Region::row(1), Some(4 * queries.len())),
@@ -25,35 +37,24 @@ impl Encoder<'_> {
         }
         let mut buffers = Vec::from_iter(self.data.arrays.iter().map(|array| self.input(array)));
         buffers.extend(result_bytes.map(|bytes| self.poisoned(bytes)));
-        let (kernel, limit) = self.kernel(&launch.source);
 
         let objects = launch.images.iter().map(|image| image.id).chain(launch.sampler);
-        let by_address = |handle| (size_of::<usize>(), Argument::AddressOf(handle));
-        let by_value = |array: Rc<Array>| (array.bytes.len(), Argument::Values(array));
         let [x, y, z] = grid.size.map(|length| length as i32);
         let mut arguments =
-            Vec::from_iter(objects.map(|id| by_address(self.resources.handles[&id])));
-        arguments.push(by_value(Array::words(Class::Int, &[x, y, z, x * y * z])));
-        arguments.extend(buffers.iter().map(|&(buffer, _)| by_address(buffer)));
-        arguments.extend(launch.scalars().into_iter().map(by_value));
-        for (index, (bytes, value)) in arguments.into_iter().enumerate() {
-            self.call(cl::clSetKernelArg(kernel, index, bytes, value));
-        }
+            Vec::from_iter(objects.map(|id| Argument::AddressOf(self.resources.handles[&id])));
+        arguments.push(Array::words(Class::Int, &[x, y, z, x * y * z]).into());
+        arguments.extend(buffers.iter().map(|&(buffer, _)| Argument::AddressOf(buffer)));
+        arguments.extend(launch.scalars().into_iter().map(Argument::Values));
+        self.dispatch(
+            &Dispatch { source: &launch.source, object: launch.object, grid, local: launch.local },
+            arguments,
+        );
 
-        let widest = |most| Argument::sizes([Argument::Divisor(most, limit), 1.into(), 1.into()]);
-        let (multiple, local) = match launch.local {
-            WorkGroup::Any => ([1; 3], Argument::Null),
-            WorkGroup::AtMost(most) => ([most, 1, 1], widest(most)),
-            WorkGroup::IfAllowed(size) | WorkGroup::Exactly(size) => (size, Argument::sizes(size)),
-        };
-        if let WorkGroup::IfAllowed([x, y, z]) = launch.local {
-            self.commands.push(Command::RequireWorkGroup { limit, size: x * y * z });
+        let result = result_bytes.zip(buffers.last()).map(|(bytes, &(buffer, _))| (buffer, bytes));
+        if self.step.is_in_sequence() {
+            return self.resources.on_device.extend(result.map(|result| (self.step.id, result)));
         }
-        let global = from_fn(|axis| grid.size[axis].next_multiple_of(multiple[axis]));
-        let [offset, global] = [grid.origin, global].map(Argument::sizes);
-        self.enqueue(cl::clEnqueueNDRangeKernel(kernel, 3, offset, global, local));
-
-        if let Some((bytes, &(buffer, _))) = result_bytes.zip(buffers.last()) {
+        if let Some((buffer, bytes)) = result {
             let host = self.allocate(bytes, 1, true);
             self.move_buffer(false, buffer, 0, host);
             self.set_result(host.block);
@@ -61,24 +62,113 @@ impl Encoder<'_> {
         buffers.into_iter().rev().for_each(|buffer| self.return_scratch(buffer));
     }
 
-    /// The kernel of `source`, and where its largest work-group size is stored.
-    fn kernel(&mut self, source: &Rc<Source>) -> (Handle, Span) {
-        if let Some(&(_, kernel, limit)) = self.resources.kernels.iter().find(|it| it.0 == *source)
+    /// A kernel copies `bytes` from one buffer and offset to another.
+    pub fn copy_by_kernel(
+        &mut self,
+        [from, to]: [(Handle, usize); 2],
+        bytes: usize,
+        object: KernelObject,
+    ) {
+        let run = Array::words(Class::Uint, &[from.1, to.1, bytes, 0].map(|number| number as u32));
+        let (source, local) =
+            (&Rc::new(copying_source()), self.setting.work_group(LocalSize::Fixed, false));
+        let arguments = vec![Argument::AddressOf(from.0), Argument::AddressOf(to.0), run.into()];
+        self.dispatch(&Dispatch { source, object, grid: Region::row(bytes), local }, arguments);
+    }
+
+    /// Brings the result of a step of a sequence to the host, which has waited for that step.
+    pub fn fetch_result(&mut self, of: StepId) {
+        let Some((buffer, bytes)) = self.resources.on_device.remove(&of) else {
+            return self.commands.push(Command::Transferred(self.resources.results[&of].0));
+        };
+        let host = self.allocate(bytes, 1, false);
+        self.enqueue(cl::clEnqueueReadBuffer(buffer, true, 0, bytes, host));
+        self.resources.results.insert(of, (host.block, Vec::new()));
+    }
+
+    fn dispatch(
+        &mut self,
+        &Dispatch { source, object, grid, local: group }: &Dispatch,
+        arguments: Vec<Argument>,
+    ) {
+        let ([program, mut kernel], limit) = self.kernel(source);
+        if object == KernelObject::New {
+            kernel =
+                self.own_kernel(cl::clCreateKernel(program, Argument::Text(KERNEL_NAME.into())));
+        }
+        for (index, argument) in arguments.into_iter().enumerate() {
+            self.set_argument(kernel, index, argument);
+        }
+        if object == KernelObject::Clone {
+            kernel = self.own_kernel(cl::clCloneKernel(kernel));
+        }
+
+        let widest = |most| Argument::sizes([Argument::Divisor(most, limit), 1.into(), 1.into()]);
+        let (multiple, local) = match group {
+            WorkGroup::Any => ([1; 3], Argument::Null),
+            WorkGroup::AtMost(most) => ([most, 1, 1], widest(most)),
+            WorkGroup::IfAllowed(size) | WorkGroup::Exactly(size) => (size, Argument::sizes(size)),
+        };
+        if let WorkGroup::IfAllowed([x, y, z]) = group {
+            self.commands.push(Command::RequireWorkGroup { limit, size: x * y * z });
+        }
+        let global = from_fn(|axis| grid.size[axis].next_multiple_of(multiple[axis]));
+        let [offset, global] = [grid.origin, global].map(Argument::sizes);
+        self.enqueue(cl::clEnqueueNDRangeKernel(kernel, 3, offset, global, local));
+    }
+
+    /// Like an application, a sequence does not set an object that the kernel has already.
+    fn set_argument(&mut self, kernel: Handle, index: usize, argument: Argument) {
+        let last = self.resources.arguments.remove(&(kernel, index));
+        if let (&Argument::AddressOf(object), true) =
+            (&argument, self.step.is_in_sequence() && !self.step.is_attempt)
         {
-            return (kernel, limit);
+            self.resources.arguments.insert((kernel, index), object);
+            if last == Some(object) {
+                return;
+            }
+        }
+        let bytes = if let Argument::Values(array) = &argument {
+            array.bytes.len()
+        } else {
+            size_of::<usize>()
+        };
+        self.call(cl::clSetKernelArg(kernel, index, bytes, argument));
+    }
+
+    fn own_kernel(&mut self, call: Call) -> Handle {
+        let kernel = Handle(HandleKind::OwnKernel, self.number());
+        self.call(call.creating(kernel));
+        self.keep_until_end(kernel);
+        kernel
+    }
+
+    /// The program and the kernel of `source`, and where its largest work-group size is stored.
+    fn kernel(&mut self, source: &Rc<Source>) -> ([Handle; 2], Span) {
+        if let Some(&(_, handles, limit)) = self.resources.kernels.iter().find(|it| it.0 == *source)
+        {
+            return (handles, limit);
         }
         let build = Build { source: Rc::clone(source), number: self.number() };
-        let [_, _, kernel] = build.handles();
+        let [_, program, kernel] = build.handles();
         self.commands.push(Command::Build(build));
         let (name, limit) = (CL_KERNEL_WORK_GROUP_SIZE, self.filled(8, 1, 0));
         let size = size_of::<usize>();
         self.call(cl::clGetKernelWorkGroupInfo(kernel, Handle::DEVICE, name, size, limit));
-        self.resources.kernels.push((Rc::clone(source), kernel, limit));
-        (kernel, limit)
+        // The build may be what the driver refuses, and the sequence goes on.
+        if !(self.step.is_attempt && self.step.is_in_sequence()) {
+            self.resources.kernels.push((Rc::clone(source), [program, kernel], limit));
+        }
+        ([program, kernel], limit)
     }
 
     fn input(&mut self, array: &Rc<Array>) -> (Handle, usize) {
         let bytes = array.bytes.len();
+        if self.step.is_in_sequence() {
+            let host = self.allocate(bytes, 1, false);
+            self.commands.push(Command::Put(host, Rows::single(bytes), Rc::clone(array)));
+            return (self.buffer_from(host), bytes);
+        }
         let (scratch, host) = (self.take_scratch(bytes), self.allocate(bytes, 1, true));
         self.commands.push(Command::Put(host, Rows::single(bytes), Rc::clone(array)));
         self.enqueue(cl::clEnqueueWriteBuffer(scratch.0, false, 0, bytes, host));
@@ -87,6 +177,13 @@ impl Encoder<'_> {
     }
 
     fn poisoned(&mut self, bytes: usize) -> (Handle, usize) {
+        if self.step.is_in_sequence() {
+            return self.input(&Array::new(
+                "poison",
+                Element { bytes: 4, class: None },
+                vec![POISON; bytes / 4],
+            ));
+        }
         // The widest pattern is the fastest on CPU drivers.
         let (scratch, width) = (self.take_scratch(bytes), 1 << bytes.trailing_zeros().min(7));
         let pattern = Array::new("", Element { bytes: 4, class: None }, vec![POISON; width / 4]);

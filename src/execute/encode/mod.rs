@@ -5,6 +5,7 @@ mod launch;
 mod objects;
 mod queries;
 mod steps;
+mod synchronization;
 mod transfers;
 
 pub use encoder::Resources;

@@ -1,7 +1,10 @@
 //! Creating and releasing buffers, images and samplers.
 
 use super::encoder::Encoder;
-use crate::command::constants::{self, CL_BUFFER_CREATE_TYPE_REGION};
+use crate::command::constants::{
+    self, CL_BUFFER_CREATE_TYPE_REGION, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
+    CL_MIGRATE_MEM_OBJECT_HOST,
+};
 use crate::command::{Argument, Call, Handle, HandleKind, cl};
 use crate::device::Device;
 use crate::plan::value::MemFlag;
@@ -63,11 +66,22 @@ impl Encoder<'_> {
     /// A `use_host_ptr` object's block becomes the step's result, so that its canaries can be checked.
     pub fn release_object(&mut self, id: usize) {
         self.resources.handles.remove(&id).into_iter().for_each(|handle| self.release(handle));
+        // An alias may still map that memory.
         self.resources
             .host_memory
-            .remove(&id)
+            .get(&id)
+            .copied()
             .into_iter()
             .for_each(|host| self.set_result(host.block));
+    }
+
+    pub fn migrate(&mut self, object: &Object, to_host: bool, discards: bool) {
+        let flags = constants::flags([
+            (to_host, CL_MIGRATE_MEM_OBJECT_HOST),
+            (discards, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED),
+        ]);
+        let objects = Argument::handles("cl_mem[]", [self.resources.handles[&object.id]]);
+        self.enqueue(cl::clEnqueueMigrateMemObjects(1, objects, flags));
     }
 }
 

@@ -3,8 +3,10 @@
 use std::mem::take;
 
 use super::encoder::Encoder;
-use crate::command::constants::{self, CL_IMAGE_BUFFER, CL_PROFILING_COMMAND_END};
-use crate::command::{Argument, Command, Handle, cl};
+use crate::command::constants::{
+    self, CL_IMAGE_BUFFER, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_HOST_PTR, CL_PROFILING_COMMAND_END,
+};
+use crate::command::{Argument, Command, Handle, Span, cl};
 use crate::device::FormatCodes;
 use crate::judge::{ANSWER_BYTES, Question, TIMESTAMPS, questions};
 use crate::program::Query;
@@ -18,17 +20,31 @@ impl Encoder<'_> {
         const ROOM: usize = ANSWER_BYTES - 8;
         let questions = questions(query, &self.setting.device);
         let block = self.filled(ANSWER_BYTES * questions.len(), 1, 0).block;
-        let image = if let Query::Image(image) = query { Some(image) } else { None };
-        let subject = image.map_or(Handle::DEVICE, |image| self.resources.handles[&image.id]);
+        let object = if let Query::Image(object) | Query::Object { object, .. } = query {
+            Some(object)
+        } else {
+            None
+        };
+        let subject = match query {
+            Query::Event { of, .. } => self.resources.events[of].0,
+            _ => object.map_or(Handle::DEVICE, |object| self.resources.handles[&object.id]),
+        };
         let parent =
-            image.and_then(|it| it.parent()).map(|it| self.resources.handles[&it.id].into());
+            object.and_then(|it| self.resources.handles.get(&it.parent()?.id)).map(|&it| it.into());
+        let host = object.and_then(|it| {
+            let Span { block, offset, .. } = *self.resources.host_memory.get(&it.allocation())?;
+            Some(block.span(offset + it.allocation_offset(), 0).into())
+        });
         for (start, (question, _)) in (0..).step_by(ANSWER_BYTES).zip(questions) {
             let (to, size) = (block.span(start, 8), block.span(start + ROOM, 8));
             let (function, name): (fn(_, _, Argument, Argument, Argument) -> _, _) = match question
             {
                 Question::Image(name) => (cl::clGetImageInfo, name),
                 Question::IsOverParent => (cl::clGetImageInfo, CL_IMAGE_BUFFER),
+                Question::IsAssociated => (cl::clGetMemObjectInfo, CL_MEM_ASSOCIATED_MEMOBJECT),
+                Question::IsHostMemory => (cl::clGetMemObjectInfo, CL_MEM_HOST_PTR),
                 Question::MemObject(name) => (cl::clGetMemObjectInfo, name),
+                Question::Event(name) => (cl::clGetEventInfo, name),
                 Question::Device(name) => (cl::clGetDeviceInfo, name),
                 Question::IsListed(image, usage, FormatCodes(order, ty)) => {
                     let words = self.filled(8 * MOST_FORMATS, 1, 0);
@@ -50,10 +66,17 @@ impl Encoder<'_> {
             self.call(function(subject, name, 0.into(), Argument::Null, size.into()));
             let (room, value) = (Argument::Stored(size, ROOM as u64), block.span(start, ROOM));
             self.call(function(subject, name, room, value.into(), Argument::Null));
-            if matches!(question, Question::IsOverParent) {
-                let (count, value) = (1.into(), parent.clone().into());
-                self.commands.push(Command::Contains { to, words: to, count, value });
-            }
+            let pointer: Option<Argument> = match question {
+                Question::IsOverParent | Question::IsAssociated => parent.clone(),
+                Question::IsHostMemory => host.clone(),
+                _ => continue,
+            };
+            self.commands.push(Command::Contains {
+                to,
+                words: to,
+                count: 1.into(),
+                value: pointer.into(),
+            });
         }
         self.set_result(block);
     }
@@ -72,7 +95,7 @@ impl Encoder<'_> {
             for (name, stamp) in names.into_iter().zip(&mut stamps) {
                 self.call(cl::clGetEventProfilingInfo(event, name, 8, stamp));
             }
-            if self.resources.events.values().all(|&[kept, _]| kept != event) {
+            if self.resources.events.values().all(|&(kept, _)| kept != event) {
                 self.release(event);
             }
         }

@@ -19,7 +19,8 @@ pub fn encode(
         encoder.wait();
     }
     match &step.action {
-        Action::Begin(..) | Action::CheckRefused => {}
+        Action::Begin(..) | Action::BeginSequence(_) | Action::CheckRefused(_) => {}
+        Action::EndSequence => encoder.end_sequence(),
         Action::Create(object, first) => encoder.create(object, first.as_ref().map(|it| &it.0)),
         Action::Release(object) => encoder.release_object(object.id),
         Action::CreateSampler(id, sampler) => encoder.create_sampler(*id, sampler),
@@ -33,9 +34,31 @@ pub fn encode(
         Action::Launch(launch) => encoder.launch(launch),
         Action::Query(query) => encoder.query(query),
         Action::Timestamps => encoder.timestamps(),
+        Action::FillBuffer(place, pattern) => encoder.fill_buffer(place, pattern),
+        &Action::Migrate { ref object, to_host, discards } => {
+            encoder.migrate(object, to_host, discards)
+        }
+        Action::Marker => encoder.enqueue(cl::clEnqueueMarkerWithWaitList(queue)),
+        Action::Barrier => encoder.enqueue(cl::clEnqueueBarrierWithWaitList(queue)),
+        Action::Wait => encoder.wait_for_events(),
+        Action::Gate => encoder.gate(),
+        Action::Pause => encoder.pause(),
+        Action::Open(gate) => encoder.open(*gate),
+        Action::ReleaseEvent(of) => encoder.release_event(*of),
+        Action::Record(steps) => {
+            encoder.begin_recording();
+            for step in steps {
+                let commands = encode(step, &step.action.generate(), at, encoder.resources);
+                encoder.commands.extend(commands);
+            }
+            encoder.end_recording();
+        }
+        Action::Replay(record) => encoder.replay(record),
+        Action::Flush => encoder.call(cl::clFlush(queue)),
         Action::Finish => encoder.call(cl::clFinish(queue)),
         // A map's answers are there at once, and are needed until its unmap.
         Action::Check(of, _) if !of.action.has_result() => {}
+        Action::Check(of, _) if step.is_in_sequence() => encoder.fetch_result(of.id),
         Action::Check(of, _) => {
             encoder.wait();
             encoder.resources.retired.push(encoder.resources.results[&of.id].0);

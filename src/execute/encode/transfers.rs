@@ -1,5 +1,7 @@
 //! The host's commands on texels: transfers, fills, copies and maps.
 
+use std::rc::Rc;
+
 use super::encoder::Encoder;
 use crate::command::{Argument, Call, Command, Handle, HandleKind, Span, cl, constants};
 use crate::program::{Array, CANARY, Layout, MapMode, Place, Route, StepId, Transfer};
@@ -12,6 +14,11 @@ fn region(place: &Place) -> [Argument; 2] {
     origin[place.shape.image.axes().len()] += place.level as usize;
     let parts = if place.mip_levels > 0 || place.level > 0 { 4 } else { 3 };
     [Argument::sizes(origin.into_iter().take(parts)), Argument::sizes(place.region.size)]
+}
+
+/// The offset and the size of a place in a buffer.
+const fn run(place: &Place) -> [usize; 2] {
+    [place.region.origin[0], place.region.size[0]]
 }
 
 impl Encoder<'_> {
@@ -50,6 +57,28 @@ impl Encoder<'_> {
                 self.enqueue(call(object, blocks, origin, size, row, slice, host));
             }
             Route::Buffer => self.move_buffer(is_write, object, place.rows().0, host),
+            Route::Rectangle => {
+                let call = if is_write {
+                    cl::clEnqueueWriteBufferRect
+                } else {
+                    cl::clEnqueueReadBufferRect
+                };
+                let ([own_row, own_slice], start) =
+                    (place.layout.rows.pitches, Argument::sizes([0; 3]));
+                self.enqueue(call(
+                    object, blocks, origin, start, size, own_row, own_slice, row, slice, host,
+                ));
+            }
+            Route::Kernel(kernel) => {
+                let scratch = self.buffer_from(block);
+                let mut sides = [(object, run(place)[0]), (scratch, host.offset)];
+                sides.rotate_left(is_write.into());
+                self.copy_by_kernel(sides, host.bytes, kernel);
+                return self
+                    .resources
+                    .on_device
+                    .extend((!is_write).then_some((self.step.id, (scratch, block.bytes))));
+            }
             Route::Staging => {
                 // The buffer gets the canaries too, so that a copy out of range overwrites them. An
                 // attempt is the copy alone, so that no other call's error can pass for its own.
@@ -57,7 +86,14 @@ impl Encoder<'_> {
                 if !self.step.is_attempt {
                     self.move_buffer(true, buffer, 0, block);
                 }
+                let ([own, bytes], is_buffer) = (run(place), place.format.is_none());
                 self.enqueue(match is_write {
+                    true if is_buffer => {
+                        cl::clEnqueueCopyBuffer(buffer, object, offset, own, bytes)
+                    }
+                    false if is_buffer => {
+                        cl::clEnqueueCopyBuffer(object, buffer, own, offset, bytes)
+                    }
                     true => cl::clEnqueueCopyBufferToImage(buffer, object, offset, origin, size),
                     false => cl::clEnqueueCopyImageToBuffer(object, buffer, origin, size, offset),
                 });
@@ -87,29 +123,69 @@ impl Encoder<'_> {
         self.enqueue(cl::clEnqueueFillImage(image, color, origin, size));
     }
 
+    pub fn fill_buffer(&mut self, place: &Place, pattern: &Rc<Array>) {
+        let (buffer, [offset, bytes]) = (self.resources.handles[&place.id], run(place));
+        self.enqueue(cl::clEnqueueFillBuffer(
+            buffer,
+            Rc::clone(pattern),
+            pattern.bytes.len(),
+            offset,
+            bytes,
+        ));
+    }
+
     pub fn copy(&mut self, from: &Place, to: &Place) {
-        let [source, target] = [from, to].map(|place| self.resources.handles[&place.id]);
-        let [[from, size], [to, _]] = [from, to].map(region);
-        self.enqueue(cl::clEnqueueCopyImage(source, target, from, to, size));
+        let [source, target] = [from, to].map(|place| self.resources.handles[&place.named().id]);
+        let [[from_origin, from_size], [to_origin, to_size]] = [from, to].map(region);
+        let [[from_offset, bytes], [to_offset, _]] = [from, to].map(run);
+        self.enqueue(match (from.format.is_some(), to.format.is_some()) {
+            (true, true) => {
+                cl::clEnqueueCopyImage(source, target, from_origin, to_origin, from_size)
+            }
+            (true, false) => {
+                cl::clEnqueueCopyImageToBuffer(source, target, from_origin, from_size, to_offset)
+            }
+            (false, true) => {
+                cl::clEnqueueCopyBufferToImage(source, target, from_offset, to_origin, to_size)
+            }
+            _ if from.is_rectangle => {
+                let [[from_row, from_slice], [to_row, to_slice]] =
+                    [from, to].map(|it| it.layout.rows.pitches);
+                cl::clEnqueueCopyBufferRect(
+                    source,
+                    target,
+                    from_origin,
+                    to_origin,
+                    from_size,
+                    from_row,
+                    from_slice,
+                    to_row,
+                    to_slice,
+                )
+            }
+            _ => cl::clEnqueueCopyBuffer(source, target, from_offset, to_offset, bytes),
+        });
     }
 
     /// The result is the row pitch, the slice pitch, and the mapping's offset in any host memory.
     pub fn map(&mut self, place: &Place, mode: MapMode) {
         let (step, answers) = (self.step, self.filled(24, 1, 0).block);
         let [row, slice, to] = [0, 8, 16].map(|offset| answers.span(offset, 8));
-        self.commands.push(Command::Set(answers.span(0, 16), 0xFF));
-        let (image, [origin, size]) = (self.resources.handles[&place.id], region(place));
+        let (object, blocks) = (self.resources.handles[&place.id], step.is_blocking);
         let (mapping, flags) =
             (Handle(HandleKind::Mapping, self.number()), constants::map_flags(mode));
-        let call = cl::clEnqueueMapImage(image, step.is_blocking, flags, origin, size, row, slice);
+        let call = if place.format.is_some() {
+            self.commands.push(Command::Set(answers.span(0, 16), 0xFF));
+            let [origin, size] = region(place);
+            cl::clEnqueueMapImage(object, blocks, flags, origin, size, row, slice)
+        } else {
+            let [offset, bytes] = run(place);
+            cl::clEnqueueMapBuffer(object, blocks, flags, offset, bytes)
+        };
         self.enqueue(call.creating(mapping));
-        if !step.is_blocking {
-            let [event, _] = self.resources.events[&step.id];
-            self.call(cl::clWaitForEvents(1, Argument::AddressOf(event)));
-        }
         let host = self.resources.host_memory.get(&place.allocation());
         self.commands.extend(host.map(|&from| Command::Distance { to, mapping, from }));
-        self.resources.mappings.insert(step.id, [mapping, image]);
+        self.resources.mappings.insert(step.id, [mapping, object]);
         self.set_result(answers);
     }
 

@@ -32,6 +32,7 @@ const EXAMPLES: &[[&str; 3]] = &[
     ["filter='linear'", "coords='int'", "coords='float'"],
     ["filter='linear'; addressing='none'; image='1d_array'", "size='1x2'", "size='2x1'"],
     ["size={layers=2}", "image='2d'", "image='2d_array'"],
+    ["op='sequence'; steps=[{do='fill'}]", "size='max'", "size=4"],
     ["op='create'; size='edges'", "expect_error='invalid_value'", "repeat=1"],
     ["", "size='max+1'", "size='max-1'"],
     ["size='7x4'", "mips=4", "mips=3"],

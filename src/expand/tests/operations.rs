@@ -15,6 +15,7 @@ fn setting() -> Setting {
         buffer_pixels: 65536,
         pitch_alignment: 16,
         base_address_alignment: 16,
+        sub_buffer_alignment: 128,
         read_images: 128,
         write_images: 8,
         read_write_images: 0,

@@ -47,6 +47,7 @@ struct FindingCases {
     cases: Vec<usize>,
     example: usize,
     picture: Option<FlatPicture>,
+    timeline: Vec<[String; 4]>,
 }
 
 /// Parsed only when a reader opens a case.
@@ -64,6 +65,8 @@ struct CaseDetails {
     kernel: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     picture: Option<FlatPicture>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    timeline: Vec<[String; 4]>,
 }
 
 #[derive(Serialize)]
@@ -153,7 +156,10 @@ impl<'a> PageData<'a> {
             let kernel = evidence.get(&case.id).and_then(|evidence| evidence.kernel.clone());
             let kernel = kernel.map(|source| self.details.kernels.position(source));
             if !lines.is_empty() {
-                details.insert(at, CaseDetails { lines, kernel, picture: picture(case) });
+                details.insert(
+                    at,
+                    CaseDetails { lines, kernel, picture: picture(case), timeline: timeline(case) },
+                );
             }
         }
         let findings = findings.map(|finding| FindingCases {
@@ -162,6 +168,9 @@ impl<'a> PageData<'a> {
             example: position(finding.example),
             picture: picture(finding.example)
                 .filter(|_| finding.symptom.is_shown_by(finding.example)),
+            timeline: Some(timeline(finding.example))
+                .filter(|_| finding.symptom.is_shown_by(finding.example))
+                .unwrap_or_default(),
         });
         let device = &run.header.device;
         runs.push(RunOverview {
@@ -172,6 +181,12 @@ impl<'a> PageData<'a> {
         });
         self.details.runs.push(details);
     }
+}
+
+/// Each step's number, queue, words and part in the failure.
+fn timeline(case: &CaseRecord) -> Vec<[String; 4]> {
+    let steps = case.observation.failure.iter().flat_map(|failure| &failure.timeline);
+    steps.map(|it| [&it.step, &it.queue, &it.text, &it.role].map(|text| visible(text))).collect()
 }
 
 fn one_line(text: &str) -> String {

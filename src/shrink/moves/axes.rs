@@ -8,7 +8,7 @@ use crate::plan::value::{
     Pitch, Regions, SamplerSource, TestFormat,
 };
 use crate::reference::{Addressing, ChannelOrder, Filter, Format};
-use crate::shrink::Search;
+use crate::shrink::search::Search;
 
 type Edit = fn(&mut Case);
 

@@ -12,7 +12,7 @@ use crate::ops::Setting;
 use crate::outcome::Expectation;
 use crate::plan::value::{Coords, Data, Level, Mips, Number, Op};
 use crate::reference::{Class, Codec, Codes, Color, Shape};
-use crate::shrink::{FailingCase, Search};
+use crate::shrink::search::{FailingCase, Search};
 
 /// The most texels that a plan is given by value.
 const MOST_LISTED: usize = 16;

@@ -9,19 +9,28 @@ mod data;
 mod edit;
 mod numbers;
 mod pin;
+mod sequence;
+mod sequence_edits;
 
 use std::time::Duration;
 
 use super::search::{Search, SearchStop};
+use crate::plan::value::Op;
 use crate::run::RunError;
 use edit::{EditScope, MoveResult, may_resize};
 
 /// Makes moves until none helps. Returns false if `limit` passed first.
 pub fn reduce(search: &mut Search, limit: Duration) -> Result<bool, RunError> {
     search.set_time_limit(limit);
+    let (is_sequence, mut is_first) = (search.first().case.op == Op::Sequence, true);
     loop {
         let before = search.kept_count();
-        match round(search) {
+        let round = match (is_sequence, std::mem::take(&mut is_first)) {
+            (false, _) => round(search),
+            (true, true) => sequence::isolate(search),
+            (true, false) => sequence::round(search),
+        };
+        match round {
             Ok(()) if search.kept_count() == before => return Ok(true),
             Ok(()) => {}
             Err(SearchStop::OutOfTime) => return Ok(false),

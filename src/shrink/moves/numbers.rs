@@ -5,7 +5,7 @@ use super::edit::{EditScope, MoveResult, edited, pins, shape};
 use super::pin;
 use crate::case::Case;
 use crate::plan::value::{Destination, Length, Level, Mips, Pitch, Regions, Size};
-use crate::shrink::Search;
+use crate::shrink::search::Search;
 use crate::shrink::search::SearchStop;
 
 /// Gives access to one number in a case, for an axis.

@@ -10,7 +10,7 @@ use crate::plan::value::{
 };
 use crate::program::Action;
 use crate::reference::Class;
-use crate::shrink::{FailingCase, Search};
+use crate::shrink::search::{FailingCase, Search};
 
 /// Replaces `random`, `small`, `edges` or `max` by one exact size.
 pub fn size(search: &mut Search) -> MoveResult {

@@ -5,6 +5,8 @@ mod script;
 mod text;
 mod verdict;
 
+use std::mem::take;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
@@ -15,12 +17,15 @@ use crate::bundled;
 use crate::command::{c, constants};
 use crate::execute::replay;
 use crate::ops::{Setting, expects_format_error};
-use crate::outcome::{Expectation, Failure, Outcome};
+use crate::outcome::{Expectation, Failure, Outcome, Probe};
+use crate::plan::value::Op;
 use script::{MOST_BYTES, Script};
 use verdict::Verdict;
 
 /// What a program may take to load the driver, which a case's timeout does not cover.
 const START_SECONDS: f64 = 3.0;
+/// A sequence that fails only now and then is run this many times as often as its plan does.
+const ROUNDS_PER_REPEAT: u32 = 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unprintable {
@@ -44,7 +49,9 @@ struct Program<'a> {
     must_succeed: bool,
     /// The errors that a correct driver returns.
     errors: Vec<String>,
-    extensions: Vec<&'a str>,
+    extensions: Vec<String>,
+    /// If it has command buffers: whether it calls the functions that have `properties`.
+    has_command_properties: Option<bool>,
     /// Whether the device must have the images' formats, and room for their sizes.
     needs_formats: bool,
     needs_room: bool,
@@ -60,7 +67,16 @@ pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unpri
         return Err(Unprintable::NoProbe);
     }
     let (mut script, device) = (Script::default(), &setting.device);
-    replay(case, setting, probe, |step, commands| {
+    // A sequence goes on past the result that is looked at, so that it can be run again.
+    let is_whole = case.op == Op::Sequence
+        && !probe.is_some_and(|it| matches!(it.expectation, Expectation::Fails(_)));
+    let whole =
+        probe.filter(|_| is_whole).map(|probe| Probe { commands: usize::MAX, ..probe.clone() });
+    let rounds =
+        if case.repeat > 1 && !case.is_generated() { ROUNDS_PER_REPEAT * case.repeat } else { 1 };
+    (script.rounds, script.commands_to_probe) =
+        (is_whole.then_some(rounds), probe.map(|probe| probe.commands));
+    replay(case, setting, whole.as_ref().or(probe), |step, commands| {
         script.add(step, commands);
         script.bytes < MOST_BYTES
     });
@@ -70,7 +86,12 @@ pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unpri
     let is_hang = observation.outcome == Outcome::Timeout;
     let must_succeed =
         probe.is_some_and(|probe| matches!(probe.expectation, Expectation::Succeeds));
-    let errors = if must_succeed { &[][..] } else { &case.expect_error };
+    let errors = match probe.map(|probe| &probe.expectation) {
+        Some(Expectation::Fails(errors)) => errors,
+        _ if must_succeed => &[][..],
+        _ => &case.expect_error,
+    };
+    let command_buffers = device.command_buffers.filter(|_| script.has_extension_functions());
     Ok(render(&Program {
         id: &case.id,
         reason: observation.reason.as_deref().unwrap_or_default(),
@@ -82,7 +103,12 @@ pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unpri
             .map(|it| ((it + START_SECONDS) * 1e3) as i32),
         must_succeed,
         errors: errors.iter().map(|&code| constants::error(code)).collect(),
-        extensions: case.required_extensions().collect(),
+        extensions: case
+            .required_extensions()
+            .map(String::from)
+            .chain(take(&mut script.extensions))
+            .collect(),
+        has_command_properties: command_buffers.map(|it| it.version >= [0, 9, 5]),
         needs_formats: !expects_format_error(case),
         needs_room: case.expect_error.is_empty(),
         script,

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::{array, text};
-use crate::command::{Call, Command, Handle, HandleKind, c, constants};
-use crate::program::{Action, MemoryObject, Rows, Step};
+use crate::command::{Call, Command, c, constants};
+use crate::program::{Action, MemoryObject, Outline, Rows, Step};
 
 /// A program is not printed past this many bytes of calls and data.
 pub const MOST_BYTES: usize = 8 << 20;
@@ -27,6 +28,21 @@ pub struct Script {
     formats: BTreeSet<String>,
     lengths: BTreeMap<&'static str, usize>,
     attempts: usize,
+    /// For a sequence that runs to its end: how often.
+    pub rounds: Option<u32>,
+    /// How many commands are left up to the one after which the fault shows.
+    pub commands_to_probe: Option<usize>,
+    /// The first and the last statement of that command.
+    probed: Option<[usize; 2]>,
+    /// The parameters of each extension's function, by its name.
+    functions: BTreeMap<&'static str, String>,
+    /// The statement of each call that a new thread makes.
+    threads: Vec<String>,
+    /// What the steps of a sequence need.
+    #[serde(skip)]
+    pub extensions: BTreeSet<String>,
+    #[serde(skip)]
+    outline: Option<Rc<Outline>>,
     pub bytes: usize,
 }
 
@@ -42,30 +58,61 @@ struct Statement {
 impl Script {
     pub fn add(&mut self, step: &Step, commands: &[Command]) {
         match &step.action {
-            Action::CheckRefused => self.attempts += 1,
+            Action::CheckRefused(_) => self.attempts += 1,
+            Action::BeginSequence(outline) => self.outline = Some(Rc::clone(outline)),
+            Action::Record(_) => _ = self.extensions.insert("cl_khr_command_buffer".into()),
             Action::Create(image, _) => self.require(image),
             _ => {}
         }
-        let printed = commands.iter().filter(|command| !matches!(command, Command::Free(_)));
-        for (index, command) in printed.enumerate() {
-            if index == 0 {
-                let text = format!("\n    /* {}. */\n", <&str>::from(&step.action));
-                self.statements.push(Statement { text, ..Statement::default() });
+        let mut heading = Some(self.heading(step));
+        for command in commands {
+            if !matches!(command, Command::Free(_) | Command::Transferred(_)) {
+                self.statements
+                    .extend(heading.take().map(|text| Statement { text, ..Statement::default() }));
+                self.last_command = self.statements.len();
+                self.command(command);
             }
-            self.last_command = self.statements.len();
-            self.command(command);
             if step.is_attempt && command.may_be_refused() {
-                self.last_attempt = Some(self.attempts);
+                // In a whole sequence, no attempt's status is in question.
+                self.last_attempt = self.rounds.is_none().then_some(self.attempts);
                 self.statements[self.last_command..]
                     .iter_mut()
-                    .for_each(|it| it.attempt = self.last_attempt);
+                    .for_each(|it| it.attempt = Some(self.attempts));
+            }
+            self.commands_to_probe = self.commands_to_probe.and_then(|left| left.checked_sub(1));
+            if self.commands_to_probe == Some(0) {
+                self.probed = Some([self.last_command, self.statements.len() - 1]);
             }
         }
+    }
+
+    fn heading(&self, step: &Step) -> String {
+        let written = step
+            .origin
+            .zip(self.outline.as_ref())
+            .and_then(|(origin, it)| Some((origin, it.written_step(origin)?)));
+        let what = <&str>::from(&step.action);
+        match (written, step.origin) {
+            (Some((origin, written)), _) => {
+                format!("\n    /* Step {origin} ({}): {}. */\n", written.kind, what.to_lowercase())
+            }
+            (None, Some(origin)) => {
+                format!("\n    /* At the {origin}: {}. */\n", what.to_lowercase())
+            }
+            (None, None) => format!("\n    /* {what}. */\n"),
+        }
+    }
+
+    pub fn has_extension_functions(&self) -> bool {
+        !self.functions.is_empty()
     }
 
     fn require(&mut self, image: &MemoryObject) {
         let Some((format, usage)) = image.format else { return };
         let kind = image.shape.image;
+        if self.outline.is_some() && image.mip_levels > 0 {
+            self.extensions.insert("cl_khr_mipmap_image".into());
+        }
         let list =
             [constants::usage(usage), constants::image_type(kind), constants::format(format)];
         self.formats.insert(c::list(list));
@@ -83,11 +130,12 @@ impl Script {
             format!("copy_rows({to}, {from}, {length}, {rows}, {slices});")
         };
         let statement = match command {
-            Command::Call(call) | Command::Prepare { call, .. } => return self.call(call),
+            Command::Call(call) => return self.call(call, false),
+            Command::Prepare { call, is_reusable } => return self.call(call, *is_reusable),
             Command::Build(build) => {
                 let lines = build.source.text.split_inclusive('\n').map(c::string).collect();
                 self.sources.insert(build.handles()[0].to_string(), lines);
-                return build.calls().iter().for_each(|call| self.call(call));
+                return build.calls().iter().for_each(|call| self.call(call, true));
             }
             Command::RequireWorkGroup { limit, size } => {
                 format!("require(*(size_t *)({limit}) >= {size}, \"room for the work-group\");")
@@ -97,7 +145,10 @@ impl Script {
                 self.variables.entry("bytes").or_default().insert(name.clone());
                 format!("{name} = host_memory({bytes}, {alignment});")
             }
-            Command::Free(_) => unreachable!("a reproducer frees nothing"),
+            Command::Free(_) | Command::Transferred(_) => {
+                unreachable!("a reproducer frees nothing")
+            }
+            Command::Pause(microseconds) => format!("usleep({microseconds});"),
             Command::Set(span, byte) => format!("memset({span}, {byte:#04X}, {});", span.bytes),
             Command::Put(span, rows, values) => {
                 let name = format!("{}{}", values.name, span.block.0);
@@ -128,12 +179,37 @@ impl Script {
         self.push(&statement, None);
     }
 
-    fn call(&mut self, call: &Call) {
+    /// A call that `is_made_once` is not repeated in later rounds.
+    fn call(&mut self, call: &Call, is_made_once: bool) {
+        if call.function.invoke.is_none() {
+            let parameters = call.given().map(|(name, _)| match name {
+                "count" | "waits" | "work_dim" => "cl_uint",
+                "offset" if call.get("kernel").is_some() => "const void *",
+                _ if name.ends_with("offset")
+                    || name.ends_with("size")
+                    || name.ends_with("pitch") =>
+                {
+                    "size_t"
+                }
+                _ => "const void *",
+            });
+            self.functions.insert(call.function.name, c::list(parameters));
+        }
         for handle in call.creates.into_iter().chain(call.event()) {
-            self.variables.entry(type_of(handle)).or_default().insert(handle.to_string());
+            self.variables.entry(handle.0.c_type()).or_default().insert(handle.to_string());
         }
         let target = call.creates.map_or("status".into(), |handle| handle.to_string());
-        let mut statement = format!("{target} = {call};");
+        let mut statement = format!("{target} = {call:#};");
+        if statement.contains("temporary(") && call.overwrites_arguments {
+            statement += "\n    overwrite_temporaries();";
+        }
+        if is_made_once && self.rounds > Some(1) {
+            statement = format!("if (rounds_done == 0) {statement}");
+        }
+        if call.is_on_new_thread {
+            self.threads.push(text::statement(&statement));
+            statement = format!("on_new_thread(call{});", self.threads.len());
+        }
         if let Some(program) = call.get("program").filter(|_| call.get("options").is_some()) {
             statement +=
                 &format!("\n    if (status != CL_SUCCESS)\n        print_build_log({program});");
@@ -145,19 +221,5 @@ impl Script {
         self.bytes += statement.len();
         let text = text::statement(statement);
         self.statements.push(Statement { text, function, attempt: None });
-    }
-}
-
-const fn type_of(handle: Handle) -> &'static str {
-    match handle.0 {
-        HandleKind::Queue => "cl_command_queue",
-        HandleKind::Buffer | HandleKind::Image => "cl_mem",
-        HandleKind::Sampler => "cl_sampler",
-        HandleKind::Event => "cl_event",
-        HandleKind::Program => "cl_program",
-        HandleKind::Kernel => "cl_kernel",
-        HandleKind::Mapping | HandleKind::Source | HandleKind::Context | HandleKind::Device => {
-            "bytes"
-        }
     }
 }

@@ -243,7 +243,7 @@ fn a_value_is_echoed_as_it_was_typed_and_a_far_word_gets_no_hint() {
     assert_snapshot!(check(
         "alias.CL_Rgba = { enum = 1, like = 'r' }
 [test.No-Op]
-steps = 3
+stride = 3
 [test.Fill]
 op = 'fill'
 Mip-Filter = 'linear'

@@ -1,0 +1,84 @@
+//! Waits, user events and command buffers.
+
+use std::collections::HashMap;
+use std::mem::take;
+
+use super::encoder::Encoder;
+use crate::command::constants::CL_COMPLETE;
+use crate::command::{Argument, Command, Handle, HandleKind, cl};
+use crate::program::{Step, StepId};
+
+/// How long commands may run before a gate opens. One that should have waited has run by then.
+const PAUSE_MICROSECONDS: u64 = 2000;
+
+impl Encoder<'_> {
+    pub fn wait_for_events(&mut self) {
+        let events = Vec::from_iter(self.step.after.iter().map(|id| self.resources.events[id].0));
+        self.call(cl::clWaitForEvents(events.len(), Argument::handles("cl_event[]", events)));
+    }
+
+    pub fn gate(&mut self) {
+        let gate = Handle(HandleKind::Gate, self.number());
+        self.call(cl::clCreateUserEvent(Handle::CONTEXT).creating(gate));
+        self.resources.events.insert(self.step.id, (gate, None));
+    }
+
+    pub fn pause(&mut self) {
+        Vec::from_iter(self.resources.queues.values().copied())
+            .into_iter()
+            .for_each(|it| self.call(cl::clFlush(it)));
+        self.commands.push(Command::Pause(PAUSE_MICROSECONDS));
+    }
+
+    pub fn open(&mut self, gate: StepId) {
+        self.call(cl::clSetUserEventStatus(self.resources.events[&gate].0, CL_COMPLETE));
+    }
+
+    /// An event whose timestamps are still to be asked for is released after that.
+    pub fn release_event(&mut self, step: StepId) {
+        let (event, _) = self.resources.events.remove(&step).expect("the validator saw the event");
+        if self.resources.timed.iter().all(|&(timed, _)| timed != event) {
+            self.release(event);
+        }
+    }
+
+    pub fn end_sequence(&mut self) {
+        let events = take(&mut self.resources.events).into_values().map(|(event, _)| event);
+        // A command buffer is older than what its commands use.
+        events.chain(take(&mut self.resources.until_end)).for_each(|handle| self.release(handle));
+    }
+
+    /// Until [`Self::end_recording`], commands go to a new command buffer.
+    pub fn begin_recording(&mut self) {
+        let (buffer, queues) =
+            (Handle(HandleKind::CommandBuffer, self.number()), self.own_queue_list());
+        self.call(
+            cl::extension("clCreateCommandBufferKHR")
+                .with("count", 1)
+                .with("queues", queues)
+                .creating(buffer),
+        );
+        self.resources.handles.insert(self.step.id, buffer);
+        self.resources.recording = Some((buffer, HashMap::new()));
+        self.keep_until_end(buffer);
+    }
+
+    pub fn end_recording(&mut self) {
+        let (buffer, _) = self.resources.recording.take().expect("the recording has begun");
+        self.call(cl::extension("clFinalizeCommandBufferKHR").with("command_buffer", buffer));
+    }
+
+    pub fn replay(&mut self, record: &Step) {
+        let call = cl::extension("clEnqueueCommandBufferKHR")
+            .with("command_buffer", self.resources.handles[&record.id]);
+        let call = match record.queue == self.step.queue {
+            true => call.with("count", 0),
+            false => call.with("count", 1).with("queues", self.own_queue_list()),
+        };
+        self.enqueue(call);
+    }
+
+    fn own_queue_list(&mut self) -> Argument {
+        Argument::handles("cl_command_queue[]", [self.queue()])
+    }
+}

@@ -1,0 +1,133 @@
+//! Shrinks a sequence: first to the one that failed, then to fewer steps and objects, and plainer ones.
+//! A candidate that is undefined does not load, so it never runs.
+
+use std::sync::Arc;
+
+use super::edit::MoveResult;
+use super::sequence_edits as edits;
+use crate::case::Case;
+use crate::ops::{Setting, sequence};
+use crate::plan::sequence::Sequence;
+use crate::plan::{PlanAxis, Value};
+use crate::shrink::search::{FailingCase, Search, SearchStop};
+
+/// How often a sequence is run to see whether it always fails, and then if it has not failed yet.
+const TRIALS: [u32; 2] = [20, 600];
+/// A candidate for a fault that shows now and then runs until it is likely to have failed this often.
+const EXPECTED_FAILURES: u64 = 6;
+
+/// Finds the case's sequence that failed, and how often it must run to fail again.
+pub fn isolate(search: &mut Search) -> MoveResult {
+    let first = search.first().clone();
+    let setting = Setting { seed: first.seed, ..search.setting.clone() };
+    // A crash does not say which sequence it ended, nor how many had passed.
+    let (numbers, trials) = match first.witness() {
+        Some(witness) => (witness.sequence..witness.sequence + 1, TRIALS),
+        None => (0..sequence::count(&first.case, &setting), [1, TRIALS[0]]),
+    };
+    for repeat in trials {
+        for number in numbers.clone() {
+            let Ok(pinned) = sequence::pinned(&first.case, &setting, number) else { continue };
+            if search.attempt([Case { repeat, seed: None, ..pinned }])? {
+                let best = search.best();
+                let once = Case { repeat: 1, ..best.case.clone() };
+                return search.attempt((repeats_for(best) == 1).then_some(once)).map(drop);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn repeats_for(failing: &FailingCase) -> u32 {
+    match failing.rate() {
+        Some([failed, ran]) if failed < ran => {
+            ((EXPECTED_FAILURES * ran / failed) as u32).clamp(TRIALS[0], TRIALS[1])
+        }
+        Some(_) => 1,
+        None => failing.case.repeat,
+    }
+}
+
+/// The best sequence so far, with a name for every step, so that an edit can make any wait for any other.
+fn best(search: &Search) -> Sequence {
+    edits::with_names(search.best().case.sequence.as_deref().cloned().unwrap_or_default())
+}
+
+/// Keeps the edited sequence if it shows the fault. Returns whether it does.
+fn attempt(search: &mut Search, edit: impl FnOnce(&mut Sequence)) -> Result<bool, SearchStop> {
+    let mut sequence = best(search);
+    edit(&mut sequence);
+    edits::tidy(&mut sequence);
+    let best = search.best();
+    // Once a fault has been seen to pass, one lucky candidate does not make it certain.
+    let repeat = if best.case.repeat == 1 { 1 } else { repeats_for(best).max(TRIALS[0]) };
+    let mut case = Case { sequence: Some(Arc::new(sequence)), repeat, ..best.case.clone() };
+    if case.sequence == best.case.sequence {
+        return Ok(false);
+    }
+    name_only_image_type(&mut case);
+    search.attempt([case])
+}
+
+/// If all its images have one type, that becomes the test's, which IDs and rules go by.
+fn name_only_image_type(case: &mut Case) {
+    let images = case
+        .sequence
+        .iter()
+        .flat_map(|it| &it.objects)
+        .filter(|it| it.axes.contains_key(&PlanAxis::Size));
+    let types = Vec::from_iter(images.map(|it| it.axes.get(&PlanAxis::Image)));
+    if let Some(&Some(&Value::Image(image))) =
+        types.first().filter(|first| types.iter().all(|it| it == *first))
+    {
+        case.image = image;
+    }
+}
+
+/// Tries every move once.
+pub fn round(search: &mut Search) -> MoveResult {
+    if search.best().case.is_generated() {
+        return Ok(());
+    }
+    attempt(search, edits::onto_one_queue)?;
+    drop_objects(search)?;
+    let mut length = best(search).steps.len().div_ceil(2);
+    while length > 0 {
+        let mut end = best(search).steps.len();
+        while end > 0 {
+            let start = end.saturating_sub(length);
+            attempt(search, |it| {
+                edits::drop_steps(it, |position, _| (start..end).contains(&position))
+            })?;
+            end = start.min(best(search).steps.len());
+        }
+        length /= 2;
+    }
+    drop_objects(search)?;
+    // Each edit takes a position, and does nothing past the last.
+    for edit in edits::OF_STEPS {
+        for position in (0..best(search).all_steps().count()).rev() {
+            attempt(search, |it| edit(it, position))?;
+        }
+    }
+    for edit in edits::OF_OBJECTS {
+        for position in 0..best(search).objects.len() {
+            while attempt(search, |it| it.objects.get_mut(position).into_iter().for_each(edit))? {}
+        }
+    }
+    // A sequence that failed once by luck may have to be tried again now that it is shorter.
+    if search.best().case.repeat > 1
+        && search.best().rate().is_some_and(|[failed, ran]| failed == ran)
+    {
+        search.forget_candidates();
+        search.attempt([Case { repeat: 1, ..search.best().case.clone() }])?;
+    }
+    Ok(())
+}
+
+fn drop_objects(search: &mut Search) -> MoveResult {
+    for object in best(search).objects.iter().rev() {
+        attempt(search, |it| edits::drop_object(it, &object.name))?;
+    }
+    Ok(())
+}
