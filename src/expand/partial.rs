@@ -52,7 +52,7 @@ impl<'a> PartialCase<'a> {
             true if axis == PlanAxis::Step => match &self.sweep.sequences {
                 Some(sequences) => &sequences.choices,
                 None => {
-                    let is_chosen = |it: &&Choice| matches!(it.value, Value::Steps(_, using) if using == self.case.using);
+                    let is_chosen = |it: &&Choice| matches!(it.value, Value::Steps(_, using) if using == self.case.using.with_implied());
                     self.sweep.drawn.iter().find(is_chosen).map_or(&[], slice::from_ref)
                 }
             },

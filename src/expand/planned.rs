@@ -11,7 +11,7 @@ use crate::case::Case;
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
 use crate::plan::value::Op;
-use crate::plan::{Condition, Expect, Globs, HashIndex, Key, PlanAxis, Rule};
+use crate::plan::{Expect, Globs, HashIndex, Key, PlanAxis, Rule};
 
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
@@ -49,7 +49,7 @@ impl PlannedCase {
         let matches = |position: &usize| {
             let (rule, chosen) = (&all[*position], &partial.chosen);
             of_plan.binary_search(position).is_ok()
-                && !sequence::leaves_steps_out(rule, &case)
+                && !(case.is_generated() && sequence::is_about_contents(rule))
                 && (rule.matches(&case.id, chosen) || sequence::loosens_reads(rule, &case, chosen))
         };
         let mut rules = Vec::from_iter(index.candidates(&case.id).filter(matches));
@@ -57,10 +57,10 @@ impl PlannedCase {
         if case.op == Op::Sequence {
             // A rule that names a written sequence is there to see its steps go wrong.
             let is_named = !case.is_generated() && rules.iter().any(|&it| all[it].cases.is_some());
+            let yields = |rule: &Rule| is_named && sequence::is_about_contents(rule);
+            rules.retain(|&it| !yields(&all[it]));
             let others = of_plan.iter().filter(|position| !rules.contains(position));
-            let others = others
-                .map(|&it| &all[it])
-                .filter(|it| !is_named || !Condition::any_on_steps(&it.conditions));
+            let others = others.map(|&it| &all[it]).filter(|it| !yields(it));
             case.left_out = sequence::left_out(&case, &partial.sweep.test, others);
         }
         let matching = rules.iter().map(|&position| &all[position]);

@@ -56,9 +56,12 @@ pub fn template_cases(case: Case) -> Vec<Case> {
         .collect()
 }
 
-/// Whether a rule about some steps keeps them out of a generated case, and is not about its verdict.
-pub fn leaves_steps_out(rule: &Rule, case: &Case) -> bool {
-    case.is_generated() && rule.cases.is_none() && Condition::any_on_steps(&rule.conditions)
+/// Whether a rule is about every sequence that has some steps or features. It keeps them out of a
+/// generated case, and is not about its verdict.
+pub fn is_about_contents(rule: &Rule) -> bool {
+    rule.cases.is_none()
+        && rule.expect.is_some()
+        && Condition::any_on_steps_or_features(&rule.conditions)
 }
 
 /// Whether a rule sets only a tolerance, and for reads of the image type and format of a sequence. Its

@@ -156,7 +156,8 @@ fn may_draw(using: Features) -> Choice {
     let may_draw = |kind: &StepKind| {
         kind.needs_one_of().is_empty() || kind.needs_one_of().iter().any(|&it| using.has(it))
     };
-    Value::Steps(StepKind::ALL.iter().copied().filter(may_draw).collect(), using).into()
+    Value::Steps(StepKind::ALL.iter().copied().filter(may_draw).collect(), using.with_implied())
+        .into()
 }
 
 /// What `all` stands for among orders and types.

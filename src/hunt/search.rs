@@ -254,6 +254,8 @@ impl Hunt<'_> {
         let (failing, is_repeated) = (&reduction.failing, reduction.ending != Ending::NotRepeated);
         let mut record = match is_repeated {
             false => CaseRecord { reproduced: Some(false), ..first },
+            // Its sequences depend on the overlays, which only the first command names.
+            true if failing.case.is_generated() => CaseRecord { reproduced: Some(true), ..first },
             true => CaseRecord {
                 id: failing.case.id.clone(),
                 axes: failing.axes.clone(),

@@ -22,7 +22,8 @@ pub fn check_download(
     seen: &mut SeenChoices,
 ) {
     let (snapshot, size) = (&memory.result(of).0[0], place.codec.bytes(1));
-    let (mut expected, found) = (snapshot.extract(place), layout.gather(bytes));
+    // A driver that claims too early to be done may still be writing the bytes.
+    let (mut expected, found) = (snapshot.extract(place), layout.gather(bytes).into_owned());
     let certainties = snapshot.certainties(place).unwrap_or_default();
     for ((expected, &found), &certainty) in zip(zip(&mut expected, &*found), &certainties) {
         *expected = seen.settle(certainty, *expected, found);

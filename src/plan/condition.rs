@@ -77,6 +77,11 @@ impl Condition {
         conditions.iter().any(|condition| condition.axis == PlanAxis::Step)
     }
 
+    /// Whether they ask that, or what features it uses.
+    pub fn any_on_steps_or_features(conditions: &[Self]) -> bool {
+        conditions.iter().any(|it| matches!(it.axis, PlanAxis::Step | PlanAxis::Using))
+    }
+
     pub fn new(axis: PlanAxis, choices: Vec<Choice>) -> Self {
         let index = (choices.len() > 8).then(|| ChoiceIndex::new(choices.iter().zip(0..)));
         Self { axis, choices, index }

@@ -48,11 +48,22 @@ impl Clock {
         other.0.iter().for_each(|&(chain, step)| self.add(chain, step));
     }
 
-    /// Refuses a step of `others` that has not ended by this clock.
-    fn follows(&self, others: &Self) -> Checked {
-        let unordered = others.0.iter().rfind(|&&(chain, step)| !self.has(chain, step));
-        unordered.map_or(Ok(()), |&(_, step)| Err(Illegal::Unordered(step)))
+    /// The steps of `others` that have not ended by this clock.
+    fn lacks(&self, others: &Self) -> impl DoubleEndedIterator<Item = (Chain, StepId)> {
+        others.0.iter().copied().filter(|&(chain, step)| !self.has(chain, step))
     }
+
+    fn follows(&self, others: &Self) -> Checked {
+        self.lacks(others).next_back().map_or(Ok(()), |(_, step)| Err(Illegal::Unordered(step)))
+    }
+}
+
+/// A step that follows an earlier one only if the host waits for that before it has opened all these gates.
+#[derive(Clone)]
+struct GatedStep {
+    id: StepId,
+    earlier: (Chain, StepId),
+    gates: Vec<StepId>,
 }
 
 #[derive(Clone, Default)]
@@ -68,6 +79,9 @@ pub struct Order {
     /// What has ended when a step's result is there.
     results: BTreeMap<StepId, Clock>,
     pub gates: Gates,
+    gated: Vec<GatedStep>,
+    /// Whether a step must be ordered when it is admitted, whatever comes after it.
+    pub is_immediate: bool,
 }
 
 impl Order {
@@ -90,6 +104,13 @@ impl Order {
         match &step.action {
             Action::Gate => {
                 self.events.entry(step.id).or_default().add(Chain::Alone(step.id), step.id)
+            }
+            Action::Open(gate) => {
+                self.gated.retain(|it| !self.host.has(it.earlier.0, it.earlier.1));
+                for GatedStep { id, earlier, gates } in &mut self.gated {
+                    gates.retain(|it| it != gate);
+                    require(!gates.is_empty(), Illegal::OpenedEarly(*id, earlier.1))?;
+                }
             }
             Action::ReleaseEvent(id) => _ = self.events.remove(id).ok_or(Illegal::NotAlive(*id))?,
             Action::Wait => self.host = self.awaited(step)?,
@@ -140,10 +161,8 @@ impl Order {
             matches!(step.action, Action::Marker | Action::Barrier) && step.after.is_empty();
         clock.merge(if awaits_all { all } else { next });
         clock.add(chain, step.id);
-        all.merge(&clock);
-        if !step.queue.is_out_of_order || matches!(step.action, Action::Barrier) {
-            *next = clock.clone();
-        }
+        let is_awaited = |&gate: &StepId| !self.is_immediate && clock.has(Chain::Alone(gate), gate);
+        let gates = Vec::from_iter(self.gates.closed().filter(is_awaited));
 
         let replayed =
             if let Action::Replay(record) = &step.action { Some(record.id) } else { None };
@@ -153,14 +172,25 @@ impl Order {
             reads.iter().map(|place| (place.allocation(), false)).chain(written)
         {
             let [written, read] = self.uses.entry(allocation).or_default();
-            clock.follows(written)?;
+            for others in [&*written].into_iter().chain(is_write.then_some(&*read)) {
+                if gates.is_empty() {
+                    clock.follows(others)?;
+                    continue;
+                }
+                let gated = |earlier| GatedStep { id: step.id, earlier, gates: gates.clone() };
+                self.gated.extend(clock.lacks(others).map(gated));
+                clock.merge(others);
+            }
             if is_write {
-                clock.follows(read)?;
                 (*written, *read) = Default::default();
             }
             if is_write { written } else { read }.add(chain, step.id);
         }
 
+        all.merge(&clock);
+        if !step.queue.is_out_of_order || matches!(step.action, Action::Barrier) {
+            *next = clock.clone();
+        }
         self.events.extend(step.has_event.then(|| (step.id, clock.clone())));
         self.results.extend(step.action.has_result().then(|| (step.id, clock.clone())));
         if blocks(step) && !step.may_return_early {

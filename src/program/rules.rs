@@ -29,6 +29,8 @@ pub enum Illegal {
     Mapped(StepId),
     #[error("it is not ordered after step {0}, and one of them writes what the other uses")]
     Unordered(StepId),
+    #[error("it lets step {0} start, which is not ordered after step {1}")]
+    OpenedEarly(StepId, StepId),
     #[error("it blocks the host until the gate of step {0} is open")]
     BlockedByGate(StepId),
     #[error("it releases an object while a command waits for the gate of step {0}")]

@@ -79,6 +79,11 @@ impl Validator {
         self.alive.contains(&id)
     }
 
+    /// For the rest of the sequence, a step behind a gate gains no order from when that is opened.
+    pub const fn require_immediate_order(&mut self) {
+        self.order.is_immediate = true;
+    }
+
     /// Whether the host has waited for the step's command.
     pub fn has_ended(&self, step: &Step) -> bool {
         self.order.has_ended(step.queue, step.id)

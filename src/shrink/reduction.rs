@@ -103,6 +103,11 @@ impl Reduction {
         let FailingCase { plan, case, seed, observation, .. } = &self.failing;
         let reason = visible(observation.reason.as_deref().unwrap_or_default());
         let remarks = [reason, format!("Seen on {device}.")].into_iter().chain(self.rate());
+        let is_general = case.is_generated() && !case.left_out.is_empty();
+        let remarks = remarks.chain(is_general.then(|| {
+            "It needs the overlays of its run, which decide what steps its sequences leave out."
+                .into()
+        }));
         let remarks = remarks.chain((*seed != 0).then(|| format!("It needs --seed {seed}.")));
         let heading = String::from_iter(remarks.map(|remark| format!("# {remark}\n")));
         [template_files(case), vec![(PLAN_FILE.into(), heading + plan)]].concat()

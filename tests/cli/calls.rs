@@ -100,7 +100,8 @@ fn compare(keys: &str) -> Vec<String> {
         .take_while(|line| ends_early && !line.contains("clEnqueue") && !line.contains("clGet"))
         .count();
     // A case with sequences waits once more, after the last of them.
-    let tidying = tidying + usize::from(keys.contains("sequence"));
+    let is_sequence = keys.contains("sequence");
+    let tidying = tidying + usize::from(is_sequence);
     assert_eq!(driver[..driver.len() - tidying], repro, "{keys}");
     assert!(ends_early || run("1").0 != repro, "other data must give another record");
 
@@ -112,9 +113,11 @@ fn compare(keys: &str) -> Vec<String> {
     );
     let source = fs::read_to_string(path("repro.c")).unwrap();
     let source = Vec::from_iter(source.split_whitespace()).join(" ");
-    let mut rest = &source[source.find("int main").unwrap()..];
-    for call in trace[..trace.len() - tidying].iter().map(|line| line.split(" -> ").next().unwrap())
-    {
+    let start = if is_sequence { "void run_sequence" } else { "int main" };
+    let mut rest = &source[source.find(start).unwrap()..];
+    for line in &trace[..trace.len() - tidying] {
+        // A sequence's arguments pass through `temporary`.
+        let call = if is_sequence { function(line) } else { line.split(" -> ").next().unwrap() };
         rest = rest.split_once(call).unwrap_or_else(|| panic!("{keys}: repro.c lacks {call}")).1;
     }
     // The mip layer makes calls of its own.

@@ -103,12 +103,15 @@ impl<'a> Lowering<'a> {
             0
         };
         self.state.bytes = self.state.bytes.saturating_add(own.saturating_mul(8));
-        // To a rule, every object comes from a `create`, which uses aliases if it is one.
-        let is_alias = object.parent.is_some() && !described.has_own_buffer;
-        let history = (
-            StepKinds::of(StepKind::Create),
-            Features::from_iter(is_alias.then_some(Feature::Aliases)),
-        );
+        // To a rule, every object comes from a `create`, which uses the kind of alias that it is.
+        let depth = match object.parent.as_ref().filter(|_| !described.has_own_buffer) {
+            None => 0,
+            Some(_) if object.format.is_none() => 2,
+            Some((parent, _)) if parent.format.is_none() && parent.parent.is_some() => 3,
+            Some(_) => 1,
+        };
+        let features = Feature::OF_ALIASES.into_iter().take(depth).collect();
+        let history = (StepKinds::of(StepKind::Create), features);
         let rules = self.rules_about(
             &SequenceStep::new(StepKind::Create),
             history,
@@ -118,6 +121,20 @@ impl<'a> Lowering<'a> {
         let Some(mut single) = self.operation_on(Op::Create, described) else { return Ok(()) };
         single.mem_flags.0 |= object.flags.0;
         self.admit_single(&single, false)
+    }
+
+    /// Refuses features for a generated sequence, if a rule is about all sequences that use them.
+    pub fn admit_features(&mut self, features: Features) -> Lowered {
+        let case = self.case;
+        let is_about_features = |rule: &&LeftOut| {
+            Condition::any_on_steps_or_features(&rule.conditions)
+                && !Condition::any_on_steps(&rule.conditions)
+        };
+        let rules = matching(case.left_out.iter().filter(is_about_features), |axis| match axis {
+            PlanAxis::Step => Some(Value::Steps(StepKinds::default(), features)),
+            _ => value_of(case, axis),
+        });
+        self.leave_out(rules.first().copied())
     }
 
     /// Whether a rule expects this map to give wrong pitches or a wrong address.

@@ -68,8 +68,8 @@ pub struct State {
     pub held: Vec<HeldMap>,
     /// The steps whose results await their checks.
     pub unchecked: Vec<Rc<Step>>,
-    /// The last command that mapped or unmapped each object, by its ID.
-    pub last_maps: BTreeMap<usize, Rc<Step>>,
+    /// The commands that mapped or unmapped an object, with its ID.
+    pub map_commands: Vec<(usize, Rc<Step>)>,
     pub samplers: Vec<(usize, Sampler)>,
     /// The kinds of the steps so far, and what the whole sequence uses.
     pub history: (StepKinds, Features),
@@ -252,9 +252,9 @@ impl<'a> Lowering<'a> {
     pub fn undefined(&self, illegal: &Illegal) -> Refusal {
         let (rule, mut other) = rule_of(illegal);
         let step = match *illegal {
-            Illegal::Recorded(step, _) | Illegal::NeverOpened(step) => {
-                self.find(step).and_then(|it| it.origin)
-            }
+            Illegal::Recorded(step, _)
+            | Illegal::NeverOpened(step)
+            | Illegal::OpenedEarly(step, _) => self.find(step).and_then(|it| it.origin),
             Illegal::NotAlive(object) => {
                 let releases = |step: &&Rc<Step>| matches!(&step.action, Action::Release(it) if it.id == object);
                 other =

@@ -44,7 +44,7 @@ impl Lowering<'_> {
         checks_answers: bool,
     ) -> Lowered {
         let Action::Map(place, mode) = &step.action else { unreachable!("the step is a map") };
-        self.state.last_maps.insert(place.id, Rc::clone(&step));
+        self.state.map_commands.push((place.id, Rc::clone(&step)));
         let held = HeldMap {
             written: Rc::new(written.clone()),
             place: place.clone(),
@@ -88,6 +88,6 @@ impl Lowering<'_> {
 
     /// Adds an unmap of the object with this ID.
     pub fn push_unmap(&mut self, object: usize, unmap: Step) -> Lowered<Rc<Step>> {
-        self.push(unmap).inspect(|unmap| _ = self.state.last_maps.insert(object, Rc::clone(unmap)))
+        self.push(unmap).inspect(|unmap| self.state.map_commands.push((object, Rc::clone(unmap))))
     }
 }

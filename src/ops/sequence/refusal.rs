@@ -71,7 +71,7 @@ pub fn rule_of(illegal: &Illegal) -> (&'static str, Option<StepId>) {
             "an allocation must not be used while it is mapped for writing, nor written or released while it is mapped [API: Accessing Mapped Regions of a Memory Object]",
             Some(map),
         ),
-        Illegal::Unordered(other) => (UNORDERED, Some(other)),
+        Illegal::Unordered(other) | Illegal::OpenedEarly(_, other) => (UNORDERED, Some(other)),
         Illegal::BlockedByGate(gate) => (BLOCKED, Some(gate)),
         Illegal::ReleasedBehindGate(gate) => (RELEASED_BEHIND_GATE, Some(gate)),
         Illegal::NeverOpened(_) => ("a gate must be opened", None),

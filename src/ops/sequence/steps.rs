@@ -6,6 +6,7 @@ use super::lowering::{Described, HeldMap, Lowering, NamedStep};
 use super::refusal::{Lowered, Refusal, require, require_feature, undefined};
 use crate::case::Case;
 use crate::plan::sequence::{KernelObject, MAIN_QUEUE, Name, SequenceStep, StepKind};
+use crate::plan::value::Op;
 use crate::program::{Action, Array, Element, Origin, Place, Query, Step, StepId, pinned_color};
 use crate::reference::{Random, fill_ordinary};
 
@@ -215,6 +216,9 @@ impl Lowering<'_> {
                 matches!(objects, [from, to] if from.object.id == to.object.id),
             )?;
         }
+        if let Some(single) = single.filter(|_| step.kind == StepKind::Modify) {
+            self.admit_single(&Case { op: Op::Read, ..single.clone() }, false)?;
+        }
         self.admit_kind(step, objects)
     }
 
@@ -257,8 +261,8 @@ impl Lowering<'_> {
                 .iter()
                 .any(|it| it.object.id == *id && it.object.allocation() == object.allocation())
         };
-        let mut maps = state.last_maps.iter().filter(|(id, _)| shares(id));
-        let is_settled = maps.all(|(&id, step)| id == object.id && state.validator.has_ended(step));
+        let mut maps = state.map_commands.iter().filter(|(id, _)| shares(id));
+        let is_settled = maps.all(|(id, step)| *id == object.id && state.validator.has_ended(step));
         let mappings =
             is_settled.then(|| state.held.iter().filter(|held| held.place.id == object.id).count());
         Ok(Action::Query(Query::Object { object: Rc::clone(object), has_parent, mappings }))

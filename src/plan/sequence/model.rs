@@ -168,7 +168,16 @@ impl Sequence {
 
     pub fn features(&self) -> Features {
         let mut features = Features::default();
-        features.add_if(self.objects.iter().any(|it| it.over.is_some()), Feature::Aliases);
+        for object in &self.objects {
+            let Some(parent) = &object.over else { continue };
+            let is_sub_buffer = |it: &ObjectSpec| it.over.is_some() && it.bytes.is_some();
+            features.add_if(true, Feature::Aliases);
+            features.add_if(is_sub_buffer(object), Feature::SubBuffers);
+            features.add_if(
+                self.object(parent).is_some_and(is_sub_buffer),
+                Feature::ImagesOverSubBuffers,
+            );
+        }
         // Whether they do overlap may depend on the seed.
         let reading =
             || self.steps.iter().enumerate().filter(|(_, it)| it.kind == StepKind::MapRead);

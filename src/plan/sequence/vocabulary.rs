@@ -55,7 +55,28 @@ impl StepKind {
 
 words! {
     /// The parts of `using`: what a sequence has beyond plain commands on one queue.
-    pub enum Feature { Aliases, Queues, OutOfOrder, Maps, OverlappingMaps, Lifetimes, CommandBuffers, Threads }
+    pub enum Feature {
+        Aliases, SubBuffers, ImagesOverSubBuffers, Queues, OutOfOrder, Maps, OverlappingMaps,
+        Lifetimes, CommandBuffers, Threads,
+    }
+}
+
+impl Feature {
+    /// Each is a special kind of the one before.
+    pub const OF_ALIASES: [Self; 3] = [Self::Aliases, Self::SubBuffers, Self::ImagesOverSubBuffers];
+}
+
+impl Features {
+    /// What a sequence that is generated with these may have: `aliases` stands for every kind of alias.
+    pub fn with_implied(self) -> Self {
+        let [any, sub_buffers, images] = Feature::OF_ALIASES.map(|it| self.has(it));
+        let count = if any || images { 3 } else { 2 * usize::from(sub_buffers) };
+        self.union(Feature::OF_ALIASES.into_iter().take(count).collect())
+    }
+
+    pub fn without_aliases(self) -> Self {
+        self.iter().filter(|it| !Feature::OF_ALIASES.contains(it)).collect()
+    }
 }
 
 words! {

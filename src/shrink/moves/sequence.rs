@@ -22,8 +22,9 @@ pub fn isolate(search: &mut Search) -> MoveResult {
     let setting = Setting { seed: first.seed, ..search.setting.clone() };
     // A crash does not say which sequence it ended, nor how many had passed.
     let (numbers, trials) = match first.witness() {
-        Some(witness) => (witness.sequence..witness.sequence + 1, TRIALS),
-        None => (0..sequence::count(&first.case, &setting), [1, TRIALS[0]]),
+        // A repetition may meet another fault, which a single run does not.
+        Some(witness) => (witness.sequence..witness.sequence + 1, vec![TRIALS[0], 1, TRIALS[1]]),
+        None => (0..sequence::count(&first.case, &setting), vec![1, TRIALS[0]]),
     };
     for repeat in trials {
         for number in numbers.clone() {

@@ -32,12 +32,13 @@ pub struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     pub fn new(case: &'a Case, setting: &'a Setting, number: usize) -> Lowered<Self> {
-        let (device, lowering) =
+        let (device, mut lowering) =
             (&setting.device, Lowering::new(case, setting, number, 0, Purpose::Inspect));
         let mut random = Random::new(!setting.seed_of(case), &format!("{}#{number}", case.id));
         let mut features = Features::default();
         let is_everything = case.using == Features::all();
-        for feature in case.using.iter() {
+        let (using, is_alone) = (case.using.with_implied(), case.using.iter().count() == 1);
+        for feature in using.iter() {
             let (has_it, what) = match feature {
                 Feature::OutOfOrder => (device.out_of_order, "out-of-order queues"),
                 Feature::CommandBuffers => {
@@ -46,9 +47,15 @@ impl<'a> Generator<'a> {
                 _ => (true, ""),
             };
             require_feature(has_it || is_everything, what)?;
-            let is_drawn = case.using.iter().count() == 1
-                || random.one_in(if feature == Feature::Threads { 4 } else { 2 });
-            features.add_if(has_it && is_drawn, feature);
+            let is_drawn = match feature {
+                Feature::SubBuffers => features.has(Feature::Aliases),
+                Feature::ImagesOverSubBuffers => features.has(Feature::SubBuffers),
+                _ => is_alone || random.one_in(if feature == Feature::Threads { 4 } else { 2 }),
+            };
+            let more = features.union(Features::of(feature));
+            if has_it && is_drawn && lowering.admit_features(more).is_ok() {
+                features = more;
+            }
         }
 
         let mut generator = Self {
@@ -63,8 +70,6 @@ impl<'a> Generator<'a> {
             names: 0,
             random,
         };
-        // A rule about what a sequence uses must hold from its first step.
-        generator.lowering.state.history.1 = features;
         generator.draw_queues();
         generator.draw_kinds();
         Ok(generator)

@@ -54,6 +54,9 @@ impl Generator<'_> {
         if self.features.has(Feature::Lifetimes) {
             self.add_late_objects();
         }
+        // A rule about what a sequence uses must hold from its first step.
+        self.lowering.state.history.1 =
+            self.features.without_aliases().union(self.lowering.pinned.features());
         self.lowering.start(&self.late.iter().map(|name| &**name).collect())
     }
 
@@ -111,7 +114,8 @@ impl Generator<'_> {
         let pool =
             self.owner(ObjectSpec { bytes: Some(2 * unit + bytes + slack), ..named("pool") });
         let (mut specs, mut parents) = (vec![pool], vec!["pool"]);
-        for part in ["part", "sibling"].into_iter().take(self.random.pick(&[0, 1, 1, 2, 2])) {
+        let parts = ["part", "sibling"].into_iter().take(self.random.pick(&[0, 1, 1, 2, 2]));
+        for part in parts.filter(|_| self.features.has(Feature::SubBuffers)) {
             let offset = self.random.pick(&[
                 Offset::Zero,
                 Offset::Bytes(unit),
@@ -119,7 +123,9 @@ impl Generator<'_> {
                 Offset::Bytes(2 * unit),
             ]);
             specs.push(ObjectSpec { bytes: Some(bytes), offset, ..over(part, "pool") });
-            parents.extend([part, part]);
+            if self.features.has(Feature::ImagesOverSubBuffers) {
+                parents.extend([part, part]);
+            }
         }
         let mut image = |name: &str, shape: Shape| {
             let axes = [

@@ -141,6 +141,7 @@ impl Generator<'_> {
         let name = |it: &Described| it.object.name.clone();
         let mut is_rectangle =
             on.format.is_none() && matches!(kind, Upload | Download) && self.random.one_in(3);
+        let mut bytes = on.object.shape.size[0];
         if kind.has_destination() {
             let fits = |to: &Described| match (kind, on.format.zip(to.format)) {
                 (Copy, Some((from, to))) => from == to,
@@ -159,6 +160,7 @@ impl Generator<'_> {
             }
             is_rectangle =
                 kind == Copy && on.format.or(to.format).is_none() && self.random.one_in(3);
+            bytes = on.object.shape.size[0].min(to.object.shape.size[0]);
             step.to = name(&to);
             step.to_level = (kind == Copy && to.object.levels() > 1).then(|| self.level(&to));
         }
@@ -190,7 +192,14 @@ impl Generator<'_> {
         ];
         if is_rectangle {
             let [row, slice] = [5, 1].map(|most| self.random.within(0..=most));
-            let (region, parts) = self.rectangle(on.object.shape.size[0]);
+            let (region, parts) = self.rectangle(bytes);
+            // A region whose last padding lies outside the buffer is legal, but some drivers refuse
+            // it, and no rule could leave only that out. `builtin:regressions` has one.
+            let padded =
+                |axis: usize| region.origin[axis] + region.size[axis] + [row, slice, 0][axis];
+            if (0..3).map(padded).product::<usize>() > bytes {
+                return None;
+            }
             axes.extend([
                 (true, PlanAxis::Region, Value::Region(Regions::Exact(region), parts)),
                 (true, PlanAxis::Pitch, Value::Pitch(Pitch::Extra { row, slice })),
