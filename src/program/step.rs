@@ -155,8 +155,8 @@ pub enum Action {
     Wait,
     /// Makes a user event.
     Gate,
-    /// Flushes every queue, and gives the commands a moment to run.
-    Pause,
+    /// Flushes every queue, and gives the commands this many microseconds to run.
+    Pause(u64),
     Open(StepId),
     ReleaseEvent(StepId),
     /// Makes a command buffer of these steps.
@@ -265,7 +265,7 @@ impl Action {
             | Self::Barrier
             | Self::Wait
             | Self::Gate
-            | Self::Pause
+            | Self::Pause(_)
             | Self::Open(_)
             | Self::ReleaseEvent(_)
             | Self::Record(_)

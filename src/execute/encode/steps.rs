@@ -42,7 +42,7 @@ pub fn encode(
         Action::Barrier => encoder.enqueue(cl::clEnqueueBarrierWithWaitList(queue)),
         Action::Wait => encoder.wait_for_events(),
         Action::Gate => encoder.gate(),
-        Action::Pause => encoder.pause(),
+        Action::Pause(microseconds) => encoder.pause(*microseconds),
         Action::Open(gate) => encoder.open(*gate),
         Action::ReleaseEvent(of) => encoder.release_event(*of),
         Action::Record(steps) => {

@@ -8,9 +8,6 @@ use crate::command::constants::CL_COMPLETE;
 use crate::command::{Argument, Command, Handle, HandleKind, cl};
 use crate::program::{Step, StepId};
 
-/// How long commands may run before a gate opens. One that should have waited has run by then.
-const PAUSE_MICROSECONDS: u64 = 2000;
-
 impl Encoder<'_> {
     pub fn wait_for_events(&mut self) {
         let events = Vec::from_iter(self.step.after.iter().map(|id| self.resources.events[id].0));
@@ -23,11 +20,11 @@ impl Encoder<'_> {
         self.resources.events.insert(self.step.id, (gate, None));
     }
 
-    pub fn pause(&mut self) {
+    pub fn pause(&mut self, microseconds: u64) {
         Vec::from_iter(self.resources.queues.values().copied())
             .into_iter()
             .for_each(|it| self.call(cl::clFlush(it)));
-        self.commands.push(Command::Pause(PAUSE_MICROSECONDS));
+        self.commands.push(Command::Pause(microseconds));
     }
 
     pub fn open(&mut self, gate: StepId) {

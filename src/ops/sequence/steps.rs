@@ -12,6 +12,9 @@ use crate::reference::{Random, fill_ordinary};
 
 /// The longest pattern that fills a buffer.
 const LONGEST_PATTERN: usize = 128;
+/// How long commands may run before a gate opens, in a case's first sequence and in its others. The
+/// first may be the only one, so it allows for a busy machine.
+const PAUSE_MICROSECONDS: [u64; 2] = [15_000, 2_000];
 
 impl Lowering<'_> {
     /// Adds the next written step.
@@ -251,7 +254,7 @@ impl Lowering<'_> {
             let is_open =
                 self.steps.iter().any(|it| matches!(it.action, Action::Open(id) if id == gate.id));
             require(!is_open, "a gate is opened once")?;
-            return self.emit(Action::Pause).map(|_| Action::Open(gate.id));
+            return self.pause().map(|()| Action::Open(gate.id));
         };
         let state = &self.state;
         let has_parent = object.parent().is_some_and(|parent| state.validator.is_alive(parent.id));
@@ -268,6 +271,10 @@ impl Lowering<'_> {
         Ok(Action::Query(Query::Object { object: Rc::clone(object), has_parent, mappings }))
     }
 
+    fn pause(&mut self) -> Lowered {
+        self.emit(Action::Pause(PAUSE_MICROSECONDS[self.number.min(1)])).map(drop)
+    }
+
     /// A command behind a gate gets the time to run, so that it would be complete if it did not wait.
     fn event_query(&mut self, step: &SequenceStep) -> Lowered<Action> {
         let named =
@@ -279,7 +286,7 @@ impl Lowering<'_> {
             .ok_or_else(|| undefined("`query` needs `of` to name a command"))?;
         let is_held = self.state.validator.is_behind_gate(of.id);
         if is_held {
-            self.emit(Action::Pause)?;
+            self.pause()?;
         }
         let is_complete = (is_held || self.state.validator.has_ended(&of)).then_some(!is_held);
         Ok(Action::Query(Query::Event { of: of.id, is_complete }))
