@@ -9,14 +9,10 @@
  *
  * Numbers are OpenCL's own, and OPTIONS are build options that define the kernel's macros. */
 
-#define CL_TARGET_OPENCL_VERSION 120
-#define _POSIX_C_SOURCE 200809L
-#include <CL/cl.h>
+#include "bare.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MOST_JOBS = 1 << 14, MOST_THREADS = 1024, BATCH = 1 << 17, GROUP = 256, COLOR_BYTES = 16 };
 
@@ -56,33 +52,10 @@ struct thread_state {
     void *host_coords, *host_colors, *texels;
 };
 
-static cl_device_id device;
-static cl_context context;
 static struct program programs[MOST_JOBS];
 static struct job jobs[MOST_JOBS];
 static size_t job_count;
 static atomic_size_t next_job;
-
-static void check(cl_int status, const char *call)
-{
-    if (status != CL_SUCCESS) {
-        fprintf(stderr, "floor: %s returned %d\n", call, status);
-        exit(1);
-    }
-}
-
-#define CALL(function, ...) check(function(__VA_ARGS__), #function)
-#define CREATE(object, function, ...)                                                              \
-    do {                                                                                           \
-        cl_int status;                                                                             \
-        object = function(__VA_ARGS__, &status);                                                   \
-        check(status, #function);                                                                  \
-    } while (0)
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static struct program *program_for(const char *options)
 {
@@ -219,9 +192,6 @@ static void *run_jobs(void *unused)
 
 int main(int argc, char **argv)
 {
-    enum { MOST_LISTED = 64 };
-    cl_platform_id platforms[MOST_LISTED] = {0};
-    cl_device_id devices[MOST_LISTED] = {0};
     pthread_t threads[MOST_THREADS];
 
     if (argc != 4) {
@@ -229,11 +199,7 @@ int main(int argc, char **argv)
         return 2;
     }
     read_jobs();
-    CALL(clGetPlatformIDs, MOST_LISTED, platforms, NULL);
-    CALL(clGetDeviceIDs, platforms[smaller(atoi(argv[1]), MOST_LISTED - 1)], CL_DEVICE_TYPE_ALL,
-         MOST_LISTED, devices, NULL);
-    device = devices[smaller(atoi(argv[2]), MOST_LISTED - 1)];
-    CREATE(context, clCreateContext, NULL, 1, &device, NULL, NULL);
+    open_device(atoi(argv[1]), atoi(argv[2]));
 
     size_t count = smaller(smaller(atoi(argv[3]), MOST_THREADS), job_count);
     for (size_t i = 0; i < count; i++)

@@ -1,26 +1,18 @@
-//! Builds floor.c, and gives it the work of cltest's cases.
+//! Gives floor.c the work of cltest's cases.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::process::Command;
 
 use cltest::reference::{Addressing, ChannelOrder, ChannelType, Class, Filter, ImageType};
 use opencl3::memory as cl;
 
 use crate::Fallible;
 use crate::harness::{Case, Harness};
-use crate::measure::{self, ResourceUsage};
+use crate::measure::ResourceUsage;
 
 /// The time that the bare driver takes for as many samples as `cases` judged, on all the cores.
 pub fn measure(harness: &Harness, cases: &[Case]) -> Fallible<ResourceUsage> {
-    let [program, list] = ["floor", "jobs"].map(|name| harness.folder.path().join(name));
-    if !program.exists() {
-        let mut cc = Command::new("cc");
-        cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", "benches/floor.c", "-lOpenCL"]);
-        if !cc.arg("-o").arg(&program).status()?.success() {
-            return Err("benches/floor.c needs the OpenCL headers and loader".into());
-        }
-    }
+    let list = harness.folder.path().join("jobs");
     // Each kernel's first job goes first, so that threads build side by side.
     let mut jobs = cases.iter().map(job).collect::<Fallible<Vec<_>>>()?;
     let mut seen = HashMap::new();
@@ -28,11 +20,7 @@ pub fn measure(harness: &Harness, cases: &[Case]) -> Fallible<ResourceUsage> {
     let lines = jobs.iter().map(|(numbers, options)| format!("{numbers} {options}\n"));
     fs::write(&list, lines.collect::<String>())?;
 
-    let arguments = [harness.device.platform_index, harness.device.device_index, harness.cores];
-    let mut floor = Command::new(program);
-    let usage =
-        measure::cold(floor.args(arguments.map(|it| it.to_string())).stdin(File::open(list)?))?;
-    if usage.status.success() { Ok(usage) } else { Err(format!("floor: {}", usage.status).into()) }
+    harness.bare("floor", harness.cores, File::open(list)?.into())
 }
 
 /// A line for floor.c, with its build options apart. An image over a buffer becomes a plain one.

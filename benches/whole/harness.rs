@@ -47,6 +47,14 @@ pub struct Case {
     pub samples: u64,
     /// Says so if memory kept an axis from its limit.
     pub limited: Option<String>,
+    #[serde(default)]
+    pub coverage: Coverage,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Coverage {
+    pub sequences: usize,
+    pub steps: usize,
 }
 
 impl Case {
@@ -98,11 +106,33 @@ impl Harness {
         command
     }
 
+    /// Builds `benches/NAME.c`, and measures it on the device.
+    pub fn bare(&self, name: &str, argument: usize, input: Stdio) -> Fallible<ResourceUsage> {
+        let (source, program) = (format!("benches/{name}.c"), self.folder.path().join(name));
+        let mut cc = Command::new("cc");
+        cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", &source, "-lOpenCL", "-o"]);
+        if !program.exists() && !cc.arg(&program).status()?.success() {
+            return Err(format!("{source} needs the OpenCL headers and loader").into());
+        }
+        let arguments = [self.device.platform_index, self.device.device_index, argument];
+        let mut command = Command::new(program);
+        let usage = measure::cold(command.args(arguments.map(|it| it.to_string())).stdin(input))?;
+        if usage.status.success() {
+            Ok(usage)
+        } else {
+            Err(format!("{name}: {}", usage.status).into())
+        }
+    }
+
     /// Measures `cltest run`.
     pub fn run(&self, arguments: &[&str]) -> Fallible<Run> {
+        self.measure("run", arguments)
+    }
+
+    pub fn measure(&self, subcommand: &str, arguments: &[&str]) -> Fallible<Run> {
         let (out, log) = (TempDir::new()?, self.folder.path().join("cltest.log"));
         let mut command = self.cltest();
-        command.arg("run").args(arguments).arg("--out").arg(out.path());
+        command.arg(subcommand).args(arguments).arg("--out").arg(out.path());
         let usage = measure::cold(command.stderr(fs::File::create(&log)?))?;
         if !matches!(usage.status.code(), Some(0 | 1)) {
             return Err(format!("{command:?}: {}", fs::read_to_string(log)?).into());

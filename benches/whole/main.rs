@@ -5,6 +5,7 @@ mod floor;
 mod harness;
 mod measure;
 mod scale;
+mod sequences;
 
 use std::path::PathBuf;
 
@@ -30,6 +31,10 @@ enum Benchmark {
     Tenfold,
     /// `size = "max"` under 512 MiB
     Max,
+    /// benches/sequence.toml against a bare C program
+    Sequences,
+    /// The memory of a short hunt and of a long one
+    Hunt,
     /// builtin:smoke and builtin:1d_array
     Bundled,
     /// builtin:full
@@ -75,6 +80,8 @@ fn measure(options: &Options) -> Fallible {
         Benchmark::List => scale::list(&harness),
         Benchmark::Tenfold => scale::tenfold(&harness),
         Benchmark::Max => scale::max(&harness),
+        Benchmark::Sequences => sequences::speed(&harness),
+        Benchmark::Hunt => sequences::hunt(&harness),
         Benchmark::Bundled => scale::plans(&harness, &["builtin:smoke", "builtin:1d_array"]),
         Benchmark::Full => scale::plans(&harness, &["builtin:full"]),
     })
