@@ -345,3 +345,14 @@ fn a_lost_context_costs_only_the_case_that_lost_it() {
         assert_eq!(gathered(&others, "/failure/causes"), ["out_of_resources"].into());
     }
 }
+
+#[test]
+fn sequences_pass_with_all_their_legal_variations_at_once() {
+    let catalogue = fs::read_to_string(repo("tests/layers/sequence_faults.toml")).unwrap();
+    let is_of_sequences = |name: &String| catalogue.contains(&format!("name = \"{name}\""));
+    let legal = Vec::from_iter(catalogued("kind", "legal").into_iter().filter(is_of_sequences));
+    assert_eq!(legal.len(), 10);
+    let cases =
+        run(cltest_with_fault("intel", &legal.join(",")), "builtin:sequences --shard 1/8", 0);
+    assert!(cases.iter().filter(|case| case["outcome"] == "pass").count() > 500);
+}

@@ -8,6 +8,7 @@ mod plans;
 mod release;
 mod reports;
 mod running;
+mod sequences;
 mod shrink;
 mod structure;
 mod support;

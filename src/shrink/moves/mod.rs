@@ -11,6 +11,8 @@ mod numbers;
 mod pin;
 mod sequence;
 mod sequence_edits;
+#[cfg(test)]
+mod sequence_tests;
 
 use std::time::Duration;
 

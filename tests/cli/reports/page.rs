@@ -6,7 +6,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::results::{Desk, Results};
-use crate::support::{Finish, repo};
+use crate::running::workspace::{FILL_THEN_READ, STALE};
+use crate::support::{Finish, cltest_with_fault, repo};
 
 const BROWSER: &str = "--headless --disable-gpu --disable-quic --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync \
@@ -106,6 +107,23 @@ fn a_failure_shows_its_pictures_kernel_and_command() {
         "a < b",
         format!("cltest run p.toml --case {id}"),
         format!("#case={id}"),
+    ]);
+    assert_eq!(visit(&desk, "a", steps), expected);
+}
+
+#[test]
+fn a_failed_sequence_shows_its_steps_by_queue() {
+    let desk = Desk::new(&[]);
+    desk.write("p.toml", FILL_THEN_READ);
+    desk.command(cltest_with_fault("intel", STALE), "run p.toml --out a").exits(1);
+    let steps = "press('.finding button');
+        return all('dialog .timeline tr').map((row) => [...row.cells].map((it) => it.textContent));";
+    let expected = json!([
+        ["Step", "Host", "Queue main", "Queue second", "In the failure"],
+        ["start", "first upload of a", "", "", "its texel was found instead"],
+        ["1", "", "read a", "", ""],
+        ["2", "", "filled: fill a", "", "should have supplied the texel"],
+        ["3", "", "", "read a, after filled", "saw the fault"],
     ]);
     assert_eq!(visit(&desk, "a", steps), expected);
 }

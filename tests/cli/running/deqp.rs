@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::PathBuf;
 
-use super::workspace::{TRANSFERS, VICTIM, WRONG, Workspace};
+use super::workspace::{FILL_THEN_READ, STALE, TRANSFERS, VICTIM, WRONG, Workspace};
 use crate::support::{Finish, cltest, layer, with_driver};
 
 fn deqp_runner() -> PathBuf {
@@ -50,6 +50,14 @@ fn each_outcome_reaches_deqp_runner_through_a_drivers_chatter() {
     workspace.write("cases.txt", &(workspace.read("cases.txt") + "plan.stale.name\n"));
     let statuses = statuses(&workspace, "crash,chatter", "", 1);
     insta::assert_debug_snapshot!(statuses);
+}
+
+#[test]
+fn each_case_of_a_swept_sequence_has_its_own_status() {
+    let workspace = listed(&FILL_THEN_READ.replace(r#""fill""#, r#"["fill", "upload"]"#));
+    let statuses = statuses(&workspace, STALE, "", 1);
+    let of = |step| &statuses[&format!("plan.t.sequence.2d.rgba.unorm_int8.filled={step}")];
+    assert_eq!([of("fill"), of("upload")], ["Fail", "Pass"]);
 }
 
 #[test]

@@ -8,4 +8,4 @@ mod limits;
 mod messages;
 mod options;
 mod resume;
-mod workspace;
+pub mod workspace;

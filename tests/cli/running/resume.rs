@@ -1,9 +1,9 @@
 //! However a run is cut short, nothing that finished is lost, and it can be continued.
 
 use std::fs;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
-use super::workspace::{TRANSFERS, VICTIM, WRONG, Workspace, wait_until};
+use super::workspace::{TRANSFERS, VICTIM, WRONG, Workspace, send, wait_until};
 use crate::support::{Finish, cltest, cltest_on, with_driver};
 
 const JOURNAL: &str = "out/results.jsonl";
@@ -31,10 +31,6 @@ impl Drop for Stuck {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
-}
-
-fn send(signal: &str, processes: &[String]) {
-    Command::new("bash").args(["-c", r#"kill -s "$0" "$@""#, signal]).args(processes).finish();
 }
 
 #[test]

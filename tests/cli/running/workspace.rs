@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{self, cltest_on, cltest_with_fault};
+use crate::support::{self, Finish, cltest_on, cltest_with_fault};
 
 /// Five cases that a correct driver passes. The fault layer strikes the one named [`VICTIM`].
 pub const TRANSFERS: &str = r#"
@@ -32,6 +32,16 @@ texels = [1, 2, 3, 4]
 at = [[0.5, 0.5]]
 expect = [[4, 3, 2, 1]]
 "#;
+
+/// One sequence that a correct driver passes, and the fault [`STALE`] fails.
+pub const FILL_THEN_READ: &str = r#"
+[test.t]
+op = "sequence"
+order = "RGBA"
+type = "UNORM_INT8"
+steps = [{ do = "read" }, { do = "fill", name = "filled" }, { do = "read", queue = "second", after = "filled" }]
+"#;
+pub const STALE: &str = "texture_stale_after_fill";
 
 pub struct Workspace(TempDir);
 
@@ -74,8 +84,12 @@ impl Workspace {
 
     /// Like [`Self::run`], on a driver with a planted fault.
     pub fn run_with(&self, fault: &str, arguments: &str) -> Command {
-        let arguments = format!("run plan.toml --out out {arguments}");
-        self.here(cltest_with_fault("intel", fault), &arguments)
+        self.faulty(fault, &format!("run plan.toml --out out {arguments}"))
+    }
+
+    /// `cltest` on a driver with a planted fault.
+    pub fn faulty(&self, fault: &str, arguments: &str) -> Command {
+        self.here(cltest_with_fault("intel", fault), arguments)
     }
 
     /// The case records in `out`, sorted by ID.
@@ -112,6 +126,10 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         sleep(Duration::from_millis(20));
     }
+}
+
+pub fn send(signal: &str, processes: &[String]) {
+    Command::new("bash").args(["-c", r#"kill -s "$0" "$@""#, signal]).args(processes).finish();
 }
 
 /// Records without what may differ from run to run.

@@ -138,6 +138,10 @@ impl Generator<'_> {
     fn on_bytes(&mut self, kind: StepKind) -> Option<SequenceStep> {
         use StepKind::*;
         let (mut step, mut on) = (self.step(kind), self.object()?);
+        // No built-in takes a level of a `read_write` image.
+        if kind == Modify && on.object.mip_levels > 0 {
+            return None;
+        }
         let name = |it: &Described| it.object.name.clone();
         let mut is_rectangle =
             on.format.is_none() && matches!(kind, Upload | Download) && self.random.one_in(3);

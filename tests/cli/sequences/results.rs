@@ -1,0 +1,123 @@
+//! A sequence's failure in each report, in `diff`, in a generated overlay and in `shrink`.
+
+use std::fs;
+use std::process::Command;
+
+use super::sequence;
+use crate::running::workspace::{FILL_THEN_READ, STALE, Workspace};
+use crate::support::{Finish, cltest, layer, repo, with_driver};
+
+#[test]
+fn each_bug_report_of_the_manual_is_a_dozen_lines_that_catch_its_fault() {
+    let manual = fs::read_to_string(repo("docs/sequences.md")).unwrap();
+    for (file, fault) in [
+        ("stale.toml", STALE),
+        ("part.toml", "sub_buffer_offset_lost_in_texture"),
+        ("wait.toml", "copy_waits_for_last_event_only"),
+    ] {
+        let plan =
+            manual.split_once(&format!("# {file}\n")).unwrap().1.split("```").next().unwrap();
+        assert!(plan.lines().count() <= 12, "{plan}");
+        Workspace::new(plan).run("").exits(0);
+        Workspace::new(plan).run_with(fault, "").exits(1);
+    }
+}
+
+#[test]
+fn a_wrong_texel_is_traced_to_the_step_that_supplied_it() {
+    let gated = "steps = [{do='gate', name='g'}, {do='download', after='g'}, {do='upload'}, {do='open', of='g'}]";
+    let sub_buffer = "objects.p = {bytes=8192}; objects.a = {over='p', offset=4096, bytes=64}; \
+        steps = [{do='download', region={origin=[0, 0], size=[16, 2]}}]";
+    for (workspace, fault, cause, words) in [
+        (
+            Workspace::new(FILL_THEN_READ),
+            STALE,
+            "stale_texel",
+            "step 3 (read) saw the older texel of the first upload of a; it should come from step 2 (fill)",
+        ),
+        (
+            sequence(gated),
+            "write_overtakes_queued_reader",
+            "early_texel",
+            "step 2 (download) saw the later texel of step 3 (upload)",
+        ),
+        (
+            sequence(sub_buffer),
+            "sub_buffer_offset_lost_in_rect_read",
+            "misplaced_texel",
+            "step 1 (download) saw the texel of the first upload of p for (0) of p",
+        ),
+    ] {
+        let summary = workspace.run_with(fault, "").exits(1).stdout;
+        assert!(summary.contains(words) && summary.contains("<- saw the fault"), "{summary}");
+        assert_eq!(workspace.only_failure(1)["failure"]["causes"][0], cause);
+    }
+}
+
+#[test]
+fn a_failure_is_in_every_report_and_in_diff_and_its_overlay_makes_it_known() {
+    let workspace = Workspace::new(FILL_THEN_READ);
+    let offline =
+        |arguments: &str, status| workspace.here(cltest(), arguments).exits(status).stdout;
+    workspace.cltest("run plan.toml --out good").exits(0);
+    workspace.run_with(STALE, "").exits(1);
+    for (format, words) in [
+        ("text", "step 2 (fill)"),
+        ("junit", "step 2 (fill)"),
+        ("html", "step 2 (fill)"),
+        ("csv", "unorm_int8,Fail"),
+        ("cts-json", "fail"),
+    ] {
+        let report =
+            workspace.here(cltest(), &format!("report out --format {format}")).finish().stdout;
+        assert!(report.contains(words), "{format}: {report:.2000}");
+    }
+    assert!(offline("diff good out", 1).contains("plan.t.sequence.2d.rgba.unorm_int8"));
+    offline("diff out out", 0);
+
+    let overlay = workspace.here(cltest(), "report out --format overlay").finish().stdout;
+    workspace.write("known.toml", &overlay);
+    let known = workspace.faulty(STALE, "run plan.toml --overlay known.toml").exits(0).stdout;
+    assert!(known.contains("1 known"), "{known}");
+}
+
+#[test]
+fn a_rendered_sequence_is_a_plan_that_shows_the_same_fault() {
+    let workspace = sequence("steps = 'random'; length = 10; using = 'one_queue'; repeat = 40");
+    let rendered = workspace.cltest("render plan.toml").exits(0).stdout;
+    assert_eq!(rendered.matches("[test.").count(), 40);
+    assert_eq!(rendered, workspace.cltest("render plan.toml").exits(0).stdout);
+    assert_ne!(rendered, workspace.cltest("render plan.toml --seed 1").exits(0).stdout);
+    workspace.write("written.toml", &rendered);
+    workspace.faulty(STALE, "run written.toml").exits(1);
+    workspace.faulty(STALE, "run plan.toml").exits(1);
+}
+
+/// Checks that `minimal.toml` and `repro.c` in `folder` show `fault` and nothing else. Returns how many
+/// steps they have.
+#[track_caller]
+pub fn require_reproducer(workspace: &Workspace, folder: &str, fault: &str) -> usize {
+    let strict = format!("-Wall -Wextra -Werror {folder}/repro.c -lOpenCL -o repro");
+    workspace.here(Command::new("cc"), &strict).exits(0);
+    let mut program = with_driver("intel", workspace.path("repro"));
+    program.exits(0);
+    program.env("OPENCL_LAYERS", layer("fault")).env("FAULT_LAYER_FAULT", fault).exits(1);
+    workspace.cltest(&format!("run {folder}/minimal.toml")).exits(0);
+    workspace.faulty(fault, &format!("run {folder}/minimal.toml")).exits(1);
+    workspace.read(&format!("{folder}/minimal.toml")).matches("{ do = ").count()
+}
+
+#[test]
+fn a_long_sequence_shrinks_to_its_fewest_steps_and_a_program() {
+    for (fault, using, most) in [
+        (STALE, "one_queue", 2),
+        ("image_fill_ignores_wait_list", "queues", 5),
+        ("second_replay_skips_fills", "command_buffers", 6),
+    ] {
+        let workspace = sequence(&format!("steps = 'random'; using = '{using}'; repeat = 300"));
+        let overlay = "--overlay builtin:vendors/intel.toml";
+        workspace.faulty(fault, &format!("shrink plan.toml --out small {overlay}")).exits(0);
+        let steps = require_reproducer(&workspace, "small", fault);
+        assert!(steps <= most, "{}", workspace.read("small/minimal.toml"));
+    }
+}
