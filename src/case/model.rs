@@ -81,6 +81,8 @@ pub struct Case {
     pub skip: Option<String>,
     /// Replaces the run's seed.
     pub seed: Option<u64>,
+    /// After this many seconds it begins no further image or sequence. Only a hunt sets it.
+    pub time_slice: Option<f64>,
 }
 
 /// Steps that an overlay's rule expects to go wrong, or that a test excludes.
@@ -171,6 +173,7 @@ impl Default for Case {
             known_causes: Vec::new(),
             skip: None,
             seed: None,
+            time_slice: None,
         }
     }
 }

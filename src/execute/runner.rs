@@ -65,9 +65,15 @@ impl<'a, E: Executor> CaseRunner<'a, E> {
             has_attempted: false,
             source: None,
         };
-        program(&mut |step| run.take(step));
+        let mut is_cut_short = false;
+        program(&mut |step| {
+            is_cut_short |= matches!(step.action, Action::Begin(..) | Action::BeginSequence(_))
+                && run.judge.progress.samples > 0
+                && case.time_slice.is_some_and(|seconds| start.elapsed().as_secs_f64() > seconds);
+            if is_cut_short { Err(Stop) } else { run.take(step) }
+        });
         let Run { mut judge, validator, skip_reason, has_tested, has_attempted, source, .. } = run;
-        if skip_reason.is_none() {
+        if skip_reason.is_none() && !is_cut_short {
             validator.finish().unwrap_or_else(|error| panic!("an operation ended early: {error}"));
         }
         if let Err(error) = self.executor.reset() {

@@ -13,6 +13,9 @@ pub const DEFAULT_PLAN_FILE: &str = "hunt.toml";
 
 /// Sequences get this many seconds for each that single operations get.
 const SEQUENCES_SHARE: f64 = 3.0;
+/// The seconds that a drawn case gets. A driver that builds a kernel for each work-group size could
+/// otherwise take the whole timeout, and seem to hang.
+const TIME_SLICE: f64 = 3.0;
 
 /// Generated sequences, and single operations with every axis swept. It has far too many cases to run.
 pub fn default_plan() -> String {
@@ -83,7 +86,10 @@ impl<'a> CaseSource<'a> {
                     tests.iter().filter(|it| !has_choice || it.1 == wants_sequence).map(|it| it.0),
                 );
                 self.seeds += 1;
-                wanted.iter().find_map(|_| self.cases.draw(random.pick(&wanted), random))?
+                let mut drawn =
+                    wanted.iter().find_map(|_| self.cases.draw(random.pick(&wanted), random))?;
+                drawn.case.time_slice = Some(TIME_SLICE);
+                drawn
             }
         };
         planned.case.seed = Some(self.first_seed.wrapping_add(self.seeds - 1));

@@ -54,7 +54,8 @@ impl Reduction {
         limit: Duration,
     ) -> Result<Self, RunError> {
         let (mut case, seed) = (planned.case.clone(), setting.seed_of(&planned.case));
-        (case.known_causes, case.is_bounded, case.seed) = (Vec::new(), false, None);
+        (case.known_causes, case.is_bounded) = (Vec::new(), false);
+        (case.seed, case.time_slice) = (None, None);
         if fault == Fault::Hang {
             case.timeout = case.timeout.or(Some(timeout));
         }

@@ -93,6 +93,11 @@ impl Search {
         &self.kept[0]
     }
 
+    /// Whether `case` has the same plan as the best one.
+    pub fn is_best(&self, case: &Case) -> bool {
+        self.scratch_plans.plan(case) == self.best().plan
+    }
+
     pub fn kept_count(&self) -> usize {
         self.kept.len()
     }

@@ -166,6 +166,11 @@ impl Sequence {
         self.all_steps().map(|step| step.kind).collect()
     }
 
+    /// Whether it has commands that their queue alone does not order.
+    pub fn has_unordered_commands(&self) -> bool {
+        self.features().iter().any(|it| matches!(it, Feature::Queues | Feature::OutOfOrder))
+    }
+
     pub fn features(&self) -> Features {
         let mut features = Features::default();
         for object in &self.objects {

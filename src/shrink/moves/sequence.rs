@@ -7,7 +7,7 @@ use super::edit::MoveResult;
 use super::sequence_edits as edits;
 use crate::case::Case;
 use crate::ops::{Setting, sequence};
-use crate::plan::sequence::Sequence;
+use crate::plan::sequence::{Sequence, StepKind};
 use crate::plan::{PlanAxis, Value};
 use crate::shrink::search::{FailingCase, Search, SearchStop};
 
@@ -20,14 +20,16 @@ const EXPECTED_FAILURES: u64 = 6;
 pub fn isolate(search: &mut Search) -> MoveResult {
     let first = search.first().clone();
     let setting = Setting { seed: first.seed, ..search.setting.clone() };
-    // A crash does not say which sequence it ended, nor how many had passed.
-    let (numbers, trials) = match first.witness() {
-        // A repetition may meet another fault, which a single run does not.
-        Some(witness) => (witness.sequence..witness.sequence + 1, vec![TRIALS[0], 1, TRIALS[1]]),
-        None => (0..sequence::count(&first.case, &setting), vec![1, TRIALS[0]]),
+    let all = 0..sequence::count(&first.case, &setting);
+    let trials = match first.witness().map(|it| it.sequence..it.sequence + 1) {
+        // A repetition may meet another fault, which a single run does not. And the sequence that
+        // failed first may have lost a race, where another always shows the fault.
+        Some(own) => vec![(own.clone(), TRIALS[0]), (own.clone(), 1), (all, 1), (own, TRIALS[1])],
+        // A crash does not say which sequence it ended, nor how many had passed.
+        None => vec![(all.clone(), 1), (all, TRIALS[0])],
     };
-    for repeat in trials {
-        for number in numbers.clone() {
+    for (numbers, repeat) in trials {
+        for number in numbers {
             let Ok(pinned) = sequence::pinned(&first.case, &setting, number) else { continue };
             if search.attempt([Case { repeat, seed: None, ..pinned }])? {
                 let best = search.best();
@@ -56,18 +58,63 @@ fn best(search: &Search) -> Sequence {
 
 /// Keeps the edited sequence if it shows the fault. Returns whether it does.
 fn attempt(search: &mut Search, edit: impl FnOnce(&mut Sequence)) -> Result<bool, SearchStop> {
+    attempt_if(search, false, edit)
+}
+
+/// With `must_be_certain`, or once a gate has made the fault certain, it must show in every run.
+fn attempt_if(
+    search: &mut Search,
+    must_be_certain: bool,
+    edit: impl FnOnce(&mut Sequence),
+) -> Result<bool, SearchStop> {
     let mut sequence = best(search);
     edit(&mut sequence);
     edits::tidy(&mut sequence);
     let best = search.best();
-    // Once a fault has been seen to pass, one lucky candidate does not make it certain.
-    let repeat = if best.case.repeat == 1 { 1 } else { repeats_for(best).max(TRIALS[0]) };
-    let mut case = Case { sequence: Some(Arc::new(sequence)), repeat, ..best.case.clone() };
-    if case.sequence == best.case.sequence {
+    // Once a fault has been seen to pass, one lucky candidate does not make it certain. Nor is one run
+    // enough where commands may race.
+    let may_race = best.rate().is_some() && sequence.has_unordered_commands();
+    let is_once = best.case.repeat == 1 && !may_race;
+    let repeat = if is_once { 1 } else { repeats_for(best).max(TRIALS[0]) };
+    let mut case = Case { sequence: Some(Arc::new(sequence)), ..best.case.clone() };
+    name_only_image_type(&mut case);
+    if search.is_best(&case) {
         return Ok(false);
     }
-    name_only_image_type(&mut case);
-    search.attempt([case])
+    case.repeat = repeat;
+    let must_be_certain = must_be_certain || has_gate(best) && is_certain(best);
+    let failing = search.try_candidate(&case)?.filter(|it| !must_be_certain || is_certain(it));
+    Ok(failing.map(|it| search.keep(it)).is_some())
+}
+
+/// Whether every run of its sequence failed.
+fn is_certain(failing: &FailingCase) -> bool {
+    failing.rate().is_some_and(|[failed, ran]| failed == ran)
+}
+
+fn has_gate(failing: &FailingCase) -> bool {
+    failing.case.sequence.as_ref().is_some_and(|it| it.kinds().has(StepKind::Gate))
+}
+
+/// A dropped wait that shows now and then shows always if the command that it is for is behind a gate.
+fn add_gate(search: &mut Search) -> MoveResult {
+    /// Each step is tried with each place for the `open`.
+    const MOST_STEPS: usize = 12;
+    let (failing, sequence) = (search.best(), best(search));
+    let length = sequence.steps.len();
+    let is_race =
+        failing.rate().is_some() && !is_certain(failing) && sequence.has_unordered_commands();
+    if !is_race || has_gate(failing) || length > MOST_STEPS {
+        return Ok(());
+    }
+    for held in (0..length).rev() {
+        for end in (held + 2..=length).rev() {
+            if attempt_if(search, true, |it| edits::put_behind_gate(it, held..end))? {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// If all its images have one type, that becomes the test's, which IDs and rules go by.
@@ -105,6 +152,7 @@ pub fn round(search: &mut Search) -> MoveResult {
         length /= 2;
     }
     drop_objects(search)?;
+    add_gate(search)?;
     // Each edit takes a position, and does nothing past the last.
     for edit in edits::OF_STEPS {
         for position in (0..best(search).all_steps().count()).rev() {
@@ -117,9 +165,7 @@ pub fn round(search: &mut Search) -> MoveResult {
         }
     }
     // A sequence that failed once by luck may have to be tried again now that it is shorter.
-    if search.best().case.repeat > 1
-        && search.best().rate().is_some_and(|[failed, ran]| failed == ran)
-    {
+    if search.best().case.repeat > 1 && is_certain(search.best()) {
         search.forget_candidates();
         search.attempt([Case { repeat: 1, ..search.best().case.clone() }])?;
     }

@@ -1,6 +1,7 @@
 //! Edits that make a sequence simpler. They keep its names whole, and leave its legality to the loader.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use crate::plan::sequence::{
     KernelObject, MAIN_QUEUE, Name, ObjectSpec, Offset, Sequence, SequenceStep, StepKind,
@@ -235,4 +236,14 @@ pub fn onto_one_queue(sequence: &mut Sequence) {
     all_steps(sequence, |step| {
         (step.queue, step.after, step.is_on_new_thread) = (None, Vec::new(), false)
     });
+}
+
+/// Makes the first of these steps wait for a gate, which opens after the last.
+pub fn put_behind_gate(sequence: &mut Sequence, steps: Range<usize>) {
+    let name = Name::from("#gate");
+    let open = SequenceStep { of: Some(name.clone()), ..SequenceStep::new(StepKind::Open) };
+    sequence.steps.insert(steps.end, open);
+    sequence.steps[steps.start].after.push(name.clone());
+    let gate = SequenceStep { name: Some(name), ..SequenceStep::new(StepKind::Gate) };
+    sequence.steps.insert(steps.start, gate);
 }

@@ -24,7 +24,7 @@ use verdict::Verdict;
 
 /// What a program may take to load the driver, which a case's timeout does not cover.
 const START_SECONDS: f64 = 3.0;
-/// A sequence that fails only now and then is run this many times as often as its plan does.
+/// A sequence that may fail only now and then is run this many times as often as its plan does.
 const ROUNDS_PER_REPEAT: u32 = 10;
 
 #[derive(Debug, thiserror::Error)]
@@ -72,8 +72,9 @@ pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unpri
         && !probe.is_some_and(|it| matches!(it.expectation, Expectation::Fails(_)));
     let whole =
         probe.filter(|_| is_whole).map(|probe| Probe { commands: usize::MAX, ..probe.clone() });
-    let rounds =
-        if case.repeat > 1 && !case.is_generated() { ROUNDS_PER_REPEAT * case.repeat } else { 1 };
+    let may_pass =
+        case.sequence.as_ref().is_some_and(|it| case.repeat > 1 || it.has_unordered_commands());
+    let rounds = if may_pass { ROUNDS_PER_REPEAT * case.repeat } else { 1 };
     (script.rounds, script.commands_to_probe) =
         (is_whole.then_some(rounds), probe.map(|probe| probe.commands));
     replay(case, setting, whole.as_ref().or(probe), |step, commands| {

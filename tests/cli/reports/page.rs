@@ -122,8 +122,8 @@ fn a_failed_sequence_shows_its_steps_by_queue() {
         ["Step", "Host", "Queue main", "Queue second", "In the failure"],
         ["start", "first upload of a", "", "", "its texel was found instead"],
         ["1", "", "read a", "", ""],
-        ["2", "", "filled: fill a", "", "should have supplied the texel"],
-        ["3", "", "", "read a, after filled", "saw the fault"],
+        ["2", "", "fill a, name = filled", "", "should have supplied the texel"],
+        ["3", "", "", "read a, after = filled", "saw the fault"],
     ]);
     assert_eq!(visit(&desk, "a", steps), expected);
 }

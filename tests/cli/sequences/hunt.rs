@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use super::results::require_reproducer;
 use super::sequence;
-use crate::running::workspace::{STALE, TRANSFERS, Workspace, send, wait_until};
+use crate::running::workspace::{FILL_THEN_READ, STALE, TRANSFERS, Workspace, send, wait_until};
 use crate::support::{Finish, cltest};
 
 const UNTIL_FOUND: &str = "--time 10m --seed 0 --out out --fail-fast";
@@ -49,11 +49,9 @@ fn on_a_correct_driver_it_takes_seed_after_seed_and_says_what_it_covered() {
 
 #[test]
 fn it_goes_on_past_a_finding_and_an_interruption_loses_none() {
-    let workspace = sequence(
-        "steps = [{do='read'}, {do=['fill', 'copy'], on=['a', 'b'], to='a'}, {do='read'}]",
-    );
-    let faults = format!("{STALE},texture_stale_after_copy");
-    let mut hunt = workspace.faulty(&faults, "hunt plan.toml --time 10m --out out");
+    let workspace = Workspace::new(&(TRANSFERS.replace("test.t", "test.u") + FILL_THEN_READ));
+    let faults = format!("{STALE},allocation_fails");
+    let mut hunt = workspace.faulty(&faults, "hunt plan.toml --time 2m --out out");
     let hunt = hunt.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     wait_until("both faults are found", || findings(&workspace).len() >= 2);
     send("INT", &[hunt.id().to_string()]);

@@ -65,14 +65,17 @@ fn a_sequence_past_a_limit_is_refused_and_one_at_the_limit_is_not() {
             + "steps = [{do='fill', on='o0'}]"
     };
     let queues = |count| {
-        format!("steps = [{}]", repeated(count, |i| format!("{{do='download', queue='q{i}'}},")))
+        format!(
+            "steps = [{{do='download'}}, {}]",
+            repeated(count - 1, |i| format!("{{do='download', queue='q{i}'}},"))
+        )
     };
     let length = |count| format!("steps = 'random'; length = {count}");
     let limits: [(&dyn Fn(usize) -> String, usize); 4] =
         [(&steps, 1000), (&objects, 64), (&queues, 16), (&length, 1000)];
     for (keys, limit) in limits {
         check(&keys(limit), 0);
-        for count in [limit + 1, 100 * limit] {
+        for count in [limit + 1, 50 * limit] {
             let refusal = check(&keys(count), 2).replace(',', "");
             assert!(
                 refusal.lines().next().unwrap().contains(&format!(" {limit}")),

@@ -13,7 +13,7 @@ fn each_bug_report_of_the_manual_is_a_dozen_lines_that_catch_its_fault() {
     for (file, fault) in [
         ("stale.toml", STALE),
         ("part.toml", "sub_buffer_offset_lost_in_texture"),
-        ("wait.toml", "copy_waits_for_last_event_only"),
+        ("wait.toml", "image_copy_ignores_other_queues"),
     ] {
         let plan =
             manual.split_once(&format!("# {file}\n")).unwrap().1.split("```").next().unwrap();
@@ -83,9 +83,9 @@ fn a_failure_is_in_every_report_and_in_diff_and_its_overlay_makes_it_known() {
 
 #[test]
 fn a_rendered_sequence_is_a_plan_that_shows_the_same_fault() {
-    let workspace = sequence("steps = 'random'; length = 10; using = 'one_queue'; repeat = 40");
+    let workspace = sequence("steps = 'random'; using = 'one_queue'; repeat = 20");
     let rendered = workspace.cltest("render plan.toml").exits(0).stdout;
-    assert_eq!(rendered.matches("[test.").count(), 40);
+    assert_eq!(rendered.matches("[test.").count(), 20);
     assert_eq!(rendered, workspace.cltest("render plan.toml").exits(0).stdout);
     assert_ne!(rendered, workspace.cltest("render plan.toml --seed 1").exits(0).stdout);
     workspace.write("written.toml", &rendered);

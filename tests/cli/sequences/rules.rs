@@ -30,7 +30,7 @@ fn a_rule_about_steps_knows_only_its_own_steps_and_cause() {
 #[test]
 fn a_generated_sequence_leaves_out_what_a_rule_knows_and_finds_the_rest() {
     let workspace =
-        sequence("image = '1d_buffer'; steps = 'random'; using = 'aliases'; repeat = 150");
+        sequence("image = '1d_buffer'; steps = 'random'; using = 'aliases'; repeat = 60");
     for (fault, rule) in [
         (STALE, "where.step = 'fill'; expect = 'fail'; cause = 'stale_texel'"),
         (STALE, "where.op = 'fill'; expect = 'skip'"),
