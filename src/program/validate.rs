@@ -79,9 +79,9 @@ impl Validator {
         self.alive.contains(&id)
     }
 
-    /// For the rest of the sequence, a step behind a gate gains no order from when that is opened.
-    pub const fn require_immediate_order(&mut self) {
-        self.order.is_immediate = true;
+    /// While it is required, a step behind a gate gains no order from when that is opened.
+    pub const fn require_immediate_order(&mut self, is_required: bool) {
+        self.order.is_immediate = is_required;
     }
 
     /// Whether the host has waited for the step's command.

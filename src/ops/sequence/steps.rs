@@ -29,13 +29,20 @@ impl Lowering<'_> {
 
     /// The same, but a step that is refused leaves no trace.
     pub fn try_add(&mut self, step: &SequenceStep) -> Result<(), (Refusal, Option<Rc<Step>>)> {
+        self.try_add_all(std::slice::from_ref(step))
+    }
+
+    /// Adds all of the steps, or none.
+    pub fn try_add_all(&mut self, all: &[SequenceStep]) -> Result<(), (Refusal, Option<Rc<Step>>)> {
         let (state, steps, named) = (self.state.clone(), self.steps.len(), self.named.len());
-        self.add(step).map_err(|refusal| {
+        let written = self.pinned.steps.len();
+        all.iter().try_for_each(|step| self.add(step)).map_err(|refusal| {
             let other = if let Refusal::Undefined(it) = &refusal { it.other } else { None };
             let other = other.and_then(|id| self.find(id).cloned());
             (self.state, self.recording) = (state, None);
             self.steps.truncate(steps);
             self.named.truncate(named);
+            self.pinned.steps.truncate(written);
             (refusal, other)
         })
     }

@@ -81,8 +81,13 @@ fn attempt_if(
     if search.is_best(&case) {
         return Ok(false);
     }
-    case.repeat = repeat;
+    // One run tells most candidates from a best that always fails.
+    let is_screened = !is_once && (must_be_certain || is_certain(best));
     let must_be_certain = must_be_certain || has_gate(best) && is_certain(best);
+    if is_screened && search.try_candidate(&Case { repeat: 1, ..case.clone() })?.is_none() {
+        return Ok(false);
+    }
+    case.repeat = if is_screened { TRIALS[0] } else { repeat };
     let failing = search.try_candidate(&case)?.filter(|it| !must_be_certain || is_certain(it));
     Ok(failing.map(|it| search.keep(it)).is_some())
 }
@@ -98,19 +103,19 @@ fn has_gate(failing: &FailingCase) -> bool {
 
 /// A dropped wait that shows now and then shows always if the command that it is for is behind a gate.
 fn add_gate(search: &mut Search) -> MoveResult {
-    /// Each step is tried with each place for the `open`.
-    const MOST_STEPS: usize = 12;
+    /// For how many steps the gate stays shut, at most. It is shut for as many as is legal.
+    const LONGEST: usize = 10;
     let (failing, sequence) = (search.best(), best(search));
-    let length = sequence.steps.len();
-    let is_race =
-        failing.rate().is_some() && !is_certain(failing) && sequence.has_unordered_commands();
-    if !is_race || has_gate(failing) || length > MOST_STEPS {
+    if failing.rate().is_none() || is_certain(failing) || !sequence.has_unordered_commands() {
         return Ok(());
     }
-    for held in (0..length).rev() {
-        for end in (held + 2..=length).rev() {
+    for held in (0..sequence.steps.len()).rev() {
+        let runs = search.runs;
+        for end in (held + 2..=sequence.steps.len().min(held + LONGEST)).rev() {
             if attempt_if(search, true, |it| edits::put_behind_gate(it, held..end))? {
                 return Ok(());
+            } else if search.runs > runs {
+                break;
             }
         }
     }
@@ -138,6 +143,7 @@ pub fn round(search: &mut Search) -> MoveResult {
         return Ok(());
     }
     attempt(search, edits::onto_one_queue)?;
+    add_gate(search)?;
     drop_objects(search)?;
     let mut length = best(search).steps.len().div_ceil(2);
     while length > 0 {

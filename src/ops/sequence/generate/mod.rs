@@ -28,7 +28,7 @@ pub fn sequence(
 ) -> Lowered<(Sequence, BTreeSet<String>)> {
     let mut generator = Generator::new(case, setting, number)?;
     generator.add_objects()?;
-    generator.lowering.state.validator.require_immediate_order();
+    generator.lowering.state.validator.require_immediate_order(true);
     for _ in 0..PATIENCE * case.length {
         if generator.room() == 0 {
             break;

@@ -39,6 +39,9 @@ impl Generator<'_> {
                 Err((Refusal::Undefined(undefined), Some(other))) => (undefined.rule, other),
                 Err(_) => return,
             };
+            if rule == UNORDERED && self.random.one_in(4) && self.order_by_gates(&step, &other) {
+                return;
+            }
             let is_repaired = match rule {
                 UNORDERED => self.order(&mut step, &other),
                 BLOCKED | RELEASED_BEHIND_GATE if self.random.one_in(3) => {
@@ -85,6 +88,35 @@ impl Generator<'_> {
         }
     }
 
+    /// If `other` is behind a gate, adds `step` behind one of its own, which opens when `other` has ended.
+    /// Returns whether it could.
+    fn order_by_gates(&mut self, step: &SequenceStep, other: &Step) -> bool {
+        use StepKind::*;
+        let is_held = self.lowering.state.validator.is_behind_gate(other.id);
+        let has_room = self.room() > 4 && step.kind <= Migrate;
+        let Some(name) = self.name_of(other).filter(|_| is_held && has_room) else { return false };
+        let (gate, wait) = (self.step(Gate), SequenceStep { after: vec![name], ..self.step(Wait) });
+        let held = SequenceStep { after: Vec::from_iter(gate.name.clone()), ..step.clone() };
+        let last = SequenceStep { of: gate.name.clone(), ..self.step(Open) };
+        let mut steps = vec![gate, held];
+        for earlier in self.gates.clone() {
+            steps.push(SequenceStep { of: Some(earlier), ..self.step(Open) });
+        }
+        steps.extend([wait, last]);
+        self.lowering.state.validator.require_immediate_order(false);
+        let is_added = self.lowering.try_add_all(&steps).is_ok();
+        self.lowering.state.validator.require_immediate_order(true);
+        steps.iter().filter(|_| is_added).for_each(|step| self.note(step));
+        is_added
+    }
+
+    /// A marker or a barrier like `first`, which waits for some other command. It must undo nothing.
+    fn add_second(&mut self, first: &SequenceStep) {
+        let after = Vec::from_iter(self.recent_command());
+        let second = SequenceStep { queue: first.queue.clone(), after, ..self.step(first.kind) };
+        _ = self.lowering.try_add(&second);
+    }
+
     /// Orders `step` after `other`. Returns whether it could.
     fn order(&mut self, step: &mut SequenceStep, other: &Step) -> bool {
         use StepKind::*;
@@ -103,12 +135,19 @@ impl Generator<'_> {
             1 | 3 if step.of.is_none() => {
                 (between.queue, between.after) = (step.queue.clone(), vec![name.clone()])
             }
-            4 => between.after = vec![name.clone()],
+            4 => {
+                between.after =
+                    Vec::from_iter(self.recent_command().filter(|_| self.random.coin()));
+                self.wait_for(&mut between, name.clone());
+            }
             _ => {}
         }
         let is_between =
             way < 6 && (way.is_multiple_of(2) || way == 5 || step.of.is_none()) && self.room() > 2;
         if is_between && self.lowering.try_add(&between).is_ok() {
+            if way < 4 && self.room() > 2 && self.random.one_in(3) {
+                self.add_second(&between);
+            }
             // On its own queue, a barrier needs no wait, and nor does anything if the queue is in order.
             let is_out_of_order = self
                 .lowering
