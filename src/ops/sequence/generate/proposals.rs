@@ -10,8 +10,11 @@ use crate::reference::{Addressing, Class, Filter, ImageType, Region};
 impl Generator<'_> {
     pub fn add_a_step(&mut self) {
         let kind = self.random.pick(&self.kinds);
-        // A gate stays shut for a few steps.
+        let last = self.lowering.pinned.steps.last().map(|it| it.kind);
         let kind = match self.random.within(0..=19) {
+            // A new object may take the memory of one that was just released.
+            0..12 if last == Some(StepKind::Release) && !self.late.is_empty() => StepKind::Create,
+            // A gate stays shut for a few steps.
             0..4 if !self.gates.is_empty() => StepKind::Open,
             4 if !self.gates.is_empty() => StepKind::Query,
             _ => kind,
