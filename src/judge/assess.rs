@@ -159,6 +159,8 @@ impl<'a> Judge<'a> {
                 }
                 self.sequence = Some(RunningSequence { outline, step, trace: Trace::default() });
                 self.has_sequence_failed = false;
+                // A cause may need the steps of one sequence, so another neither shows nor refutes it.
+                (self.model, self.refuted) = (self.conforming(), Causes::default());
             }
             action
                 if let Some(sequence) =
@@ -211,9 +213,11 @@ impl<'a> Judge<'a> {
     /// Judges a check of a sequence whose first wrong `sample` has this `trace`. Unless the reference
     /// explains the samples, that ends the sequence, since later steps would meet the same texels.
     pub fn assess_traced(&mut self, check: &dyn Check, sample: usize, trace: Trace) {
+        // A sample that only an earlier step's cause rejects has nothing to trace, and refutes that cause.
+        let is_wrong = check.judge(sample, &self.conforming()) == Judgement::Rejected;
         let Some(sequence) = &mut self.sequence else { return };
-        let cause = trace.source.as_ref().map(|&(cause, ..)| cause);
-        sequence.trace = trace;
+        sequence.trace = if is_wrong { trace } else { Trace::default() };
+        let cause = sequence.trace.source.as_ref().map(|&(cause, ..)| cause);
         let mismatch = check.describe(sample, &self.conforming());
         let words = self
             .sequence
@@ -231,7 +235,7 @@ impl<'a> Judge<'a> {
             self.failure.add(cause.name(), words);
             self.failure.offer(cause.name(), example, Priority::Unexplained);
         } else {
-            let is_first = !self.failure.has_unexplained();
+            let is_first = is_wrong && !self.failure.has_unexplained();
             self.assess(check);
             self.failure.reword_unexplained(is_first.then_some(words));
         }

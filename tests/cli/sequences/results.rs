@@ -55,6 +55,16 @@ fn a_wrong_texel_is_traced_to_the_step_that_supplied_it() {
 }
 
 #[test]
+fn a_right_texel_is_not_traced_after_a_cause_that_only_some_steps_show() {
+    let steps = "objects.v = {over='a', order='srgba'}; objects.w = {over='b', order='srgba'}; size = '8x8'; \
+        steps = [{do='read'}, {do='read', on='v'}, {do='read', on='w'}]";
+    let workspace = sequence(steps);
+    let summary = workspace.run_with("view_sampled_as_base", "").exits(1).stdout;
+    assert!(summary.contains("read v  <- saw the fault"), "{summary}");
+    assert_eq!(workspace.only_failure(1)["failure"]["causes"], serde_json::json!(["unexplained"]));
+}
+
+#[test]
 fn a_failure_is_in_every_report_and_in_diff_and_its_overlay_makes_it_known() {
     let workspace = Workspace::new(FILL_THEN_READ);
     let offline =
