@@ -12,7 +12,7 @@ use crate::ops::Setting;
 use crate::run::Capacity;
 use crate::text::quoted;
 
-const DEFAULT_TIMEOUT: f64 = 120.0;
+pub const DEFAULT_TIMEOUT: f64 = 120.0;
 const DEFAULT_MEMORY: u64 = 1 << 30;
 const LEAST_MEMORY: u64 = 1 << 20;
 const MOST_MEMORY: u64 = 1 << 44;

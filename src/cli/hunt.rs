@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::device_arg::OpenedDevice;
 use super::device_names::title;
-use super::execution::{ExecutionArgs, ParallelArgs, seconds};
+use super::execution::{DEFAULT_TIMEOUT, ExecutionArgs, ParallelArgs, seconds};
 use super::init::write_new;
 use super::run::new_folder;
 use super::selection::{SelectionArgs, path_argument};
@@ -19,6 +19,8 @@ use crate::run::{self, ProgressDisplay, RunError, WorkerPool};
 use crate::text::visible;
 
 const FINDINGS: &str = "findings";
+/// The default timeout without a plan, in seconds. Such cases are short, and a hang costs hunting time.
+const DRAWN_TIMEOUT: f64 = 40.0;
 
 /// Runs cases on new seeds until the time is up, and shrinks each distinct failure
 ///
@@ -67,6 +69,9 @@ impl HuntArgs {
         let seed = *self.selection.seed.get_or_insert(clock);
         // The arguments are checked before anything is written.
         let (is_drawn, scratch) = (self.selection.plans.is_empty(), tempfile::tempdir());
+        if is_drawn && self.execution.timeout == DEFAULT_TIMEOUT {
+            self.execution.timeout = DRAWN_TIMEOUT;
+        }
         if is_drawn {
             let scratch = scratch.as_ref().map_err(|error| {
                 Exit::Unusable.because(format!("cannot make a temporary folder: {error}"))

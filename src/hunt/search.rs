@@ -50,10 +50,12 @@ pub struct Hunt<'a> {
 }
 
 impl Hunt<'_> {
-    /// Runs until the time is up. The totals are then those of all that ran, even after an error.
+    /// Runs until the time is up, and the running cases have ended, since one of them may hang. The
+    /// totals are then those of all that ran, even after an error.
     pub fn run(&mut self) -> Result<(), RunError> {
         self.pool.deadline = self.started.checked_add(self.time);
         let result = self.run_cases();
+        self.totals.was_stopped = result.is_err();
         self.totals.findings = self
             .findings
             .all
@@ -196,7 +198,8 @@ impl Hunt<'_> {
         let failed = number.and_then(|it| sequence::pinned(case, &setting, it.sequence).ok());
         // A long sequence has the steps of any finding, so it is shrunk all the same while that has
         // taken under a third of the time.
-        let has_time = case.op == Op::Sequence && 3 * self.spent_shrinking < self.started.elapsed();
+        let has_time = case.op == Op::Sequence
+            && (3 * self.spent_shrinking..self.time).contains(&self.started.elapsed());
         let mut signature = Signature::of(fault, failed.as_ref().unwrap_or(case));
         if case.is_generated() && failed.is_none() {
             signature = signature.with_any_steps();

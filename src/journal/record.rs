@@ -146,10 +146,13 @@ pub struct HuntTotals {
     pub coverage: SequenceCoverage,
     /// The folder of each finding, with the failures that were like it.
     pub findings: BTreeMap<String, u64>,
+    /// Whether a signal or an error ended it before its time.
+    pub was_stopped: bool,
 }
 
 impl HuntTotals {
     pub fn add(&mut self, other: &Self) {
+        self.was_stopped |= other.was_stopped;
         self.seeds += other.seeds;
         self.passed += other.passed;
         self.failed += other.failed;

@@ -125,6 +125,28 @@ impl ReadCheck<'_, '_> {
         self.accepted(index, model).preferred()
     }
 
+    pub fn taps(&self, index: usize, model: &Model) -> Vec<(u32, [usize; 3])> {
+        self.reader(index, model).taps(self.lookups.coordinate(index), self.read.lod)
+    }
+
+    /// Whether a result lies between what this check's image gives, and what that of `other` does.
+    pub fn is_between(&self, other: &ReadCheck, index: usize, model: &Model) -> bool {
+        let [own, other] = [self.reference(index, model), other.reference(index, model)];
+        let holds = |ends: [Allowed; 2], bits: u32| {
+            let [one, other] = ends.map(|end| f32::from_bits(end.preferred()));
+            ends.iter().any(|end| end.judge(bits) != Judgement::Rejected)
+                || self.class() == Class::Float
+                    && (one.min(other)..=one.max(other)).contains(&f32::from_bits(bits))
+        };
+        own.candidates().iter().any(|own| {
+            other.candidates().iter().any(|other| {
+                (0..4).all(|i| {
+                    holds([own.components[i], other.components[i]], self.results[index][i])
+                })
+            })
+        })
+    }
+
     /// The one texel that a lookup must return, unless it blends, leaves the image or lies near an edge.
     pub fn texel(&self, index: usize) -> Option<[usize; 3]> {
         let (sampler, shape) = (self.read.sampler, self.images[0].shape(self.read.level));

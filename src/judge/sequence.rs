@@ -69,40 +69,50 @@ pub fn check_reads(
     judge.read_as_halves(read.is_half);
 
     let mut unjudged = 0;
-    if (0..object.levels()).any(|level| snapshots[0].certainties(&object.whole(level)).is_some()) {
-        let texels = {
-            let fast = FastReads::default();
-            let check = ReadCheck::new(read, &images, &fast, coords, block, &results);
-            Vec::from_iter((0..results.len()).map(|sample| check.texel(sample)))
+    let certainties = Vec::from_iter(
+        (0..object.levels()).map(|level| snapshots[0].certainties(&object.whole(level))),
+    );
+    if certainties.iter().any(Option::is_some) {
+        let (model, fast) = (judge.conforming(), FastReads::default());
+        let bytes_of = |(level, texel)| {
+            let start = codec.bytes(object.shape.level(level).index(texel));
+            let all = certainties[level as usize].as_deref();
+            (start, all.map_or(&[][..], |all| &all[start..][..codec.bytes(1)]))
         };
-        let certainties = snapshots[0].certainties(&level).unwrap_or_default();
-        let mut open = Vec::new();
-        for (sample, texel) in texels.into_iter().enumerate() {
-            let start = texel.map(|texel| codec.bytes(images[0].shape(read.level).index(texel)));
-            let own = start
-                .map(|start| certainties.get(start..start + codec.bytes(1)).unwrap_or_default());
-            let (Some(start), Some(own)) =
-                (start, own.filter(|own| !own.contains(&Certainty::UNKNOWN)))
-            else {
-                open.push(sample);
-                continue;
-            };
-            if own.iter().any(|&it| it != Certainty::EXACT) {
+        // The model holds the lower of a texel's two codes.
+        let (lowest, mut highest) = (images.clone(), images.clone());
+        for (level, own) in zip(0.., &certainties).filter(|it| it.1.is_some()) {
+            for (byte, certainty) in zip(highest[0].bytes_mut(level), own.iter().flatten()) {
+                *byte = certainty.other().unwrap_or(*byte);
+            }
+        }
+        let [low, high] =
+            [&lowest, &highest].map(|it| ReadCheck::new(read, it, &fast, coords, block, &results));
+        // These lookups are taken to have returned what the model has.
+        let mut excused = Vec::new();
+        for sample in (0..results.len()).filter(|_| !low.has_expected()) {
+            let texel = low.texel(sample).map(|texel| (read.level, texel));
+            let taps = texel.map_or_else(|| low.taps(sample, &model), |texel| vec![texel]);
+            let touched = || taps.iter().flat_map(|&tap| bytes_of(tap).1);
+            if touched().any(|&it| it == Certainty::UNKNOWN) {
+                unjudged += 1;
+                excused.push(sample);
+            } else if touched().all(|&it| it == Certainty::EXACT) {
+            } else if let Some((start, own)) = texel.map(bytes_of) {
                 let expected = &mut images[0].bytes_mut(read.level)[start..];
                 for ((expected, found), &certainty) in
                     zip(zip(expected, stored(results[sample])), own)
                 {
                     *expected = seen.settle(certainty, *expected, found);
                 }
+            } else if low.is_between(&high, sample, &model) {
+                excused.push(sample);
             }
         }
-        // A lookup that may touch undefined bytes is taken to have returned what the model has.
         let fast = FastReads::default();
         let check = ReadCheck::new(read, &images, &fast, coords, block, &results);
-        let taken =
-            Vec::from_iter(open.iter().map(|&sample| check.preferred(sample, &judge.conforming())));
-        zip(&open, taken).for_each(|(&sample, color)| results[sample] = color);
-        unjudged = open.len() as u64;
+        let taken = Vec::from_iter(excused.iter().map(|&sample| check.preferred(sample, &model)));
+        zip(excused, taken).for_each(|(sample, color)| results[sample] = color);
     }
 
     let fast = FastReads::default();

@@ -15,6 +15,11 @@ impl Certainty {
     pub const EXACT: Self = Self(0);
     pub const UNKNOWN: Self = Self(u32::MAX);
 
+    /// The value that a byte with two may have in place of the model's.
+    pub fn other(self) -> Option<u8> {
+        (self != Self::EXACT && self != Self::UNKNOWN).then_some(self.0 as u8)
+    }
+
     /// A byte that may be `other` in place of the model's. Each such choice has a `number` from 1.
     fn either(number: u32, other: u8) -> Self {
         if number < u32::MAX >> 8 { Self(number << 8 | u32::from(other)) } else { Self::UNKNOWN }

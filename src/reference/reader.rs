@@ -59,6 +59,14 @@ impl<'a> Reader<'a> {
         self.accepted_with(std::iter::empty(), coordinate, lod)
     }
 
+    /// The level and position of each texel that a read may use, other than the border.
+    pub(crate) fn taps(&self, coordinate: Coordinate, lod: f32) -> Vec<(u32, [usize; 3])> {
+        let levels = self.level_choices(lod).into_iter().chain(self.any_levels());
+        let footprints = levels.flat_map(|levels| self.footprints(&levels, coordinate));
+        let texels = footprints.flat_map(|it| it.texels).filter(|(_, at, _)| !at.contains(&BORDER));
+        texels.map(|(level, at, _)| (level, at.map(|part| part as usize))).collect()
+    }
+
     fn accepted_with(
         &self,
         disputed: impl Iterator<Item = AxisTaps>,

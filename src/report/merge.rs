@@ -138,7 +138,8 @@ fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
 /// How far a journal got, if not to its end.
 fn missing_cases(journal: &Journal) -> Option<String> {
     if journal.run.is_hunt {
-        return journal.end.is_none().then(|| "the hunt was killed".into());
+        let totals = journal.end.as_ref().and_then(|end| end.hunt.as_ref());
+        return totals.is_none_or(|it| it.was_stopped).then(|| "the hunt was stopped early".into());
     }
     let (done, planned) = (journal.cases.len(), journal.run.cases as usize);
     let what = journal.run.shard.map_or("the run".to_owned(), |[k, n]| format!("shard {k}/{n}"));

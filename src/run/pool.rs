@@ -44,7 +44,7 @@ pub enum WorkerMode {
 /// Runs jobs, each of which holds a case. On Linux, workers end with the thread that started them.
 pub struct WorkerPool<J: Borrow<Case>> {
     pub setting: Setting,
-    /// From then on, [`WorkerPool::next`] does not wait.
+    /// From then on, no worker is given another case.
     pub deadline: Option<Instant>,
     launcher: Launcher,
     capacity: Capacity,
@@ -102,17 +102,16 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         jobs
     }
 
-    /// Waits for the next event; `None` when every job has come back, or the deadline has passed.
+    /// Waits for the next event; `None` when every job has come back that will run.
     pub fn next(&mut self) -> Result<Option<PoolEvent<J>>, RunError> {
         loop {
             if platform::interrupted() {
                 return Err(RunError::Interrupted);
             }
             self.tick();
-            if self.deadline.is_some_and(|deadline| self.ticked >= deadline) {
-                return Ok(None);
+            if self.deadline.is_none_or(|deadline| self.ticked < deadline) {
+                self.dispatch()?;
             }
-            self.dispatch()?;
             if self.workers.iter().all(|state| state.sent.is_empty()) {
                 return Ok(None);
             }

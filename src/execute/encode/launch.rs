@@ -78,7 +78,7 @@ impl Encoder<'_> {
 
     /// Brings the result of a step of a sequence to the host, which has waited for that step.
     pub fn fetch_result(&mut self, of: StepId) {
-        let Some((buffer, bytes)) = self.resources.on_device.remove(&of) else {
+        let Some(&(buffer, bytes)) = self.resources.on_device.get(&of) else {
             return self.commands.push(Command::Transferred(self.resources.results[&of].0));
         };
         let host = self.allocate(bytes, 1, false);

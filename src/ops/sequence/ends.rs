@@ -181,6 +181,7 @@ impl Lowering<'_> {
         let alive = Vec::from_iter(
             self.objects.iter().filter(|it| self.state.validator.is_alive(it.object.id)).cloned(),
         );
+        let mut read = BTreeSet::new();
         // An alias comes before the object that it is over.
         for described in alive.iter().rev() {
             let buffer = described.object.parent().filter(|_| described.has_own_buffer);
@@ -189,7 +190,15 @@ impl Lowering<'_> {
                 format: None,
                 ..described.clone()
             });
-            [described].into_iter().chain(&buffer).try_for_each(|it| self.read_back(it))?;
+            for it in [described].into_iter().chain(&buffer) {
+                read.extend(self.read_back(it)?.then(|| it.object.allocation()));
+            }
+        }
+        let unread = alive.iter().find(|it| !read.contains(&it.object.allocation()));
+        if let Some(name) = unread.and_then(|it| it.object.name.as_ref())
+            && self.case.sequence.is_some()
+        {
+            return Err(Refusal::LeftOut(format!("every way to read `{name}` at the end")));
         }
         self.emit(Action::EndSequence)?;
         for (sampler, _) in self.state.samplers.clone() {
@@ -215,8 +224,9 @@ impl Lowering<'_> {
     }
 
     /// Reads an object by the first two routes that it and the device allow: a kernel, a download, a copy.
-    fn read_back(&mut self, described: &Described) -> Lowered {
-        let object = &described.object;
+    /// Returns whether there is one.
+    fn read_back(&mut self, described: &Described) -> Lowered<bool> {
+        let (object, steps) = (&described.object, self.steps.len());
         for level in 0..object.levels() {
             let mut routes = 0;
             for kind in [StepKind::Read, StepKind::Download, StepKind::Copy] {
@@ -254,6 +264,6 @@ impl Lowering<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(self.steps.len() > steps)
     }
 }

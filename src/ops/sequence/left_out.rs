@@ -144,8 +144,8 @@ impl<'a> Lowering<'a> {
     }
 
     /// Refuses a step if, with it, the sequence would have the steps that a rule is about. A rule about
-    /// blocking uploads does not refuse them: they are made, and order nothing. Returns whether this
-    /// is one.
+    /// stale texels after blocking uploads does not refuse them: they are made, and order nothing.
+    /// Returns whether this is one.
     pub fn admit_kind(&mut self, step: &SequenceStep, objects: &[Described]) -> Lowered<bool> {
         self.state.history.0.add_if(true, step.kind);
         let (kinds, features) = self.state.history;
@@ -153,6 +153,8 @@ impl<'a> Lowering<'a> {
         let rules = self.rules_about(step, (kinds, features), objects);
         let is_about_return = |rule: &&LeftOut| {
             step.kind == StepKind::Upload
+                && step.is_blocking()
+                && rule.causes == [Cause::StaleTexel.name()]
                 && rule.conditions.iter().any(|it| it.axis == PlanAxis::Blocking)
         };
         let (of_return, others): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_about_return);
@@ -199,13 +201,17 @@ impl<'a> Lowering<'a> {
         let objects = objects.iter().map(Some).chain([None]).take_while(|_| !rules.is_empty());
         let of_object = |object: Option<&Described>| {
             let image = object.and_then(|it| self.operation_on(Op::Sequence, it));
+            let single = object.and_then(|it| self.single(step, it, None));
             matching(rules.iter().copied(), |axis| match axis {
                 PlanAxis::Op => Some(Value::Op(Op::Sequence)),
                 PlanAxis::Step => Some(Value::Steps(kinds, features)),
                 PlanAxis::MemFlags => object.map(|it| Value::MemFlags(it.flags)),
                 PlanAxis::Blocking => Some(Value::Bool(step.is_blocking())),
                 PlanAxis::Using | PlanAxis::Length => None,
-                _ => value_of(image.as_ref()?, axis),
+                PlanAxis::Pitch if step.axes.contains_key(&axis) => {
+                    value_of(single.as_ref()?, axis)
+                }
+                _ => value_of(image.as_ref()?, axis).or_else(|| value_of(single.as_ref()?, axis)),
             })
         };
         objects.flat_map(of_object).collect()

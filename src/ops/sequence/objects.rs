@@ -68,7 +68,7 @@ pub fn view_order(order: ChannelOrder) -> Option<ChannelOrder> {
 }
 
 /// The least size that holds what the steps pin in the object with this name.
-fn needed_size(sequence: &Sequence, name: &str) -> [usize; 3] {
+fn needed_size(sequence: &Sequence, name: &str, mips: Mips) -> [usize; 3] {
     let mut needed = [1; 3];
     for step in sequence.all_steps().filter(|step| step.expect_error.is_empty()) {
         let region = match step.axes.get(&PlanAxis::Region) {
@@ -95,6 +95,7 @@ fn needed_size(sequence: &Sequence, name: &str) -> [usize; 3] {
             ),
         ];
         for (_, origin, level) in sides.into_iter().filter(|side| side.0 == Some(name)) {
+            let level = if mips == Mips::None { 0 } else { level };
             let end = |axis: usize| origin.unwrap_or_default()[axis] + size[axis];
             needed = from_fn(|axis| {
                 needed[axis].max(if axis == 0 || end(axis) > 1 { end(axis) << level } else { 1 })
@@ -331,10 +332,10 @@ impl<'a> Lowering<'a> {
                 (viewed.codec.format(), matches!(image, ImageType::D2 | ImageType::D2Buffer));
             let is_view =
                 view_order(of.order).is_some_and(|order| like == Format::new(order, of.ty));
-            let has_own_shape = spec
-                .axes
-                .keys()
-                .any(|axis| matches!(axis, PlanAxis::Size | PlanAxis::Pitch | PlanAxis::Mips));
+            let has_own_shape = spec.axes.iter().any(|(axis, value)| match *value {
+                Value::Image(own) => own != image && own != ImageType::D2,
+                _ => matches!(axis, PlanAxis::Size | PlanAxis::Pitch | PlanAxis::Mips),
+            });
             legal(
                 is_flat && is_view && !has_own_shape && viewed.mip_levels == 0,
                 "a view is of a 2D image without mips, and changes only its order: sRGB for linear or back, or DEPTH for R [API: Image Descriptor]",
@@ -370,9 +371,10 @@ impl<'a> Lowering<'a> {
         };
         let layout = |shape| Layout::new(shape, &codec, pitch, row_alignment);
         if let Some(room) = parent.map(|it| it.object.shape.size[0]) {
-            let last = image.axes().len() - 1;
-            while is_random && layout(shape).bytes() > room && shape.size[last] > 1 {
-                shape.size[last] -= 1;
+            for axis in (0..image.axes().len()).rev() {
+                while is_random && layout(shape).bytes() > room && shape.size[axis] > 1 {
+                    shape.size[axis] -= 1;
+                }
             }
         }
         let layout = layout(shape).aligned(least_alignment(&codec), self.is_page_aligned);
@@ -490,7 +492,8 @@ impl<'a> Lowering<'a> {
         let names = sequence.all_steps().flat_map(|step| step.objects());
         let alike = names
             .filter(|&name| name == &*spec.name || is_of_test && sequence.object(name).is_none());
-        for needed in BTreeSet::from_iter(alike).into_iter().map(|name| needed_size(sequence, name))
+        for needed in
+            BTreeSet::from_iter(alike).into_iter().map(|name| needed_size(sequence, name, mips))
         {
             (0..axes).for_each(|axis| shape.size[axis] = shape.size[axis].max(needed[axis]));
         }

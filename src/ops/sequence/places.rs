@@ -14,6 +14,9 @@ use crate::reference::{Axis, ImageType, Region};
 
 const PARTS: &str = "a region and `to_origin` need one part for each axis of their image, or as many for both buffers";
 
+const ROWS: &str =
+    "`pitch` needs an image's upload or download, or a region of buffers in two or three axes";
+
 /// The step's `region`, and how many parts it was written with.
 fn regions(step: &SequenceStep) -> (Regions, usize) {
     match step.axes.get(&PlanAxis::Region) {
@@ -150,7 +153,10 @@ impl Lowering<'_> {
         Ok(match (place.format, place.is_rectangle) {
             (Some(_), _) => self.transfer(&place, Route::Image, pitch),
             (None, true) => self.transfer(&place, Route::Rectangle, pitch),
-            (None, false) => self.transfer(&place, Route::Buffer, Pitch::Tight),
+            (None, false) => {
+                require(pitch == Pitch::Tight, ROWS)?;
+                self.transfer(&place, Route::Buffer, pitch)
+            }
         })
     }
 
@@ -274,6 +280,7 @@ impl Lowering<'_> {
         let target = if source.is_rectangle {
             self.rectangle(step, to, region)?
         } else {
+            require(self.pitch(step)? == Pitch::Tight, ROWS)?;
             target.with(region)
         };
         Ok([source, target])

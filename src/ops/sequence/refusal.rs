@@ -30,6 +30,8 @@ pub type Lowered<T = ()> = Result<T, Refusal>;
 
 pub const UNORDERED: &str = "two steps that use one allocation, where either writes it, must be ordered by a queue, \
     `after`, a barrier or a wait [API: Host-Side and Device-Side Commands] [API: Creating Buffer Objects]";
+pub const OUTSIDE: &str = "a region, a level or an alias must lie inside its object";
+pub const MAPPED: &str = "an allocation must not be used while it is mapped for writing, nor written or released while it is mapped [API: Accessing Mapped Regions of a Memory Object]";
 pub const BLOCKED: &str = "the host must not wait for a gate that is not yet open, nor for a queue that waits for one [API: Event Objects]";
 pub const RELEASED_BEHIND_GATE: &str = "no object may be released while a command waits for a gate that is not yet open [API: clSetUserEventStatus]";
 
@@ -48,7 +50,7 @@ pub fn require_feature(has_it: bool, what: &str) -> Lowered {
 /// The validator's verdict in a plan's words, and the other step that it is about.
 pub fn rule_of(illegal: &Illegal) -> (&'static str, Option<StepId>) {
     match *illegal {
-        Illegal::OutOfBounds => ("a region, a level or an alias must lie inside its object", None),
+        Illegal::OutOfBounds => (OUTSIDE, None),
         Illegal::WrongShape => (
             "a copy needs one format and as many texels on both sides, and a pitch must hold its rows",
             None,
@@ -67,10 +69,7 @@ pub fn rule_of(illegal: &Illegal) -> (&'static str, Option<StepId>) {
         Illegal::NotAlive(_) => {
             ("an object can be used only after its `create` and before its `release`", None)
         }
-        Illegal::Mapped(map) => (
-            "an allocation must not be used while it is mapped for writing, nor written or released while it is mapped [API: Accessing Mapped Regions of a Memory Object]",
-            Some(map),
-        ),
+        Illegal::Mapped(map) => (MAPPED, Some(map)),
         Illegal::Unordered(other) | Illegal::OpenedEarly(_, other) => (UNORDERED, Some(other)),
         Illegal::BlockedByGate(gate) => (BLOCKED, Some(gate)),
         Illegal::ReleasedBehindGate(gate) => (RELEASED_BEHIND_GATE, Some(gate)),

@@ -1,12 +1,14 @@
 //! What each kind of written step becomes.
 
+use std::iter::zip;
 use std::rc::Rc;
 
 use super::lowering::{Described, HeldMap, Lowering, NamedStep};
 use super::refusal::{Lowered, Refusal, require, require_feature, undefined};
 use crate::case::Case;
-use crate::plan::sequence::{KernelObject, MAIN_QUEUE, Name, SequenceStep, StepKind};
-use crate::plan::value::Op;
+use crate::plan::sequence::{KernelObject, MAIN_QUEUE, Name, SequenceStep, StepKey, StepKind};
+use crate::plan::value::{Level, Op};
+use crate::plan::{PlanAxis, Value};
 use crate::program::{Action, Array, Element, Origin, Place, Query, Step, StepId, pinned_color};
 use crate::reference::{Random, fill_ordinary};
 
@@ -83,7 +85,13 @@ impl Lowering<'_> {
 
     fn lower(&mut self, step: &mut SequenceStep) -> Lowered {
         use StepKind::*;
-        self.repeated_seed = step.like.as_ref().and_then(|name| self.named(name)).map(|it| it.seed);
+        let like = step.like.as_ref().and_then(|name| self.named(name));
+        let like = like.filter(|it| StepKey::Like.applies_to(it.kind) && !it.step.is_attempt);
+        require(
+            like.is_some() || step.like.is_none(),
+            "`like` needs an earlier step that sent data",
+        )?;
+        self.repeated_seed = like.map(|it| it.seed);
         let objects = Vec::from_iter(step.objects().map(|name| self.described(name).clone()));
         let single = objects.first().and_then(|on| self.single(step, on, objects.get(1)));
         let may_return_early = self.admit(step, &objects, single.as_ref())?;
@@ -95,6 +103,18 @@ impl Lowering<'_> {
         require(
             !is_attempt || !is_host && step.kind != Unmap || step.kind == Create,
             "only a command or a `create` can have `expect_error`",
+        )?;
+        let has_level = |object: &Described, level: Option<u32>| {
+            level.is_none_or(|it| it < object.object.levels())
+        };
+        let level = match step.axes.get(&PlanAxis::Level) {
+            Some(&Value::Level(Level::Number(level))) => Some(level),
+            _ => None,
+        };
+        require(
+            is_attempt
+                || zip(&objects, [level, step.to_level]).all(|(it, level)| has_level(it, level)),
+            "a level above 0 needs an image whose `mips` give it that level",
         )?;
         let mut last = None;
         if is_host && !after.is_empty() {
@@ -142,6 +162,7 @@ impl Lowering<'_> {
                 let record = self.of(step, Record, "`replay` needs a `record`")?;
                 let queue = own_queue.unwrap_or(record.queue);
                 self.admit_replay(&record, queue.is_out_of_order)?;
+                self.check_last_replay(&record)?;
                 Step { queue, ..self.step(Action::Replay(record)) }
             }
             (Query | Gate | Open, _) => {
@@ -166,7 +187,6 @@ impl Lowering<'_> {
             self.emit(Action::CheckRefused(step.expect_error.clone()))?;
         } else if let Action::Replay(record) = &command.action {
             let results = record.action.recorded().iter().filter(|it| it.action.has_result());
-            self.state.unchecked.retain(|old| results.clone().all(|it| it.id != old.id));
             self.state.unchecked.extend(results.cloned());
         } else if step.kind.is_map() {
             self.hold(
@@ -239,14 +259,27 @@ impl Lowering<'_> {
         )?;
         // Before version 0.9.8, a command buffer is pending until the host has seen it end.
         let is_early = self.setting.device.command_buffers.is_some_and(|it| it.version < [0, 9, 8]);
-        let last = self
-            .steps
-            .iter()
-            .rfind(|it| matches!(&it.action, Action::Replay(other) if other.id == record.id));
         require_feature(
-            !is_early || last.is_none_or(|it| self.state.validator.has_ended(it)),
+            !is_early || !self.is_pending(record),
             "way to replay a command buffer that is pending",
         )
+    }
+
+    /// Whether the host has yet to wait for the last replay of `record`.
+    fn is_pending(&self, record: &Step) -> bool {
+        let replays =
+            |it: &&Rc<Step>| matches!(&it.action, Action::Replay(it) if it.id == record.id);
+        self.steps.iter().rfind(replays).is_some_and(|it| !self.state.validator.has_ended(it))
+    }
+
+    /// The next replay overwrites what the kernels of the last one read, so that is checked if it is there.
+    fn check_last_replay(&mut self, record: &Step) -> Lowered {
+        let is_pending = self.is_pending(record);
+        let is_recorded =
+            |step: &mut Rc<Step>| record.action.recorded().iter().any(|it| it.id == step.id);
+        let results = Vec::from_iter(self.state.unchecked.extract_if(.., is_recorded));
+        let mut results = results.into_iter().filter(|_| !is_pending);
+        results.try_for_each(|step| self.emit_own(Action::Check(step, None)).map(drop))
     }
 
     fn host_action(&mut self, step: &SequenceStep, objects: &[Described]) -> Lowered<Action> {

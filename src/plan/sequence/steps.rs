@@ -254,10 +254,16 @@ impl Reader<'_> {
                     .site
                     .problem(format!("a sequence has at most {} queues", bounds::QUEUES)));
             }
-        } else if key == StepKey::On || variants.iter().all(|it| it.item.kind != StepKind::Migrate)
-        {
+            return Ok(());
+        }
+        let any = |is_it: fn(StepKind) -> bool| variants.iter().any(|it| is_it(it.item.kind));
+        if key == StepKey::On || any(StepKind::has_destination) {
             objects.push((name.clone(), node.site.clone()));
-        } else if !["host", "device"].contains(&&**name) {
+        }
+        if key == StepKey::To
+            && any(|kind| kind == StepKind::Migrate)
+            && !["host", "device"].contains(&&**name)
+        {
             return Err(spelling::unknown(
                 &node.site,
                 "place to migrate to",

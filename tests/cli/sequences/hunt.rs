@@ -59,6 +59,16 @@ fn it_goes_on_past_a_finding_and_an_interruption_loses_none() {
 
     let report = workspace.here(cltest(), "report out").exits(1).stdout;
     assert!(findings(&workspace).iter().all(|finding| report.contains(finding)), "{report}");
+    assert!(report.contains("the hunt was stopped early"), "{report}");
+}
+
+#[test]
+fn a_case_that_hangs_until_the_time_is_up_is_a_finding() {
+    let only = "--where op=transfer --where order=rgba --where type=signed_int16";
+    let workspace = Workspace::new("");
+    let hunt = format!("hunt {only} --time 2s --timeout 3 --jobs 1 --out out");
+    let summary = workspace.faulty("hang", &hunt).exits(1).stdout;
+    assert!(summary.contains("no result in 3 s"), "{summary}");
 }
 
 #[test]

@@ -41,6 +41,10 @@ fn an_undefined_sequence_is_refused_with_its_steps_and_its_rule() {
         ),
         ("size = '4x4'", "{do='fill', region={origin=[@, 0], size=[2, 2]}}".into(), "3", "2"),
         ("mem_flags = 'host_read_only'", "{do='@'}".into(), "upload", "download"),
+        ("", "{do='@', name='f'}, {do='fill', like='f'}".into(), "download", "fill"),
+        ("", "{do='@', pitch='padded'}".into(), "copy", "upload"),
+        (ALIASES, "{do='upload', on='@', pitch='padded'}".into(), "q", "b"),
+        ("objects.b.mips = 'full'", "{do='fill', on='@', level=1}".into(), "a", "b"),
     ];
     let mut messages = String::new();
     for (keys, steps, undefined, defined) in rows {
@@ -54,6 +58,24 @@ fn an_undefined_sequence_is_refused_with_its_steps_and_its_rule() {
         check(&with(defined), 0);
     }
     insta::assert_snapshot!(messages);
+}
+
+#[test]
+fn the_sizes_and_random_regions_that_are_defined_run_and_the_others_are_named() {
+    let maps = "repeat = 40; steps = [{do='map_write', hold=true, region='random'}, \
+        {do='map_write', hold=true, region={origin=[0, 0], size=[4, 2]}}]";
+    let sizes = "size = 'small'; steps = [{do='fill', region={origin=[1, 1], size=[2, 2]}}]";
+    for (keys, rule) in [(maps, "while it is mapped"), (sizes, "inside its object")] {
+        for seed in 0..4 {
+            let summary = sequence(keys).run(&format!("--seed {seed}")).exits(0).stdout;
+            assert!(summary.split_once("Left out").unwrap().1.contains(rule), "{summary}");
+        }
+    }
+    check(
+        "objects.x = {bytes=16}; objects.a = {over='x', image='1d_buffer'}; steps = [{do='read'}]",
+        0,
+    );
+    check("steps = [{do=['copy', 'migrate'], to='host'}]", 2);
 }
 
 #[test]

@@ -55,6 +55,42 @@ fn a_wrong_texel_is_traced_to_the_step_that_supplied_it() {
 }
 
 #[test]
+fn only_a_read_that_may_touch_undefined_bytes_goes_unjudged() {
+    let fill = |region| format!("{{do='fill', region={region}, colors=[[0.5, 0.5, 0.5, 0.5]]}}");
+    let (corner, whole) = (fill("{origin=[7, 7], size=[1, 1]}"), fill("'whole'"));
+    let linear = "{do='read', filter='linear', jitter=true}";
+    let most = "{do='upload', region={origin=[0, 0], size=[7, 8]}}";
+    for (steps, fault) in [
+        (format!("[{corner}, {linear}]"), "nearest_for_linear"),
+        (format!("[{most}, {linear}]; objects.a.initial = 'none'"), "nearest_for_linear"),
+        (
+            format!("[{corner}, {{do='read', addressing='clamp', at=[[-2, -2]]}}]"),
+            "border_alpha_inverted",
+        ),
+        (format!("[{{do='read'}}, {whole}, {linear}, {{do='upload'}}]"), STALE),
+    ] {
+        let keys = format!("size = '8x8'; steps = {steps}");
+        sequence(&keys).run("").exits(0);
+        sequence(&keys).run_with(fault, "").exits(1);
+    }
+    let wrong = "{do='read', filter='linear', at=[[2, 2]], expect=[[9, 9, 9, 9]]}";
+    sequence(&format!("steps = [{whole}, {wrong}]")).run("").exits(1);
+}
+
+#[test]
+fn each_replay_that_the_host_waits_for_is_judged() {
+    for (first, status) in [("0, 1", 1), ("1, 0", 0)] {
+        let fill =
+            |color| format!("{{do='fill', colors=[[{color}, 0, 1]]}}, {{do='replay', of='r'}}");
+        let record =
+            "{do='record', name='r', steps=[{do='read', at=[[0, 0]], expect=[[1, 0, 0, 1]]}]}";
+        let steps =
+            format!("steps = [{record}, {}, {{do='finish'}}, {}]", fill(first), fill("1, 0"));
+        sequence(&steps).run("").exits(status);
+    }
+}
+
+#[test]
 fn a_right_texel_is_not_traced_after_a_cause_that_only_some_steps_show() {
     let steps = "objects.v = {over='a', order='srgba'}; objects.w = {over='b', order='srgba'}; size = '8x8'; \
         steps = [{do='read'}, {do='read', on='v'}, {do='read', on='w'}]";

@@ -49,3 +49,28 @@ fn a_sequence_that_reads_only_undefined_bytes_is_no_pass() {
     workspace.run("").exits(4);
     assert_eq!(workspace.only_failure(1)["outcome"], "skip");
 }
+
+#[test]
+fn a_rule_that_skips_a_step_goes_by_the_steps_own_keys() {
+    for (kind, key, other) in [
+        ("upload", "blocking=true", "blocking=false"),
+        ("upload", "blocking=false", "blocking=true"),
+        ("upload", "pitch='padded'", "pitch='tight'"),
+        ("read", "filter='linear'", "filter='nearest'"),
+    ] {
+        let rule = format!("where = {{step='{kind}', {key}}}; expect = 'skip'");
+        for (key, status) in [(key, 4), (other, 0)] {
+            run_under(&sequence(&format!("steps = [{{do='{kind}', {key}}}]")), "", &rule, status);
+        }
+    }
+}
+
+#[test]
+fn an_object_that_rules_leave_no_way_to_read_is_no_pass() {
+    let workspace =
+        sequence("objects.b.order = 'bgra'; steps = [{do='write', on='b'}, {do='read'}]");
+    for (operations, status) in [("'read', 'transfer', 'copy'", 4), ("'read', 'transfer'", 0)] {
+        let rule = format!("where = {{op=[{operations}], order='bgra'}}; expect = 'skip'");
+        run_under(&workspace, "", &rule, status);
+    }
+}
