@@ -71,13 +71,15 @@ fn check_disjoint(action: &Action, from: &Place, to: &Place) -> Checked {
         return require(is_copy && !from.shares_bytes(to), Illegal::Overlap);
     }
     let sub_buffer = |place: &Place| {
-        let (own, start) = (place.named(), place.allocation_offset());
-        (own.format.is_none() && own.parent.is_some()).then(|| start..start + own.shape.size[0])
+        let mut lineage =
+            std::iter::successors(Some(place.named()), |it| it.parent().map(|it| &**it));
+        let own = lineage.find(|it| it.format.is_none()).filter(|it| it.parent.is_some())?;
+        Some(own.allocation_offset()..own.allocation_offset() + own.shape.size[0])
     };
     let are_apart = sub_buffer(from)
         .zip(sub_buffer(to))
         .is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start);
-    require(is_copy && are_apart, Illegal::Aliased)
+    require(are_apart, Illegal::Aliased)
 }
 
 pub fn check_arguments(action: &Action, Accesses { reads, writes }: &Accesses) -> Checked {

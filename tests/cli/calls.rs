@@ -90,7 +90,7 @@ fn compare(keys: &str) -> Vec<String> {
         recorded(run.args(["--seed", seed, "--out", seed]), &path("record"))
     };
     let (driver, trace) = run("0");
-    let (repro, _) =
+    let (mut repro, _) =
         recorded(&mut layered(with_driver("intel", path("repro")), "record"), &path("record"));
     // A reproducer ends at a wrong result or an expected error. The case then waits and tidies.
     let ends_early = size.is_empty() || keys.contains("expect_error");
@@ -101,7 +101,10 @@ fn compare(keys: &str) -> Vec<String> {
         .count();
     // A case with sequences waits once more, after the last of them.
     let is_sequence = keys.contains("sequence");
-    let tidying = tidying + usize::from(is_sequence);
+    let is_wait = |line: &&String| is_sequence && ["clFlush", "clFinish"].contains(&function(line));
+    let tidying = tidying + driver.iter().rev().take_while(is_wait).count();
+    // With several queues, the reproducer goes on to repeat the sequence.
+    repro.truncate(if keys.contains("queue") { driver.len() - tidying } else { usize::MAX });
     assert_eq!(driver[..driver.len() - tidying], repro, "{keys}");
     assert!(ends_early || run("1").0 != repro, "other data must give another record");
 

@@ -25,7 +25,7 @@ fn full_passes_on_intel_for_every_operation_and_image_type() {
     // Every order would take a quarter of the time that the tests have.
     let (_, cases) = run("intel", &["builtin:full", "--where", "order=rgba,srgba,depth"], 0);
     let passed: Vec<_> = cases.iter().filter(|case| case["outcome"] == "pass").collect();
-    assert_eq!(distinct(&passed, &["op", "image"]), 10 * 7);
+    assert_eq!(distinct(&passed, &["op", "image"]), 11 * 7);
 }
 
 /// How many combinations of these axes the cases have.

@@ -40,6 +40,7 @@ impl Encoder<'_> {
     }
 
     pub fn end_sequence(&mut self) {
+        self.resources.on_device.clear();
         let events = take(&mut self.resources.events).into_values().map(|(event, _)| event);
         // A command buffer is older than what its commands use.
         events.chain(take(&mut self.resources.until_end)).for_each(|handle| self.release(handle));

@@ -27,6 +27,8 @@ pub struct Generator<'a> {
     pub last: (Name, Name),
     /// One region in this many is the whole object.
     pub whole_one_in: usize,
+    /// Which plain colours its fills have, if any.
+    pub first_clear_color: Option<usize>,
     names: usize,
 }
 
@@ -67,6 +69,7 @@ impl<'a> Generator<'a> {
             gates: Vec::new(),
             last: ("a".into(), MAIN_QUEUE.into()),
             whole_one_in: random.pick(&[1, 2, 2, 3, 6]),
+            first_clear_color: random.one_in(4).then(|| random.within(0..=3)),
             names: 0,
             random,
         };

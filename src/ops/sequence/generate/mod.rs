@@ -8,6 +8,7 @@ mod generator;
 mod objects;
 mod ordering;
 mod proposals;
+mod repeats;
 
 use std::collections::BTreeSet;
 

@@ -1,5 +1,5 @@
-//! The objects of a generated sequence. All its images have the case's format, so that any may be
-//! copied to any other.
+//! The objects of a generated sequence. Nearly all its images have the case's format, so that they may
+//! be copied to each other.
 
 use super::generator::Generator;
 use crate::ops::bounds::row_alignment;
@@ -9,7 +9,7 @@ use crate::plan::sequence::{Feature, Name, ObjectSpec, Offset, Sequence};
 use crate::plan::value::{MemFlag, MemFlags, Mips, Pitch, TestFormat};
 use crate::plan::{PlanAxis, Value};
 use crate::program::Layout;
-use crate::reference::{Format, ImageType, Shape};
+use crate::reference::{ChannelOrder, Format, ImageType, Shape, Usage};
 
 fn named(name: &str) -> ObjectSpec {
     ObjectSpec { name: name.into(), ..ObjectSpec::default() }
@@ -39,6 +39,21 @@ impl Generator<'_> {
             let mut spec = self.owner(named(name));
             if self.random.one_in(4) {
                 spec.axes.insert(PlanAxis::Image, Value::Image(self.random.pick(ImageType::ALL)));
+            }
+            let swapped = match case.format.like.order {
+                ChannelOrder::Rgba => ChannelOrder::Bgra,
+                _ => ChannelOrder::Rgba,
+            };
+            let like = Format::new(swapped, case.format.like.ty);
+            if self.random.one_in(8)
+                && self
+                    .lowering
+                    .setting
+                    .device
+                    .formats(case.image, Usage::ReadWrite)
+                    .contains(&like.into())
+            {
+                spec.axes.extend(format_axes(TestFormat { like, codes: like.into() }));
             }
             _ = self.describe(spec);
         }

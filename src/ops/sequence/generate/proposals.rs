@@ -2,7 +2,7 @@
 
 use super::generator::Generator;
 use crate::ops::sequence::lowering::Described;
-use crate::plan::sequence::{Feature, KernelObject, Name, SequenceStep, StepKey, StepKind};
+use crate::plan::sequence::{Feature, KernelObject, Name, SequenceStep, StepKind};
 use crate::plan::value::{Level, Pitch, Regions, SamplerSource};
 use crate::plan::{PlanAxis, Value};
 use crate::reference::{Addressing, Class, Filter, ImageType, Region};
@@ -17,31 +17,14 @@ impl Generator<'_> {
             // A gate stays shut for a few steps.
             0..4 if !self.gates.is_empty() => StepKind::Open,
             4 if !self.gates.is_empty() => StepKind::Query,
+            // An application polls several events.
+            4..14 if last == Some(StepKind::Query) && !self.gates.is_empty() => StepKind::Query,
             _ => kind,
         };
-        let repeated = if self.random.one_in(10) { self.repeated() } else { None };
+        let repeated = if self.random.one_in(6) { self.repeated() } else { None };
         if let Some(step) = repeated.or_else(|| self.propose(kind)) {
             self.add_ordered(step);
         }
-    }
-
-    /// A recent step once more, with the same data. A driver may take it to be redundant.
-    fn repeated(&mut self) -> Option<SequenceStep> {
-        let recent = self
-            .lowering
-            .pinned
-            .steps
-            .iter()
-            .rev()
-            .filter(|it| it.kind <= StepKind::Migrate && !it.hold);
-        let earlier = self.pick(&Vec::from_iter(recent.skip(1).take(3).cloned()))?;
-        let like = earlier.name.clone().filter(|_| StepKey::Like.applies_to(earlier.kind));
-        Some(SequenceStep {
-            name: self.step(earlier.kind).name,
-            like,
-            after: Vec::new(),
-            ..earlier
-        })
     }
 
     /// How a `read` samples an image. All ways with a sampler share one kernel.
@@ -94,7 +77,7 @@ impl Generator<'_> {
             }
             Create => step.on = Some(self.pick(&self.late.clone())?),
             Release if self.alive().len() > 1 => step.on = self.object()?.object.name.clone(),
-            Query if self.has_waits() && self.random.coin() => {
+            Query if self.has_waits() && (self.random.coin() || !self.gates.is_empty()) => {
                 step.of = Some(self.recent_command()?)
             }
             Query => step.on = self.object()?.object.name.clone(),
@@ -122,7 +105,7 @@ impl Generator<'_> {
         Some(step)
     }
 
-    fn alive(&self) -> Vec<Described> {
+    pub fn alive(&self) -> Vec<Described> {
         let objects = self.lowering.objects.iter();
         objects.filter(|it| self.lowering.state.validator.is_alive(it.object.id)).cloned().collect()
     }
@@ -215,6 +198,9 @@ impl Generator<'_> {
         step.axes.extend(axes.into_iter().filter(|it| it.0).map(|(_, axis, value)| (axis, value)));
         if kind == Read {
             step.axes.extend(self.sampling(&on));
+        }
+        if kind == Fill && on.format.is_some() {
+            step.pinned = self.clear_color();
         }
         step.hold = kind.is_map() && self.holds_maps() && self.room() > 2 && self.random.coin();
         step.invalidate = kind == MapWrite && self.random.one_in(3);
