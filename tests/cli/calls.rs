@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use crate::support::{Finish, NO_VECTORIZER, cltest_on, layer, repo, with_driver};
 
 /// Each way that a case can call the driver. The fault layer's `crash` is in creating this format.
-const TESTS: [&str; 15] = [
+const TESTS: [&str; 17] = [
     "op = 'read'; addressing = 'clamp'; at = [[0.5, 1.5]]; blocking = false",
     "op = 'read'; mips = 2; lod = 'gradient'; lod_clamp = 'random'; coords = 'normalized'; at = [[0.5, 0.5]]",
     "op = 'write'; images = 2; local_size = [2, 2]",
@@ -30,8 +30,13 @@ const TESTS: [&str; 15] = [
      { do = 'copy', on = 'other', to = 'part', region = { origin = [0, 1], size = [4, 2] } }, { do = 'map_write', on = 'other' }, \
      { do = 'copy', to = 'other' }]",
     "op = 'sequence'; steps = [{ do = 'gate', name = 'gate' }, { do = 'read', after = 'gate', kernel = 'clone' }, \
-     { do = 'marker', name = 'marked' }, { do = 'query', of = 'marked' }, { do = 'barrier', queue = 'second', after = 'marked' }, \
-     { do = 'migrate', queue = 'second', thread = 'new' }, { do = 'open', of = 'gate' }]",
+     { do = 'marker', name = 'marked' }, { do = 'query', of = 'marked' }, { do = 'open', of = 'gate' }]",
+    "op = 'sequence'; steps = [{ do = 'marker', name = 'marked' }, { do = 'barrier', queue = 'second', after = 'marked' }, \
+     { do = 'migrate', queue = 'second', thread = 'new' }]",
+    "op = 'sequence'; objects.p = { bytes = 256 }; objects.q = { bytes = 256 }; steps = [{ do = 'record', name = 'r', steps = [\
+     { do = 'fill' }, { do = 'fill', on = 'p' }, { do = 'copy' }, { do = 'copy', to = 'p' }, { do = 'copy', on = 'p', to = 'a' }, \
+     { do = 'copy', on = 'p', to = 'q' }, { do = 'copy', on = 'p', to = 'q', region = { origin = [0, 1], size = [4, 2] } }, \
+     { do = 'barrier' }, { do = 'read' }] }, { do = 'replay', of = 'r' }]",
 ];
 
 /// A command under the mip layer and then `below`.
@@ -123,12 +128,10 @@ fn compare(keys: &str) -> Vec<String> {
         let call = if is_sequence { function(line) } else { line.split(" -> ").next().unwrap() };
         rest = rest.split_once(call).unwrap_or_else(|| panic!("{keys}: repro.c lacks {call}")).1;
     }
-    // The mip layer makes calls of its own.
+    // The mip layer makes calls of its own, and an extension's functions pass no layer.
     if !keys.contains("mips") {
-        assert!(
-            trace.iter().map(|line| function(line)).eq(driver.iter().map(|line| function(line))),
-            "{keys}"
-        );
+        let traced = trace.iter().map(|line| function(line)).filter(|it| !it.ends_with("KHR"));
+        assert!(traced.eq(driver.iter().map(|line| function(line))), "{keys}");
     }
     trace.iter().map(|line| function(line).to_owned()).collect()
 }
