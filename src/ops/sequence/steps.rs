@@ -308,6 +308,10 @@ impl Lowering<'_> {
         let is_settled = maps.all(|(id, step)| *id == object.id && state.validator.has_ended(step));
         let mappings =
             is_settled.then(|| state.held.iter().filter(|held| held.place.id == object.id).count());
+        // A driver may count an unmap just after its event is complete. [API: Memory Object Queries]
+        if is_settled && state.map_commands.iter().any(|(id, _)| *id == object.id) {
+            self.emit(Action::Pause(PAUSE_MICROSECONDS[0]))?;
+        }
         Ok(Action::Query(Query::Object { object: Rc::clone(object), has_parent, mappings }))
     }
 

@@ -70,8 +70,9 @@ impl Generator<'_> {
             self.add_late_objects();
         }
         // A rule about what a sequence uses must hold from its first step.
-        self.lowering.state.history.1 =
-            self.features.without_aliases().union(self.lowering.pinned.features());
+        let mut features = self.features.without_aliases().union(self.lowering.pinned.features());
+        features.add_if(self.holds_maps(), Feature::Maps);
+        self.lowering.state.history.1 = features;
         self.lowering.start(&self.late.iter().map(|name| &**name).collect())
     }
 
