@@ -23,13 +23,15 @@ impl Generator<'_> {
         let like = earlier.name.clone().filter(|_| StepKey::Like.applies_to(earlier.kind));
         let name = self.step(earlier.kind).name;
         let mut step = SequenceStep { name, like, after: Vec::new(), ..earlier };
+        let is_image = self.lowering.described(step.source()?).format.is_some();
         match (change, step.axes.get_mut(&PlanAxis::Region)) {
+            // A buffer's rectangle was chosen to fit with its padding.
+            (_, Some(Value::Region(_, 2..))) if !is_image => {}
             (2, Some(Value::Region(Regions::Exact(region), parts))) => {
                 let origin = &mut region.origin[self.random.within(0..=*parts - 1)];
                 *origin = origin.checked_sub(1).map_or(1, |most| self.random.within(0..=most));
             }
             (2.., _) if !step.kind.has_destination() => {
-                let is_image = self.lowering.described(step.source()?).format.is_some();
                 let alike = self.alive().into_iter().filter(|it| it.format.is_some() == is_image);
                 step.on = self.pick(&Vec::from_iter(alike))?.object.name.clone();
             }
