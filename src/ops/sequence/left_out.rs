@@ -150,7 +150,9 @@ impl<'a> Lowering<'a> {
         self.state.history.0.add_if(true, step.kind);
         let (kinds, features) = self.state.history;
         let features = features.iter().filter(|&it| it != Feature::OverlappingMaps).collect();
-        let rules = self.rules_about(step, (kinds, features), objects);
+        let mut rules = self.rules_about(step, (kinds, features), objects);
+        // A query of an event asks nothing about an object.
+        rules.retain(|rule| !objects.is_empty() || rule.causes != [Cause::ObjectQuery.name()]);
         let is_about_return = |rule: &&LeftOut| {
             step.kind == StepKind::Upload
                 && step.is_blocking()

@@ -165,6 +165,21 @@ fn many_failures_are_rerun_in_one_worker() {
 }
 
 #[test]
+fn oclgrind_finds_no_invalid_call_in_a_sequence_but_one_that_is_meant() {
+    let invalid =
+        "[{do='fill', region={origin=[99, 0], size=[1, 1]}, expect_error='INVALID_VALUE'}]";
+    for (steps, is_valid) in [("'random'\nrepeat = 60", true), (invalid, false)] {
+        let workspace = Workspace::new(&format!(
+            "overlays = ['builtin:vendors/oclgrind.toml']\n[test.t]\nop = 'sequence'\n\
+             order = 'rgba'\ntype = 'unorm_int8'\nsteps = {steps}"
+        ));
+        let mut run = workspace.here(cltest_on("oclgrind"), "run plan.toml --out out");
+        run.env("OCLGRIND_CHECK_API", "1").exits(0);
+        assert_eq!(workspace.read("out/driver.log").is_empty(), is_valid);
+    }
+}
+
+#[test]
 fn oclgrind_finds_nothing_wrong_with_a_run() {
     let workspace = Workspace::new(TRANSFERS);
     let arguments = "run plan.toml --out out --jobs 1 --where type=float";
