@@ -1,5 +1,7 @@
 //! A check: samples that came back from the device, and how the reference judges each.
 
+use std::iter::zip;
+
 use crate::outcome::{Cell, Expectation, Picture, RuleClass};
 use crate::reference::{
     Cause, ChannelType, Class, Color, ImageType, Judgement, Model, Region, Shape,
@@ -100,6 +102,39 @@ pub struct Mismatch {
     pub color: Option<Color>,
     pub picture: Option<Picture>,
     pub expectation: Expectation,
+}
+
+impl Mismatch {
+    /// Makes the expectation hold on every correct driver, where the model leaves some bytes open.
+    /// `bounds` check the same samples with those bytes at their lowest and at their highest.
+    pub fn within(mut self, bounds: &[&dyn Check], index: usize, model: &Model) -> Self {
+        let Expectation::Holds { candidates, found, .. } = &mut self.expectation else {
+            return self;
+        };
+        let mut others = Vec::new();
+        for bound in bounds {
+            if let Expectation::Holds { candidates, .. } = bound.describe(index, model).expectation
+            {
+                others.extend(candidates);
+            }
+        }
+        if others.iter().all(|other| candidates.contains(other)) {
+            return self;
+        }
+        let span = |part: usize| {
+            let ends = || others.iter().flat_map(|other| other[part].as_flattened()).copied();
+            Vec::from_iter(ends().min().zip(ends().max()).map(<[u64; 2]>::from))
+        };
+        others.insert(0, (0..others[0].len()).map(span).collect());
+        // One that takes in the wrong result would hide the fault.
+        let is_found = |other: &Vec<Vec<[u64; 2]>>| {
+            zip(other, &*found)
+                .all(|(runs, bits)| runs.iter().any(|[a, b]| (a..=b).contains(&bits)))
+        };
+        others.retain(|other| !is_found(other) && !candidates.contains(other));
+        candidates.extend(others);
+        self
+    }
 }
 
 pub fn tuple<T: ToString>(parts: impl IntoIterator<Item = T>) -> String {

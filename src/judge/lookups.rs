@@ -39,6 +39,8 @@ pub struct ReadCheck<'a, 'image> {
     expected: &'a [[Number; 4]],
     block: usize,
     results: &'a [Color],
+    /// See [`Mismatch::within`].
+    pub bounds: &'a [&'a dyn Check],
 }
 
 impl<'a, 'image> ReadCheck<'a, 'image> {
@@ -54,7 +56,7 @@ impl<'a, 'image> ReadCheck<'a, 'image> {
         let lookups = Lookups::new(coords, axes, read.coords == Coords::Int, read.lod);
         let expected =
             if let Positions::Pinned(pinned) = &read.positions { &pinned.expect[..] } else { &[] };
-        Self { read, images, fast, lookups, expected, block, results }
+        Self { read, images, fast, lookups, expected, block, results, bounds: &[] }
     }
 
     pub const fn has_expected(&self) -> bool {
@@ -306,6 +308,7 @@ impl Check for ReadCheck<'_, '_> {
                     .collect(),
             },
         }
+        .within(self.bounds, index, model)
     }
 
     fn explain(&self, index: usize, cause: Cause, model: &Model) -> String {

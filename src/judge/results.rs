@@ -203,8 +203,17 @@ fn check_texels<'f>(
         FinishedDownload::new(transfer, snapshot, before, &found)
             .hypotheses(memory, are_copies_right);
     let moved = counted.and_then(|counted| counted.overlap(place)).map_or(0, |it| it.texels());
-    let check =
-        TexelCheck { place, before, found: &found, block, layout, change, simulated, moved };
+    let check = TexelCheck {
+        place,
+        before,
+        found: &found,
+        block,
+        layout,
+        change,
+        simulated,
+        moved,
+        bounds: &[],
+    };
     judge.assess(&check);
 
     // After these, the driver's other commands may lay the texels out in either way.

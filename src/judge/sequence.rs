@@ -25,23 +25,29 @@ pub fn check_download(
     // A driver that claims too early to be done may still be writing the bytes.
     let (mut expected, found) = (snapshot.extract(place), layout.gather(bytes).into_owned());
     let certainties = snapshot.certainties(place).unwrap_or_default();
+    let [lowest, highest] = [0, 1].map(|end| {
+        Vec::from_iter(zip(&certainties, &expected).map(|(it, &own)| it.ends(own)[end]))
+    });
     for ((expected, &found), &certainty) in zip(zip(&mut expected, &*found), &certainties) {
         *expected = seen.settle(certainty, *expected, found);
     }
     let unknown =
         certainties.chunks(size).filter(|texel| texel.iter().all(|&it| it == Certainty::UNKNOWN));
     let moved = place.region.texels() - unknown.count();
-    let (layout, change) = (*layout, Change::None);
-    let check = TexelCheck {
+    let check = |before, bounds| TexelCheck {
         place,
-        before: &expected,
+        before,
         found: &found,
         block,
-        layout,
-        change,
+        layout: *layout,
+        change: Change::None,
         simulated: None,
         moved,
+        bounds,
     };
+    let (low, high) = (check(&lowest, &[]), check(&highest, &[]));
+    let bounds: [&dyn Check; 2] = [&low, &high];
+    let check = check(&expected, if certainties.is_empty() { &[] } else { &bounds });
     conclude(judge, &check, of, |sample| {
         let rest_of_row = place.region.size[0] - sample % place.region.size[0];
         let found = found[sample * size..][..(rest_of_row * size).min(LONGEST_RUN)].to_vec();
@@ -72,22 +78,25 @@ pub fn check_reads(
     let certainties = Vec::from_iter(
         (0..object.levels()).map(|level| snapshots[0].certainties(&object.whole(level))),
     );
-    if certainties.iter().any(Option::is_some) {
+    // The model holds the lower of a texel's two codes.
+    let ends = certainties.iter().any(Option::is_some).then(|| {
+        let mut highest = images.clone();
+        for (level, own) in zip(0.., &certainties).filter(|it| it.1.is_some()) {
+            for (byte, certainty) in zip(highest[0].bytes_mut(level), own.iter().flatten()) {
+                *byte = certainty.other().unwrap_or(*byte);
+            }
+        }
+        [images.clone(), highest]
+    });
+    if let Some(ends) = &ends {
         let (model, fast) = (judge.conforming(), FastReads::default());
         let bytes_of = |(level, texel)| {
             let start = codec.bytes(object.shape.level(level).index(texel));
             let all = certainties[level as usize].as_deref();
             (start, all.map_or(&[][..], |all| &all[start..][..codec.bytes(1)]))
         };
-        // The model holds the lower of a texel's two codes.
-        let (lowest, mut highest) = (images.clone(), images.clone());
-        for (level, own) in zip(0.., &certainties).filter(|it| it.1.is_some()) {
-            for (byte, certainty) in zip(highest[0].bytes_mut(level), own.iter().flatten()) {
-                *byte = certainty.other().unwrap_or(*byte);
-            }
-        }
         let [low, high] =
-            [&lowest, &highest].map(|it| ReadCheck::new(read, it, &fast, coords, block, &results));
+            ends.each_ref().map(|it| ReadCheck::new(read, it, &fast, coords, block, &results));
         // These lookups are taken to have returned what the model has.
         let mut excused = Vec::new();
         for sample in (0..results.len()).filter(|_| !low.has_expected()) {
@@ -116,7 +125,11 @@ pub fn check_reads(
     }
 
     let fast = FastReads::default();
-    let check = ReadCheck::new(read, &images, &fast, coords, block, &results);
+    let check = |images| ReadCheck::new(read, images, &fast, coords, block, &results);
+    let ends = Vec::from_iter(ends.iter().flatten().map(|images| check(images)));
+    let bounds = Vec::from_iter(ends.iter().map(|it| it as &dyn Check));
+    let mut check = check(&images);
+    check.bounds = &bounds;
     conclude(judge, &check, of, |sample| {
         // The plan's `expect` may be what is wrong, and then the texel is its own.
         let [x, y, z] = check.texel(sample).filter(|_| !check.has_expected())?;

@@ -43,6 +43,8 @@ pub struct TexelCheck<'a> {
     pub simulated: Option<Cause>,
     /// How many of the texels the step under test moved.
     pub moved: usize,
+    /// See [`Mismatch::within`].
+    pub bounds: &'a [&'a dyn Check],
 }
 
 impl TexelCheck<'_> {
@@ -242,6 +244,7 @@ impl Check for TexelCheck<'_> {
                 parts: places.into_iter().map(part).collect(),
             },
         }
+        .within(self.bounds, index, model)
     }
 
     fn misplaced(&self, index: usize, _: &Model) -> Option<String> {

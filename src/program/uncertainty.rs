@@ -20,6 +20,11 @@ impl Certainty {
         (self != Self::EXACT && self != Self::UNKNOWN).then_some(self.0 as u8)
     }
 
+    /// The lowest and the highest value of a byte, where the model has `own`.
+    pub fn ends(self, own: u8) -> [u8; 2] {
+        if self == Self::UNKNOWN { [0, u8::MAX] } else { [own, self.other().unwrap_or(own)] }
+    }
+
     /// A byte that may be `other` in place of the model's. Each such choice has a `number` from 1.
     fn either(number: u32, other: u8) -> Self {
         if number < u32::MAX >> 8 { Self(number << 8 | u32::from(other)) } else { Self::UNKNOWN }

@@ -105,7 +105,12 @@ fn has_gate(failing: &FailingCase) -> bool {
 fn add_gate(search: &mut Search) -> MoveResult {
     /// For how many steps the gate stays shut, at most. It is shut for as many as is legal.
     const LONGEST: usize = 10;
+    /// A longer sequence has too many places for a gate, and loses steps first.
+    const MOST_STEPS: usize = 40;
     let (failing, sequence) = (search.best(), best(search));
+    if sequence.steps.len() > MOST_STEPS {
+        return Ok(());
+    }
     if failing.rate().is_none() || is_certain(failing) || !sequence.has_unordered_commands() {
         return Ok(());
     }

@@ -167,3 +167,19 @@ fn a_long_sequence_shrinks_to_its_fewest_steps_and_a_program() {
         assert!(steps <= most, "{}", workspace.read("small/minimal.toml"));
     }
 }
+
+/// An sRGB texel may be converted to either of two codes, and the driver takes the higher of some.
+#[test]
+fn a_program_accepts_either_code_of_a_converted_texel() {
+    for (fault, reader) in [
+        ("texture_stale_after_kernel", "{ do = 'read', sampler = 'none' }"),
+        ("host_copy_stale_after_kernel", "{ do = 'download' }"),
+    ] {
+        let workspace = sequence(&format!(
+            "size = '4x2'; objects.encoded = {{ order = 'srgba' }}; \
+             steps = [{reader}, {{ do = 'convert', on = 'encoded', to = 'a' }}, {reader}]"
+        ));
+        workspace.faulty(fault, "shrink plan.toml --out small --time-limit 0.000001").exits(0);
+        require_reproducer(&workspace, "small", fault);
+    }
+}

@@ -99,8 +99,9 @@ impl Generator<'_> {
             ]);
             let access =
                 self.random.pick(&[ReadOnly, WriteOnly, HostReadOnly, HostWriteOnly, HostNoAccess]);
-            let flags =
-                memory.iter().copied().chain(self.random.one_in(8).then_some(access)).collect();
+            // The pool's aliases must inherit its access.
+            let is_restricted = self.random.one_in(if &*spec.name == "pool" { 4 } else { 8 });
+            let flags = memory.iter().copied().chain(is_restricted.then_some(access)).collect();
             spec.axes.insert(PlanAxis::MemFlags, Value::MemFlags(flags));
             if spec.bytes.is_none() && case.pitch == Pitch::Tight && self.random.one_in(5) {
                 spec.axes.insert(PlanAxis::Pitch, Value::Pitch(Pitch::Padded));

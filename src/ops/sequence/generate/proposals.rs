@@ -80,7 +80,14 @@ impl Generator<'_> {
             Query if self.has_waits() && (self.random.coin() || !self.gates.is_empty()) => {
                 step.of = Some(self.recent_command()?)
             }
-            Query => step.on = self.object()?.object.name.clone(),
+            Query => {
+                // Much of what an alias answers comes from its parent.
+                let aliases = Vec::from_iter(
+                    self.alive().into_iter().filter(|it| it.object.parent.is_some()),
+                );
+                let alias = self.pick(&aliases).filter(|_| !self.random.one_in(3));
+                step.on = alias.or_else(|| self.object())?.object.name.clone()
+            }
             Gate if self.gates.len() < 2 && self.room() > 3 => {}
             Open => step.of = Some(self.pick(&self.gates.clone())?),
             Record if self.room() > 2 && named(self, Record).len() < 3 => {
