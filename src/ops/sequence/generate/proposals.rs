@@ -17,8 +17,8 @@ impl Generator<'_> {
             // A gate stays shut for a few steps.
             0..4 if !self.gates.is_empty() => StepKind::Open,
             4 if !self.gates.is_empty() => StepKind::Query,
-            // An application polls several events.
-            4..14 if last == Some(StepKind::Query) && !self.gates.is_empty() => StepKind::Query,
+            // An application asks about several events or objects in a row.
+            4..16 if last == Some(StepKind::Query) => StepKind::Query,
             _ => kind,
         };
         let repeated = if self.random.one_in(6) { self.repeated() } else { None };
