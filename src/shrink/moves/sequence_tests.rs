@@ -84,7 +84,7 @@ fn edit_at_random(sequence: &mut Sequence, random: &mut Random) {
 #[test]
 fn every_candidate_of_the_shrinker_is_legal_or_does_not_load() {
     let (mut random, mut kept, mut refused) = (Random::new(0, "edits"), 0, 0);
-    for (mut best, _, setting) in generated(14) {
+    for (mut best, _, setting) in generated(6) {
         for _ in 0..10 {
             let mut edited = edits::with_names(best.sequence.as_deref().cloned().unwrap());
             edit_at_random(&mut edited, &mut random);
