@@ -31,9 +31,10 @@ pub fn speed(harness: &Harness) -> Fallible {
     Ok(())
 }
 
+/// The first lasts as long as one worker does.
 pub fn hunt(harness: &Harness) -> Fallible {
     println!("hunts of generated sequences");
-    for time in ["1m", "5m"] {
+    for time in ["5m", "15m"] {
         let hunt = harness.measure("hunt", &["--where=op=sequence", "--seed=0", "--time", time])?;
         println!("  {time}  {}", hunt.usage);
     }

@@ -46,6 +46,8 @@ pub struct WorkerPool<J: Borrow<Case>> {
     pub setting: Setting,
     /// From then on, no worker is given another case.
     pub deadline: Option<Instant>,
+    /// A worker of this age, in seconds, ends after its cases, and gives back what its driver leaked.
+    pub worker_seconds: f64,
     launcher: Launcher,
     capacity: Capacity,
     /// In seconds, for cases without their own.
@@ -64,6 +66,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Self {
             setting,
             deadline: None,
+            worker_seconds: f64::INFINITY,
             launcher,
             capacity,
             timeout,
@@ -142,8 +145,18 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     }
 
     fn dispatch(&mut self) -> Result<(), RunError> {
+        let is_old =
+            |pool: &Self, at: usize| pool.now - pool.workers[at].started > pool.worker_seconds;
+        for position in (0..self.workers.len()).rev() {
+            if is_old(self, position) && self.workers[position].sent.is_empty() {
+                let state = self.remove(position);
+                self.launcher.kill(state.worker);
+            }
+        }
         for position in 0..self.workers.len() {
-            self.fill_worker(position);
+            if !is_old(self, position) {
+                self.fill_worker(position);
+            }
         }
         while self.queue.len() > 0 && self.start_worker()? {
             self.fill_worker(self.workers.len() - 1);
@@ -178,7 +191,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             Requester { worker, threads, has_idle_thread: true, is_new: true, free_memory };
         let Some((entry, _)) = self.queue.take(requester, self.now) else { return Ok(false) };
 
-        let mut state = WorkerState::new(self.launcher.start()?, threads);
+        let mut state = WorkerState::new(self.launcher.start()?, threads, self.now);
         let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
         state.worker.send(Request::Open { setting, threads, trace });
         state.send(entry, true, self.timeout, self.now);

@@ -18,6 +18,7 @@ const QUICK_SECONDS: f64 = 0.02;
 pub struct WorkerState<J> {
     pub worker: Worker,
     pub threads: usize,
+    pub started: f64,
     /// In the order sent.
     pub sent: Vec<SentCase<J>>,
     /// The IDs of the cases that it finished, oldest first.
@@ -44,9 +45,18 @@ impl<J> SentCase<J> {
 }
 
 impl<J: Borrow<Case>> WorkerState<J> {
-    pub fn new(worker: Worker, threads: usize) -> Self {
+    pub fn new(worker: Worker, threads: usize, now: f64) -> Self {
         let (sent, history) = Default::default();
-        Self { worker, threads, sent, history, tickets: 0, is_quick: false, active: 0.0 }
+        Self {
+            worker,
+            threads,
+            started: now,
+            sent,
+            history,
+            tickets: 0,
+            is_quick: false,
+            active: 0.0,
+        }
     }
 
     pub fn wants_more(&self) -> bool {
