@@ -20,8 +20,9 @@ use crate::shrink::{Ending, Fault, PLAN_FILE, Reduction};
 use crate::text::count;
 use crate::verdict::Verdict;
 
-/// How long one failure is shrunk for, at most and at least.
-const SHRINKING: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(3)];
+/// How long one failure is shrunk for, at most and at least. A race is slow to shrink, because each
+/// candidate runs many times.
+const SHRINKING: [Duration; 2] = [Duration::from_secs(90), Duration::from_secs(3)];
 const HANGS_TO_SHRINK: u32 = 6;
 /// A hunt ends after this many skips in a row, if no case has run.
 const MOST_SKIPS: u64 = 20_000;
