@@ -145,16 +145,13 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     }
 
     fn dispatch(&mut self) -> Result<(), RunError> {
-        let is_old =
-            |pool: &Self, at: usize| pool.now - pool.workers[at].started > pool.worker_seconds;
         for position in (0..self.workers.len()).rev() {
-            if is_old(self, position) && self.workers[position].sent.is_empty() {
-                let state = self.remove(position);
-                self.launcher.kill(state.worker);
+            if self.is_old(position) && self.workers[position].sent.is_empty() {
+                self.end_worker(position);
             }
         }
         for position in 0..self.workers.len() {
-            if !is_old(self, position) {
+            if !self.is_old(position) {
                 self.fill_worker(position);
             }
         }
@@ -162,6 +159,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             self.fill_worker(self.workers.len() - 1);
         }
         Ok(())
+    }
+
+    fn is_old(&self, position: usize) -> bool {
+        self.now - self.workers[position].started > self.worker_seconds
     }
 
     fn fill_worker(&mut self, position: usize) {
@@ -267,16 +268,21 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         };
 
         if !is_context_usable {
-            let state = self.remove(position);
-            self.launcher.kill(state.worker);
-            let concurrent = self.requeue_unstarted(state.sent).map(|it| it.entry.job).collect();
+            let unfinished = self.end_worker(position);
+            let concurrent = self.requeue_unstarted(unfinished).map(|it| it.entry.job).collect();
             return Some(PoolEvent::WorkerLost { failed: vec![result], concurrent });
         }
         if self.mode == WorkerMode::Isolated {
-            let state = self.remove(position);
-            self.launcher.kill(state.worker);
+            self.end_worker(position);
         }
         Some(PoolEvent::Finished(result))
+    }
+
+    /// Kills a worker, and returns the cases that it had not finished.
+    fn end_worker(&mut self, position: usize) -> Vec<SentCase<J>> {
+        let state = self.remove(position);
+        self.launcher.kill(state.worker);
+        state.sent
     }
 
     fn remove(&mut self, position: usize) -> WorkerState<J> {
