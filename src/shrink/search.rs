@@ -133,11 +133,6 @@ impl Search {
         Ok(failing.filter(|failing| failing.faults().iter().all(|fault| allowed.contains(fault))))
     }
 
-    /// Lets the candidates that were tried be tried again.
-    pub fn forget_candidates(&mut self) {
-        self.seen.clear();
-    }
-
     pub fn keep(&mut self, failing: FailingCase) {
         self.kept.push(failing);
     }

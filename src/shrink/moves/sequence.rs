@@ -15,6 +15,14 @@ use crate::shrink::search::{FailingCase, Search, SearchStop};
 const TRIALS: [u32; 2] = [20, 600];
 /// A candidate for a fault that shows now and then runs until it is likely to have failed this often.
 const EXPECTED_FAILURES: u64 = 6;
+/// A fault that shows in this share of the runs is reliable. It is less than all of them, because on a
+/// busy machine a command that does not wait may still start only after the gate has opened.
+const RELIABLE_SHARE: f64 = 0.75;
+/// Once a gate makes a fault reliable, a candidate must fail in this share of its runs. It is lower, so
+/// that a candidate that is as good as the best is not refused by chance.
+const LEAST_GATED_SHARE: f64 = 0.5;
+/// A candidate that should fail reliably is refused if it passes this many runs.
+const SCREENING_RUNS: u32 = 3;
 
 /// Finds the case's sequence that failed, and how often it must run to fail again.
 pub fn isolate(search: &mut Search) -> MoveResult {
@@ -32,9 +40,7 @@ pub fn isolate(search: &mut Search) -> MoveResult {
         for number in numbers {
             let Ok(pinned) = sequence::pinned(&first.case, &setting, number) else { continue };
             if search.attempt([Case { repeat, seed: None, ..pinned }])? {
-                let best = search.best();
-                let once = Case { repeat: 1, ..best.case.clone() };
-                return search.attempt((repeats_for(best) == 1).then_some(once)).map(drop);
+                return drop_repetitions(search);
             }
         }
     }
@@ -43,11 +49,10 @@ pub fn isolate(search: &mut Search) -> MoveResult {
 
 fn repeats_for(failing: &FailingCase) -> u32 {
     match failing.rate() {
-        Some([failed, ran]) if failed < ran => {
+        Some([failed, ran]) => {
             ((EXPECTED_FAILURES * ran / failed) as u32).clamp(TRIALS[0], TRIALS[1])
         }
-        Some(_) => 1,
-        None => failing.case.repeat,
+        None => failing.case.repeat.max(TRIALS[0]),
     }
 }
 
@@ -58,13 +63,14 @@ fn best(search: &Search) -> Sequence {
 
 /// Keeps the edited sequence if it shows the fault. Returns whether it does.
 fn attempt(search: &mut Search, edit: impl FnOnce(&mut Sequence)) -> Result<bool, SearchStop> {
-    attempt_if(search, false, edit)
+    let is_gated = has_gate(search.best()) && failing_share(search.best()) >= RELIABLE_SHARE;
+    attempt_with_share(search, if is_gated { LEAST_GATED_SHARE } else { 0.0 }, edit)
 }
 
-/// With `must_be_certain`, or once a gate has made the fault certain, it must show in every run.
-fn attempt_if(
+/// Keeps the edited sequence if it shows the fault in at least `least_share` of its runs.
+fn attempt_with_share(
     search: &mut Search,
-    must_be_certain: bool,
+    least_share: f64,
     edit: impl FnOnce(&mut Sequence),
 ) -> Result<bool, SearchStop> {
     let mut sequence = best(search);
@@ -75,33 +81,42 @@ fn attempt_if(
     // enough where commands may race.
     let may_race = best.rate().is_some() && sequence.has_unordered_commands();
     let is_once = best.case.repeat == 1 && !may_race;
-    let repeat = if is_once { 1 } else { repeats_for(best).max(TRIALS[0]) };
+    let repeat = if is_once { 1 } else { repeats_for(best) };
     let mut case = Case { sequence: Some(Arc::new(sequence)), ..best.case.clone() };
     name_only_image_type(&mut case);
     if search.is_best(&case) {
         return Ok(false);
     }
-    // One run tells most candidates from a best that always fails.
-    let is_screened = !is_once && (must_be_certain || is_certain(best));
-    let must_be_certain = must_be_certain || has_gate(best) && is_certain(best);
-    if is_screened && search.try_candidate(&Case { repeat: 1, ..case.clone() })?.is_none() {
+    let is_screened = !is_once && (least_share > 0.0 || failing_share(best) >= RELIABLE_SHARE);
+    let screening = Case { repeat: SCREENING_RUNS, ..case.clone() };
+    if is_screened && search.try_candidate(&screening)?.is_none() {
         return Ok(false);
     }
     case.repeat = if is_screened { TRIALS[0] } else { repeat };
-    let failing = search.try_candidate(&case)?.filter(|it| !must_be_certain || is_certain(it));
+    let failing = search.try_candidate(&case)?.filter(|it| failing_share(it) >= least_share);
     Ok(failing.map(|it| search.keep(it)).is_some())
 }
 
-/// Whether every run of its sequence failed.
-fn is_certain(failing: &FailingCase) -> bool {
-    failing.rate().is_some_and(|[failed, ran]| failed == ran)
+/// The share of its runs that failed, or 0 if they are too few to tell.
+fn failing_share(failing: &FailingCase) -> f64 {
+    let rate = failing.rate().filter(|&[_, ran]| ran >= TRIALS[0].into());
+    rate.map_or(0.0, |[failed, ran]| failed as f64 / ran as f64)
+}
+
+/// Takes away the repetitions of a sequence that always fails. One whose commands may race keeps
+/// them, since on a busier machine a single run may pass.
+fn drop_repetitions(search: &mut Search) -> MoveResult {
+    if failing_share(search.best()) == 1.0 && !best(search).has_unordered_commands() {
+        search.attempt([Case { repeat: 1, ..search.best().case.clone() }])?;
+    }
+    Ok(())
 }
 
 fn has_gate(failing: &FailingCase) -> bool {
     failing.case.sequence.as_ref().is_some_and(|it| it.kinds().has(StepKind::Gate))
 }
 
-/// A dropped wait that shows now and then shows always if the command that it is for is behind a gate.
+/// A dropped wait that shows now and then shows reliably if the command that it is for is behind a gate.
 fn add_gate(search: &mut Search) -> MoveResult {
     /// For how many steps the gate stays shut, at most. It is shut for as many as is legal.
     const LONGEST: usize = 10;
@@ -111,13 +126,15 @@ fn add_gate(search: &mut Search) -> MoveResult {
     if sequence.steps.len() > MOST_STEPS {
         return Ok(());
     }
-    if failing.rate().is_none() || is_certain(failing) || !sequence.has_unordered_commands() {
+    let is_unreliable = failing.rate().is_some() && failing_share(failing) < RELIABLE_SHARE;
+    if !is_unreliable || !sequence.has_unordered_commands() {
         return Ok(());
     }
     for held in (0..sequence.steps.len()).rev() {
         let runs = search.runs;
         for end in (held + 2..=sequence.steps.len().min(held + LONGEST)).rev() {
-            if attempt_if(search, true, |it| edits::put_behind_gate(it, held..end))? {
+            let edit = |it: &mut Sequence| edits::put_behind_gate(it, held..end);
+            if attempt_with_share(search, RELIABLE_SHARE, edit)? {
                 return Ok(());
             } else if search.runs > runs {
                 break;
@@ -175,12 +192,7 @@ pub fn round(search: &mut Search) -> MoveResult {
             while attempt(search, |it| it.objects.get_mut(position).into_iter().for_each(edit))? {}
         }
     }
-    // A sequence that failed once by luck may have to be tried again now that it is shorter.
-    if search.best().case.repeat > 1 && is_certain(search.best()) {
-        search.forget_candidates();
-        search.attempt([Case { repeat: 1, ..search.best().case.clone() }])?;
-    }
-    Ok(())
+    drop_repetitions(search)
 }
 
 fn drop_objects(search: &mut Search) -> MoveResult {

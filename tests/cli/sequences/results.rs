@@ -168,6 +168,22 @@ fn a_long_sequence_shrinks_to_its_fewest_steps_and_a_program() {
     }
 }
 
+/// On a busy machine, even a gate does not make a dropped wait show in every run.
+#[test]
+fn a_race_that_a_gate_shows_in_most_runs_loses_its_other_steps_and_keeps_its_repetitions() {
+    const FAULT: &str = "image_fill_ignores_wait_list,dropped_wait_sometimes_holds";
+    let workspace = sequence(&format!(
+        "size = '4'; steps = [{}{{ do = 'gate', name = 'gate' }}, \
+         {{ do = 'upload', after = 'gate', name = 'late' }}, \
+         {{ do = 'fill', queue = 'second', after = 'late' }}, {{ do = 'open', of = 'gate' }}]",
+        "{ do = 'upload', on = 'b' }, { do = 'download' }, ".repeat(3)
+    ));
+    workspace.faulty(FAULT, "shrink plan.toml --out small").exits(0);
+    let (steps, plan) =
+        (require_reproducer(&workspace, "small", FAULT), workspace.read("small/minimal.toml"));
+    assert!(steps <= 4 && plan.contains("\nrepeat = "), "{plan}");
+}
+
 /// An sRGB texel may be converted to either of two codes, and the driver takes the higher of some.
 #[test]
 fn a_program_accepts_either_code_of_a_converted_texel() {

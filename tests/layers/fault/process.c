@@ -1,4 +1,4 @@
-/* Faults that strike the process. All but the chatter need an RGBA SIGNED_INT16 image. */
+/* Faults that strike the process. All but the chatter and the leak need an RGBA SIGNED_INT16 image. */
 #include "fault.h"
 #include "image.h"
 
@@ -62,6 +62,15 @@ static void chatter(void)
             continue;
 }
 
+static void leak(void)
+{
+    enum { BYTES = 4 << 20 };
+    static void *volatile block;
+    block = malloc(BYTES);
+    if (block)
+        memset(block, 1, BYTES);
+}
+
 static atomic_bool is_lost, has_late_error;
 
 static cl_int CL_API_CALL finish(cl_command_queue queue)
@@ -78,6 +87,8 @@ static cl_int before_creating(const cl_image_format *format)
         return CL_OUT_OF_RESOURCES;
     if (PLANTED(chatter))
         chatter();
+    if (PLANTED(leaks_memory))
+        leak();
     if (!is_trigger(format))
         return CL_SUCCESS;
     if (PLANTED(crash) || (PLANTED(crash_once) && claim_marker()))

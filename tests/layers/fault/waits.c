@@ -1,6 +1,8 @@
 /* Commands that do not wait for all that they should. */
 #include "chain.h"
 
+#include <stdatomic.h>
+
 static stage *next_stage;
 
 static bool is_copy(const struct command *command)
@@ -34,6 +36,14 @@ static bool is_ignored(const struct command *command, cl_uint index)
         || (PLANTED(barrier_ignores_other_queues) && type == CL_COMMAND_BARRIER && is_foreign);
 }
 
+/* With `dropped_wait_sometimes_holds`, a command that would not wait does so now and then. */
+static bool is_dropped(const struct command *command, cl_uint index)
+{
+    enum { PERIOD = 25 };
+    static atomic_uint count;
+    return is_ignored(command, index) && !(PLANTED(dropped_wait_sometimes_holds) && ++count % PERIOD == 0);
+}
+
 /* Only while the queue is stalled, and only past the commands of the queue itself. */
 static bool overtakes(const struct command *command, const struct queue *queue)
 {
@@ -55,7 +65,7 @@ static cl_int run_command(struct command *command)
 
     bool waits_for_latest = *latest && queue->is_out_of_order && waits_for_whole_queue(command);
     cl_int error = waits_for_latest ? pass_after(next_stage, command, *latest)
-                                    : pass_without(next_stage, command, is_ignored);
+                                    : pass_without(next_stage, command, is_dropped);
     if (error == CL_SUCCESS && PLANTED(empty_list_means_last_command))
         keep_event(latest, command->event);
     return error;
