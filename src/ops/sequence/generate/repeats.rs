@@ -13,7 +13,8 @@ const CLEAR_COLORS: [[f64; 4]; 4] =
     [[0.0; 4], [1.0; 4], [0.0, 0.0, 0.0, 1.0], [1.0, 0.0, 0.0, 1.0]];
 
 impl Generator<'_> {
-    /// A recent step with the same data: as it was, at another origin, or on another object.
+    /// A recent step with the same data: as it was, at another origin, or on another object. A
+    /// migration may go back instead.
     pub fn repeated(&mut self) -> Option<SequenceStep> {
         let change = self.random.within(0..=3);
         let steps = self.lowering.pinned.steps.iter().rev();
@@ -25,6 +26,9 @@ impl Generator<'_> {
         let mut step = SequenceStep { name, like, after: Vec::new(), ..earlier };
         let is_image = self.lowering.described(step.source()?).format.is_some();
         match (change, step.axes.get_mut(&PlanAxis::Region)) {
+            (..2, _) if step.kind == StepKind::Migrate => {
+                step.to = Some(if step.migrates_to_host() { "device" } else { "host" }.into());
+            }
             // A buffer's rectangle was chosen to fit with its padding.
             (_, Some(Value::Region(_, 2..))) if !is_image => {}
             (2, Some(Value::Region(Regions::Exact(region), parts))) => {
