@@ -31,7 +31,6 @@ pub fn speed(harness: &Harness) -> Fallible {
     Ok(())
 }
 
-/// The first lasts as long as one worker does.
 pub fn hunt(harness: &Harness) -> Fallible {
     println!("hunts of generated sequences");
     for time in ["5m", "15m"] {

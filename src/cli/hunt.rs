@@ -46,9 +46,6 @@ pub struct HuntArgs {
     /// How long to hunt, shrinking included: 90s, 10m or 1h30m
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = duration)]
     time: Duration,
-    /// Replaces a worker after this long, so that memory which the driver leaks does not add up
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
-    worker_time: Duration,
     /// The folder for the results and the findings [default: a new one under cltest-results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -162,7 +159,6 @@ impl HuntArgs {
             recorded: Default::default(),
             spent_shrinking: Duration::ZERO,
         };
-        hunt.pool.worker_seconds = self.worker_time.as_secs_f64();
         let result = hunt.run();
         let Hunt { mut writer, totals, progress, pool, .. } = hunt;
         drop((progress, pool));

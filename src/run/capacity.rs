@@ -13,6 +13,8 @@ pub struct Capacity {
     pub workers: usize,
     /// The bytes that the cases in flight may hold together.
     pub memory: u64,
+    /// The bytes for those cases and the workers.
+    max_memory: u64,
 }
 
 impl Capacity {
@@ -21,7 +23,7 @@ impl Capacity {
         let affordable = usize::try_from(max_memory / 2 / WORKER_BYTES).unwrap_or(jobs);
         let workers = workers.unwrap_or(affordable).clamp(1, jobs);
         let allowance = (workers as u64 * WORKER_BYTES).min(max_memory / 2);
-        Self { jobs, workers, memory: max_memory - allowance }
+        Self { jobs, workers, memory: max_memory - allowance, max_memory }
     }
 
     /// The capacity that suits a device, unless `workers` is given.
@@ -45,6 +47,12 @@ impl Capacity {
         }
     }
 
+    /// What each worker may hold beside its cases, if no case needs more than `largest_case` bytes.
+    pub fn worker_share(&self, largest_case: u64) -> u64 {
+        let for_cases = largest_case.saturating_mul(self.jobs as u64).min(self.memory);
+        (self.max_memory - for_cases) / self.workers as u64
+    }
+
     /// The threads of one more worker, beside `workers` that have `threads` between them.
     pub fn next_threads(&self, workers: usize, threads: usize) -> Option<usize> {
         (workers < self.workers && threads < self.jobs)
@@ -66,6 +74,12 @@ mod tests {
         assert_eq!(shape(2, None, 8192), (2, 7680));
         assert_eq!(shape(16, None, 64), (1, 32));
         assert_eq!(shape(4, Some(9), 1024), (4, 512));
+    }
+
+    #[test]
+    fn workers_share_the_memory_that_the_cases_cannot_need() {
+        let share = |mib: u64| Capacity::new(2, None, 1 << 30).worker_share(mib << 20) >> 20;
+        assert_eq!([0, 12, 256, 4096].map(share), [512, 500, 256, 256]);
     }
 
     #[test]

@@ -46,10 +46,10 @@ pub struct WorkerPool<J: Borrow<Case>> {
     pub setting: Setting,
     /// From then on, no worker is given another case.
     pub deadline: Option<Instant>,
-    /// A worker of this age, in seconds, ends after its cases, and gives back what its driver leaked.
-    pub worker_seconds: f64,
     launcher: Launcher,
     capacity: Capacity,
+    /// The most memory that any job so far needs.
+    largest_case: u64,
     /// In seconds, for cases without their own.
     timeout: f64,
     mode: WorkerMode,
@@ -66,7 +66,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Self {
             setting,
             deadline: None,
-            worker_seconds: f64::INFINITY,
+            largest_case: 0,
             launcher,
             capacity,
             timeout,
@@ -85,6 +85,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             WorkerMode::Isolated => xxhash_rust::xxh3::xxh3_64(job.borrow().id.as_bytes()),
         };
         let memory = ops::memory(job.borrow(), &self.setting);
+        self.largest_case = self.largest_case.max(memory);
         self.queue.push(QueuedCase { job, key, memory });
     }
 
@@ -146,23 +147,17 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
     fn dispatch(&mut self) -> Result<(), RunError> {
         for position in (0..self.workers.len()).rev() {
-            if self.is_old(position) && self.workers[position].sent.is_empty() {
+            if self.workers[position].is_retiring && self.workers[position].sent.is_empty() {
                 self.end_worker(position);
             }
         }
         for position in 0..self.workers.len() {
-            if !self.is_old(position) {
-                self.fill_worker(position);
-            }
+            self.fill_worker(position);
         }
         while self.queue.len() > 0 && self.start_worker()? {
             self.fill_worker(self.workers.len() - 1);
         }
         Ok(())
-    }
-
-    fn is_old(&self, position: usize) -> bool {
-        self.now - self.workers[position].started > self.worker_seconds
     }
 
     fn fill_worker(&mut self, position: usize) {
@@ -192,7 +187,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             Requester { worker, threads, has_idle_thread: true, is_new: true, free_memory };
         let Some((entry, _)) = self.queue.take(requester, self.now) else { return Ok(false) };
 
-        let mut state = WorkerState::new(self.launcher.start()?, threads, self.now);
+        let mut state = WorkerState::new(self.launcher.start()?, threads);
         let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
         state.worker.send(Request::Open { setting, threads, trace });
         state.send(entry, true, self.timeout, self.now);
@@ -248,6 +243,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let SentCase { entry, has_to_build, .. } =
             state.finish(ticket, observation.seconds, self.now)?;
         self.queue.finished(state.worker.id, entry.key, has_to_build, observation.seconds);
+        state.retire_if_over(self.capacity.worker_share(self.largest_case), self.now);
         self.failed_starts = 0;
 
         let rejected = event::reject_empty_pass(&observation);

@@ -59,6 +59,10 @@ impl Worker {
     pub fn send(&self, request: Request) {
         let _ = self.requests.send(request);
     }
+
+    pub fn anonymous_memory(&self) -> Option<u64> {
+        platform::anonymous_memory(&self.child)
+    }
 }
 
 impl Launcher {

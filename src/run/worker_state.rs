@@ -14,11 +14,16 @@ const HISTORY: usize = 50;
 const DEPTH: usize = 4;
 /// Cases slower than this many seconds are not given ahead: another worker may be free sooner.
 const QUICK_SECONDS: f64 = 0.02;
+/// A worker's memory is read at most once in this many seconds.
+const MEASURING_SECONDS: f64 = 0.1;
+/// Replacing a worker that has grown by fewer bytes would free too little to be worth its builds.
+const LEAST_GROWTH: u64 = 128 << 20;
 
 pub struct WorkerState<J> {
     pub worker: Worker,
     pub threads: usize,
-    pub started: f64,
+    /// Whether it has grown too large, so that it gets no more cases and ends after those it has.
+    pub is_retiring: bool,
     /// In the order sent.
     pub sent: Vec<SentCase<J>>,
     /// The IDs of the cases that it finished, oldest first.
@@ -27,6 +32,9 @@ pub struct WorkerState<J> {
     is_quick: bool,
     /// When it last got work after having none, or finished a case.
     active: f64,
+    /// Its bytes after its first case.
+    first_memory: Option<u64>,
+    next_measuring: f64,
 }
 
 pub struct SentCase<J> {
@@ -45,22 +53,24 @@ impl<J> SentCase<J> {
 }
 
 impl<J: Borrow<Case>> WorkerState<J> {
-    pub fn new(worker: Worker, threads: usize, now: f64) -> Self {
+    pub fn new(worker: Worker, threads: usize) -> Self {
         let (sent, history) = Default::default();
         Self {
             worker,
             threads,
-            started: now,
+            is_retiring: false,
             sent,
             history,
             tickets: 0,
             is_quick: false,
             active: 0.0,
+            first_memory: None,
+            next_measuring: 0.0,
         }
     }
 
     pub fn wants_more(&self) -> bool {
-        self.sent.len() < self.threads * if self.is_quick { DEPTH } else { 1 }
+        !self.is_retiring && self.sent.len() < self.threads * if self.is_quick { DEPTH } else { 1 }
     }
 
     /// The most memory that `threads` of its cases can hold at once.
@@ -68,6 +78,18 @@ impl<J: Borrow<Case>> WorkerState<J> {
         let mut sizes: Vec<_> = self.sent.iter().map(|sent| sent.entry.memory).collect();
         sizes.sort_unstable();
         sizes.into_iter().rev().take(threads).fold(0, u64::saturating_add)
+    }
+
+    /// Retires it if it has grown to hold more than `share` bytes beside its cases. Drivers leak, and
+    /// keep memory that was released.
+    pub fn retire_if_over(&mut self, share: u64, now: f64) {
+        if now < self.next_measuring {
+            return;
+        }
+        self.next_measuring = now + MEASURING_SECONDS;
+        let Some(held) = self.worker.anonymous_memory() else { return };
+        let limit = share.max(*self.first_memory.get_or_insert(held) + LEAST_GROWTH);
+        self.is_retiring |= held.saturating_sub(self.memory(self.threads)) > limit;
     }
 
     pub fn send(

@@ -1,6 +1,9 @@
 //! What a device cannot do is a skip that names the limit, and skips alone are never a pass.
 
-use super::workspace::Workspace;
+use std::collections::BTreeSet;
+use std::process::Stdio;
+
+use super::workspace::{Workspace, wait_until};
 use crate::support::{Finish, cltest_on, layer};
 
 const TEST: &str = "[test.t]\norder = 'RGBA'\ntype = 'FLOAT'\n";
@@ -72,4 +75,24 @@ fn the_summary_names_a_selection_that_matches_nothing() {
     let summary = workspace.run("--case plan.t.* --case plan.typo.*").exits(0).stdout;
     let line = summary.lines().find(|line| line.starts_with("Unmatched"));
     assert!(line.is_some_and(|line| line.contains("plan.typo.*")), "{summary}");
+}
+
+#[test]
+fn only_a_worker_that_leaks_is_replaced_and_no_case_is_lost() {
+    // The supervisor, those that find the device and its fingerprint, and one worker.
+    const WITHOUT_REPLACEMENTS: usize = 4;
+    for fault in ["", "leaks_memory"] {
+        let workspace = Workspace::new("[test.t]\nop = 'transfer'\nsize = '9x7'\nrepeat = 10");
+        let mut run = workspace.faulty(fault, "run plan.toml --out out --max-memory 128MiB");
+        let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut seen = BTreeSet::new();
+        wait_until("the run has ended", || {
+            seen.extend(workspace.processes());
+            run.try_wait().unwrap().is_some()
+        });
+        assert!(run.wait().unwrap().success());
+        let cases = workspace.cases();
+        assert!(cases.len() > 50 && cases.iter().all(|it| it["outcome"] == "pass"), "{cases:?}");
+        assert_eq!(seen.len() > WITHOUT_REPLACEMENTS, !fault.is_empty(), "{fault}: {seen:?}");
+    }
 }

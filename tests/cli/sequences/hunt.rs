@@ -1,6 +1,5 @@
 //! `cltest hunt`. A hunt that must find something has time to spare, and ends when it has.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::process::Stdio;
 
@@ -46,22 +45,6 @@ fn on_a_correct_driver_it_takes_seed_after_seed_and_says_what_it_covered() {
     assert_eq!(findings(&workspace), [""; 0]);
     workspace.here(cltest(), "report out").exits(0);
     workspace.cltest("hunt plan.toml --time 1s --out out").exits(2);
-}
-
-#[test]
-fn old_workers_are_replaced_and_no_case_fails_for_it() {
-    let workspace = sequence("steps = [{do='upload'}, {do='download'}]");
-    let mut hunt =
-        workspace.cltest("hunt plan.toml --time 5m --worker-time 0.2 --jobs 1 --out out");
-    let hunt = hunt.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let mut seen = BTreeSet::new();
-    wait_until("many workers have run", || {
-        seen.extend(workspace.processes());
-        seen.len() > 12
-    });
-    send("INT", &[hunt.id().to_string()]);
-    let summary = String::from_utf8(hunt.wait_with_output().unwrap().stdout).unwrap();
-    assert!(summary.contains(" passed, 0 failed"), "{summary}");
 }
 
 #[test]
