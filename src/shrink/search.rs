@@ -98,8 +98,8 @@ impl Search {
         self.scratch_plans.plan(case) == self.best().plan
     }
 
-    pub fn kept_count(&self) -> usize {
-        self.kept.len()
+    pub fn kept(&self) -> &[FailingCase] {
+        &self.kept
     }
 
     pub fn set_time_limit(&mut self, limit: Duration) {

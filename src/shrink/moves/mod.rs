@@ -26,14 +26,14 @@ pub fn reduce(search: &mut Search, limit: Duration) -> Result<bool, RunError> {
     search.set_time_limit(limit);
     let (is_sequence, mut is_first) = (search.first().case.op == Op::Sequence, true);
     loop {
-        let before = search.kept_count();
+        let before = search.kept().len();
         let round = match (is_sequence, std::mem::take(&mut is_first)) {
             (false, _) => round(search),
             (true, true) => sequence::isolate(search),
             (true, false) => sequence::round(search),
         };
         match round {
-            Ok(()) if search.kept_count() == before => return Ok(true),
+            Ok(()) if search.kept().len() == before => return Ok(true),
             Ok(()) => {}
             Err(SearchStop::OutOfTime) => return Ok(false),
             Err(SearchStop::Error(error)) => return Err(error),

@@ -40,7 +40,7 @@ pub fn isolate(search: &mut Search) -> MoveResult {
         for number in numbers {
             let Ok(pinned) = sequence::pinned(&first.case, &setting, number) else { continue };
             if search.attempt([Case { repeat, seed: None, ..pinned }])? {
-                return drop_repetitions(search);
+                return fit_repetitions(search);
             }
         }
     }
@@ -63,18 +63,23 @@ fn best(search: &Search) -> Sequence {
 
 /// Keeps the edited sequence if it shows the fault. Returns whether it does.
 fn attempt(search: &mut Search, edit: impl FnOnce(&mut Sequence)) -> Result<bool, SearchStop> {
-    let is_gated = has_gate(search.best()) && failing_share(search.best()) >= RELIABLE_SHARE;
-    attempt_with_share(search, if is_gated { LEAST_GATED_SHARE } else { 0.0 }, edit)
+    let mut sequence = best(search);
+    edit(&mut sequence);
+    let was_reliable = |it: &FailingCase| has_gate(it) && failing_share(it) >= RELIABLE_SHARE;
+    let least_share = match has_gate(search.best()) && search.kept().iter().any(was_reliable) {
+        false => 0.0,
+        true if sequence.kinds().has(StepKind::Gate) => LEAST_GATED_SHARE,
+        true => RELIABLE_SHARE,
+    };
+    attempt_with_share(search, least_share, sequence)
 }
 
-/// Keeps the edited sequence if it shows the fault in at least `least_share` of its runs.
+/// Keeps the sequence if it shows the fault in at least `least_share` of its runs.
 fn attempt_with_share(
     search: &mut Search,
     least_share: f64,
-    edit: impl FnOnce(&mut Sequence),
+    mut sequence: Sequence,
 ) -> Result<bool, SearchStop> {
-    let mut sequence = best(search);
-    edit(&mut sequence);
     edits::tidy(&mut sequence);
     let best = search.best();
     // Once a fault has been seen to pass, one lucky candidate does not make it certain. Nor is one run
@@ -93,8 +98,8 @@ fn attempt_with_share(
         return Ok(false);
     }
     case.repeat = if is_screened { TRIALS[0] } else { repeat };
-    let failing = search.try_candidate(&case)?.filter(|it| failing_share(it) >= least_share);
-    Ok(failing.map(|it| search.keep(it)).is_some())
+    let is_often = |it: &FailingCase| always_fails(it) || failing_share(it) >= least_share;
+    Ok(search.try_candidate(&case)?.filter(is_often).map(|it| search.keep(it)).is_some())
 }
 
 /// The share of its runs that failed, or 0 if they are too few to tell.
@@ -103,11 +108,22 @@ fn failing_share(failing: &FailingCase) -> f64 {
     rate.map_or(0.0, |[failed, ran]| failed as f64 / ran as f64)
 }
 
-/// Takes away the repetitions of a sequence that always fails. One whose commands may race keeps
-/// them, since on a busier machine a single run may pass.
-fn drop_repetitions(search: &mut Search) -> MoveResult {
-    if failing_share(search.best()) == 1.0 && !best(search).has_unordered_commands() {
-        search.attempt([Case { repeat: 1, ..search.best().case.clone() }])?;
+/// Whether every run failed. There is only one if the fault ends its case.
+fn always_fails(failing: &FailingCase) -> bool {
+    failing.rate().is_some_and(|[failed, ran]| failed == ran)
+}
+
+/// Gives a rare fault enough repetitions to show again, and takes away those of a sequence that always
+/// fails. One whose commands may race keeps them, since on a busier machine a single run may pass.
+fn fit_repetitions(search: &mut Search) -> MoveResult {
+    let failing = search.best();
+    let repeat = match failing.case.repeat {
+        _ if always_fails(failing) && !best(search).has_unordered_commands() => 1,
+        1 => 1,
+        repeat => repeat.max(repeats_for(failing)),
+    };
+    if repeat != failing.case.repeat {
+        search.attempt([Case { repeat, ..failing.case.clone() }])?;
     }
     Ok(())
 }
@@ -126,15 +142,16 @@ fn add_gate(search: &mut Search) -> MoveResult {
     if sequence.steps.len() > MOST_STEPS {
         return Ok(());
     }
-    let is_unreliable = failing.rate().is_some() && failing_share(failing) < RELIABLE_SHARE;
-    if !is_unreliable || !sequence.has_unordered_commands() {
+    let is_reliable = always_fails(failing) || failing_share(failing) >= RELIABLE_SHARE;
+    if failing.rate().is_none() || is_reliable || !sequence.has_unordered_commands() {
         return Ok(());
     }
     for held in (0..sequence.steps.len()).rev() {
         let runs = search.runs;
         for end in (held + 2..=sequence.steps.len().min(held + LONGEST)).rev() {
-            let edit = |it: &mut Sequence| edits::put_behind_gate(it, held..end);
-            if attempt_with_share(search, RELIABLE_SHARE, edit)? {
+            let mut gated = sequence.clone();
+            edits::put_behind_gate(&mut gated, held..end);
+            if attempt_with_share(search, RELIABLE_SHARE, gated)? {
                 return Ok(());
             } else if search.runs > runs {
                 break;
@@ -192,7 +209,7 @@ pub fn round(search: &mut Search) -> MoveResult {
             while attempt(search, |it| it.objects.get_mut(position).into_iter().for_each(edit))? {}
         }
     }
-    drop_repetitions(search)
+    fit_repetitions(search)
 }
 
 fn drop_objects(search: &mut Search) -> MoveResult {

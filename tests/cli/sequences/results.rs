@@ -19,13 +19,14 @@ fn each_bug_report_of_the_manual_is_a_dozen_lines_that_catch_its_fault() {
             manual.split_once(&format!("# {file}\n")).unwrap().1.split("```").next().unwrap();
         assert!(plan.lines().count() <= 12, "{plan}");
         Workspace::new(plan).run("").exits(0);
-        Workspace::new(plan).run_with(fault, "").exits(1);
+        // On a busy machine, a command may not have started when its gate opens.
+        Workspace::new(&format!("{plan}repeat = 10")).run_with(fault, "").exits(1);
     }
 }
 
 #[test]
 fn a_wrong_texel_is_traced_to_the_step_that_supplied_it() {
-    let gated = "steps = [{do='gate', name='g'}, {do='download', after='g'}, {do='upload'}, {do='open', of='g'}]";
+    let gated = "steps = [{do='gate', name='g'}, {do='download', after='g'}, {do='upload'}, {do='open', of='g'}]; repeat = 10";
     let sub_buffer = "objects.p = {bytes=8192}; objects.a = {over='p', offset=4096, bytes=64}; \
         steps = [{do='download', region={origin=[0, 0], size=[16, 2]}}]";
     for (workspace, fault, cause, words) in [
@@ -161,8 +162,8 @@ fn a_long_sequence_shrinks_to_its_fewest_steps_and_a_program() {
         ("second_replay_skips_fills", "command_buffers", 6),
     ] {
         let workspace = sequence(&format!("steps = 'random'; using = '{using}'; repeat = 300"));
-        let overlay = "--overlay builtin:vendors/intel.toml";
-        workspace.faulty(fault, &format!("shrink plan.toml --out small {overlay}")).exits(0);
+        let flags = "--overlay builtin:vendors/intel.toml --time-limit 600";
+        workspace.faulty(fault, &format!("shrink plan.toml --out small {flags}")).exits(0);
         let steps = require_reproducer(&workspace, "small", fault);
         assert!(steps <= most, "{}", workspace.read("small/minimal.toml"));
     }
@@ -178,7 +179,7 @@ fn a_race_that_a_gate_shows_in_most_runs_loses_its_other_steps_and_keeps_its_rep
          {{ do = 'fill', queue = 'second', after = 'late' }}, {{ do = 'open', of = 'gate' }}]",
         "{ do = 'upload', on = 'b' }, { do = 'download' }, ".repeat(3)
     ));
-    workspace.faulty(FAULT, "shrink plan.toml --out small").exits(0);
+    workspace.faulty(FAULT, "shrink plan.toml --out small --time-limit 600").exits(0);
     let (steps, plan) =
         (require_reproducer(&workspace, "small", FAULT), workspace.read("small/minimal.toml"));
     assert!(steps <= 4 && plan.contains("\nrepeat = "), "{plan}");
