@@ -63,7 +63,6 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl HuntArgs {
     pub fn run(mut self) -> CommandResult {
-        let started = Instant::now();
         run::catch_signals();
         let clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         let seed = *self.selection.seed.get_or_insert(clock);
@@ -135,6 +134,7 @@ impl HuntArgs {
             self.execution.rerun(&selection, &name, plan.err())
         };
         let capacity = self.parallel.capacity(&device, self.execution.max_memory);
+        let started = Instant::now();
         let mut hunt = Hunt {
             findings: Findings::new(folder.join(FINDINGS), title(&device)),
             pool: WorkerPool::new(
