@@ -93,12 +93,15 @@ pub fn kill(worker: &Child) {
     unsafe { libc::killpg(worker.id() as libc::pid_t, libc::SIGKILL) };
 }
 
-/// The bytes of a worker's resident memory that belong to no file. `None` without Linux's `/proc`.
+/// The bytes that a worker holds, in memory or in swap, and that belong to no file. `None` without
+/// Linux's `/proc`.
 pub fn anonymous_memory(worker: &Child) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{}/status", worker.id())).ok()?;
-    let field = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
-    let kibibytes: u64 = field.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes << 10)
+    let bytes = |name| {
+        let field = status.lines().find_map(|line| line.strip_prefix(name))?;
+        Some(field.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    };
+    ["RssAnon:", "RssShmem:", "VmSwap:"].into_iter().map(bytes).sum()
 }
 
 /// Ends this process without running the driver's teardown, which may be slow or may hang.

@@ -148,7 +148,9 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     fn dispatch(&mut self) -> Result<(), RunError> {
         for position in (0..self.workers.len()).rev() {
             if self.workers[position].is_retiring && self.workers[position].sent.is_empty() {
-                self.end_worker(position);
+                // Its successor needs the memory, and perhaps the device's only context.
+                let state = self.remove(position);
+                self.launcher.reap(state.worker);
             }
         }
         for position in 0..self.workers.len() {

@@ -170,7 +170,7 @@ impl Launcher {
         worker.tail.join().unwrap_or_default()
     }
 
-    /// For a worker that closed its channel: how it ended, and the last of its output.
+    /// Kills a worker, and waits a little for it to go. Returns how it ended, and the last of its output.
     pub fn reap(&mut self, worker: Worker) -> (String, String) {
         let output = self.kill(worker);
         let deadline = Instant::now() + Duration::from_secs(5);

@@ -32,8 +32,8 @@ pub struct WorkerState<J> {
     is_quick: bool,
     /// When it last got work after having none, or finished a case.
     active: f64,
-    /// Its bytes after its first case.
-    first_memory: Option<u64>,
+    /// The fewest bytes that it has held after a case.
+    least_memory: u64,
     next_measuring: f64,
 }
 
@@ -64,7 +64,7 @@ impl<J: Borrow<Case>> WorkerState<J> {
             tickets: 0,
             is_quick: false,
             active: 0.0,
-            first_memory: None,
+            least_memory: u64::MAX,
             next_measuring: 0.0,
         }
     }
@@ -88,7 +88,8 @@ impl<J: Borrow<Case>> WorkerState<J> {
         }
         self.next_measuring = now + MEASURING_SECONDS;
         let Some(held) = self.worker.anonymous_memory() else { return };
-        let limit = share.max(*self.first_memory.get_or_insert(held) + LEAST_GROWTH);
+        self.least_memory = self.least_memory.min(held);
+        let limit = share.max(self.least_memory + LEAST_GROWTH);
         self.is_retiring |= held.saturating_sub(self.memory(self.threads)) > limit;
     }
 

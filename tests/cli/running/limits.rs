@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use super::workspace::{Workspace, wait_until};
+use super::workspace::{Workspace, timeless, wait_until};
 use crate::support::{Finish, cltest_on, layer};
 
 const TEST: &str = "[test.t]\norder = 'RGBA'\ntype = 'FLOAT'\n";
@@ -79,9 +79,7 @@ fn the_summary_names_a_selection_that_matches_nothing() {
 
 #[test]
 fn only_a_worker_that_leaks_is_replaced_and_no_case_is_lost() {
-    // The supervisor, those that find the device and its fingerprint, and one worker.
-    const WITHOUT_REPLACEMENTS: usize = 4;
-    for fault in ["", "leaks_memory"] {
+    let [(clean, all), (leaking, cases)] = ["", "leaks_memory"].map(|fault| {
         let workspace = Workspace::new("[test.t]\nop = 'transfer'\nsize = '9x7'\nrepeat = 10");
         let mut run = workspace.faulty(fault, "run plan.toml --out out --max-memory 128MiB");
         let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -91,8 +89,9 @@ fn only_a_worker_that_leaks_is_replaced_and_no_case_is_lost() {
             run.try_wait().unwrap().is_some()
         });
         assert!(run.wait().unwrap().success());
-        let cases = workspace.cases();
-        assert!(cases.len() > 50 && cases.iter().all(|it| it["outcome"] == "pass"), "{cases:?}");
-        assert_eq!(seen.len() > WITHOUT_REPLACEMENTS, !fault.is_empty(), "{fault}: {seen:?}");
-    }
+        (seen.len(), timeless(workspace.cases()))
+    });
+    assert_eq!(cases, all);
+    // The supervisor and one worker, and then more.
+    assert!(clean == 2 && leaking > 2, "{clean} and {leaking} processes");
 }
