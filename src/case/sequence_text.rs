@@ -112,7 +112,9 @@ fn step_keys(step: &SequenceStep) -> Entries {
             StepKey::Kernel => {
                 (step.kernel != KernelObject::Shared).then(|| step.kernel.name().into())
             }
-            StepKey::Thread => step.is_on_new_thread.then(|| "new".into()),
+            StepKey::Thread if step.is_on_new_thread => Some(key.two_words()?[1].into()),
+            StepKey::Memory if step.uses_mapped_memory => Some(key.two_words()?[1].into()),
+            StepKey::By if step.waits_by_callback => Some(key.two_words()?[1].into()),
             _ => step.axes.get(&key.axis()?).map(|value| write(value.clone(), None)),
         };
         Some((key.name(), value?))

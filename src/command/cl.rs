@@ -17,6 +17,12 @@ macro_rules! typed {
         // SAFETY: an optional function pointer is an address, with 0 for `None`.
         unsafe { std::mem::transmute::<usize, Option<unsafe extern "C" fn(_, _)>>($word as usize) }
     };
+    (callback, $word:ident) => {
+        // SAFETY: as above.
+        unsafe {
+            std::mem::transmute::<usize, Option<unsafe extern "C" fn(_, _, _)>>($word as usize)
+        }
+    };
     ($parameter:ident, $word:ident) => {
         $word as _
     };
@@ -54,6 +60,7 @@ functions! {
     clCloneKernel(kernel [errcode_ret]);
     clCreateUserEvent(context [errcode_ret]);
     clSetUserEventStatus(gate, status);
+    clSetEventCallback(awaited, status, callback, user_data);
     clReleaseKernel(kernel);
     clSetKernelArg(kernel, index, size, value);
     clSetMemObjectDestructorCallback(object, notify, user_data);

@@ -21,12 +21,16 @@ pub enum Command {
     /// The contents are unspecified. A block that only carries a scratch buffer's contents
     /// `may_be_pinned`, which is faster on a GPU.
     Allocate { block: Block, bytes: usize, alignment: usize, may_be_pinned: bool },
+    /// Makes a block of a mapping's bytes. It lasts until the unmap, and is never freed.
+    UseMapping { block: Block, bytes: usize, mapping: Handle },
     /// No queued command may still use the block.
     Free(Block),
     /// Says that the host has waited for the block's transfer, although its queue may be busy.
     Transferred(Block),
     /// Gives the flushed commands this many microseconds to run.
     Pause(u64),
+    /// Waits until a callback has set this flag.
+    AwaitFlag(Span),
     /// Sets every byte.
     Set(Span, u8),
     /// Spreads an array over rows.

@@ -147,6 +147,11 @@ impl Executor for DriverExecutor<'_> {
                 let result = self.variables.memory.allocate(block, bytes, alignment, is_pinned);
                 named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))?;
             }
+            Command::UseMapping { block, bytes, mapping } => {
+                // SAFETY: the driver has said that the mapping holds these bytes.
+                unsafe { memory.add_mapping(block, handles[&mapping] as *mut u8, bytes) }
+            }
+            Command::AwaitFlag(flag) => memory.await_flag(flag),
             Command::Free(block) => memory.free(block),
             Command::Transferred(block) => memory.end_transfer(block),
             Command::Pause(microseconds) => thread::sleep(Duration::from_micros(microseconds)),

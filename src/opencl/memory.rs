@@ -5,6 +5,9 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::mem::take;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread;
+use std::time::Duration;
 
 use region::{Allocation, Protection};
 
@@ -23,9 +26,18 @@ unsafe impl Send for Pages {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Pages {}
 
+/// Where a block's bytes come from.
+enum Backing {
+    /// The driver holds a reference too, while one of its objects uses them.
+    Pages(Arc<Pages>),
+    /// A buffer that stays mapped for good.
+    Pinned,
+    /// A buffer that the case has mapped, and will unmap.
+    Mapping,
+}
+
 struct Memory {
-    /// The driver holds a reference too, while one of its objects uses them. `None` if pinned.
-    pages: Option<Arc<Pages>>,
+    backing: Backing,
     start: *mut u8,
     capacity: usize,
     length: usize,
@@ -41,7 +53,8 @@ impl Memory {
             pages.as_mut_ptr::<u8>().map_addr(|first| (first + page).next_multiple_of(step));
         // SAFETY: the range lies inside the allocation, which nothing else refers to.
         unsafe { region::protect(start, capacity, Protection::READ_WRITE) }?;
-        Ok(Self { pages: Some(Arc::new(Pages { _allocation: pages })), start, capacity, length: 0 })
+        let backing = Backing::Pages(Arc::new(Pages { _allocation: pages }));
+        Ok(Self { backing, start, capacity, length: 0 })
     }
 }
 
@@ -49,6 +62,12 @@ impl Memory {
 pub unsafe extern "C" fn on_destroyed(_object: *mut c_void, pages: *mut c_void) {
     // SAFETY: it is the reference that `share` made, and the driver calls back once.
     drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Pages>()) });
+}
+
+/// The event callback for [`HostMemory::await_flag`].
+pub unsafe extern "C" fn set_flag(_event: *mut c_void, _status: i32, flag: *mut c_void) {
+    // SAFETY: the flag starts a block, whose owner is waiting for it and does nothing else.
+    unsafe { AtomicU32::from_ptr(flag.cast()) }.store(1, Ordering::Release);
 }
 
 #[derive(Default)]
@@ -72,7 +91,23 @@ impl HostMemory {
     ///
     /// The memory must stay valid for good, and have no other user.
     pub unsafe fn add_pinned(&mut self, start: *mut u8, capacity: usize) {
-        self.pinned.push(Memory { pages: None, start, capacity, length: 0 });
+        self.pinned.push(Memory { backing: Backing::Pinned, start, capacity, length: 0 });
+    }
+
+    /// # Safety
+    ///
+    /// The memory must stay valid for as long as commands name the block.
+    pub unsafe fn add_mapping(&mut self, block: Block, start: *mut u8, length: usize) {
+        let memory = Memory { backing: Backing::Mapping, start, capacity: length, length };
+        self.blocks.insert(block, memory);
+    }
+
+    pub fn await_flag(&self, flag: Span) {
+        // SAFETY: the flag starts a block, and only `set_flag` uses it meanwhile.
+        let flag = unsafe { AtomicU32::from_ptr(self.address(flag).cast()) };
+        while flag.load(Ordering::Acquire) == 0 {
+            thread::sleep(Duration::from_micros(20));
+        }
     }
 
     pub fn allocate(
@@ -106,11 +141,12 @@ impl HostMemory {
 
     fn give_back(&mut self, block: Block) {
         let memory = self.blocks.remove(&block).expect("a block is freed once");
-        match &memory.pages {
-            None => self.pinned.push(memory),
+        match &memory.backing {
+            Backing::Pinned => self.pinned.push(memory),
+            Backing::Mapping => {}
             // The driver still uses them. They are unmapped when it lets go.
-            Some(pages) if Arc::strong_count(pages) > 1 => {}
-            Some(_) => self.spare.push(memory),
+            Backing::Pages(pages) if Arc::strong_count(pages) > 1 => {}
+            Backing::Pages(_) => self.spare.push(memory),
         }
     }
 
@@ -148,7 +184,10 @@ impl HostMemory {
 
     /// Keeps the block's pages until [`on_destroyed`] is called with the result.
     pub fn share(&self, block: Block) -> *const c_void {
-        Arc::into_raw(self.blocks[&block].pages.clone().expect("staging memory is not lent")).cast()
+        let Backing::Pages(pages) = &self.blocks[&block].backing else {
+            panic!("the driver's own memory is not lent to it")
+        };
+        Arc::into_raw(Arc::clone(pages)).cast()
     }
 
     pub fn address(&self, Span { block, offset, bytes }: Span) -> *mut u8 {

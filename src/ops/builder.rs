@@ -118,7 +118,9 @@ impl<'a> Steps<'a> {
         let map = Action::Map(place.clone(), mode);
         let map = self.emit_with(map, role, |step| step.has_event = !step.is_blocking)?;
         if map.has_event {
-            self.emit_with(Action::Wait, Role::Supporting, |step| step.after = vec![map.id])?;
+            self.emit_with(Action::Wait { by_callback: false }, Role::Supporting, |step| {
+                step.after = vec![map.id]
+            })?;
             self.emit(Action::ReleaseEvent(map.id))?;
         }
         Ok(map)

@@ -202,7 +202,7 @@ fn sequence_step() -> Value {
         let value = match (own, own.axis(), own.name().parse()) {
             (StepKey::Do, ..) => sweep(words(StepKind::ALL.iter().map(|kind| kind.name()))),
             (StepKey::Kernel, ..) => sweep(words(KernelObject::ALL.iter().map(|it| it.name()))),
-            (StepKey::Thread, ..) => sweep(words(["same", "new"])),
+            _ if let Some(two) = own.two_words() => sweep(words(two)),
             (StepKey::Hold | StepKey::Invalidate | StepKey::Discard, ..) => reference("blocking"),
             (StepKey::ToLevel, ..) => reference("level"),
             (_, Some(axis), _) => reference(axis.name()),

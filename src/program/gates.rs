@@ -28,11 +28,13 @@ impl Gates {
             _ => {}
         }
         let is_on_queue = is_command || matches!(step.action, Action::Finish);
-        let blocks = blocks || matches!(step.action, Action::Finish | Action::Wait);
+        let blocks = blocks || matches!(step.action, Action::Finish | Action::Wait { .. });
         for (&gate, held) in &mut self.0 {
             // [API: clSetUserEventStatus]
-            if matches!(step.action, Action::Release(_) | Action::ReleaseSampler(_))
-                && !held.queues.is_empty()
+            if matches!(
+                step.action,
+                Action::Release(_) | Action::ReleaseSampler(_) | Action::ReleaseCommandBuffer(_)
+            ) && !held.queues.is_empty()
             {
                 return Err(Illegal::ReleasedBehindGate(gate));
             }

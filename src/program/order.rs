@@ -96,7 +96,7 @@ impl Order {
         if is_command {
             return self.enqueue(step, reads, writes);
         }
-        let may_wait = step.after.is_empty() || matches!(step.action, Action::Wait);
+        let may_wait = step.after.is_empty() || matches!(step.action, Action::Wait { .. });
         require(
             may_wait && (!step.has_event || matches!(step.action, Action::Gate)),
             Illegal::NotQueued,
@@ -113,7 +113,7 @@ impl Order {
                 }
             }
             Action::ReleaseEvent(id) => _ = self.events.remove(id).ok_or(Illegal::NotAlive(*id))?,
-            Action::Wait => self.host = self.awaited(step)?,
+            Action::Wait { .. } => self.host = self.awaited(step)?,
             Action::Finish => {
                 self.host.merge(&self.queues.get(&step.queue).cloned().unwrap_or_default()[1])
             }

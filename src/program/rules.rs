@@ -35,6 +35,8 @@ pub enum Illegal {
     BlockedByGate(StepId),
     #[error("it releases an object while a command waits for the gate of step {0}")]
     ReleasedBehindGate(StepId),
+    #[error("it releases an argument of a kernel in the command buffer of step {0}")]
+    ReleasedArgument(StepId),
     #[error("the gate of step {0} is never opened")]
     NeverOpened(StepId),
     #[error("of the step {0} that it records: {1}")]

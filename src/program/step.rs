@@ -84,6 +84,8 @@ pub struct Step {
     pub origin: Option<Origin>,
     /// Whether a new host thread makes its command.
     pub is_on_new_thread: bool,
+    /// Whether its transfer's host memory is a buffer that stays mapped throughout the sequence.
+    pub uses_mapped_memory: bool,
 }
 
 impl Step {
@@ -103,6 +105,7 @@ impl Step {
             origin: None,
             may_return_early: false,
             is_on_new_thread,
+            uses_mapped_memory: false,
         }
     }
 
@@ -151,8 +154,10 @@ pub enum Action {
     Finish,
     Marker,
     Barrier,
-    /// The host waits for the events of `after`.
-    Wait,
+    /// The host waits for the events of `after`: in `clWaitForEvents`, or for a callback of each.
+    Wait {
+        by_callback: bool,
+    },
     /// Makes a user event.
     Gate,
     /// Flushes every queue, and gives the commands this many microseconds to run.
@@ -162,6 +167,8 @@ pub enum Action {
     /// Makes a command buffer of these steps.
     Record(Vec<Rc<Step>>),
     Replay(Rc<Step>),
+    /// Releases the command buffer that this step recorded.
+    ReleaseCommandBuffer(StepId),
     /// Waits for a step's result, and judges it. Texels that were moved are samples only within
     /// the place; the others are judged too, but only confirm that nothing else changed.
     Check(Rc<Step>, Option<Place>),
@@ -263,12 +270,13 @@ impl Action {
             | Self::Finish
             | Self::Marker
             | Self::Barrier
-            | Self::Wait
+            | Self::Wait { .. }
             | Self::Gate
             | Self::Pause(_)
             | Self::Open(_)
             | Self::ReleaseEvent(_)
             | Self::Record(_)
+            | Self::ReleaseCommandBuffer(_)
             | Self::Check(..)
             | Self::CheckRefused(_) => [None, None],
         };
@@ -297,6 +305,12 @@ impl Action {
             Self::Release(object) => object.flags.has(MemFlag::UseHostPtr),
             _ => false,
         }
+    }
+
+    /// Whether it launches a kernel, whose arguments are the objects of its places.
+    pub fn has_kernel(&self) -> bool {
+        matches!(self, Self::Launch(_))
+            || self.transfer().is_some_and(|it| matches!(it.route, Route::Kernel(_)))
     }
 
     /// The steps of a `Record`.

@@ -11,8 +11,10 @@ use super::step::{Action, MapMode, Query, Queue, Route, Step, StepId, Transfer};
 /// Takes a program's steps one by one. Only the lifetimes of an attempt are checked.
 #[derive(Clone, Default)]
 pub struct Validator {
-    /// Objects and samplers.
+    /// Objects, samplers and command buffers.
     alive: BTreeSet<usize>,
+    /// Each argument of a recorded kernel, with its command buffer.
+    recorded_arguments: BTreeSet<(usize, StepId)>,
     mappings: BTreeMap<StepId, (Place, MapMode, Queue)>,
     /// The steps whose results await their checks.
     unchecked: BTreeSet<StepId>,
@@ -48,15 +50,24 @@ impl Validator {
                 require(self.unchecked.remove(&of.id), Illegal::NotAlive(of.id))?;
             }
             Action::Record(steps) => {
-                let mut order = Order::default();
+                let (record, mut order) = (step.id, Order::default());
+                self.alive.insert(record);
                 for step in steps {
                     let places = step.action.places();
                     self.check_lifetimes(&step.action, &places)
                         .and_then(|()| check_alone(&step.action, &places))
                         .and_then(|()| order.admit(step, &places.reads, &places.writes))
                         .map_err(|error| Illegal::Recorded(step.id, error.into()))?;
+                    let used = places.reads.iter().chain(&places.writes);
+                    let arguments = used.filter(|_| step.action.has_kernel());
+                    self.recorded_arguments.extend(arguments.map(|it| (it.named().id, record)));
                 }
             }
+            // A command buffer holds no reference to those. [API: Command-Buffers]
+            Action::Release(object) if let Some(record) = self.recording_of(object.id) => {
+                return Err(Illegal::ReleasedArgument(record));
+            }
+            Action::EndSequence => self.recorded_arguments.clear(),
             Action::Replay(record) => {
                 let results = record.action.recorded().iter().filter(|it| it.action.has_result());
                 self.unchecked.extend(results.map(|step| step.id));
@@ -77,6 +88,12 @@ impl Validator {
 
     pub fn is_alive(&self, id: usize) -> bool {
         self.alive.contains(&id)
+    }
+
+    /// A live command buffer in which the object is a kernel's argument.
+    fn recording_of(&self, object: usize) -> Option<StepId> {
+        let mut arguments = self.recorded_arguments.iter();
+        arguments.find(|it| it.0 == object && self.is_alive(it.1)).map(|it| it.1)
     }
 
     /// While it is required, a step behind a gate gains no order from when that is opened.
@@ -113,7 +130,8 @@ impl Validator {
             | Action::Query(Query::Image(object) | Query::Object { object, .. }) => {
                 used.push(object.id)
             }
-            Action::ReleaseSampler(sampler) => used.push(*sampler),
+            Action::ReleaseSampler(id) | Action::ReleaseCommandBuffer(id) => used.push(*id),
+            Action::Replay(record) => used.push(record.id),
             Action::Launch(launch) => used.extend(launch.sampler),
             _ => used.extend(action.transfer().map(|transfer| transfer.object().id)),
         }
@@ -122,7 +140,7 @@ impl Validator {
             Action::Create(object, _) => self.alive.insert(object.id),
             Action::Release(object) => self.alive.remove(&object.id),
             Action::CreateSampler(id, _) => self.alive.insert(*id),
-            Action::ReleaseSampler(id) => self.alive.remove(id),
+            Action::ReleaseSampler(id) | Action::ReleaseCommandBuffer(id) => self.alive.remove(id),
             _ => false,
         };
         Ok(())

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use crate::support::{Finish, NO_VECTORIZER, cltest_on, layer, repo, with_driver};
 
 /// Each way that a case can call the driver. The fault layer's `crash` is in creating this format.
-const TESTS: [&str; 17] = [
+const TESTS: [&str; 18] = [
     "op = 'read'; addressing = 'clamp'; at = [[0.5, 1.5]]; blocking = false",
     "op = 'read'; mips = 2; lod = 'gradient'; lod_clamp = 'random'; coords = 'normalized'; at = [[0.5, 0.5]]",
     "op = 'write'; images = 2; local_size = [2, 2]",
@@ -36,7 +36,8 @@ const TESTS: [&str; 17] = [
     "op = 'sequence'; objects.p = { bytes = 256 }; objects.q = { bytes = 256 }; steps = [{ do = 'record', name = 'r', steps = [\
      { do = 'fill' }, { do = 'fill', on = 'p' }, { do = 'copy' }, { do = 'copy', to = 'p' }, { do = 'copy', on = 'p', to = 'a' }, \
      { do = 'copy', on = 'p', to = 'q' }, { do = 'copy', on = 'p', to = 'q', region = { origin = [0, 1], size = [4, 2] } }, \
-     { do = 'barrier' }, { do = 'read' }] }, { do = 'replay', of = 'r' }]",
+     { do = 'barrier' }, { do = 'read' }] }, { do = 'replay', of = 'r' }, { do = 'release', of = 'r' }]",
+    "op = 'sequence'; steps = [{ do = 'upload', memory = 'mapped', name = 'sent' }, { do = 'wait', after = 'sent', by = 'callback' }]",
 ];
 
 /// A command under the mip layer and then `below`.
@@ -110,7 +111,12 @@ fn compare(keys: &str) -> Vec<String> {
     let tidying = tidying + driver.iter().rev().take_while(is_wait).count();
     // With several queues, the reproducer goes on to repeat the sequence.
     repro.truncate(if keys.contains("queue") { driver.len() - tidying } else { usize::MAX });
-    assert_eq!(driver[..driver.len() - tidying], repro, "{keys}");
+    // Where mapped memory lies in its page is the driver's choice.
+    let words = |lines: &[String]| {
+        let all = lines.iter().flat_map(|line| line.split(' ')).map(String::from);
+        Vec::from_iter(all.filter(|word| !(keys.contains("mapped") && word.starts_with('+'))))
+    };
+    assert_eq!(words(&driver[..driver.len() - tidying]), words(&repro), "{keys}");
     assert!(ends_early || run("1").0 != repro, "other data must give another record");
 
     // The trace has the reproducer's own words, in its order.

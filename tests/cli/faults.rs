@@ -69,8 +69,10 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
         Some(name.split_once(')')?.0.to_owned())
     };
     let mut defined: BTreeSet<_> = definitions.lines().filter_map(name).collect();
-    // These make no case fail, so there is nothing to score.
-    for name in ["no_image_support", "leaks_memory", "dropped_wait_sometimes_holds"] {
+    // These serve single tests, and have nothing to score.
+    for name in
+        ["no_image_support", "leaks_memory", "crash_now_and_then", "dropped_wait_sometimes_holds"]
+    {
         assert!(defined.remove(name));
     }
     assert_eq!(defined, catalogued("layer", "fault"));

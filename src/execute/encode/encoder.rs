@@ -11,7 +11,7 @@ use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, c
 use crate::kernel::Source;
 use crate::ops::Setting;
 use crate::plan::value::{MemFlag, MemFlags};
-use crate::program::{Queue, Step, StepData, StepId};
+use crate::program::{Array, Queue, Step, StepData, StepId};
 
 /// How many scratch buffers are kept for reuse.
 const MOST_SCRATCH: usize = 8;
@@ -26,16 +26,20 @@ pub struct Resources {
     pub(super) queues: BTreeMap<Queue, Handle>,
     /// Each with its program, and the place of its `CL_KERNEL_WORK_GROUP_SIZE`.
     pub(super) kernels: Vec<(Rc<Source>, [Handle; 2], Span)>,
-    /// In a sequence: the object that each argument of each kernel was last set to.
-    pub(super) arguments: HashMap<(Handle, usize), Handle>,
+    /// In a sequence: what each argument of each kernel was last set to, as C.
+    pub(super) arguments: HashMap<(Handle, usize), String>,
     /// In a sequence: the scratch buffer that holds a kernel's result until its check, and its size.
     pub(super) on_device: HashMap<StepId, (Handle, usize)>,
+    /// In a sequence: the buffers that kernels only read, with their contents.
+    pub(super) inputs: Vec<(Rc<Array>, Handle)>,
     /// What to release at the end of a sequence.
     pub(super) until_end: Vec<Handle>,
     /// The command buffer that is being recorded, and where each of its steps' sync points is.
     pub(super) recording: Option<(Handle, HashMap<StepId, Span>)>,
     /// Each with its image.
     pub(super) mappings: HashMap<StepId, [Handle; 2]>,
+    /// In a sequence: the host memory of each step that uses mapped memory, with its mapping and buffer.
+    pub(super) mapped_memory: BTreeMap<StepId, (Span, [Handle; 2])>,
     /// The host memory that an object uses, by its ID.
     pub(super) host_memory: HashMap<usize, Span>,
     /// Where each step left its result. For timestamps, also the function behind each event.

@@ -117,14 +117,14 @@ impl Encoder<'_> {
         self.enqueue(cl::clEnqueueNDRangeKernel(kernel, 3, offset, global, local));
     }
 
-    /// Like an application, a sequence does not set an object that the kernel has already.
+    /// Like an application, a sequence does not set an argument that the kernel has already.
     fn set_argument(&mut self, kernel: Handle, index: usize, argument: Argument) {
         let last = self.resources.arguments.remove(&(kernel, index));
-        if let (&Argument::AddressOf(object), true) =
-            (&argument, self.step.is_in_sequence() && !self.step.is_attempt)
-        {
-            self.resources.arguments.insert((kernel, index), object);
-            if last == Some(object) {
+        if self.step.is_in_sequence() && !self.step.is_attempt {
+            let text = argument.to_string();
+            let is_set = last.as_ref() == Some(&text);
+            self.resources.arguments.insert((kernel, index), text);
+            if is_set {
                 return;
             }
         }
@@ -162,12 +162,25 @@ impl Encoder<'_> {
         ([program, kernel], limit)
     }
 
+    fn buffer_with(&mut self, array: &Rc<Array>) -> Handle {
+        let host = self.allocate(array.bytes.len(), 1, false);
+        self.commands.push(Command::Put(host, Rows::single(host.bytes), Rc::clone(array)));
+        self.buffer_from(host)
+    }
+
+    /// In a sequence, launches with the same input share a buffer, so that only their images may differ.
     fn input(&mut self, array: &Rc<Array>) -> (Handle, usize) {
         let bytes = array.bytes.len();
         if self.step.is_in_sequence() {
-            let host = self.allocate(bytes, 1, false);
-            self.commands.push(Command::Put(host, Rows::single(bytes), Rc::clone(array)));
-            return (self.buffer_from(host), bytes);
+            let earlier = self.resources.inputs.iter().find(|it| *it.0.bytes == *array.bytes);
+            if let Some(&(_, buffer)) = earlier {
+                return (buffer, bytes);
+            }
+            let buffer = self.buffer_with(array);
+            self.resources
+                .inputs
+                .extend((!self.step.is_attempt).then(|| (Rc::clone(array), buffer)));
+            return (buffer, bytes);
         }
         let (scratch, host) = (self.take_scratch(bytes), self.allocate(bytes, 1, true));
         self.commands.push(Command::Put(host, Rows::single(bytes), Rc::clone(array)));
@@ -178,11 +191,9 @@ impl Encoder<'_> {
 
     fn poisoned(&mut self, bytes: usize) -> (Handle, usize) {
         if self.step.is_in_sequence() {
-            return self.input(&Array::new(
-                "poison",
-                Element { bytes: 4, class: None },
-                vec![POISON; bytes / 4],
-            ));
+            let element = Element { bytes: 4, class: None };
+            let poison = Array::new("poison", element, vec![POISON; bytes / 4]);
+            return (self.buffer_with(&poison), bytes);
         }
         // The widest pattern is the fastest on CPU drivers.
         let (scratch, width) = (self.take_scratch(bytes), 1 << bytes.trailing_zeros().min(7));

@@ -2,6 +2,7 @@
 
 mod encoder;
 mod launch;
+mod mapped_memory;
 mod objects;
 mod queries;
 mod steps;

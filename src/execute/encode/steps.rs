@@ -19,8 +19,12 @@ pub fn encode(
         encoder.wait();
     }
     match &step.action {
-        Action::Begin(..) | Action::BeginSequence(_) | Action::CheckRefused(_) => {}
-        Action::EndSequence => encoder.end_sequence(),
+        Action::Begin(..) | Action::CheckRefused(_) => {}
+        Action::BeginSequence(outline) => encoder.map_host_memory(&outline.steps),
+        Action::EndSequence => {
+            encoder.unmap_host_memory();
+            encoder.end_sequence()
+        }
         Action::Create(object, first) => encoder.create(object, first.as_ref().map(|it| &it.0)),
         Action::Release(object) => encoder.release_object(object.id),
         Action::CreateSampler(id, sampler) => encoder.create_sampler(*id, sampler),
@@ -40,7 +44,8 @@ pub fn encode(
         }
         Action::Marker => encoder.enqueue(cl::clEnqueueMarkerWithWaitList(queue)),
         Action::Barrier => encoder.enqueue(cl::clEnqueueBarrierWithWaitList(queue)),
-        Action::Wait => encoder.wait_for_events(),
+        Action::Wait { by_callback: false } => encoder.wait_for_events(),
+        Action::Wait { by_callback: true } => encoder.wait_for_callbacks(),
         Action::Gate => encoder.gate(),
         Action::Pause(microseconds) => encoder.pause(*microseconds),
         Action::Open(gate) => encoder.open(*gate),
@@ -54,6 +59,7 @@ pub fn encode(
             encoder.end_recording();
         }
         Action::Replay(record) => encoder.replay(record),
+        Action::ReleaseCommandBuffer(record) => encoder.release_command_buffer(*record),
         Action::Flush => encoder.call(cl::clFlush(queue)),
         Action::Finish => encoder.call(cl::clFinish(queue)),
         // A map's answers are there at once, and are needed until its unmap.

@@ -14,6 +14,18 @@ impl Encoder<'_> {
         self.call(cl::clWaitForEvents(events.len(), Argument::handles("cl_event[]", events)));
     }
 
+    /// Setting a callback flushes no queue, as `clWaitForEvents` does.
+    pub fn wait_for_callbacks(&mut self) {
+        for (event, queue) in
+            Vec::from_iter(self.step.after.iter().map(|id| self.resources.events[id]))
+        {
+            let flag = self.filled(4, 1, 0);
+            self.call(cl::clSetEventCallback(event, CL_COMPLETE, Argument::SetFlag, flag));
+            queue.into_iter().for_each(|queue| self.call(cl::clFlush(queue)));
+            self.commands.push(Command::AwaitFlag(flag));
+        }
+    }
+
     pub fn gate(&mut self) {
         let gate = Handle(HandleKind::Gate, self.number());
         self.call(cl::clCreateUserEvent(Handle::CONTEXT).creating(gate));
@@ -74,6 +86,12 @@ impl Encoder<'_> {
             false => call.with("count", 1).with("queues", self.own_queue_list()),
         };
         self.enqueue(call);
+    }
+
+    pub fn release_command_buffer(&mut self, record: StepId) {
+        let buffer = self.resources.handles[&record];
+        self.resources.until_end.retain(|&handle| handle != buffer);
+        self.release(buffer);
     }
 
     fn own_queue_list(&mut self) -> Argument {

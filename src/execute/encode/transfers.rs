@@ -26,7 +26,11 @@ impl Encoder<'_> {
     pub fn host_block(&mut self, layout: Layout, may_be_illegal: bool) -> [Span; 2] {
         // If a driver goes ahead with an absurd size, it runs into a guard page.
         let most = if may_be_illegal { self.setting.max_memory as usize / 4 } else { usize::MAX };
-        let block = self.filled(layout.block_bytes().min(most), layout.alignment, CANARY);
+        let block = match self.resources.mapped_memory.get(&self.step.id) {
+            Some(&(mapped, _)) => mapped,
+            None => self.allocate(layout.block_bytes().min(most), layout.alignment, false),
+        };
+        self.commands.push(Command::Set(block, CANARY));
         let rows = block.block.span(layout.start, layout.bytes().min(block.bytes - layout.start));
         let texels = self.data.arrays.first().cloned();
         self.commands.extend(texels.map(|texels| Command::Put(rows, layout.rows, texels)));

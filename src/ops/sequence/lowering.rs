@@ -256,7 +256,10 @@ impl<'a> Lowering<'a> {
             | Illegal::NeverOpened(step)
             | Illegal::OpenedEarly(step, _) => self.find(step).and_then(|it| it.origin),
             Illegal::NotAlive(object) => {
-                let releases = |step: &&Rc<Step>| matches!(&step.action, Action::Release(it) if it.id == object);
+                let releases = |step: &&Rc<Step>| match &step.action {
+                    Action::Release(it) => it.id == object,
+                    action => matches!(action, Action::ReleaseCommandBuffer(id) if *id == object),
+                };
                 other =
                     self.steps[..self.steps.len() - 1].iter().find(releases).map(|step| step.id);
                 None

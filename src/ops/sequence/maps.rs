@@ -74,7 +74,10 @@ impl Lowering<'_> {
     pub fn end_map(&mut self, position: usize) -> Lowered<Step> {
         let held = self.state.held.remove(position);
         if !self.state.validator.has_ended(&held.step) {
-            let wait = Step { after: vec![held.step.id], ..self.step(Action::Wait) };
+            let wait = Step {
+                after: vec![held.step.id],
+                ..self.step(Action::Wait { by_callback: false })
+            };
             self.push(wait)?;
         }
         self.look(&held)?;

@@ -34,6 +34,7 @@ pub const OUTSIDE: &str = "a region, a level or an alias must lie inside its obj
 pub const MAPPED: &str = "an allocation must not be used while it is mapped for writing, nor written or released while it is mapped [API: Accessing Mapped Regions of a Memory Object]";
 pub const BLOCKED: &str = "the host must not wait for a gate that is not yet open, nor for a queue that waits for one [API: Event Objects]";
 pub const RELEASED_BEHIND_GATE: &str = "no object may be released while a command waits for a gate that is not yet open [API: clSetUserEventStatus]";
+pub const RELEASED_ARGUMENT: &str = "an argument of a recorded kernel must not be released before its command buffer is [API: Command-Buffers]";
 
 pub fn undefined(rule: &'static str) -> Refusal {
     Undefined { subject: String::new(), rule, step: None, other: None }.into()
@@ -73,6 +74,7 @@ pub fn rule_of(illegal: &Illegal) -> (&'static str, Option<StepId>) {
         Illegal::Unordered(other) | Illegal::OpenedEarly(_, other) => (UNORDERED, Some(other)),
         Illegal::BlockedByGate(gate) => (BLOCKED, Some(gate)),
         Illegal::ReleasedBehindGate(gate) => (RELEASED_BEHIND_GATE, Some(gate)),
+        Illegal::ReleasedArgument(record) => (RELEASED_ARGUMENT, Some(record)),
         Illegal::NeverOpened(_) => ("a gate must be opened", None),
         Illegal::Recorded(_, ref illegal) => rule_of(illegal),
         Illegal::Malformed => (

@@ -118,7 +118,8 @@ impl Lowering<'_> {
         )?;
         let mut last = None;
         if is_host && !after.is_empty() {
-            let wait = Step { after: std::mem::take(&mut after), ..self.step(Action::Wait) };
+            let wait = self.step(Action::Wait { by_callback: step.waits_by_callback });
+            let wait = Step { after: std::mem::take(&mut after), ..wait };
             last = Some(self.push(wait)?);
             self.check_ended()?;
         }
@@ -131,7 +132,11 @@ impl Lowering<'_> {
                     .create(&objects[0], step.expect_error.clone())
                     .map(|it| self.name(step, it));
             }
-            (Release, _) => return self.release(&objects[0]).map(|it| self.name(step, it)),
+            (Release, Some(_)) => return self.release(&objects[0]).map(|it| self.name(step, it)),
+            (Release, None) => {
+                let record = self.of(step, Record, "`release` needs `of` to name a `record`")?;
+                self.step(Action::ReleaseCommandBuffer(record.id))
+            }
             (Wait, _) => {
                 let wait = last.map_or_else(|| self.emit(Action::Flush), Ok)?;
                 self.name(step, wait);
@@ -181,6 +186,7 @@ impl Lowering<'_> {
             step.kind == Gate || !is_host && !is_attempt && (waits_later || is_awaited);
         (command.after, command.is_blocking) = (after, step.is_blocking());
         (command.is_attempt, command.is_on_new_thread) = (is_attempt, step.is_on_new_thread);
+        command.uses_mapped_memory = step.uses_mapped_memory && !is_attempt;
         let mut command = self.push(Step { may_return_early, ..command })?;
 
         if is_attempt {

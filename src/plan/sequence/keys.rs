@@ -7,7 +7,7 @@ words! {
     /// A key of a step. One that an axis of a test has too takes the same values.
     pub enum StepKey {
         Do, Name, On, To, Of, Like, Queue, After, Region, ToOrigin, Level, ToLevel, Pitch, Blocking, Hold,
-        Invalidate, Discard, Kernel, Thread, Access, Builtin, BuildOptions, LocalSize, Sampler,
+        Invalidate, Discard, Kernel, Thread, Memory, By, Access, Builtin, BuildOptions, LocalSize, Sampler,
         Filter, Addressing, Coords, Jitter, MipFilter, Lod, LodClamp, Texels, At, Colors, Expect,
         Template, Vars, ExpectError, Steps,
     }
@@ -18,6 +18,16 @@ impl StepKey {
         self.name().parse().ok().filter(|_| self != Self::To)
     }
 
+    /// If it is a choice between two words: the default, and the other.
+    pub const fn two_words(self) -> Option<[&'static str; 2]> {
+        match self {
+            Self::Thread => Some(["same", "new"]),
+            Self::Memory => Some(["ordinary", "mapped"]),
+            Self::By => Some(["call", "callback"]),
+            _ => None,
+        }
+    }
+
     pub fn applies_to(self, kind: StepKind) -> bool {
         use StepKind::*;
         let is_transfer = matches!(kind, Upload | Download);
@@ -26,13 +36,15 @@ impl StepKey {
             Self::Thread => kind <= Unmap || matches!(kind, Marker | Barrier | Replay),
             Self::On => kind.has_object(),
             Self::To => kind.has_destination() || kind == Migrate,
-            Self::Of => matches!(kind, Unmap | Open | Replay | Query),
+            Self::Of => matches!(kind, Unmap | Open | Replay | Query | Release),
             Self::Like => matches!(kind, Upload | Fill | Write | Modify),
             Self::Region | Self::Level => kind < Migrate,
             Self::ToOrigin => kind.has_destination(),
             Self::ToLevel => kind == Copy,
             Self::Pitch => is_transfer || kind == Copy,
             Self::Blocking => is_transfer || kind.is_map(),
+            Self::Memory => is_transfer,
+            Self::By => kind == Wait,
             Self::Hold => kind.is_map(),
             Self::Invalidate => kind == MapWrite,
             Self::Discard => kind == Migrate,

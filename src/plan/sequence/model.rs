@@ -69,6 +69,10 @@ pub struct SequenceStep {
     pub kernel: KernelObject,
     /// `thread = "new"`.
     pub is_on_new_thread: bool,
+    /// `memory = "mapped"`.
+    pub uses_mapped_memory: bool,
+    /// `by = "callback"`.
+    pub waits_by_callback: bool,
     pub pinned: Option<Arc<Pinned>>,
     pub template: Option<OwnTemplate>,
     pub vars: Option<Arc<serde_json::Map<String, serde_json::Value>>>,
@@ -95,6 +99,8 @@ impl SequenceStep {
             discard: false,
             kernel: KernelObject::Shared,
             is_on_new_thread: false,
+            uses_mapped_memory: false,
+            waits_by_callback: false,
             pinned: None,
             template: None,
             vars: None,
@@ -202,6 +208,8 @@ impl Sequence {
         features.add_if(self.out_of_order.contains(queue), Feature::OutOfOrder);
         features.add_if(step.hold, Feature::Maps);
         features.add_if(step.is_on_new_thread, Feature::Threads);
+        features.add_if(step.uses_mapped_memory, Feature::MappedMemory);
+        features.add_if(step.waits_by_callback, Feature::Callbacks);
         // A gate by itself is no feature.
         let needed = step.kind.needs_one_of();
         features.union(needed.iter().copied().filter(|_| needed.len() == 1).collect())

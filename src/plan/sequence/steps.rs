@@ -90,14 +90,18 @@ impl Reader<'_> {
         kinds.multiply(&mut variants, (node, &label), |_| true, |step, &kind| step.kind = kind)?;
         let kinds = Vec::from_iter(kinds.values.iter().map(|it| it.1));
 
-        if let (Some(_), Some(of), [StepKind::Query]) =
-            (fields.get("on"), fields.get("of"), &kinds[..])
+        // `query` and `release` take either key.
+        if let (Some(_), Some(of), [kind]) = (fields.get("on"), fields.get("of"), &kinds[..])
+            && StepKey::On.applies_to(*kind)
+            && StepKey::Of.applies_to(*kind)
         {
-            return Err(of.site.problem("a query is of an event or on an object, not both"));
+            return Err(of
+                .site
+                .problem(format!("a {kind} is of a step or on an object, not both")));
         }
         gather(StepKey::ALL.iter().map(|&key| {
             let is_needed = |kind: &&StepKind| match key {
-                StepKey::Of | StepKey::Steps => key.applies_to(**kind) && **kind != StepKind::Query,
+                StepKey::Of | StepKey::Steps => key.applies_to(**kind) && !kind.has_object(),
                 _ => key == StepKey::After && **kind == StepKind::Wait,
             };
             match (fields.get(key.name()), kinds.iter().find(is_needed)) {
@@ -152,11 +156,6 @@ impl Reader<'_> {
     ) -> Parsed<()> {
         let at = (node, &*format!("{step}_{key}"));
         let applies = |step: &SequenceStep| key.applies_to(step.kind);
-        let truth = |words: [&'static str; 2]| {
-            move |node: &Node| {
-                node.word(&format!("`{key}` value"), vec![(words[0], false), (words[1], true)])
-            }
-        };
         match key {
             StepKey::Do | StepKey::Name => Ok(()),
             StepKey::On | StepKey::To | StepKey::Queue => {
@@ -182,20 +181,28 @@ impl Reader<'_> {
                         step.to_level = Some(level as u32)
                     })
             }
-            StepKey::Hold | StepKey::Invalidate | StepKey::Discard => {
-                let values = Values::read(node, truth(["false", "true"]), bool::to_string)?;
+            StepKey::Hold
+            | StepKey::Invalidate
+            | StepKey::Discard
+            | StepKey::Thread
+            | StepKey::Memory
+            | StepKey::By => {
+                let words = key.two_words().unwrap_or(["false", "true"]);
+                let read = |node: &Node| {
+                    node.word(&format!("`{key}` value"), vec![(words[0], false), (words[1], true)])
+                };
+                let values = Values::read(node, read, |&it| words[usize::from(it)].into())?;
                 values.multiply(variants, at, applies, |step, &value| {
                     *match key {
                         StepKey::Hold => &mut step.hold,
                         StepKey::Invalidate => &mut step.invalidate,
-                        _ => &mut step.discard,
+                        StepKey::Discard => &mut step.discard,
+                        StepKey::Thread => &mut step.is_on_new_thread,
+                        StepKey::Memory => &mut step.uses_mapped_memory,
+                        _ => &mut step.waits_by_callback,
                     } = value;
                 })
             }
-            StepKey::Thread => Values::read(node, truth(["same", "new"]), |&it| {
-                if it { "new" } else { "same" }.into()
-            })?
-            .multiply(variants, at, applies, |step, &is_new| step.is_on_new_thread = is_new),
             StepKey::Kernel => {
                 let words = || KernelObject::ALL.iter().map(|&it| (it.name(), it)).collect();
                 Values::read(

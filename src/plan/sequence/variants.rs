@@ -37,7 +37,7 @@ impl<V> Values<V> {
     pub fn read(
         node: &Node,
         read: impl Fn(&Node) -> Parsed<V>,
-        word: fn(&V) -> String,
+        word: impl Fn(&V) -> String,
     ) -> Parsed<Self> {
         within_bound(node, node.items().len())?;
         let values = node.each_nonempty(read)?.into_iter().map(|value| (word(&value), value));

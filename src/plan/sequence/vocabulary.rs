@@ -57,7 +57,7 @@ words! {
     /// The parts of `using`: what a sequence has beyond plain commands on one queue.
     pub enum Feature {
         Aliases, SubBuffers, ImagesOverSubBuffers, Queues, OutOfOrder, Maps, OverlappingMaps,
-        Lifetimes, CommandBuffers, Threads,
+        Lifetimes, CommandBuffers, Threads, Callbacks, MappedMemory,
     }
 }
 

@@ -25,6 +25,9 @@ pub const OF_STEPS: &[fn(&mut Sequence, usize)] = &[
     |it, at| {
         edit(it, at, |step| (step.kernel, step.is_on_new_thread) = (KernelObject::Shared, false))
     },
+    |it, at| {
+        edit(it, at, |step| (step.uses_mapped_memory, step.waits_by_callback) = (false, false))
+    },
     |it, at| edit(it, at, |step| (step.invalidate, step.discard) = (false, false)),
     |it, at| {
         edit(it, at, |step| {

@@ -145,6 +145,12 @@ impl Script {
                 self.variables.entry("bytes").or_default().insert(name.clone());
                 format!("{name} = host_memory({bytes}, {alignment});")
             }
+            Command::UseMapping { block, mapping, .. } => {
+                let name = block.span(0, 0).to_string();
+                self.variables.entry("bytes").or_default().insert(name.clone());
+                format!("{name} = {mapping};")
+            }
+            Command::AwaitFlag(flag) => format!("await_flag({flag});"),
             Command::Free(_) | Command::Transferred(_) => {
                 unreachable!("a reproducer frees nothing")
             }

@@ -18,6 +18,7 @@ const ALIASES: &str = "objects.p = {bytes=64}; objects.a = {over='p', image='1d_
 #[test]
 fn an_undefined_sequence_is_refused_with_its_steps_and_its_rule() {
     let held = |kind| format!("{{do='{kind}', hold=true, blocking=true}}");
+    let record = |kind| format!("{{do='record', name='r', steps=[{{do='{kind}'}}]}}");
     let behind = "{do='fill', after='g', name='f'}";
     // Each row has other keys, the steps with `@` for a part, and that part undefined and defined.
     let rows = [
@@ -38,6 +39,14 @@ fn an_undefined_sequence_is_refused_with_its_steps_and_its_rule() {
             ),
             "",
             "{do='wait', after='f'},",
+        ),
+        ("", format!("{}, {{do='release'}}", record("@")), "read", "fill"),
+        ("", format!("{}, @{{do='release'}}", record("read")), "", "{do='release', of='r'},"),
+        (
+            "",
+            format!("{}, {{do='@', of='r'}}, {{do='replay', of='r'}}", record("fill")),
+            "release",
+            "replay",
         ),
         ("size = '4x4'", "{do='fill', region={origin=[@, 0], size=[2, 2]}}".into(), "3", "2"),
         ("mem_flags = 'host_read_only'", "{do='@'}".into(), "upload", "download"),

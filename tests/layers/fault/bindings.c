@@ -6,11 +6,22 @@
 
 static stage *next_stage;
 
+static bool has_same_buffers(const struct kernel *kernel)
+{
+    for (const struct argument *argument = kernel->arguments; argument < kernel->arguments + kernel->argument_count; argument++) {
+        const struct object *object = bound_object(argument->present);
+        if (object && object->shape & ANY_BUFFER && object != bound_object(argument->launched))
+            return false;
+    }
+    return true;
+}
+
 static bool keeps_binding(const struct kernel *kernel, const struct object *earlier, const struct object *object)
 {
     if (!earlier || earlier == object || !can_replace(earlier, object))
         return false;
     return (PLANTED(binding_cache_confuses_aliases) && earlier->root == object->root)
+        || (PLANTED(relaunch_keeps_images) && has_same_buffers(kernel))
         || (PLANTED(clone_keeps_original_images) && kernel->is_unlaunched_clone && object->shape & ANY_IMAGE);
 }
 

@@ -94,6 +94,15 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
     return error;
 }
 
+static cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
+                                             void(CL_CALLBACK *callback)(cl_event, cl_int, void *), void *data)
+{
+    if (!PLANTED(callback_runs_at_submission) || !callback || !queue_of(event))
+        return next.clSetEventCallback(event, status, callback, data);
+    callback(event, status, data);
+    return CL_SUCCESS;
+}
+
 static cl_int run_command(struct command *command)
 {
     cl_int error = return_from_upload(command);
@@ -109,4 +118,5 @@ void install_early_returns(cl_icd_dispatch *layer)
     next_stage = add_stage(run_command);
     layer->clFinish = finish;
     layer->clWaitForEvents = wait_for_events;
+    layer->clSetEventCallback = set_event_callback;
 }

@@ -37,6 +37,7 @@ enum group {
     DEPENDENCIES,
     MAP_STATE,
     REPLAY_STATE,
+    MAPPED_MEMORY,
     PROCESS,
     CREATION,
     TRANSFER,
@@ -108,6 +109,7 @@ void install_lifetimes(cl_icd_dispatch *layer);
 void install_dependencies(cl_icd_dispatch *layer);
 void install_map_state(cl_icd_dispatch *layer);
 void install_replay_state(cl_icd_dispatch *layer);
+void install_mapped_memory(cl_icd_dispatch *layer);
 void install_process(cl_icd_dispatch *layer);
 void install_creation(cl_icd_dispatch *layer);
 void install_transfers(cl_icd_dispatch *layer);

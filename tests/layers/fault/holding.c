@@ -125,6 +125,8 @@ static bool is_held(const struct command *command)
         return false;
     if (PLANTED(unordered_commands_delayed) || group_planted(EARLY_RETURN))
         return true;
+    if (PLANTED(running_command_buffer_freed) && command->recording)
+        return true;
     bool is_transfer = command->host && command->type != CL_COMMAND_UNMAP_MEM_OBJECT;
     return is_transfer && (command->to.handle ? PLANTED(writes_read_source_late) : PLANTED(reads_land_late));
 }

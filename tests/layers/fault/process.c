@@ -91,7 +91,8 @@ static cl_int before_creating(const cl_image_format *format)
         leak();
     if (!is_trigger(format))
         return CL_SUCCESS;
-    if (PLANTED(crash) || (PLANTED(crash_once) && claim_marker()))
+    static atomic_uint count;
+    if (PLANTED(crash) || (PLANTED(crash_now_and_then) && ++count % 15 == 0) || (PLANTED(crash_once) && claim_marker()))
         crash();
     if (PLANTED(finish_fails))
         has_late_error = true;

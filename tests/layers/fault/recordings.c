@@ -37,6 +37,8 @@ static cl_int CL_API_CALL retain(void *handle)
 
 static void forget(struct recording *recording)
 {
+    on_last_release(recording);
+    keep_event(&recording->last_replay, NULL);
     for (size_t i = 0; i < recording->count; i++) {
         struct recorded *recorded = &recording->commands[i];
         if (recorded->kept)

@@ -24,9 +24,14 @@ struct recording {
     bool is_incomplete;
     size_t count;
     struct recorded *commands;
+    /* For a fault to keep. Released with the recording. */
+    cl_event last_replay;
 };
 
 stage issue_replay;
+
+/* In replay_state.c: what goes wrong when the application's last reference goes. Needs the lock. */
+void on_last_release(const struct recording *recording);
 
 /* Adds a command that the driver has accepted. Takes the lock, and returns CL_SUCCESS. */
 cl_int record(void *handle, struct command *command, cl_uint wait_count, const cl_uint *wait_list,

@@ -1,5 +1,6 @@
 /* Faults in what a replay leaves behind: in its recording, and in the objects that it writes. */
 #include "chain.h"
+#include "holding.h"
 #include "recordings.h"
 
 static stage *next_stage;
@@ -65,8 +66,34 @@ static cl_int replay_with_moved_copies(struct command *command)
     return end_chain(&chain);
 }
 
+/* A memo's state says that a replay which writes the object was freed while it ran. */
+void on_last_release(const struct recording *recording)
+{
+    for (size_t i = 0; is_pending(recording->last_replay) && i < recording->count; i++)
+        if (recording->commands[i].kept)
+            for EACH_USE(use, &recording->commands[i].kept->command)
+                use->object->memos[REPLAY_STATE].state |= use->routes & ANY_WRITE;
+}
+
+/* A release has no queue, so the next command that uses the object does the damage. */
+static cl_int spoil_after_freed_replay(struct command *command)
+{
+    struct chain chain = begin_chain(command, next_stage);
+    for EACH_USE(use, command) {
+        struct memo *memo = &use->object->memos[REPLAY_STATE];
+        if (memo->state && !command->mapping)
+            add_garbage(&chain, use->object);
+        memo->state = 0;
+    }
+    if (add_command(&chain) && command->recording)
+        keep_event(&command->recording->last_replay, chain.last);
+    return end_chain(&chain);
+}
+
 static cl_int run_command(struct command *command)
 {
+    if (PLANTED(running_command_buffer_freed))
+        return spoil_after_freed_replay(command);
     if (PLANTED(host_copy_stale_after_replay))
         return keep_host_copies(command);
     return command->recording && !command->recording->is_incomplete ? replay_with_moved_copies(command)
@@ -75,6 +102,7 @@ static cl_int run_command(struct command *command)
 
 void install_replay_state(cl_icd_dispatch *layer)
 {
-    (void)layer;
+    if (PLANTED(running_command_buffer_freed))
+        install_holding(layer);
     next_stage = add_stage(run_command);
 }

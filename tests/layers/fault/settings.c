@@ -63,6 +63,7 @@ void start_layer(cl_icd_dispatch *layer)
         [DEPENDENCIES] = install_dependencies,
         [MAP_STATE] = install_map_state,
         [REPLAY_STATE] = install_replay_state,
+        [MAPPED_MEMORY] = install_mapped_memory,
         [PROCESS] = install_process,
         [CREATION] = install_creation,
         [TRANSFER] = install_transfers,

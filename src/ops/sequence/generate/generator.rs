@@ -7,7 +7,7 @@ use crate::ops::Setting;
 use crate::ops::sequence::lowering::{Lowering, Purpose};
 use crate::ops::sequence::refusal::{Lowered, require_feature};
 use crate::plan::sequence::{
-    Feature, Features, MAIN_QUEUE, Name, Sequence, SequenceStep, StepKind,
+    Feature, Features, MAIN_QUEUE, Name, Sequence, SequenceStep, StepKey, StepKind,
 };
 use crate::reference::Random;
 
@@ -52,7 +52,10 @@ impl<'a> Generator<'a> {
             let is_drawn = match feature {
                 Feature::SubBuffers => features.has(Feature::Aliases),
                 Feature::ImagesOverSubBuffers => features.has(Feature::SubBuffers),
-                _ => is_alone || random.one_in(if feature == Feature::Threads { 4 } else { 2 }),
+                Feature::Threads | Feature::Callbacks | Feature::MappedMemory => {
+                    is_alone || random.one_in(4)
+                }
+                _ => is_alone || random.coin(),
             };
             let more = features.union(Features::of(feature));
             if has_it && is_drawn && lowering.admit_features(more).is_ok() {
@@ -97,6 +100,7 @@ impl<'a> Generator<'a> {
             let needed = kind.needs_one_of();
             let weight = match kind {
                 _ if !needed.is_empty() && !needed.iter().any(|&it| self.features.has(it)) => 0,
+                Wait if self.features.has(Feature::Callbacks) => 3,
                 // These follow from others.
                 Open | Wait if !self.random.one_in(3) => 0,
                 Unmap | Create | Replay => 6,
@@ -134,7 +138,13 @@ impl<'a> Generator<'a> {
     /// A step with a name, since any may come to be waited for.
     pub fn step(&mut self, kind: StepKind) -> SequenceStep {
         self.names += 1;
-        SequenceStep { name: Some(format!("s{}", self.names).into()), ..SequenceStep::new(kind) }
+        let mut step = SequenceStep::new(kind);
+        let mut draws = |key: StepKey, feature| {
+            key.applies_to(kind) && self.features.has(feature) && self.random.coin()
+        };
+        step.waits_by_callback = draws(StepKey::By, Feature::Callbacks);
+        step.uses_mapped_memory = draws(StepKey::Memory, Feature::MappedMemory);
+        SequenceStep { name: Some(format!("s{}", self.names).into()), ..step }
     }
 
     pub fn pick<T: Clone>(&mut self, items: &[T]) -> Option<T> {

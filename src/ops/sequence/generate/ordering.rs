@@ -2,7 +2,9 @@
 //! in another way.
 
 use super::generator::Generator;
-use crate::ops::sequence::refusal::{BLOCKED, RELEASED_BEHIND_GATE, Refusal, UNORDERED};
+use crate::ops::sequence::refusal::{
+    BLOCKED, RELEASED_ARGUMENT, RELEASED_BEHIND_GATE, Refusal, UNORDERED,
+};
 use crate::plan::sequence::{MAIN_QUEUE, Name, SequenceStep, StepKind};
 use crate::program::{Origin, Step};
 
@@ -46,6 +48,9 @@ impl Generator<'_> {
                 UNORDERED => self.order(&mut step, &other),
                 BLOCKED | RELEASED_BEHIND_GATE if self.random.one_in(3) => {
                     self.name_of(&other).is_some_and(|it| self.close(Open, it))
+                }
+                RELEASED_ARGUMENT if self.random.one_in(3) => {
+                    self.name_of(&other).is_some_and(|it| self.close(Release, it))
                 }
                 _ => false,
             };
@@ -182,7 +187,7 @@ impl Generator<'_> {
         true
     }
 
-    /// Adds the `open` or the `unmap` of the step with this name. Returns whether it could.
+    /// Adds the `open`, the `unmap` or the `release` of the step with this name. Returns whether it could.
     fn close(&mut self, kind: StepKind, name: Name) -> bool {
         let step = SequenceStep { of: Some(name), ..self.step(kind) };
         self.lowering.try_add(&step).map(|()| self.note(&step)).is_ok()

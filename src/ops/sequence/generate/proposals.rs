@@ -14,6 +14,10 @@ impl Generator<'_> {
         let kind = match self.random.within(0..=19) {
             // A new object may take the memory of one that was just released.
             0..12 if last == Some(StepKind::Release) && !self.late.is_empty() => StepKind::Create,
+            // A command buffer may be released while it runs.
+            0..4 if last == Some(StepKind::Replay) && self.features.has(Feature::Lifetimes) => {
+                StepKind::Release
+            }
             // A gate stays shut for a few steps.
             0..4 if !self.gates.is_empty() => StepKind::Open,
             4 if !self.gates.is_empty() => StepKind::Query,
@@ -76,6 +80,7 @@ impl Generator<'_> {
                 step.of = Some(self.pick(&held)?);
             }
             Create => step.on = Some(self.pick(&self.late.clone())?),
+            Release if let Some(replayed) = self.just_replayed() => step.of = Some(replayed),
             Release if self.alive().len() > 1 => step.on = self.object()?.object.name.clone(),
             Query if self.has_waits() && (self.random.coin() || !self.gates.is_empty()) => {
                 step.of = Some(self.recent_command()?)
@@ -110,6 +115,10 @@ impl Generator<'_> {
         let may_be_on_thread = self.features.has(Feature::Threads) && kind <= Unmap;
         step.is_on_new_thread = may_be_on_thread && self.random.coin();
         Some(step)
+    }
+
+    fn just_replayed(&self) -> Option<Name> {
+        self.lowering.pinned.steps.last().filter(|it| it.kind == StepKind::Replay)?.of.clone()
     }
 
     pub fn alive(&self) -> Vec<Described> {
