@@ -7,6 +7,7 @@ use super::edit::MoveResult;
 use super::sequence_edits as edits;
 use crate::case::Case;
 use crate::ops::{Setting, sequence};
+use crate::outcome::Outcome;
 use crate::plan::sequence::{Sequence, StepKind};
 use crate::plan::{PlanAxis, Value};
 use crate::shrink::search::{FailingCase, Search, SearchStop};
@@ -40,9 +41,20 @@ pub fn isolate(search: &mut Search) -> MoveResult {
         for number in numbers {
             let Ok(pinned) = sequence::pinned(&first.case, &setting, number) else { continue };
             if search.attempt([Case { repeat, seed: None, ..pinned }])? {
+                repeat_lucky_crash(search)?;
                 return fit_repetitions(search);
             }
         }
+    }
+    Ok(())
+}
+
+/// A sequence that crashed in a single run may have done so by luck.
+fn repeat_lucky_crash(search: &mut Search) -> MoveResult {
+    let FailingCase { case, observation, .. } = search.best().clone();
+    let is_single_crash = observation.outcome == Outcome::Crash && case.repeat == 1;
+    if is_single_crash && search.try_candidate(&Case { repeat: 2, ..case.clone() })?.is_none() {
+        search.attempt([Case { repeat: TRIALS[1], ..case }])?;
     }
     Ok(())
 }
@@ -120,6 +132,8 @@ fn fit_repetitions(search: &mut Search) -> MoveResult {
     let repeat = match failing.case.repeat {
         _ if always_fails(failing) && !best(search).has_unordered_commands() => 1,
         1 => 1,
+        // A crash ends the runs, so how rare it is stays unknown.
+        _ if failing.observation.outcome == Outcome::Crash => TRIALS[1],
         repeat => repeat.max(repeats_for(failing)),
     };
     if repeat != failing.case.repeat {

@@ -185,6 +185,18 @@ fn a_race_that_a_gate_shows_in_most_runs_loses_its_other_steps_and_keeps_its_rep
     assert!(steps <= 4 && plan.contains("\nrepeat = "), "{plan}");
 }
 
+#[test]
+fn only_a_crash_that_one_run_does_not_show_gets_the_most_repetitions() {
+    for (fault, repeat) in [("crash", None), ("crash_now_and_then", Some("repeat = 600"))] {
+        let workspace =
+            sequence("objects.a.type = 'signed_int16'; repeat = 20; steps = [{do='fill'}]");
+        workspace.faulty(fault, "shrink plan.toml --out small --time-limit 600").exits(0);
+        require_reproducer(&workspace, "small", fault);
+        let plan = workspace.read("small/minimal.toml");
+        assert_eq!(plan.lines().find(|line| line.starts_with("repeat")), repeat, "{plan}");
+    }
+}
+
 /// An sRGB texel may be converted to either of two codes, and the driver takes the higher of some.
 #[test]
 fn a_program_accepts_either_code_of_a_converted_texel() {
