@@ -35,6 +35,10 @@ pub fn isolate(search: &mut Search) -> MoveResult {
         // failed first may have lost a race, where another always shows the fault.
         Some(own) => vec![(own.clone(), TRIALS[0]), (own.clone(), 1), (all, 1), (own, TRIALS[1])],
         // A crash does not say which sequence it ended, nor how many had passed.
+        None if first.observation.outcome == Outcome::Crash => {
+            vec![(all.clone(), 1), (all.clone(), TRIALS[0]), (all, TRIALS[1])]
+        }
+        // Nor does a hang. More repetitions could themselves look like one.
         None => vec![(all.clone(), 1), (all, TRIALS[0])],
     };
     for (numbers, repeat) in trials {

@@ -92,7 +92,7 @@ static cl_int before_creating(const cl_image_format *format)
     if (!is_trigger(format))
         return CL_SUCCESS;
     static atomic_uint count;
-    if (PLANTED(crash) || (PLANTED(crash_now_and_then) && ++count % 15 == 0) || (PLANTED(crash_once) && claim_marker()))
+    if (PLANTED(crash) || (PLANTED(crash_now_and_then) && ++count % 50 == 0) || (PLANTED(crash_once) && claim_marker()))
         crash();
     if (PLANTED(finish_fails))
         has_late_error = true;
