@@ -87,8 +87,8 @@ pub enum Argument {
     Destructor,
     /// Its user data, which keeps the block from being reused until the callback.
     DestructorData(Block),
-    /// The callback for `clSetEventCallback`. It sets the 32-bit flag that is its user data.
-    SetFlag,
+    /// The callback for `clSetEventCallback`. It stores its status where its user data point.
+    StoreStatus,
 }
 
 /// A member's name (empty in an array), its size in bytes, and its value.
@@ -191,7 +191,7 @@ impl fmt::Display for Argument {
             Self::Stored(span, most) => write!(f, "stored({span}, {most})"),
             Self::Divisor(of, limit) => write!(f, "largest_divisor({of}, {limit})"),
             Self::Destructor => f.write_str("on_destroyed"),
-            Self::SetFlag => f.write_str("set_flag"),
+            Self::StoreStatus => f.write_str("store_status"),
             Self::DestructorData(block) => block.span(0, 0).fmt(f),
         }
     }

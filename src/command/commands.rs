@@ -8,6 +8,9 @@ use crate::device::ErrorCode;
 use crate::kernel::{KERNEL_NAME, Source};
 use crate::program::{Array, Rows};
 
+/// Four of these bytes are no status of an event.
+pub const NO_STATUS: u8 = 0x7F;
+
 pub enum Command {
     /// An OpenCL call.
     Call(Call),
@@ -29,8 +32,8 @@ pub enum Command {
     Transferred(Block),
     /// Gives the flushed commands this many microseconds to run.
     Pause(u64),
-    /// Waits until a callback has set this flag.
-    AwaitFlag(Span),
+    /// Waits until a callback has replaced [`NO_STATUS`] there. Any status but `CL_COMPLETE` is an error.
+    AwaitStatus(Span),
     /// Sets every byte.
     Set(Span, u8),
     /// Spreads an array over rows.

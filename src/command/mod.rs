@@ -9,4 +9,4 @@ pub mod constants;
 
 pub use argument::{Argument, Block, Field, Handle, HandleKind, Span};
 pub use cl::Call;
-pub use commands::{Build, Command, CommandError, DriverError, Executor};
+pub use commands::{Build, Command, CommandError, DriverError, Executor, NO_STATUS};

@@ -102,7 +102,8 @@ impl<'a> DriverExecutor<'a> {
         Some(())
     }
 
-    /// Releases or keeps each of the case's handles, the newest first.
+    /// Releases or keeps each of the case's handles: command buffers before what they use, and
+    /// otherwise the newest first.
     fn release_all(&mut self) -> Called<()> {
         let (variables, mut result) = (&mut self.variables, Ok(()));
         let mut release = |variables: &mut Variables, handle| {
@@ -111,7 +112,7 @@ impl<'a> DriverExecutor<'a> {
             variables.handles.remove(&handle);
         };
         let mut handles = Vec::from_iter(variables.handles.keys().copied().filter(|it| it.1 > 0));
-        handles.sort_by_key(|handle| handle.1);
+        handles.sort_by_key(|handle| (handle.0 == HandleKind::CommandBuffer, handle.1));
         for handle in handles.into_iter().rev() {
             let Some(text) = self.reusable.remove(&handle) else {
                 release(variables, handle);
@@ -151,7 +152,10 @@ impl Executor for DriverExecutor<'_> {
                 // SAFETY: the driver has said that the mapping holds these bytes.
                 unsafe { memory.add_mapping(block, handles[&mapping] as *mut u8, bytes) }
             }
-            Command::AwaitFlag(flag) => memory.await_flag(flag),
+            Command::AwaitStatus(span) => match memory.await_status(span) {
+                0 => {}
+                status => named("the event's callback", Err(status))?,
+            },
             Command::Free(block) => memory.free(block),
             Command::Transferred(block) => memory.end_transfer(block),
             Command::Pause(microseconds) => thread::sleep(Duration::from_micros(microseconds)),

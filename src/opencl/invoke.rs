@@ -9,7 +9,7 @@ use std::thread;
 use opencl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 
 use super::error::{Called, named};
-use super::memory::{HostMemory, on_destroyed, set_flag};
+use super::memory::{HostMemory, on_destroyed, store_status};
 use crate::command::cl::Function;
 use crate::command::{Argument, Call, Field, Handle, HandleKind};
 
@@ -114,7 +114,7 @@ impl Variables {
                 (1..=limit).rfind(|&width| (of as u64).is_multiple_of(width)).unwrap_or(1)
             }
             Argument::Destructor => on_destroyed as *const () as u64,
-            Argument::SetFlag => set_flag as *const () as u64,
+            Argument::StoreStatus => store_status as *const () as u64,
             Argument::DestructorData(block) => self.memory.share(block) as u64,
         }
     }

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::mem::take;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use region::{Allocation, Protection};
 
-use crate::command::{Argument, Block, Call, Handle, Span};
+use crate::command::{Argument, Block, Call, Handle, NO_STATUS, Span};
 
 /// Larger blocks go back to the system when they are freed.
 const LARGEST_KEPT: usize = 4 << 20;
@@ -64,10 +64,10 @@ pub unsafe extern "C" fn on_destroyed(_object: *mut c_void, pages: *mut c_void) 
     drop(unsafe { Arc::from_raw(pages.cast_const().cast::<Pages>()) });
 }
 
-/// The event callback for [`HostMemory::await_flag`].
-pub unsafe extern "C" fn set_flag(_event: *mut c_void, _status: i32, flag: *mut c_void) {
-    // SAFETY: the flag starts a block, whose owner is waiting for it and does nothing else.
-    unsafe { AtomicU32::from_ptr(flag.cast()) }.store(1, Ordering::Release);
+/// The event callback for [`HostMemory::await_status`].
+pub unsafe extern "C" fn store_status(_event: *mut c_void, status: i32, to: *mut c_void) {
+    // SAFETY: `to` starts a block, whose owner is waiting for this and does nothing else.
+    unsafe { AtomicI32::from_ptr(to.cast()) }.store(status, Ordering::Release);
 }
 
 #[derive(Default)]
@@ -102,12 +102,13 @@ impl HostMemory {
         self.blocks.insert(block, memory);
     }
 
-    pub fn await_flag(&self, flag: Span) {
-        // SAFETY: the flag starts a block, and only `set_flag` uses it meanwhile.
-        let flag = unsafe { AtomicU32::from_ptr(self.address(flag).cast()) };
-        while flag.load(Ordering::Acquire) == 0 {
+    pub fn await_status(&self, span: Span) -> i32 {
+        // SAFETY: the span starts a block, and only `store_status` uses it meanwhile.
+        let stored = unsafe { AtomicI32::from_ptr(self.address(span).cast()) };
+        while stored.load(Ordering::Acquire) == i32::from_ne_bytes([NO_STATUS; 4]) {
             thread::sleep(Duration::from_micros(20));
         }
+        stored.load(Ordering::Acquire)
     }
 
     pub fn allocate(

@@ -215,8 +215,8 @@ impl Encoder<'_> {
 
     /// A scratch buffer with these bytes, for one step of a sequence. No command fills it, since
     /// that would wait in place of the step's own.
-    pub fn buffer_from(&mut self, host: Span) -> Handle {
-        let (buffer, flags) = (Handle(HandleKind::Buffer, self.number()), MemFlags::default());
+    pub fn buffer_from(&mut self, host: Span, flags: MemFlags) -> Handle {
+        let buffer = Handle(HandleKind::Buffer, self.number());
         let call = cl::clCreateBuffer(
             constants::mem_flags(flags.with(MemFlag::CopyHostPtr)),
             host.bytes,

@@ -8,7 +8,7 @@ use crate::command::constants::CL_KERNEL_WORK_GROUP_SIZE;
 use crate::command::{Argument, Build, Call, Command, Handle, HandleKind, Span, cl};
 use crate::kernel::{KERNEL_NAME, Source, copying_source};
 use crate::plan::sequence::KernelObject;
-use crate::plan::value::LocalSize;
+use crate::plan::value::{LocalSize, MemFlag, MemFlags};
 use crate::program::{Array, Element, Kernel, Launch, POISON, Rows, StepId, WorkGroup};
 use crate::reference::{Class, Color, Region};
 
@@ -162,10 +162,10 @@ impl Encoder<'_> {
         ([program, kernel], limit)
     }
 
-    fn buffer_with(&mut self, array: &Rc<Array>) -> Handle {
+    fn buffer_with(&mut self, array: &Rc<Array>, flags: MemFlags) -> Handle {
         let host = self.allocate(array.bytes.len(), 1, false);
         self.commands.push(Command::Put(host, Rows::single(host.bytes), Rc::clone(array)));
-        self.buffer_from(host)
+        self.buffer_from(host, flags)
     }
 
     /// In a sequence, launches with the same input share a buffer, so that only their images may differ.
@@ -176,7 +176,7 @@ impl Encoder<'_> {
             if let Some(&(_, buffer)) = earlier {
                 return (buffer, bytes);
             }
-            let buffer = self.buffer_with(array);
+            let buffer = self.buffer_with(array, MemFlags::default().with(MemFlag::ReadOnly));
             self.resources
                 .inputs
                 .extend((!self.step.is_attempt).then(|| (Rc::clone(array), buffer)));
@@ -193,7 +193,7 @@ impl Encoder<'_> {
         if self.step.is_in_sequence() {
             let element = Element { bytes: 4, class: None };
             let poison = Array::new("poison", element, vec![POISON; bytes / 4]);
-            return (self.buffer_with(&poison), bytes);
+            return (self.buffer_with(&poison, MemFlags::default()), bytes);
         }
         // The widest pattern is the fastest on CPU drivers.
         let (scratch, width) = (self.take_scratch(bytes), 1 << bytes.trailing_zeros().min(7));

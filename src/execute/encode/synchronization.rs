@@ -5,7 +5,7 @@ use std::mem::take;
 
 use super::encoder::Encoder;
 use crate::command::constants::CL_COMPLETE;
-use crate::command::{Argument, Command, Handle, HandleKind, cl};
+use crate::command::{Argument, Command, Handle, HandleKind, NO_STATUS, cl};
 use crate::program::{Step, StepId};
 
 impl Encoder<'_> {
@@ -19,10 +19,10 @@ impl Encoder<'_> {
         for (event, queue) in
             Vec::from_iter(self.step.after.iter().map(|id| self.resources.events[id]))
         {
-            let flag = self.filled(4, 1, 0);
-            self.call(cl::clSetEventCallback(event, CL_COMPLETE, Argument::SetFlag, flag));
             queue.into_iter().for_each(|queue| self.call(cl::clFlush(queue)));
-            self.commands.push(Command::AwaitFlag(flag));
+            let status = self.filled(4, 1, NO_STATUS);
+            self.call(cl::clSetEventCallback(event, CL_COMPLETE, Argument::StoreStatus, status));
+            self.commands.push(Command::AwaitStatus(status));
         }
     }
 
@@ -54,7 +54,8 @@ impl Encoder<'_> {
     pub fn end_sequence(&mut self) {
         self.resources.on_device.clear();
         let events = take(&mut self.resources.events).into_values().map(|(event, _)| event);
-        // A command buffer is older than what its commands use.
+        // A command buffer must go before the arguments of its kernels.
+        self.resources.until_end.sort_by_key(|handle| handle.0 != HandleKind::CommandBuffer);
         events.chain(take(&mut self.resources.until_end)).for_each(|handle| self.release(handle));
     }
 

@@ -74,7 +74,7 @@ impl Encoder<'_> {
                 ));
             }
             Route::Kernel(kernel) => {
-                let scratch = self.buffer_from(block);
+                let scratch = self.buffer_from(block, Default::default());
                 let mut sides = [(object, run(place)[0]), (scratch, host.offset)];
                 sides.rotate_left(is_write.into());
                 self.copy_by_kernel(sides, host.bytes, kernel);

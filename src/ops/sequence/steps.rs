@@ -104,6 +104,10 @@ impl Lowering<'_> {
             !is_attempt || !is_host && step.kind != Unmap || step.kind == Create,
             "only a command or a `create` can have `expect_error`",
         )?;
+        require(
+            !is_attempt || !step.uses_mapped_memory,
+            "a step with `expect_error` cannot have `memory = \"mapped\"`",
+        )?;
         let has_level = |object: &Described, level: Option<u32>| {
             level.is_none_or(|it| it < object.object.levels())
         };
@@ -186,7 +190,7 @@ impl Lowering<'_> {
             step.kind == Gate || !is_host && !is_attempt && (waits_later || is_awaited);
         (command.after, command.is_blocking) = (after, step.is_blocking());
         (command.is_attempt, command.is_on_new_thread) = (is_attempt, step.is_on_new_thread);
-        command.uses_mapped_memory = step.uses_mapped_memory && !is_attempt;
+        command.uses_mapped_memory = step.uses_mapped_memory;
         let mut command = self.push(Step { may_return_early, ..command })?;
 
         if is_attempt {

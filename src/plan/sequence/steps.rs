@@ -91,10 +91,8 @@ impl Reader<'_> {
         let kinds = Vec::from_iter(kinds.values.iter().map(|it| it.1));
 
         // `query` and `release` take either key.
-        if let (Some(_), Some(of), [kind]) = (fields.get("on"), fields.get("of"), &kinds[..])
-            && StepKey::On.applies_to(*kind)
-            && StepKey::Of.applies_to(*kind)
-        {
+        let either = kinds.iter().find(|&&kind| kind.has_object() && StepKey::Of.applies_to(kind));
+        if let (Some(_), Some(of), Some(kind)) = (fields.get("on"), fields.get("of"), either) {
             return Err(of
                 .site
                 .problem(format!("a {kind} is of a step or on an object, not both")));

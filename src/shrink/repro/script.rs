@@ -150,7 +150,10 @@ impl Script {
                 self.variables.entry("bytes").or_default().insert(name.clone());
                 format!("{name} = {mapping};")
             }
-            Command::AwaitFlag(flag) => format!("await_flag({flag});"),
+            Command::AwaitStatus(span) => {
+                let statement = format!("status = await_status({span});");
+                return self.push(&statement, Some("the event's callback"));
+            }
             Command::Free(_) | Command::Transferred(_) => {
                 unreachable!("a reproducer frees nothing")
             }

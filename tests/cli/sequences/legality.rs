@@ -48,6 +48,12 @@ fn an_undefined_sequence_is_refused_with_its_steps_and_its_rule() {
             "release",
             "replay",
         ),
+        (
+            "",
+            "{do='upload', expect_error='INVALID_VALUE', memory='@'}".into(),
+            "mapped",
+            "ordinary",
+        ),
         ("size = '4x4'", "{do='fill', region={origin=[@, 0], size=[2, 2]}}".into(), "3", "2"),
         ("mem_flags = 'host_read_only'", "{do='@'}".into(), "upload", "download"),
         ("", "{do='@', name='f'}, {do='fill', like='f'}".into(), "download", "fill"),
@@ -85,6 +91,8 @@ fn the_sizes_and_random_regions_that_are_defined_run_and_the_others_are_named() 
         0,
     );
     check("steps = [{do=['copy', 'migrate'], to='host'}]", 2);
+    let record = "{do='record', name='r', steps=[{do='fill'}]}";
+    check(&format!("steps = [{record}, {{do=['release', 'fill'], on='a', of='r'}}]"), 2);
 }
 
 #[test]

@@ -187,14 +187,37 @@ fn a_race_that_a_gate_shows_in_most_runs_loses_its_other_steps_and_keeps_its_rep
 
 #[test]
 fn only_a_crash_that_one_run_does_not_show_gets_the_most_repetitions() {
-    for (fault, repeat) in [("crash", None), ("crash_now_and_then", Some("repeat = 600"))] {
-        let workspace =
-            sequence("objects.a.type = 'signed_int16'; repeat = 20; steps = [{do='fill'}]");
+    // With random sizes each repetition is tried alone, and one of them crashes by luck.
+    for (fault, size, repeat) in [
+        ("crash", "4", None),
+        ("crash_now_and_then", "4", Some("repeat = 600")),
+        ("crash_now_and_then", "'random'", Some("repeat = 600")),
+    ] {
+        let keys = format!("objects.a.type = 'signed_int16'; size = {size}; repeat = 60");
+        let workspace = sequence(&format!("{keys}; steps = [{{do='fill'}}, {{do='download'}}]"));
         workspace.faulty(fault, "shrink plan.toml --out small --time-limit 600").exits(0);
-        require_reproducer(&workspace, "small", fault);
+        assert_eq!(require_reproducer(&workspace, "small", fault), 1);
         let plan = workspace.read("small/minimal.toml");
         assert_eq!(plan.lines().find(|line| line.starts_with("repeat")), repeat, "{plan}");
     }
+}
+
+#[test]
+fn a_callback_must_come_after_its_command_and_say_that_it_is_complete() {
+    for fault in ["callback_runs_at_submission", "callback_reports_an_error"] {
+        let workspace =
+            sequence("steps = [{do='download', name='d'}, {do='wait', after='d', by='callback'}]");
+        workspace.faulty(fault, "shrink plan.toml --out small").exits(0);
+        assert_eq!(require_reproducer(&workspace, "small", fault), 2);
+    }
+}
+
+#[test]
+fn a_command_buffer_is_released_before_the_inputs_that_it_shares_with_an_earlier_launch() {
+    let steps = "{do='read'}, {do='record', name='r', steps=[{do='read'}]}, {do='replay', of='r'}";
+    let trace = sequence(&format!("steps = [{steps}]")).run("--trace").exits(0).stderr;
+    let release = |function| trace.find(function).unwrap();
+    assert!(release("clReleaseCommandBufferKHR") < release("clReleaseMemObject"), "{trace}");
 }
 
 /// An sRGB texel may be converted to either of two codes, and the driver takes the higher of some.

@@ -97,9 +97,12 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
 static cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
                                              void(CL_CALLBACK *callback)(cl_event, cl_int, void *), void *data)
 {
-    if (!PLANTED(callback_runs_at_submission) || !callback || !queue_of(event))
+    bool reports_error = PLANTED(callback_reports_an_error);
+    if (!(reports_error || PLANTED(callback_runs_at_submission)) || !callback || !queue_of(event))
         return next.clSetEventCallback(event, status, callback, data);
-    callback(event, status, data);
+    if (reports_error)
+        next.clWaitForEvents(1, &event);
+    callback(event, reports_error ? CL_INVALID_EVENT : status, data);
     return CL_SUCCESS;
 }
 
