@@ -70,9 +70,13 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
     };
     let mut defined: BTreeSet<_> = definitions.lines().filter_map(name).collect();
     // These serve single tests, and have nothing to score.
-    for name in
-        ["no_image_support", "leaks_memory", "crash_now_and_then", "dropped_wait_sometimes_holds"]
-    {
+    for name in [
+        "no_image_support",
+        "leaks_memory",
+        "crash_now_and_then",
+        "dropped_wait_sometimes_holds",
+        "gates_wait_for_early_commands",
+    ] {
         assert!(defined.remove(name));
     }
     assert_eq!(defined, catalogued("layer", "fault"));

@@ -154,11 +154,14 @@ pub fn require_reproducer(workspace: &Workspace, folder: &str, fault: &str) -> u
     workspace.read(&format!("{folder}/minimal.toml")).matches("{ do = ").count()
 }
 
+/// Behind a gate it shows in every run, however busy the machine is.
+const DROPPED_WAIT: &str = "image_fill_ignores_wait_list,gates_wait_for_early_commands";
+
 #[test]
 fn a_long_sequence_shrinks_to_its_fewest_steps_and_a_program() {
     for (fault, using, most) in [
         (STALE, "one_queue", 2),
-        ("image_fill_ignores_wait_list", "queues", 5),
+        (DROPPED_WAIT, "queues", 5),
         ("second_replay_skips_fills", "command_buffers", 6),
     ] {
         let workspace = sequence(&format!("steps = 'random'; using = '{using}'; repeat = 300"));
@@ -172,16 +175,16 @@ fn a_long_sequence_shrinks_to_its_fewest_steps_and_a_program() {
 /// On a busy machine, even a gate does not make a dropped wait show in every run.
 #[test]
 fn a_race_that_a_gate_shows_in_most_runs_loses_its_other_steps_and_keeps_its_repetitions() {
-    const FAULT: &str = "image_fill_ignores_wait_list,dropped_wait_sometimes_holds";
+    let fault = &format!("{DROPPED_WAIT},dropped_wait_sometimes_holds");
     let workspace = sequence(&format!(
         "size = '4'; steps = [{}{{ do = 'gate', name = 'gate' }}, \
          {{ do = 'upload', after = 'gate', name = 'late' }}, \
          {{ do = 'fill', queue = 'second', after = 'late' }}, {{ do = 'open', of = 'gate' }}]",
         "{ do = 'upload', on = 'b' }, { do = 'download' }, ".repeat(3)
     ));
-    workspace.faulty(FAULT, "shrink plan.toml --out small --time-limit 600").exits(0);
+    workspace.faulty(fault, "shrink plan.toml --out small --time-limit 600").exits(0);
     let (steps, plan) =
-        (require_reproducer(&workspace, "small", FAULT), workspace.read("small/minimal.toml"));
+        (require_reproducer(&workspace, "small", fault), workspace.read("small/minimal.toml"));
     assert!(steps <= 4 && plan.contains("\nrepeat = "), "{plan}");
 }
 

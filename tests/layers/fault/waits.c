@@ -2,8 +2,14 @@
 #include "chain.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
+static cl_icd_dispatch next;
 static stage *next_stage;
+
+/* For `gates_wait_for_early_commands`: the latest command that lost a wait, and whether the next one has. */
+static cl_event early_command;
+static bool has_dropped;
 
 static bool is_copy(const struct command *command)
 {
@@ -41,7 +47,32 @@ static bool is_dropped(const struct command *command, cl_uint index)
 {
     enum { PERIOD = 25 };
     static atomic_uint count;
-    return is_ignored(command, index) && !(PLANTED(dropped_wait_sometimes_holds) && ++count % PERIOD == 0);
+    bool drops = is_ignored(command, index) && !(PLANTED(dropped_wait_sometimes_holds) && ++count % PERIOD == 0);
+    has_dropped |= drops;
+    return drops;
+}
+
+static cl_int note_early_command(struct command *command)
+{
+    cl_int error = next_stage(command);
+    if (error == CL_SUCCESS && has_dropped && PLANTED(gates_wait_for_early_commands))
+        keep_event(&early_command, command->event);
+    has_dropped = false;
+    return error;
+}
+
+static bool has_pending_early_command(void)
+{
+    LOCKED;
+    return is_pending(early_command);
+}
+
+/* The wait has a limit, since the command may be behind this user event by another route. */
+static cl_int CL_API_CALL set_user_event_status(cl_event event, cl_int status)
+{
+    for (int milliseconds = 0; milliseconds < 50 && has_pending_early_command(); milliseconds++)
+        usleep(1000);
+    return next.clSetUserEventStatus(event, status);
 }
 
 /* Only while the queue is stalled, and only past the commands of the queue itself. */
@@ -65,7 +96,7 @@ static cl_int run_command(struct command *command)
 
     bool waits_for_latest = *latest && queue->is_out_of_order && waits_for_whole_queue(command);
     cl_int error = waits_for_latest ? pass_after(next_stage, command, *latest)
-                                    : pass_without(next_stage, command, is_dropped);
+                                    : pass_without(note_early_command, command, is_dropped);
     if (error == CL_SUCCESS && PLANTED(empty_list_means_last_command))
         keep_event(latest, command->event);
     return error;
@@ -73,6 +104,8 @@ static cl_int run_command(struct command *command)
 
 void install_waits(cl_icd_dispatch *layer)
 {
-    (void)layer;
+    next = *layer;
+    if (PLANTED(gates_wait_for_early_commands))
+        layer->clSetUserEventStatus = set_user_event_status;
     next_stage = add_stage(run_command);
 }
