@@ -21,31 +21,40 @@ static void *objects;
 static size_t object_count;
 
 struct object {
-    uintptr_t address;
+    const void *handle;
+    /* How much of the handle counts. A key may have only its first bytes. */
+    size_t bytes;
     size_t number;
 };
 
 static int compare(const void *a, const void *b)
 {
-    uintptr_t left = *(const uintptr_t *)a, right = *(const uintptr_t *)b;
-    return (left > right) - (left < right);
+    const struct object *left = a, *right = b;
+    return memcmp(&left->handle, &right->handle, smaller(left->bytes, right->bytes));
 }
 
 static void add_object(const void *handle)
 {
     struct object *object = malloc(sizeof *object);
-    object->address = (uintptr_t)handle;
+    *object = (struct object){handle, sizeof handle, 0};
     struct object *kept = *(struct object **)tsearch(object, &objects, compare);
     kept->number = ++object_count;
     if (kept != object)
         free(object);
 }
 
-/* From 1; 0 for anything else. */
+/* The object whose handle begins with these bytes, from 1; 0 for anything else. */
+static size_t number_at(const void *bytes, size_t length)
+{
+    struct object key = {NULL, smaller(length, sizeof key.handle), 0};
+    memcpy(&key.handle, bytes, key.bytes);
+    struct object **found = key.handle ? tfind(&key, &objects, compare) : NULL;
+    return found ? (*found)->number : 0;
+}
+
 static size_t number_of(const void *handle)
 {
-    struct object **found = tfind(&(struct object){(uintptr_t)handle, 0}, &objects, compare);
-    return found ? (*found)->number : 0;
+    return number_at(&handle, sizeof handle);
 }
 
 static void print_hash(const unsigned char *bytes, size_t length)
@@ -56,10 +65,22 @@ static void print_hash(const unsigned char *bytes, size_t length)
     fprintf(file, " #%016llx", (unsigned long long)hash);
 }
 
+/* A handle is still an object if it is given with too large a size, or with 4 of its bytes or more. */
+static void print_argument(const void *value, size_t size)
+{
+    size_t number = value && size >= sizeof(cl_uint) ? number_at(value, size) : 0;
+    if (!value)
+        fputs(" NULL", file);
+    else if (number)
+        fprintf(file, " @%zu", number);
+    else
+        print_hash(value, size);
+}
+
 /* Writes a line. Each letter of `kinds` takes its arguments:
  *   n  a size_t                       o  an object              c  an object that the call created
  *   3  three size_t values, or NULL   p  a host pointer         d  a pointer and a length
- *   e  EVENT_ARGS and the status */
+ *   e  EVENT_ARGS and the status      l  objects and a count    a  a kernel's argument and its size */
 static void record(const char *function, const char *kinds, ...)
 {
     if (!file)
@@ -81,6 +102,13 @@ static void record(const char *function, const char *kinds, ...)
                 add_object(*event);
                 fprintf(file, " event=@%zu", object_count);
             }
+        } else if (*kind == 'l') {
+            const void *const *list = va_arg(arguments, const void *);
+            for (size_t i = 0, count = va_arg(arguments, size_t); list && i < count; i++)
+                fprintf(file, " @%zu", number_of(list[i]));
+        } else if (*kind == 'a') {
+            const void *value = va_arg(arguments, const void *);
+            print_argument(value, va_arg(arguments, size_t));
         } else {
             const void *pointer = va_arg(arguments, const void *);
             const size_t *sizes = pointer;
@@ -124,6 +152,12 @@ static void record(const char *function, const char *kinds, ...)
 
 #define N(value) ((size_t)(value))
 #define EVENTS EVENT_ARGS, status
+#define FORMAT_VALUES N(format->image_channel_order), N(format->image_channel_data_type)
+#define IMAGE_KINDS "nnnnnnnnnnnopdc"
+#define IMAGE_VALUES                                                                               \
+    N(flags), FORMAT_VALUES, N(desc->image_type), desc->image_width, desc->image_height,           \
+    desc->image_depth, desc->image_array_size, desc->image_row_pitch, desc->image_slice_pitch,     \
+    N(desc->num_mip_levels), desc->buffer, host, host, made && host ? image_extent(made, desc) : 0, made
 
 /* The bytes from a region's first texel in host memory to the end of its last. */
 static size_t extent(cl_mem image, const size_t *region, size_t row, size_t slice)
@@ -148,21 +182,13 @@ static size_t image_extent(cl_mem image, const cl_image_desc *desc)
     return extent(image, region, desc->image_row_pitch, desc->image_slice_pitch);
 }
 
-static size_t list_bytes(const cl_sampler_properties *list)
+/* With the 0 that ends it, so an empty list differs from none. */
+static size_t list_bytes(const cl_properties *list)
 {
     size_t length = 0;
-    while (list[length])
+    while (list && list[length])
         length += 2;
-    return length * sizeof *list;
-}
-
-/* A kernel's argument is an object if its bytes are one's handle. */
-static const void *as_object(const void *value, size_t size)
-{
-    const void *object = NULL;
-    if (size == sizeof object)
-        memcpy(&object, value, size);
-    return object;
+    return list ? (length + 1) * sizeof *list : 0;
 }
 
 static cl_command_queue CL_API_CALL recorded_clCreateCommandQueue(
