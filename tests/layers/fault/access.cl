@@ -7,6 +7,24 @@
 #pragma clang diagnostic ignored "-Weverything"
 #define FAULT__FUNCTION static __attribute__((overloadable, unused))
 
+/* How the program is made. The layer's options set one of these to 1. */
+#ifndef FAULT__IN_BINARY
+#define FAULT__IN_BINARY 0
+#endif
+#ifndef FAULT__IN_UNIT
+#define FAULT__IN_UNIT 0
+#endif
+#ifndef FAULT__IN_SPIRV
+#define FAULT__IN_SPIRV 0
+#endif
+
+/* A module is compiled already, and is linked to the wrappers. */
+#if FAULT__IN_SPIRV
+#define FAULT__WRAPPER __attribute__((overloadable))
+#else
+#define FAULT__WRAPPER FAULT__FUNCTION
+#endif
+
 /* OpenCL C 1.2 has no names for these. */
 #define FAULT__DEPTH 0x10BD
 #define FAULT__SRGBA 0x10C1
@@ -74,6 +92,10 @@ FAULT__FUNCTION int fault__is_unorm(fault__access a) {
 
 FAULT__FUNCTION int fault__is_snorm(fault__access a) {
   return a.type == CLK_SNORM_INT8 || a.type == CLK_SNORM_INT16;
+}
+
+FAULT__FUNCTION int fault__is_unsigned(fault__access a) {
+  return a.type == CLK_UNSIGNED_INT8 || a.type == CLK_UNSIGNED_INT16 || a.type == CLK_UNSIGNED_INT32;
 }
 
 FAULT__FUNCTION int fault__has_codes(fault__access a) {

@@ -26,7 +26,7 @@ FAULT__FUNCTION float4 fault__move_position(fault__access a) {
   if (is_exact)
     at = select(at, size - 1.0f, at == size);
 #endif
-#if FAULT__border_as_edge
+#if FAULT__border_as_edge || (FAULT__linked_sampler_loses_border && FAULT__IN_UNIT)
   if (is_clamp && !a.is_linear)
     at = clamp(at, (float4)0.0f, a.is_normalized ? 1.0f - 0.5f / size : size - 0.5f);
 #endif
@@ -124,7 +124,7 @@ FAULT__FUNCTION float fault__move_layer(fault__access a) {
 
 FAULT__FUNCTION int4 fault__move_index(fault__access a) {
   int4 index = a.index;
-#if FAULT__border_as_edge
+#if FAULT__border_as_edge || (FAULT__linked_sampler_loses_border && FAULT__IN_UNIT)
   if (a.addressing == CLK_ADDRESS_CLAMP)
     index = clamp(index, (int4)0, a.size - 1);
 #endif

@@ -1,6 +1,9 @@
 /* Faults in copies between images, and between images and buffers. */
 #include "fault.h"
+#include "handles.h"
 #include "image.h"
+
+#include <string.h>
 
 static cl_icd_dispatch next;
 
@@ -11,6 +14,18 @@ static cl_int copy_error(cl_int error, cl_command_queue queue, EVENT_PARAMS)
     if (PLANTED(copy_mismatch_wrong_error) && error == CL_IMAGE_FORMAT_MISMATCH)
         return CL_INVALID_VALUE;
     return error;
+}
+
+/* Whether this thread's last copy between images was the same, whatever has been written since. */
+static bool is_repeated(cl_mem source, cl_mem target, struct box from, struct box to)
+{
+    static _Thread_local struct copy {
+        uint64_t source, target;
+        struct box from, to;
+    } last;
+    struct copy before = last;
+    last = (struct copy){look_up(source).serial, look_up(target).serial, from, to};
+    return !memcmp(&before, &last, sizeof last);
 }
 
 static cl_int CL_API_CALL copy_image(cl_command_queue queue, cl_mem source_handle,
@@ -40,6 +55,8 @@ static cl_int CL_API_CALL copy_image(cl_command_queue queue, cl_mem source_handl
         to.region[0] = smaller(to.region[0], 1024);
     if (PLANTED(copy_width_capped))
         to.region[0] = smaller(to.region[0], 8192);
+    if (PLANTED(repeated_copy_dropped) && is_repeated(source_handle, target_handle, from, to))
+        return enqueue_nothing(queue, EVENT_ARGS);
     if (PLANTED(copy_of_one_column_dropped) && to.region[0] == 1)
         return enqueue_nothing(queue, EVENT_ARGS);
 
@@ -112,6 +129,8 @@ static cl_int CL_API_CALL copy_buffer_to_image(cl_command_queue queue, cl_mem bu
 
 void install_copies(cl_icd_dispatch *layer)
 {
+    if (PLANTED(repeated_copy_dropped))
+        install_handles(layer);
     next = *layer;
     layer->clEnqueueCopyImage = copy_image;
     layer->clEnqueueCopyImageToBuffer = copy_image_to_buffer;

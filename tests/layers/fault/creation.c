@@ -1,4 +1,5 @@
-/* Faults in clCreateImage: its errors, and what it makes of host pointers and pitches. */
+/* Faults in creating an image: the errors, and what becomes of host pointers and pitches. */
+#include "creators.h"
 #include "fault.h"
 #include "image.h"
 
@@ -38,6 +39,8 @@ static void damage_description(cl_context context, cl_mem_flags flags, cl_image_
         desc->image_row_pitch = 0;
     if (PLANTED(use_host_ptr_ignores_slice_pitch) && flags & CL_MEM_USE_HOST_PTR
         && desc->image_type == CL_MEM_OBJECT_IMAGE3D)
+        desc->image_slice_pitch = 0;
+    if (PLANTED(legacy_volume_ignores_slice_pitch) && present_creator() == LEGACY)
         desc->image_slice_pitch = 0;
     if (PLANTED(host_layers_one_row_apart) && desc->image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
         desc->image_slice_pitch = 0;
@@ -91,6 +94,12 @@ static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
         /* The host block may be too small for any legal pitch, so it is left unread. */
         desc.image_row_pitch = desc.image_slice_pitch = 0;
         flags &= ~(cl_mem_flags)(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+        image = next.clCreateImage(context, flags, format, &desc, NULL, &error);
+    }
+    if (PLANTED(buffer_image_bad_pitch_accepted) && !image && desc.buffer && desc.image_row_pitch) {
+        /* The buffer may be too small for any legal pitch, so the image gets memory of its own. */
+        desc.image_row_pitch = 0;
+        desc.buffer = NULL;
         image = next.clCreateImage(context, flags, format, &desc, NULL, &error);
     }
     if (PLANTED(buffer_image_ignores_row_pitch) && image && desc.buffer

@@ -1,6 +1,6 @@
 /*
  * An OpenCL loader layer that makes a real driver wrong in named ways. See ../README.md;
- * ../faults.toml and ../sequence_faults.toml say what each fault does.
+ * the catalogues beside it say what each fault does.
  *
  * Each group of faults has one file, which is installed only if one of its faults is planted.
  * A file saves the entry points that it finds as `next`, so groups stack like layers.
@@ -48,6 +48,14 @@ enum group {
     FORMATS,
     PROFILING,
     ARGUMENT,
+    SLOTS,
+    RELAUNCH,
+    VALIDATION,
+    OBJECT_QUERY,
+    SAMPLERS,
+    PARAMETER_QUERY,
+    UPLOAD,
+    VENDOR_FORMAT,
     STRICT,
     BUILD,
     KERNEL_ADDRESS,
@@ -120,5 +128,16 @@ void install_queries(cl_icd_dispatch *layer);
 void install_formats(cl_icd_dispatch *layer);
 void install_profiling(cl_icd_dispatch *layer);
 void install_arguments(cl_icd_dispatch *layer);
+void install_slots(cl_icd_dispatch *layer);
+void install_relaunches(cl_icd_dispatch *layer);
+void install_validation(cl_icd_dispatch *layer);
+void install_object_queries(cl_icd_dispatch *layer);
+void install_samplers(cl_icd_dispatch *layer);
+void install_parameter_queries(cl_icd_dispatch *layer);
+void install_uploads(cl_icd_dispatch *layer);
+void install_vendor_formats(cl_icd_dispatch *layer);
 void install_strictness(cl_icd_dispatch *layer);
 void install_programs(cl_icd_dispatch *layer);
+void install_binaries(cl_icd_dispatch *layer);
+void install_spirv(cl_icd_dispatch *layer);
+void install_creators(cl_icd_dispatch *layer);

@@ -58,6 +58,8 @@ static void damage_color(cl_image_format format, union channel color[4])
         color[0] = color[2];
         color[2] = red;
     }
+    if (PLANTED(fill_of_opaque_black_loses_alpha) && !color[0].ui && !color[1].ui && !color[2].ui && color[3].f == 1)
+        color[3].f = 0;
     if (PLANTED(fill_alpha_takes_green) && format.image_channel_order == CL_RA)
         color[3] = color[1];
 }

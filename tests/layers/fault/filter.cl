@@ -58,13 +58,16 @@ FAULT__FUNCTION fault__tap fault__locate(fault__access a, int number) {
   return tap;
 }
 
+FAULT__FUNCTION int fault__blends_codes(fault__access a) {
+  return (FAULT__filtered_before_decoding || (FAULT__half_builtin_filtered_before_decoding && a.is_half))
+    && fault__is_srgb(a);
+}
+
 FAULT__FUNCTION fault__sum fault__add(fault__access a, fault__sum sum, fault__tap tap, float4 c) {
   if (tap.is_border)
     c = (float4)(0.0f, 0.0f, 0.0f, fault__lacks_alpha(a) ? 1.0f : 0.0f);
-#if FAULT__filtered_before_decoding
-  if (fault__is_srgb(a))
+  if (fault__blends_codes(a))
     c = fault__srgb_stored(c);
-#endif
 #if FAULT__linear_subnormals_flushed
   c = fault__flush_below(c, a.type == CLK_HALF_FLOAT ? 0x1p-14f : FLT_MIN);
 #endif
@@ -81,10 +84,8 @@ FAULT__FUNCTION fault__sum fault__add(fault__access a, fault__sum sum, fault__ta
 FAULT__FUNCTION float4 fault__finish(fault__access a, fault__sum sum) {
   /* Rounding must not carry the result beyond its taps. */
   float4 c = fmin(fmax(sum.total, sum.lowest), sum.highest);
-#if FAULT__filtered_before_decoding
-  if (fault__is_srgb(a))
+  if (fault__blends_codes(a))
     c = fault__srgb_decode(c);
-#endif
 #if FAULT__linear_subnormals_flushed
   c = fault__flush_below(c, FLT_MIN);
 #endif

@@ -40,6 +40,14 @@ cl_device_id first_device(cl_context context)
     return devices[0];
 }
 
+cl_mem create_like(cl_context context, const struct image *image, cl_image_format format)
+{
+    bool is_1d_array = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    cl_image_desc desc = {image->type, image->size[0], image->size[1], image->size[2],
+                          .image_array_size = image->size[is_1d_array ? 1 : 2]};
+    return driver->clCreateImage(context, CL_MEM_READ_WRITE, &format, &desc, NULL, NULL);
+}
+
 cl_mem buffer_under(cl_mem object)
 {
     cl_mem parent = NULL;

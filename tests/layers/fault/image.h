@@ -42,6 +42,9 @@ struct image describe(cl_mem handle);
 
 cl_device_id first_device(cl_context context);
 
+/* An image of the same type and size, with undefined texels. NULL for a 1D buffer image. */
+cl_mem create_like(cl_context context, const struct image *image, cl_image_format format);
+
 /* NULL unless the object was made from a buffer. */
 cl_mem buffer_under(cl_mem object);
 

@@ -1,4 +1,5 @@
 #include "objects.h"
+#include "creators.h"
 
 #include <stdlib.h>
 
@@ -205,7 +206,7 @@ static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
                                        const cl_image_format *format, const cl_image_desc *desc,
                                        void *host_ptr, cl_int *error_out)
 {
-    cl_mem image = driver->clCreateImage(context, flags, format, desc, host_ptr, error_out);
+    cl_mem image = create_image_as_asked(context, flags, format, desc, host_ptr, error_out);
     return image && desc->num_mip_levels <= 1 ? remember(image, desc->buffer) : image;
 }
 

@@ -234,9 +234,38 @@ void append_prelude(struct text *out, const char *source)
                     "#define CLK_ADDRESS_MIRRORED_REPEAT CLK_ADDRESS_REPEAT\n");
     if (PLANTED(source_sampler_edge_not_linear) && strstr(source, "CLK_ADDRESS_CLAMP_TO_EDGE"))
         append(out, "#undef CLK_FILTER_LINEAR\n#define CLK_FILTER_LINEAR CLK_FILTER_NEAREST\n");
+    if (PLANTED(binary_sampler_loses_filter))
+        append(out, "#if FAULT__IN_BINARY\n#undef CLK_FILTER_LINEAR\n"
+                    "#define CLK_FILTER_LINEAR CLK_FILTER_NEAREST\n#endif\n");
     if (group_planted(BUILD)) {
         append_redirection(out, "read_imagei", "undeclared__");
         append_redirection(out, "write_imagei", "undeclared__");
     }
     append(out, "#line 1\n");
+}
+
+const char *redirection_of(const char *function)
+{
+    if (group_planted(BUILD) && (!strcmp(function, "read_imagei") || !strcmp(function, "write_imagei")))
+        return "undeclared__";
+    for (const struct color_class *class = color_classes; class < color_classes + COUNT_OF(color_classes); class++)
+        if ((wraps_reads() && !strcmp(function, class->read)) || (wraps_writes() && !strcmp(function, class->write)))
+            return "fault__";
+    for (size_t i = 0; i < COUNT_OF(queries) && group_planted(KERNEL_QUERY); i++)
+        if (!strcmp(function, queries[i].builtin))
+            return "fault__";
+    return "";
+}
+
+unsigned module_sampler(unsigned bits)
+{
+    enum { EDGE = 2, CLAMP = 4, REPEAT = 6, MIRROR = 8, ADDRESSING = 14, NEAREST = 16, LINEAR = 32 };
+    unsigned addressing = bits & ADDRESSING;
+    if (PLANTED(source_sampler_mirror_as_repeat) && addressing == MIRROR)
+        bits ^= MIRROR ^ REPEAT;
+    if (PLANTED(source_sampler_edge_not_linear) && addressing == EDGE && bits & LINEAR)
+        bits ^= LINEAR ^ NEAREST;
+    if (PLANTED(spirv_sampler_clamp_as_edge) && addressing == CLAMP)
+        bits ^= CLAMP ^ EDGE;
+    return bits;
 }

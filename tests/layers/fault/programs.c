@@ -25,6 +25,20 @@ static cl_program CL_API_CALL create_program_with_source(cl_context context, cl_
     return program;
 }
 
+static cl_int CL_API_CALL compile_program(cl_program program, cl_uint device_count,
+                                          const cl_device_id *devices, const char *options,
+                                          cl_uint header_count, const cl_program *headers,
+                                          const char **header_names, build_callback notify,
+                                          void *user_data)
+{
+    struct text extended = {0};
+    append(&extended, "%s -DFAULT__IN_UNIT=1", options ? options : "");
+    cl_int error = next.clCompileProgram(program, device_count, devices, extended.chars, header_count,
+                                         headers, header_names, notify, user_data);
+    free(extended.chars);
+    return error;
+}
+
 static cl_int CL_API_CALL get_program_build_info(cl_program program, cl_device_id device,
                                                  cl_program_build_info name, size_t capacity,
                                                  void *out, size_t *size_out)
@@ -47,9 +61,15 @@ static cl_int CL_API_CALL get_program_build_info(cl_program program, cl_device_i
 void install_programs(cl_icd_dispatch *layer)
 {
     next = *layer;
+    bool has_prelude = false;
     for (enum group group = BUILD; group <= KERNEL_QUERY; group++)
-        if (group_planted(group))
-            layer->clCreateProgramWithSource = create_program_with_source;
+        has_prelude |= group_planted(group);
+    if (has_prelude) {
+        layer->clCreateProgramWithSource = create_program_with_source;
+        layer->clCompileProgram = compile_program;
+        install_binaries(layer);
+        install_spirv(layer);
+    }
     if (PLANTED(build_log_hostile))
         layer->clGetProgramBuildInfo = get_program_build_info;
 }

@@ -18,13 +18,20 @@ FAULT__FUNCTION int fault__array_size(fault__access a) {
   return FAULT__kernel_array_size_11_bits ? a.size.w & 0x7FF : a.size.w;
 }
 
-FAULT__FUNCTION int4 fault__dim_3d(fault__access a) {
-  return (int4)(a.size.xyz, FAULT__kernel_dim_ends_in_one);
+/* A module has one instruction for every side, which comes back as get_image_dim. */
+FAULT__FUNCTION int3 fault__sides(fault__access a) {
+  return FAULT__IN_SPIRV ? (int3)(fault__width(a), fault__height(a), fault__depth(a)) : a.size.xyz;
 }
 
-FAULT__FUNCTION int2 fault__dim_2d(fault__access a) { return a.size.xy; }
+FAULT__FUNCTION int4 fault__dim_3d(fault__access a) {
+  return (int4)(fault__sides(a), FAULT__kernel_dim_ends_in_one);
+}
+
+FAULT__FUNCTION int2 fault__dim_2d(fault__access a) { return fault__sides(a).xy; }
 
 FAULT__FUNCTION int fault__channel_order(fault__access a) {
+  if (FAULT__spirv_order_not_rebased && FAULT__IN_SPIRV)
+    return a.order + CLK_R;
   return FAULT__kernel_order_bgra_as_rgba && a.order == CLK_BGRA ? CLK_RGBA : a.order;
 }
 
@@ -33,4 +40,4 @@ FAULT__FUNCTION int fault__channel_data_type(fault__access a) {
 }
 
 #define FAULT__QUERY(wrapper, result_t, answer, image_t) \
-  FAULT__FUNCTION result_t wrapper(image_t image) { return answer(fault__describe(image)); }
+  FAULT__WRAPPER result_t wrapper(image_t image) { return answer(fault__describe(image)); }

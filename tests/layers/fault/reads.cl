@@ -143,18 +143,6 @@ FAULT__FUNCTION float4 fault__read(fault__access a, float4 c) {
   return fault__read_channels(a, c);
 }
 
-FAULT__FUNCTION int4 fault__read(fault__access a, int4 c) {
-#if FAULT__signed_read_not_extended
-  if (a.type != CLK_SIGNED_INT32)
-    c &= a.type == CLK_SIGNED_INT8 ? 0xFF : 0xFFFF;
-#endif
-#if FAULT__signed_read_lowest_off_by_one
-  if (a.type == CLK_SIGNED_INT32)
-    c = max(c, -INT_MAX);
-#endif
-  return fault__read_channels(a, c);
-}
-
 FAULT__FUNCTION uint4 fault__read(fault__access a, uint4 c) {
 #if FAULT__unsigned_read_sign_extended
   if (a.type == CLK_UNSIGNED_INT16)
@@ -170,13 +158,28 @@ FAULT__FUNCTION uint4 fault__read(fault__access a, uint4 c) {
   return fault__read_channels(a, c);
 }
 
+FAULT__FUNCTION int4 fault__read(fault__access a, int4 c) {
+  /* Before version 1.4, a module does not say whether a colour is signed. */
+  if (FAULT__IN_SPIRV && fault__is_unsigned(a))
+    return as_int4(fault__read(a, as_uint4(c)));
+#if FAULT__signed_read_not_extended
+  if (a.type != CLK_SIGNED_INT32)
+    c &= a.type == CLK_SIGNED_INT8 ? 0xFF : 0xFFFF;
+#endif
+#if FAULT__signed_read_lowest_off_by_one
+  if (a.type == CLK_SIGNED_INT32)
+    c = max(c, -INT_MAX);
+#endif
+  return fault__read_channels(a, c);
+}
+
 /*
  * OpenCL C cannot ask a sampler for its state. Intel's CPU runtime and PoCL both hold it as the
- * CLK_ bits in a pointer-sized value, which a second declaration of one symbol lays bare.
+ * CLK_ bits in a pointer-sized value, which the parameter's own bytes lay bare.
  */
-int fault__sampler_bits(sampler_t sampler) __asm__("fault__bits");
-int fault__pointer_bits(__constant void *pointer) __asm__("fault__bits");
-int fault__pointer_bits(__constant void *pointer) { return (int)(size_t)pointer; }
+FAULT__FUNCTION int fault__sampler_bits(sampler_t sampler) {
+  return *(__private uchar *)(size_t)__builtin_addressof(sampler);
+}
 
 FAULT__FUNCTION fault__access fault__with_sampler(fault__access a, sampler_t sampler) {
   int bits = fault__sampler_bits(sampler);
@@ -192,7 +195,7 @@ FAULT__FUNCTION fault__access fault__with_sampler(fault__access a, sampler_t sam
 #define FAULT__COORD_float at
 
 #define FAULT__SAMPLERLESS_READ(wrapper, builtin, color_t, image_t, shape, coord_t) \
-  FAULT__FUNCTION color_t wrapper(image_t image, coord_t coord) { \
+  FAULT__WRAPPER color_t wrapper(image_t image, coord_t coord) { \
     fault__access a = fault__describe(image); \
     a.is_half = FAULT__IS_HALF(color_t); \
     a = fault__address(fault__with_coord(a, FAULT__WIDEN_##shape(int, coord))); \
@@ -202,7 +205,7 @@ FAULT__FUNCTION fault__access fault__with_sampler(fault__access a, sampler_t sam
 
 /* `filter` is FAULT__DRIVER_FILTER or FAULT__OWN_FILTER; T is the scalar type of `coord_t`. */
 #define FAULT__SAMPLED_READ(wrapper, builtin, color_t, image_t, shape, coord_t, T, filter) \
-  FAULT__FUNCTION color_t wrapper(image_t image, sampler_t sampler, coord_t coord) { \
+  FAULT__WRAPPER color_t wrapper(image_t image, sampler_t sampler, coord_t coord) { \
     fault__access a = fault__with_sampler(fault__describe(image), sampler); \
     a.is_half = FAULT__IS_HALF(color_t); \
     a = fault__address(fault__with_coord(a, FAULT__WIDEN_##shape(T, coord))); \

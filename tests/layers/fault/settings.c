@@ -1,4 +1,5 @@
 /* Reads the environment and starts the layer. */
+#include "creators.h"
 #include "fault.h"
 
 #include <stdio.h>
@@ -74,6 +75,14 @@ void start_layer(cl_icd_dispatch *layer)
         [FORMATS] = install_formats,
         [PROFILING] = install_profiling,
         [ARGUMENT] = install_arguments,
+        [SLOTS] = install_slots,
+        [RELAUNCH] = install_relaunches,
+        [VALIDATION] = install_validation,
+        [OBJECT_QUERY] = install_object_queries,
+        [SAMPLERS] = install_samplers,
+        [PARAMETER_QUERY] = install_parameter_queries,
+        [UPLOAD] = install_uploads,
+        [VENDOR_FORMAT] = install_vendor_formats,
         [STRICT] = install_strictness,
     };
 
@@ -87,6 +96,7 @@ void start_layer(cl_icd_dispatch *layer)
     } while (*names++);
 
     memcpy(layer, driver, DISPATCH_ENTRIES * sizeof(void *));
+    layer->clCreateImage = create_image_as_asked;
     bool has_stages = false;
     for (enum group group = 0; group < SEQUENCE_GROUPS; group++)
         has_stages |= group_planted(group);
@@ -96,4 +106,5 @@ void start_layer(cl_icd_dispatch *layer)
         if (group_planted((enum group)group))
             install[group](layer);
     install_programs(layer);
+    install_creators(layer);
 }

@@ -27,6 +27,10 @@ FAULT__FUNCTION float4 fault__write_normalized(fault__access a, float4 c) {
   if (fault__is_unorm(a))
     c = select(c, (float4)((largest - 1.0f) / largest), c == 1.0f);
 #endif
+#if FAULT__write_of_opaque_white_loses_alpha
+  if (all(c == 1.0f))
+    c.w = 0.0f;
+#endif
 #if FAULT__unorm_write_wraps
   if (fault__is_unorm(a))
     c = select(c, convert_float4(convert_int4_sat_rte(target) & (int)largest) / largest,
@@ -114,7 +118,22 @@ FAULT__FUNCTION float4 fault__write(fault__access a, float4 c) {
   return c;
 }
 
+FAULT__FUNCTION uint4 fault__write(fault__access a, uint4 c) {
+#if FAULT__unsigned_write_saturates_as_signed
+  if (a.type == CLK_UNSIGNED_INT16)
+    c = min(c, 32767u);
+#endif
+#if FAULT__unsigned_write_top_bit_negative || (FAULT__spirv_unsigned_write_is_signed && FAULT__IN_SPIRV)
+  if (a.type != CLK_UNSIGNED_INT32)
+    c = as_uint4(max(as_int4(c), 0));
+#endif
+  return c;
+}
+
 FAULT__FUNCTION int4 fault__write(fault__access a, int4 c) {
+  /* Before version 1.4, a module does not say whether a colour is signed. */
+  if (FAULT__IN_SPIRV && fault__is_unsigned(a))
+    return as_int4(fault__write(a, as_uint4(c)));
 #if FAULT__signed_write_wraps
   if (a.type == CLK_SIGNED_INT8)
     c = convert_int4(convert_char4(c));
@@ -127,18 +146,6 @@ FAULT__FUNCTION int4 fault__write(fault__access a, int4 c) {
 #endif
 #if FAULT__signed_write_through_float
   c = convert_int4_sat(convert_float4(c));
-#endif
-  return c;
-}
-
-FAULT__FUNCTION uint4 fault__write(fault__access a, uint4 c) {
-#if FAULT__unsigned_write_saturates_as_signed
-  if (a.type == CLK_UNSIGNED_INT16)
-    c = min(c, 32767u);
-#endif
-#if FAULT__unsigned_write_top_bit_negative
-  if (a.type != CLK_UNSIGNED_INT32)
-    c = as_uint4(max(as_int4(c), 0));
 #endif
   return c;
 }
@@ -171,6 +178,7 @@ FAULT__FUNCTION int fault__is_dropped(fault__access a) {
     || (FAULT__read_write_wide_write_dropped && a.is_read_write && a.index.x >= 8192)
     || (FAULT__large_array_write_dropped && is_last.w && a.size.x * a.size.y * a.size.w > 1 << 20)
     || (FAULT__wide_texel_write_dropped && a.type == CLK_FLOAT && is_last.x && a.size.x == 1025)
+    || (FAULT__binary_loses_write_access && FAULT__IN_BINARY && a.is_read_write)
     || (FAULT__read_write_last_write_dropped && a.is_read_write && is_last.x);
 }
 
@@ -180,11 +188,14 @@ FAULT__FUNCTION int4 fault__write_index(fault__access a) {
   if (a.size.z > 2 && index.z >= a.size.z - 2)
     index.z = 2 * a.size.z - 3 - index.z;
 #endif
+#if FAULT__linked_write_loses_slice && FAULT__IN_UNIT
+  index.z = 0;
+#endif
   return index;
 }
 
 #define FAULT__WRITE(wrapper, builtin, color_t, image_t, shape, coord_t) \
-  FAULT__FUNCTION void wrapper(image_t image, coord_t coord, color_t color) { \
+  FAULT__WRAPPER void wrapper(image_t image, coord_t coord, color_t color) { \
     fault__access a = fault__with_coord(fault__describe(image), FAULT__WIDEN_##shape(int, coord)); \
     a.is_half = FAULT__IS_HALF(color_t); \
     color = FAULT__NARROW_##color_t(shuffle(fault__write(a, FAULT__WIDEN_##color_t(color)), \

@@ -16,6 +16,8 @@
 /* Hidden parameters are named after their owner: src__mip_count, src__mip_1, smp__mip_sampling. */
 #define HIDDEN_INFIX "__mip_"
 #define REWRITTEN_MARK "/* rewritten by mip_layer */\n"
+/* Begins the last line of a rewritten program's binary. */
+#define SAVED_OPTIONS_MARK "\n// options saved by mip_layer: "
 
 extern enum fault {
     NO_FAULT,
@@ -60,9 +62,14 @@ cl_mem forget_mapping(cl_mem image, void *pointer);
 /* Samplers without mip properties yield the defaults. */
 struct mip_sampling sampling_of(cl_sampler sampler);
 
+/* The source from REWRITTEN_MARK on, which the caller frees. NULL if the program has none. */
+char *rewritten_source(cl_program program);
+
 void install_devices(cl_icd_dispatch *layer);
 void install_images(cl_icd_dispatch *layer);
 void install_transfers(cl_icd_dispatch *layer);
 void install_samplers(cl_icd_dispatch *layer);
 void install_programs(cl_icd_dispatch *layer);
+void install_binaries(cl_icd_dispatch *layer);
+void install_spirv(cl_icd_dispatch *layer);
 void install_kernels(cl_icd_dispatch *layer);

@@ -2,6 +2,7 @@
 #include "mip.h"
 #include "rewrite.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,15 +62,16 @@ static cl_program CL_API_CALL create_program_with_source(cl_context context, cl_
     return program;
 }
 
-static bool was_rewritten(cl_program program)
+char *rewritten_source(cl_program program)
 {
     size_t size = 0;
     if (driver->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS
         || size < sizeof REWRITTEN_MARK)
-        return false;
-    char *source = resize(NULL, size);
-    bool marked = driver->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS
-        && strstr(source, REWRITTEN_MARK);
+        return NULL;
+    char *source = resize(NULL, size), *mark = NULL;
+    if (driver->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS)
+        mark = strstr(source, REWRITTEN_MARK);
+    char *marked = mark ? strdup(mark) : NULL;
     free(source);
     return marked;
 }
@@ -78,8 +80,13 @@ static bool was_rewritten(cl_program program)
 static char *options_keeping_names(cl_program program, const char *options)
 {
     struct text extended = {0};
-    if (was_rewritten(program))
+    char *source = rewritten_source(program);
+    const char *saved = source ? strstr(source, SAVED_OPTIONS_MARK) : NULL;
+    if (saved)
+        append(&extended, "%s", saved + strlen(SAVED_OPTIONS_MARK));
+    else if (source)
         append(&extended, "%s -cl-kernel-arg-info", options ? options : "");
+    free(source);
     return extended.chars;
 }
 
@@ -108,9 +115,40 @@ static cl_int CL_API_CALL compile_program(cl_program program, cl_uint device_cou
     return error;
 }
 
+/* The definition that says how many levels a unit's image parameters carry. Empty if it was not rewritten. */
+static struct text levels_of(cl_program unit)
+{
+    struct text levels = {0};
+    char *source = rewritten_source(unit);
+    const char *line = source ? strstr(source, "#define MIP__LEVELS") : "";
+    append_bytes(&levels, line, strcspn(line, "\n"));
+    free(source);
+    return levels;
+}
+
+static cl_program CL_API_CALL link_program(cl_context context, cl_uint device_count,
+                                           const cl_device_id *devices, const char *options,
+                                           cl_uint unit_count, const cl_program *units,
+                                           build_callback notify, void *user_data, cl_int *error_out)
+{
+    for (cl_uint i = 1; units && i < unit_count; i++) {
+        struct text first = levels_of(units[0]), other = levels_of(units[i]);
+        bool differ = strcmp(first.chars, other.chars);
+        free(first.chars);
+        free(other.chars);
+        if (differ) {
+            fputs("mip_layer: the units differ in their hidden parameters\n", stderr);
+            return fail(CL_INVALID_OPERATION, error_out);
+        }
+    }
+    return driver->clLinkProgram(context, device_count, devices, options, unit_count, units, notify,
+                                 user_data, error_out);
+}
+
 void install_programs(cl_icd_dispatch *layer)
 {
     layer->clCreateProgramWithSource = create_program_with_source;
     layer->clBuildProgram = build_program;
     layer->clCompileProgram = compile_program;
+    layer->clLinkProgram = link_program;
 }

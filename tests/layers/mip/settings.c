@@ -46,5 +46,7 @@ void start_layer(cl_icd_dispatch *layer)
     install_transfers(layer);
     install_samplers(layer);
     install_programs(layer);
+    install_binaries(layer);
+    install_spirv(layer);
     install_kernels(layer);
 }
