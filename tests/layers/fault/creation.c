@@ -74,6 +74,20 @@ static bool damages_first_texels(cl_mem_flags flags, const void *host_ptr)
         || (PLANTED(aligned_host_ptr_flips_bit) && flags & CL_MEM_USE_HOST_PTR && is_aligned);
 }
 
+/* Of a pitch that the driver has refused. */
+static bool accepts_buffer_pitch(cl_context context, const cl_image_format *format, const cl_image_desc *desc)
+{
+    if (!PLANTED(buffer_image_pitch_alignment_unchecked))
+        return PLANTED(buffer_image_bad_pitch_accepted);
+    cl_image_desc one_pixel = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1};
+    cl_mem probe = driver->clCreateImage(context, CL_MEM_READ_ONLY, format, &one_pixel, NULL, NULL);
+    if (!probe)
+        return false;
+    size_t pixel_bytes = describe(probe).pixel_bytes;
+    driver->clReleaseMemObject(probe);
+    return desc->image_row_pitch % pixel_bytes == 0 && desc->image_row_pitch >= desc->image_width * pixel_bytes;
+}
+
 static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
                                        const cl_image_format *format, const cl_image_desc *given,
                                        void *host_ptr, cl_int *error_out)
@@ -96,7 +110,7 @@ static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
         flags &= ~(cl_mem_flags)(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
         image = next.clCreateImage(context, flags, format, &desc, NULL, &error);
     }
-    if (PLANTED(buffer_image_bad_pitch_accepted) && !image && desc.buffer && desc.image_row_pitch) {
+    if (!image && desc.buffer && desc.image_row_pitch && accepts_buffer_pitch(context, format, &desc)) {
         /* The buffer may be too small for any legal pitch, so the image gets memory of its own. */
         desc.image_row_pitch = 0;
         desc.buffer = NULL;

@@ -56,6 +56,8 @@ enum group {
     PARAMETER_QUERY,
     UPLOAD,
     VENDOR_FORMAT,
+    RECORDED_CALL,
+    CALLBACKS,
     STRICT,
     BUILD,
     KERNEL_ADDRESS,
@@ -136,6 +138,8 @@ void install_samplers(cl_icd_dispatch *layer);
 void install_parameter_queries(cl_icd_dispatch *layer);
 void install_uploads(cl_icd_dispatch *layer);
 void install_vendor_formats(cl_icd_dispatch *layer);
+void install_recorded_calls(cl_icd_dispatch *layer);
+void install_callbacks(cl_icd_dispatch *layer);
 void install_strictness(cl_icd_dispatch *layer);
 void install_programs(cl_icd_dispatch *layer);
 void install_binaries(cl_icd_dispatch *layer);

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static cl_icd_dispatch next;
 
@@ -45,9 +46,25 @@ static cl_int CL_API_CALL get_supported_image_formats(cl_context context, cl_mem
     return error;
 }
 
+static cl_int get_features_without(const char *hidden, cl_device_id device, size_t capacity, void *out,
+                                   size_t *size_out)
+{
+    cl_name_version features[256];
+    size_t bytes = 0, shown = 0;
+    cl_int error = next.clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, &bytes);
+    if (error != CL_SUCCESS)
+        return error;
+    for (size_t i = 0; i < bytes / sizeof *features; i++)
+        if (strcmp(features[i].name, hidden))
+            features[shown++] = features[i];
+    return answer(features, shown * sizeof *features, capacity, out, size_out);
+}
+
 static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info name,
                                           size_t capacity, void *out, size_t *size_out)
 {
+    if (PLANTED(volume_writes_feature_missing) && name == CL_DEVICE_OPENCL_C_FEATURES)
+        return get_features_without("__opencl_c_3d_image_writes", device, capacity, out, size_out);
     cl_int error = next.clGetDeviceInfo(device, name, capacity, out, size_out);
     if (error != CL_SUCCESS || !out)
         return error;
@@ -55,6 +72,8 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
         *(size_t *)out = 2047;
     if (PLANTED(too_few_samplers) && name == CL_DEVICE_MAX_SAMPLERS)
         *(cl_uint *)out = 15;
+    if (PLANTED(read_write_feature_without_limit) && name == CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS)
+        *(cl_uint *)out = 0;
     if (PLANTED(no_3d_images) && name == CL_DEVICE_IMAGE3D_MAX_WIDTH)
         *(size_t *)out = 0;
     if (PLANTED(full_profile_without_compiler) && name == CL_DEVICE_COMPILER_AVAILABLE)

@@ -1,10 +1,6 @@
 /* Turns each clCommand call into a command, once the driver has recorded it. */
 #include "recordings.h"
 
-/* The parameters since version 0.9.5 of the extension, which added `properties` to all of them. */
-#define LEADING_PARAMS void *handle, cl_command_queue queue, const cl_properties *properties
-#define TRAILING_PARAMS cl_uint wait_count, const cl_uint *wait_list, cl_uint *point_out, void *mutable_out
-
 #define FORWARD(function, ...) \
     cl_uint point = 0; \
     cl_int error = ((__typeof__(&function))entry_##function)(handle, queue, properties, ##__VA_ARGS__, \

@@ -6,7 +6,6 @@
 
 /* The driver's functions. The layer serves one platform with command buffers. */
 static void *_Atomic entry_create, *_Atomic entry_retain, *_Atomic entry_release, *_Atomic entry_replay;
-#define ENTRY(function) ((__typeof__(&function))entry_##function)
 
 static struct table recordings;
 
@@ -115,7 +114,7 @@ void *wrap(const struct wrapper *wrappers, size_t count, const char *name, void 
     return entry;
 }
 
-static bool records_with_properties(cl_platform_id platform)
+bool records_with_properties(cl_platform_id platform)
 {
     cl_device_id device = NULL;
     cl_name_version extensions[256];

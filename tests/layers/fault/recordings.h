@@ -37,6 +37,16 @@ void on_last_release(const struct recording *recording);
 cl_int record(void *handle, struct command *command, cl_uint wait_count, const cl_uint *wait_list,
               cl_uint point);
 
+/* The parameters since version 0.9.5 of the extension, which added `properties` to all of them. */
+#define LEADING_PARAMS void *handle, cl_command_queue queue, const cl_properties *properties
+#define TRAILING_PARAMS cl_uint wait_count, const cl_uint *wait_list, cl_uint *point_out, void *mutable_out
+
+/* Whether the platform's functions have those parameters. */
+bool records_with_properties(cl_platform_id platform);
+
+/* The driver's function behind the layer's. */
+#define ENTRY(function) ((__typeof__(&function))entry_##function)
+
 /* An extension function: its name, the layer's version, and where that finds the driver's. */
 struct wrapper {
     const char *name;

@@ -83,6 +83,8 @@ void start_layer(cl_icd_dispatch *layer)
         [PARAMETER_QUERY] = install_parameter_queries,
         [UPLOAD] = install_uploads,
         [VENDOR_FORMAT] = install_vendor_formats,
+        [RECORDED_CALL] = install_recorded_calls,
+        [CALLBACKS] = install_callbacks,
         [STRICT] = install_strictness,
     };
 

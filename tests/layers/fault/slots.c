@@ -115,19 +115,39 @@ static void bind_images(cl_command_queue queue, struct parameters *list, bool is
     }
 }
 
+static void substitute_filter(struct parameters *list, struct parameter *parameter, cl_filter_mode filter)
+{
+    cl_sampler own = parameter->present.sampler;
+    substitute_sampler(list, parameter,
+                       driver->clCreateSampler(context_of(list), sampler_mode(own, CL_SAMPLER_NORMALIZED_COORDS),
+                                               sampler_mode(own, CL_SAMPLER_ADDRESSING_MODE), filter, NULL));
+}
+
 static void bind_samplers(struct parameters *list, const struct slot *slots, size_t count)
 {
     for (size_t n = 0; n < count; n++) {
         const struct slot *found = &slots[sampler_slot(slots, n, count)];
-        cl_sampler own = slots[n].parameter->present.sampler, first = slots[0].parameter->present.sampler;
+        cl_sampler first = slots[0].parameter->present.sampler;
         if (found != &slots[n])
             substitute(list, slots[n].parameter, &found->parameter->present);
         else if (PLANTED(samplers_take_first_filter) && n)
-            substitute_sampler(list, slots[n].parameter,
-                               driver->clCreateSampler(context_of(list), sampler_mode(own, CL_SAMPLER_NORMALIZED_COORDS),
-                                                       sampler_mode(own, CL_SAMPLER_ADDRESSING_MODE),
-                                                       sampler_mode(first, CL_SAMPLER_FILTER_MODE), NULL));
+            substitute_filter(list, slots[n].parameter, sampler_mode(first, CL_SAMPLER_FILTER_MODE));
     }
+}
+
+/* Faults of a kernel that has both a sampler and a write_only image. */
+static void bind_beside_written_image(struct parameters *list, struct slot *slots)
+{
+    if (!fill_table(list, CL_KERNEL_ARG_ACCESS_WRITE_ONLY, slots))
+        return;
+    size_t samplers = fill_table(list, SAMPLER_TABLE, slots);
+    for (size_t n = 0; n < samplers && PLANTED(filter_lost_beside_written_image); n++)
+        substitute_filter(list, slots[n].parameter, CL_FILTER_NEAREST);
+
+    size_t images = fill_table(list, CL_KERNEL_ARG_ACCESS_READ_ONLY, slots);
+    for (size_t n = 1; n < images && samplers && PLANTED(read_slots_count_written_image); n++)
+        if (image_in(&slots[n - 1]).type == image_in(&slots[n]).type)
+            substitute(list, slots[n].parameter, &slots[n - 1].parameter->present);
 }
 
 static cl_int bind(cl_command_queue queue, struct parameters *list)
@@ -138,6 +158,8 @@ static cl_int bind(cl_command_queue queue, struct parameters *list)
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         bind_images(queue, list, tables[i] == CL_KERNEL_ARG_ACCESS_READ_ONLY, slots, fill_table(list, tables[i], slots));
     bind_samplers(list, slots, fill_table(list, SAMPLER_TABLE, slots));
+    if (PLANTED(filter_lost_beside_written_image) || PLANTED(read_slots_count_written_image))
+        bind_beside_written_image(list, slots);
     free(slots);
 
     for (cl_uint i = 1; i < list->count && PLANTED(small_scalar_after_image_zero); i++)
