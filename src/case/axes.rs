@@ -1,6 +1,9 @@
 //! A case's axes: which of them apply to it, and the defaults of those that are unset.
 
+use std::sync::LazyLock;
+
 use super::Case;
+use crate::plan::interface::{Amount, Mix, Subject};
 use crate::plan::value::{
     Access, Coords, Destination, MemFlag, Mips, Op, SamplerSource, TestFormat,
 };
@@ -44,7 +47,18 @@ fields! {
     Blocking: blocking = Bool,
     Access: access = Access,
     Builtin: builtin = Builtin,
-    Images: images = Count,
+    Images: images = Amount,
+    Mix: mix = Mix,
+    Results: results = Results,
+    Recording: recording = Recording,
+    Parameters: parameters = Parameters,
+    Relaunch: relaunch = Relaunch,
+    Argument: argument = Argument,
+    Program: program = Program,
+    Creation: creation = Creation,
+    Subject: subject = Subject,
+    UploadFrom: upload_from = UploadFrom,
+    Samplers: samplers = Amount,
     BuildOptions: build_options = Text,
     LocalSize: local_size = LocalSize,
     Sampler: sampler = Sampler,
@@ -68,7 +82,9 @@ impl Case {
             _ if self.op == Op::Formats || !axis.row().ops.contains(&self.op) => false,
             PlanAxis::Level => has_mips,
             PlanAxis::Using | PlanAxis::Length => self.is_generated(),
-            PlanAxis::Filter | PlanAxis::Addressing => self.has_sampler(),
+            PlanAxis::Parameters | PlanAxis::Program => self.has_kernel(),
+            PlanAxis::Relaunch | PlanAxis::Argument => self.subject == Subject::Image,
+            PlanAxis::Samplers | PlanAxis::Filter | PlanAxis::Addressing => self.has_sampler(),
             PlanAxis::MipFilter | PlanAxis::Lod | PlanAxis::LodClamp => {
                 has_mips && self.has_sampler()
             }
@@ -89,7 +105,10 @@ impl Case {
 
     /// The value of an axis that the test leaves unset. It may depend on earlier axes.
     pub fn implied(&self, axis: PlanAxis) -> &'static Choice {
+        static MIXED_IMAGES: LazyLock<Choice> =
+            LazyLock::new(|| Value::Amount(Amount::Exactly(8)).into());
         let value = match axis {
+            PlanAxis::Images if self.mix != Mix::None => return &MIXED_IMAGES,
             PlanAxis::Access if self.op == Op::Query && self.mem_flags.has(MemFlag::WriteOnly) => {
                 Value::Access(Access::WriteOnly)
             }

@@ -1,6 +1,7 @@
 //! The extensions that a case depends on.
 
 use super::Case;
+use crate::plan::interface::Mix;
 use crate::plan::value::{Access, Builtin, Mips, Op};
 use crate::reference::ImageType;
 
@@ -37,10 +38,11 @@ impl Case {
         let writable = to.or((self.access != Access::ReadOnly).then_some(own));
         let has_mips = self.mips != Mips::None;
         let has_depth = to.into_iter().chain([own]).any(|(_, format)| format.like.order.is_depth());
+        let may_write_3d = self.access != Access::ReadOnly && matches!(self.mix, Mix::Types | Mix::Both);
         let table = [
             ("cl_khr_fp16",                ExtensionUse::Both,     self.builtin == Builtin::Half),
             ("cl_khr_depth_images",        ExtensionUse::Enabled,  has_depth),
-            ("cl_khr_3d_image_writes",     ExtensionUse::Enabled,  writable.is_some_and(|(image, _)| image == ImageType::D3)),
+            ("cl_khr_3d_image_writes",     ExtensionUse::Enabled,  may_write_3d || writable.is_some_and(|(image, _)| image == ImageType::D3)),
             ("cl_khr_mipmap_image",        ExtensionUse::Both,     has_mips),
             ("cl_khr_mipmap_image_writes", ExtensionUse::Both,     has_mips && written.is_some()),
             ("cl_khr_srgb_image_writes",   ExtensionUse::Required, written.is_some_and(|(_, format)| format.like.order.is_srgb())),

@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::ErrorCode;
 use crate::plan::Condition;
+use crate::plan::interface::{
+    Amount, ArgumentError, Creation, Mix, ParameterOrder, Program, RecordingError, Relaunch,
+    Results, Subject, UploadFrom,
+};
 use crate::plan::sequence::{Features, Sequence};
 use crate::plan::value::{
     Access, Builtin, Coords, Data, Destination, Level, LocalSize, Lod, LodClamp, MemFlag, MemFlags,
@@ -27,20 +31,33 @@ pub struct Case {
     pub op: Op,
     pub image: ImageType,
     pub format: TestFormat,
+    /// Whether the format has no name, so that an image of it can only be created and queried.
+    /// `format.like` is then meaningless.
+    pub lacks_model: bool,
     pub size: Size,
     pub mem_flags: MemFlags,
+    pub creation: Creation,
     pub pitch: Pitch,
     pub mips: Mips,
     pub level: Level,
     pub data: Data,
     pub profile: bool,
     pub blocking: bool,
+    pub upload_from: UploadFrom,
+    pub subject: Subject,
     pub access: Access,
     pub builtin: Builtin,
-    pub images: usize,
+    pub images: Amount,
+    pub mix: Mix,
+    pub results: Results,
+    pub parameters: ParameterOrder,
+    pub relaunch: Relaunch,
+    pub argument: ArgumentError,
+    pub program: Program,
     pub build_options: String,
     pub local_size: LocalSize,
     pub sampler: SamplerSource,
+    pub samplers: Amount,
     pub filter: Filter,
     pub addressing: Addressing,
     pub coords: Coords,
@@ -49,6 +66,7 @@ pub struct Case {
     pub lod: Lod,
     pub lod_clamp: LodClamp,
     pub region: Regions,
+    pub recording: RecordingError,
     pub using: Features,
     pub length: usize,
     /// For `op = "sequence"`, unless its steps are generated.
@@ -105,12 +123,25 @@ impl Case {
         self.op == Op::Sequence && self.sequence.is_none()
     }
 
+    /// Whether its images are created without an access flag, which makes them `read_write`.
+    pub fn has_default_access(&self) -> bool {
+        let flags = [MemFlag::ReadOnly, MemFlag::WriteOnly, MemFlag::ReadWrite];
+        self.creation == Creation::Defaults && !flags.into_iter().any(|it| self.mem_flags.has(it))
+    }
+
+    pub fn has_kernel(&self) -> bool {
+        let has_no_need =
+            self.lacks_model || !matches!(self.subject, Subject::Image | Subject::Parameters);
+        self.op.has_kernel() && !has_no_need
+    }
+
     /// Which of the device's format lists covers the case's image (for `convert`, its source).
     pub fn usage(&self) -> Usage {
         match self.access {
             Access::ReadWrite if self.op.has_kernel() => Usage::KernelReadAndWrite,
             _ if self.mem_flags.has(MemFlag::ReadWrite) => Usage::ReadWrite,
             _ if self.mem_flags.has(MemFlag::WriteOnly) => Usage::WriteOnly,
+            _ if self.has_default_access() => Usage::ReadWrite,
             Access::WriteOnly if self.op.has_kernel() => Usage::WriteOnly,
             _ => Usage::ReadOnly,
         }
@@ -132,20 +163,31 @@ impl Default for Case {
             op: Op::Read,
             image: ImageType::D2,
             format: TestFormat { like: ANY_FORMAT, codes: ANY_FORMAT.into() },
+            lacks_model: false,
             size: Size::Random,
             mem_flags: MemFlags::default(),
+            creation: Creation::Plain,
             pitch: Pitch::Tight,
             mips: Mips::None,
             level: Level::Each,
             data: Data::Random,
             profile: false,
             blocking: true,
+            upload_from: UploadFrom::Ordinary,
+            subject: Subject::Image,
             access: Access::ReadOnly,
             builtin: Builtin::Native,
-            images: 1,
+            images: Amount::ONE,
+            mix: Mix::None,
+            results: Results::Buffer,
+            parameters: ParameterOrder::First,
+            relaunch: Relaunch::None,
+            argument: ArgumentError::Right,
+            program: Program::Source,
             build_options: String::new(),
             local_size: LocalSize::Fixed,
             sampler: SamplerSource::Argument,
+            samplers: Amount::ONE,
             filter: Filter::Nearest,
             addressing: Addressing::ClampToEdge,
             coords: Coords::Float,
@@ -154,6 +196,7 @@ impl Default for Case {
             lod: Lod::Integer,
             lod_clamp: LodClamp::None,
             region: Regions::Random,
+            recording: RecordingError::None,
             using: Features::all(),
             length: 40,
             sequence: None,

@@ -5,6 +5,7 @@ use toml::{Table, Value as Toml};
 use super::Case;
 use super::sequence_text::sequence_lines;
 use super::toml_text::{format_part, line, list, pinned_keys, write};
+use crate::device::FormatCodes;
 use crate::plan::value::{Destination, Op, TestFormat};
 use crate::plan::{Choice, Key, PlanAxis, Tolerance, Value};
 
@@ -28,7 +29,11 @@ pub fn to_plan(case: &Case, name: &str) -> String {
 
 /// The axes that apply, less those that the others imply.
 fn axes(case: &Case, aliases: &mut Table) -> Vec<(&'static str, Toml)> {
-    let [order, ty] = format(case.format, aliases);
+    let FormatCodes(order, ty) = case.format.codes;
+    let [order, ty] = match case.lacks_model {
+        true => [order, ty].map(|code| format!("{code:#X}").into()),
+        false => format(case.format, aliases),
+    };
     let applying = PlanAxis::ALL.iter().copied().filter(|&axis| case.applies(axis));
     let entries = applying.filter_map(|axis| {
         let value = match (axis, case.get(axis)) {

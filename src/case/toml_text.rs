@@ -3,6 +3,7 @@
 use toml::{Table, Value as Toml};
 
 use crate::device::ErrorCode;
+use crate::plan::interface::Amount;
 use crate::plan::value::{Level, Lod, LodClamp, Mips, Number, OwnTemplate, Pinned, Pitch, Regions};
 use crate::plan::{Choice, Key, Value, Vars};
 use crate::reference::ImageType;
@@ -50,7 +51,7 @@ pub fn write(value: Value, image: Option<ImageType>) -> Toml {
     let parts = |numbers: &[usize]| Toml::from(Vec::from_iter(numbers.iter().copied().map(whole)));
     match value {
         Value::Bool(truth) => truth.into(),
-        Value::Count(count) => whole(count),
+        Value::Count(count) | Value::Amount(Amount::Exactly(count)) => whole(count),
         Value::Text(text) => text.into(),
         Value::Mips(Mips::Count(number)) | Value::Level(Level::Number(number)) => number.into(),
         Value::Lod(Lod::Number(lod)) => short_float(lod),

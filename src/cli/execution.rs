@@ -1,5 +1,6 @@
 //! The arguments of every command that runs cases.
 
+use std::path::PathBuf;
 use std::{env, thread};
 
 use bytesize::ByteSize;
@@ -8,6 +9,7 @@ use clap::builder::RangedU64ValueParser;
 use super::device_arg::DeviceArg;
 use super::selection::SelectionArgs;
 use crate::device::Device;
+use crate::kernel::SpirvTools;
 use crate::ops::Setting;
 use crate::run::Capacity;
 use crate::text::quoted;
@@ -30,6 +32,12 @@ pub struct ExecutionArgs {
     /// Fails a case that shows disputed behaviour
     #[arg(long)]
     pub pedantic: bool,
+    /// The compiler for `program = "spirv"` [default: the newest on the path that has an llvm-spirv]
+    #[arg(long, value_name = "FILE", value_parser = executable)]
+    pub clang: Option<PathBuf>,
+    /// The translator for `program = "spirv"` [default: the one on the path with clang's version]
+    #[arg(long, value_name = "FILE", value_parser = executable)]
+    pub llvm_spirv: Option<PathBuf>,
 }
 
 /// The arguments of the commands that run many cases at once.
@@ -72,7 +80,15 @@ impl ExecutionArgs {
     }
 
     pub fn setting(&self, device: Device, seed: u64) -> Setting {
-        Setting { device, seed, max_memory: self.max_memory }
+        Setting {
+            device,
+            seed,
+            max_memory: self.max_memory,
+            spirv_tools: SpirvTools {
+                clang: self.clang.clone(),
+                llvm_spirv: self.llvm_spirv.clone(),
+            },
+        }
     }
 
     /// The unquoted arguments that run a case in the same way again, on the device `name`.
@@ -89,8 +105,16 @@ impl ExecutionArgs {
             words.extend(["--timeout".to_owned(), self.timeout.to_string()]);
         }
         words.extend(self.pedantic.then(|| "--pedantic".to_owned()));
+        for (flag, tool) in [("--clang", &self.clang), ("--llvm-spirv", &self.llvm_spirv)] {
+            words
+                .extend(tool.iter().flat_map(|path| [flag.to_owned(), path.display().to_string()]));
+        }
         words
     }
+}
+
+fn executable(text: &str) -> Result<PathBuf, &'static str> {
+    which::which(text).map_err(|_| "give the path of a program, or the name of one on the path")
 }
 
 pub fn seconds(text: &str) -> Result<f64, &'static str> {

@@ -43,8 +43,14 @@ impl RenderArgs {
         }
         kernel::check_template(&case)?;
         output::print(&match kernel::source(&case, device.as_ref())? {
-            Some(Source { text, options }) => {
-                format!("// {}\n// Build options: {}\n\n{text}", case.id, visible(&options))
+            Some(Source { text, library, options, .. }) => {
+                let heading =
+                    if library.is_empty() { "" } else { "\n// The unit that is compiled apart:\n" };
+                format!(
+                    "// {}\n// Build options: {}\n\n{text}{heading}{library}",
+                    case.id,
+                    visible(&options)
+                )
             }
             None => format!("// {} uses no kernel\n", case.id),
         })?;

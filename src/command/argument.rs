@@ -10,7 +10,7 @@ use crate::program::Array;
 words! {
     pub enum HandleKind {
         Context, Device, Queue, Buffer, Image, Sampler, Event, Mapping, Source, Program, Kernel,
-        Gate, CommandBuffer, OwnKernel,
+        Gate, CommandBuffer, OwnKernel, OwnProgram, Platform,
     }
 }
 
@@ -20,6 +20,7 @@ pub struct Handle(pub HandleKind, pub usize);
 
 impl Handle {
     pub const CONTEXT: Self = Self(HandleKind::Context, 0);
+    pub const PLATFORM: Self = Self(HandleKind::Platform, 0);
     pub const DEVICE: Self = Self(HandleKind::Device, 0);
 }
 
@@ -31,9 +32,10 @@ impl HandleKind {
             Self::Buffer | Self::Image => "cl_mem",
             Self::Sampler => "cl_sampler",
             Self::Event | Self::Gate => "cl_event",
-            Self::Program => "cl_program",
+            Self::Context => "cl_context",
+            Self::Program | Self::OwnProgram => "cl_program",
             Self::Kernel | Self::OwnKernel => "cl_kernel",
-            Self::Mapping | Self::Source | Self::Context | Self::Device | Self::CommandBuffer => {
+            Self::Mapping | Self::Source | Self::Device | Self::Platform | Self::CommandBuffer => {
                 "bytes"
             }
         }
@@ -89,6 +91,8 @@ pub enum Argument {
     DestructorData(Block),
     /// The callback for `clSetEventCallback`. It stores its status where its user data point.
     StoreStatus,
+    /// A destructor callback. It stores whether the status after the one that it points to is set.
+    StoreOrder,
 }
 
 /// A member's name (empty in an array), its size in bytes, and its value.
@@ -119,6 +123,14 @@ impl Argument {
                 Some(item) => (self.to_string(), format!("sizeof({item}[{}])", items.len())),
                 None => (self.to_string(), format!("sizeof({ty})")),
             }),
+            _ => None,
+        }
+    }
+
+    /// Its value, if that is known before the case runs.
+    pub const fn number(&self) -> Option<u64> {
+        match *self {
+            Self::Number(value) | Self::Named(value, _) => Some(value),
             _ => None,
         }
     }
@@ -192,6 +204,7 @@ impl fmt::Display for Argument {
             Self::Divisor(of, limit) => write!(f, "largest_divisor({of}, {limit})"),
             Self::Destructor => f.write_str("on_destroyed"),
             Self::StoreStatus => f.write_str("store_status"),
+            Self::StoreOrder => f.write_str("store_order"),
             Self::DestructorData(block) => block.span(0, 0).fmt(f),
         }
     }

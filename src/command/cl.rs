@@ -23,6 +23,12 @@ macro_rules! typed {
             std::mem::transmute::<usize, Option<unsafe extern "C" fn(_, _, _)>>($word as usize)
         }
     };
+    (on_error, $word:ident) => {
+        // SAFETY: as above.
+        unsafe {
+            std::mem::transmute::<usize, Option<unsafe extern "C" fn(_, _, _, _)>>($word as usize)
+        }
+    };
     ($parameter:ident, $word:ident) => {
         $word as _
     };
@@ -48,19 +54,29 @@ macro_rules! functions {
 }
 
 functions! {
+    clCreateContext(properties, num_devices, devices [on_error, user_data, errcode_ret]);
     clCreateCommandQueue([context] device, properties [errcode_ret]);
     clCreateBuffer([context] flags, size, host_ptr [errcode_ret]);
     clCreateSubBuffer(buffer, flags, create_type, create_info [errcode_ret]);
     clCreateImage([context] flags, format, desc, host_ptr [errcode_ret]);
+    clCreateImageWithProperties([context] properties, flags, format, desc, host_ptr [errcode_ret]);
+    clCreateImage2D([context] flags, format, width, height, row_pitch, host_ptr [errcode_ret]);
+    clCreateImage3D([context] flags, format, width, height, depth, row_pitch, slice_pitch, host_ptr [errcode_ret]);
     clCreateSampler([context] normalized, addressing, filter [errcode_ret]);
     clCreateSamplerWithProperties([context] properties [errcode_ret]);
     clCreateProgramWithSource([context] count, strings, lengths [errcode_ret]);
     clBuildProgram(program, num_devices, devices, options [notify, user_data]);
+    clCreateProgramWithBinary([context] num_devices, devices, lengths, binaries [binary_status, errcode_ret]);
+    clCreateProgramWithIL([context] module, length [errcode_ret]);
+    clCompileProgram(program, num_devices, devices, options, num_headers [headers, header_names, notify, user_data]);
+    clLinkProgram([context] num_devices, devices, options, count, programs [notify, user_data, errcode_ret]);
     clCreateKernel(program, name [errcode_ret]);
     clCloneKernel(kernel [errcode_ret]);
     clCreateUserEvent(context [errcode_ret]);
     clSetUserEventStatus(gate, status);
     clSetEventCallback(awaited, status, callback, user_data);
+    clReleaseContext(context);
+    clReleaseProgram(program);
     clReleaseKernel(kernel);
     clSetKernelArg(kernel, index, size, value);
     clSetMemObjectDestructorCallback(object, notify, user_data);
@@ -69,7 +85,12 @@ functions! {
     clReleaseSampler(sampler);
     clReleaseEvent(event);
 
+    clGetPlatformInfo(platform, name, size, value, size_ret);
     clGetDeviceInfo(device, name, size, value, size_ret);
+    clGetContextInfo(context, name, size, value, size_ret);
+    clGetSamplerInfo(sampler, name, size, value, size_ret);
+    clGetProgramInfo(program, name, size, value [size_ret]);
+    clGetKernelArgInfo(kernel, index, name, size, value, size_ret);
     clGetMemObjectInfo(object, name, size, value, size_ret);
     clGetImageInfo(image, name, size, value, size_ret);
     clGetSupportedImageFormats([context] flags, image_type, entries, formats, count_ret);
@@ -116,6 +137,7 @@ extension_functions! {
     clCreateCommandBufferKHR(count, queues, properties, errcode_ret);
     clFinalizeCommandBufferKHR(command_buffer);
     clReleaseCommandBufferKHR(command_buffer);
+    clUpdateMutableCommandsKHR(command_buffer, count, types, configs);
     clEnqueueCommandBufferKHR(count, queues, command_buffer, waits, wait_list, event);
     clCommandFillImageKHR(command_buffer, no_queue, properties, image, color, origin, region, waits, wait_list, sync_point, mutable);
     clCommandFillBufferKHR(command_buffer, no_queue, properties, buffer, pattern, pattern_size, offset, size, waits, wait_list, sync_point, mutable);
@@ -228,6 +250,23 @@ impl Call {
         name == "clFinish" || name.starts_with("clEnqueueRead") && self.pending_access().is_none()
     }
 
+    /// If it asks a question: the name of that, and where the answer or its size goes.
+    pub fn question(&self) -> Option<(&str, Span)> {
+        match (self.get("name")?, self.get("value")?, self.get("size_ret")?) {
+            (Argument::Named(_, name), &Argument::Host(place), _)
+            | (Argument::Named(_, name), _, &Argument::Host(place)) => Some((name, place)),
+            _ => None,
+        }
+    }
+
+    /// The program that it builds, compiles or links, which then has a log.
+    pub fn built_program(&self) -> Option<Handle> {
+        match self.get("options").and(self.get("program")) {
+            Some(&Argument::Handle(program)) => Some(program),
+            _ => self.get("options").and(self.creates),
+        }
+    }
+
     pub fn creating(self, handle: Handle) -> Self {
         Self { creates: Some(handle), ..self }
     }
@@ -235,6 +274,8 @@ impl Call {
     /// The call that releases a handle, if one does.
     pub fn release(handle: Handle) -> Option<Self> {
         let call = match handle.0 {
+            HandleKind::Context => clReleaseContext(handle),
+            HandleKind::OwnProgram => clReleaseProgram(handle),
             HandleKind::Queue => clReleaseCommandQueue(handle),
             HandleKind::Buffer | HandleKind::Image => clReleaseMemObject(handle),
             HandleKind::Sampler => clReleaseSampler(handle),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::argument::{Argument, Block, Handle, HandleKind, Span};
+use super::argument::{Argument, Block, Handle, Span};
 use super::cl::{self, Call};
 use crate::device::ErrorCode;
 use crate::kernel::{KERNEL_NAME, Source};
@@ -19,11 +19,19 @@ pub enum Command {
     Prepare { call: Call, is_reusable: bool },
     /// An executor may take the program or the kernel from an earlier case.
     Build(Build),
+    /// Makes a handle stand for the text of a program or, if it `is_library`, of its other unit.
+    Text { handle: Handle, source: Rc<Source>, is_library: bool },
+    /// The case is skipped, for this reason.
+    Skip(String),
     /// The case is skipped unless the kernel's stored limit allows a work-group of this size.
     RequireWorkGroup { limit: Span, size: usize },
     /// The contents are unspecified. A block that only carries a scratch buffer's contents
     /// `may_be_pinned`, which is faster on a GPU.
     Allocate { block: Block, bytes: usize, alignment: usize, may_be_pinned: bool },
+    /// Makes a block with as many bytes as an earlier call has stored.
+    AllocateStored { block: Block, bytes: Argument },
+    /// Makes a block that cannot be written, with the bytes of another. It may be a mapped file.
+    ReadOnlyCopy { block: Block, from: Span, is_file: bool },
     /// Makes a block of a mapping's bytes. It lasts until the unmap, and is never freed.
     UseMapping { block: Block, bytes: usize, mapping: Handle },
     /// No queued command may still use the block.
@@ -32,7 +40,7 @@ pub enum Command {
     Transferred(Block),
     /// Gives the flushed commands this many microseconds to run.
     Pause(u64),
-    /// Waits until a callback has replaced [`NO_STATUS`] there. Any status but `CL_COMPLETE` is an error.
+    /// Waits until a callback has replaced [`NO_STATUS`] there. A negative status is an error.
     AwaitStatus(Span),
     /// Sets every byte.
     Set(Span, u8),
@@ -42,8 +50,10 @@ pub enum Command {
     CopyMapped { host: Span, rows: Rows, mapping: Handle, pitches: [Argument; 2], is_write: bool },
     /// Stores how far a mapping lies from host memory.
     Distance { to: Span, mapping: Handle, from: Span },
-    /// Stores 1 if one of the first `count` 64-bit `words` has this value, and otherwise 0.
-    Contains { to: Span, words: Span, count: Argument, value: Argument },
+    /// Stores 1 if one of the first `count` `words`, of `width` bytes each, has this value, and otherwise 0.
+    Contains { to: Span, words: Span, width: usize, count: Argument, value: Argument },
+    /// Stores 1 if the `text` has this name in it, and otherwise 0.
+    ContainsName { to: Span, text: Span, name: &'static str },
 }
 
 impl Command {
@@ -53,27 +63,18 @@ impl Command {
     }
 }
 
-/// Makes the kernel with this number from source.
+/// Makes a program, and its kernel.
 pub struct Build {
     pub source: Rc<Source>,
-    pub number: usize,
+    pub program: Handle,
+    pub kernel: Handle,
+    /// They create and build `program`.
+    pub commands: Vec<Command>,
 }
 
 impl Build {
-    pub fn handles(&self) -> [Handle; 3] {
-        let kinds = [HandleKind::Source, HandleKind::Program, HandleKind::Kernel];
-        kinds.map(|kind| Handle(kind, self.number))
-    }
-
-    pub fn calls(&self) -> [Call; 3] {
-        let [text, program, kernel] = self.handles();
-        let [text, device] = [text, Handle::DEVICE].map(Argument::AddressOf);
-        let length = Argument::sizes([self.source.text.len()]);
-        [
-            cl::clCreateProgramWithSource(1, text, length).creating(program),
-            cl::clBuildProgram(program, 1, device, Argument::Text(self.source.options.clone())),
-            cl::clCreateKernel(program, Argument::Text(KERNEL_NAME.into())).creating(kernel),
-        ]
+    pub fn create_kernel(&self) -> Call {
+        cl::clCreateKernel(self.program, Argument::Text(KERNEL_NAME.into())).creating(self.kernel)
     }
 }
 

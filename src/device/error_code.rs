@@ -72,6 +72,10 @@ impl ErrorCode {
         (-70, "invalid_device_queue"),
         (-71, "invalid_spec_id"),
         (-72, "max_size_restriction_exceeded"),
+        (-1138, "invalid_command_buffer_khr"),
+        (-1139, "invalid_sync_point_wait_list_khr"),
+        (-1140, "incompatible_command_queue_khr"),
+        (-1141, "invalid_mutable_command_khr"),
     ];
 
     /// The code with this lower-case `name`, which has no `cl_` prefix.

@@ -3,6 +3,7 @@
 mod error_code;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +58,12 @@ pub struct Device {
     /// Whether `CL_DEVICE_COMPILER_AVAILABLE` is false.
     #[serde(default)]
     pub lacks_compiler: bool,
+    /// Whether `CL_DEVICE_LINKER_AVAILABLE` is false.
+    #[serde(default)]
+    pub lacks_linker: bool,
+    /// Set if `clCreateProgramWithIL` takes SPIR-V.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spirv: Option<Spirv>,
     /// Whether it has out-of-order queues.
     #[serde(default)]
     pub out_of_order: bool,
@@ -74,12 +81,24 @@ pub struct Device {
     pub element_sizes: Vec<(FormatCodes, usize)>,
 }
 
+/// The SPIR-V modules that a device takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Spirv {
+    /// The oldest version that it lists.
+    pub version: [u32; 2],
+    pub takes_1_4: bool,
+    pub address_bits: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommandBuffers {
     /// Of the extension, whose functions differ between versions.
     pub version: [u32; 3],
     /// Whether they can be recorded for out-of-order queues.
     pub out_of_order: bool,
+    /// Whether `clUpdateMutableCommandsKHR` can change a recorded kernel's arguments.
+    #[serde(default)]
+    pub mutable_arguments: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,6 +118,9 @@ pub struct DeviceLimits {
     pub write_images: usize,
     pub read_write_images: usize,
     pub samplers: usize,
+    /// `CL_DEVICE_MAX_PARAMETER_SIZE`.
+    #[serde(default = "least_parameter_bytes")]
+    pub parameter_bytes: usize,
     pub work_group: usize,
     pub work_items: [usize; 3],
     /// In bytes.
@@ -106,9 +128,18 @@ pub struct DeviceLimits {
     pub memory: u64,
 }
 
+const fn least_parameter_bytes() -> usize {
+    1024
+}
+
 impl Device {
     /// A device with every feature and format, and no alignment. Plans are checked against it.
-    pub fn with_everything() -> Self {
+    pub fn with_everything() -> &'static Self {
+        static DEVICE: LazyLock<Device> = LazyLock::new(Device::describe_everything);
+        &DEVICE
+    }
+
+    fn describe_everything() -> Self {
         let formats = Vec::from_iter(Format::all().map(FormatCodes::from));
         let lists = BTreeMap::from_iter(Usage::ALL.iter().map(|&usage| (usage, formats.clone())));
         let extensions = "fp16 depth_images 3d_image_writes image2d_from_buffer mipmap_image \
@@ -125,6 +156,7 @@ impl Device {
             write_images: 64,
             read_write_images: 64,
             samplers: 16,
+            parameter_bytes: 4096,
             work_group: 1 << 20,
             work_items: [1 << 20; 3],
             allocation: 1 << 32,
@@ -145,8 +177,14 @@ impl Device {
             image_support: true,
             little_endian: true,
             lacks_compiler: false,
+            lacks_linker: false,
+            spirv: Some(Spirv { version: [1, 0], takes_1_4: true, address_bits: 64 }),
             out_of_order: true,
-            command_buffers: Some(CommandBuffers { version: [1, 0, 0], out_of_order: true }),
+            command_buffers: Some(CommandBuffers {
+                version: [1, 0, 0],
+                out_of_order: true,
+                mutable_arguments: true,
+            }),
             limits,
             formats: ImageType::ALL.iter().map(|&image| (image, lists.clone())).collect(),
             format_errors: Vec::new(),

@@ -152,7 +152,7 @@ impl<E: Executor> Run<'_, '_, '_, E> {
     }
 
     fn run(&mut self, step: &Rc<Step>, State { resources, memory, checks }: &mut State) {
-        checks.drop_unneeded_cache(step);
+        checks.begin_step(step);
         let data = step.action.generate();
         if let Action::Launch(launch) = &step.action {
             self.source = Some(Rc::clone(&launch.source));
@@ -170,6 +170,13 @@ impl<E: Executor> Run<'_, '_, '_, E> {
                 }
                 Err(CommandError::Driver(error)) if step.is_attempt && command.may_be_refused() => {
                     self.refusal = Some(error);
+                }
+                Err(CommandError::Driver(error))
+                    if let (Action::Query(_), Command::Call(call)) = (&step.action, &command)
+                        && let Some((question, place)) = call.question() =>
+                {
+                    self.judge.failed_question(error, question);
+                    checks.forget_answer(place);
                 }
                 Err(CommandError::Driver(error)) => return self.fail(step, &command, error),
             }

@@ -5,12 +5,16 @@ use std::sync::LazyLock;
 use super::fit::{self, largest, largest_destination};
 use super::partial::PartialCase;
 use crate::case::Case;
+use crate::plan::interface::{
+    Amount, ArgumentError, Creation, Mix, Program, RecordingError, Relaunch, Subject, UploadFrom,
+};
 use crate::plan::value::{
     Access, Builtin, Coords, Destination, Length, LodClamp, MemFlag, Mips, Op, Pitch,
-    SamplerSource, Size,
+    SamplerSource, Size, as_color,
 };
 use crate::plan::{PlanAxis, Value};
-use crate::reference::{Addressing, ChannelType, Class, Codec, Filter, Format, ImageType};
+use crate::reference::{Addressing, Class, Codec, Filter, Format, ImageType};
+use crate::text::count;
 
 pub struct DropRule {
     /// It is tried once this axis is chosen, and may look only at that axis and earlier ones.
@@ -105,6 +109,28 @@ pub static RULES: &[DropRule] = &[
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned) && !sends_illegal_pitch(case)),
     illegal(PlanAxis::Pitch, &["pitch"], "a short or misaligned pitch is illegal",
         |_, case| matches!(case.pitch, Pitch::Short | Pitch::Misaligned)),
+    untestable(PlanAxis::Pitch, &["pitch"], "an unaligned pitch is for creating a 2d_buffer image",
+        |_, case| case.pitch == Pitch::Unaligned && (case.image != ImageType::D2Buffer || case.op != Op::Create)),
+    illegal(PlanAxis::Pitch, &["pitch"], "an unaligned pitch is illegal",
+        |_, case| case.pitch == Pitch::Unaligned),
+    untestable(PlanAxis::Mips, &["creation"], "the legacy functions create only 2d and 3d images, without mips",
+        |_, case| case.creation == Creation::Legacy && (has_mips(case) || !matches!(case.image, ImageType::D2 | ImageType::D3))),
+    untestable(PlanAxis::MemFlags, &["upload_from"], "with use_host_ptr, only a transfer uploads texels",
+        |_, case| case.upload_from != UploadFrom::Ordinary && case.mem_flags.has(MemFlag::UseHostPtr) && case.op != Op::Transfer),
+
+    // [API: Setting Kernel Arguments] [API: Kernel Object Queries]
+    untestable(PlanAxis::Images, &["mix"], "a mix needs several images",
+        |_, case| case.mix != Mix::None && case.images == Amount::ONE),
+    untestable(PlanAxis::Mips, &["mix"], "a mix cannot have mips",
+        |_, case| case.mix != Mix::None && has_mips(case)),
+    untestable(PlanAxis::Sampler, &["relaunch", "argument"], "only a sampler that is an argument can be replaced, or be wrong",
+        |_, case| (case.relaunch == Relaunch::Sampler || case.argument.is_of_sampler()) && !(case.has_sampler() && case.sampler == SamplerSource::Argument)),
+    illegal(PlanAxis::Argument, &["argument"], "a wrong argument is illegal",
+        |_, case| case.argument != ArgumentError::Right),
+    illegal(PlanAxis::Recording, &["recording"], "a wrong recording is illegal",
+        |_, case| case.recording != RecordingError::None),
+    untestable(PlanAxis::Program, &["program"], "only a program from source must describe its parameters",
+        |_, case| case.subject == Subject::Parameters && case.program != Program::Source),
 
     // [API: Reading, Writing and Copying Image Objects]
     illegal(PlanAxis::ToType, &["to"], "a copy needs the same format on both sides",
@@ -116,7 +142,7 @@ pub static RULES: &[DropRule] = &[
     untestable(PlanAxis::ToType, &["to"], "convert between classes needs a common code width, and neither sRGB nor depth",
         |_, case| case.op == Op::Convert && case.to_image().is_some_and(|(_, to)| !converts(case.format.like, to.like))),
     untestable(PlanAxis::Builtin, &["builtin"], "the half built-ins cannot use integer, FLOAT or depth formats",
-        |_, case| case.builtin == Builtin::Half && !takes_half(case.format.like)),
+        |_, case| case.builtin == Builtin::Half && !case.format.like.takes_half()),
 
     // cl_khr_mipmap_image
     illegal(PlanAxis::Mips, &["mips"], "buffer images and depth formats cannot have mips",
@@ -181,7 +207,11 @@ pub static RULES: &[DropRule] = &[
 
     // Pinned values.
     untestable(PlanAxis::Op, &["expect"], "`expect` needs one colour for each of `at`",
-        |partial, _| ![0, partial.pins.values.at.len()].contains(&partial.pins.values.expect.len())),
+        |_, case| case.op == Op::Read && ![0, case.pinned.at.len()].contains(&case.pinned.expect.len())),
+    untestable(PlanAxis::Op, &["expect"], "a read's `expect` needs [r, g, b, a], or [depth]",
+        |_, case| case.op == Op::Read && case.pinned.expect.iter().any(|color| as_color(color).is_none())),
+    untestable(PlanAxis::Op, &["expect"], "`expect` needs one stored texel for each of `colors`",
+        |_, case| case.op != Op::Read && ![0, case.pinned.colors.len()].contains(&case.pinned.expect.len())),
     untestable(PlanAxis::Op, &["colors"], "with `at`, `colors` needs one colour, or one for each coordinate",
         |partial, _| partial.pins.at.is_some() && ![0, 1, partial.pins.values.at.len()].contains(&partial.pins.values.colors.len())),
     untestable(PlanAxis::Op, &["at"], "a write needs `at` to be whole numbers, and all different",
@@ -189,16 +219,19 @@ pub static RULES: &[DropRule] = &[
     untestable(PlanAxis::Image, &["at"], "`at` needs one component for each axis of the image type",
         |partial, case| partial.pins.at.as_ref().is_some_and(|at| at.ends.len() != case.image.axes().len())),
     untestable(PlanAxis::Access, &["texels"], "a value of `texels` does not fit the format",
-        |_, case| fit::unstorable_texel(case).is_some())
-        .with_example(|case| format!("{} cannot store {}; it holds codes, unless it is HALF_FLOAT or FLOAT", case.format.like, fit::unstorable_texel(case).unwrap_or_default())),
+        |_, case| fit::unstorable(&case.pinned.texels, case.format.like).is_some())
+        .with_example(|case| format!("{} cannot store {}; it holds codes, unless it is HALF_FLOAT or FLOAT", case.format.like, fit::unstorable(&case.pinned.texels, case.format.like).unwrap_or_default())),
     untestable(PlanAxis::Access, &["colors"], "a value of `colors` does not fit the format's built-ins",
-        |partial, case| !fit::colors_fit(&partial.pins.values.colors, case.format.like)),
+        |partial, case| !fit::colors_fit(partial.pins.values.colors.as_flattened(), case.format.like)),
     untestable(PlanAxis::Access, &["expect"], "a value of `expect` does not fit the format's built-ins",
-        |partial, case| !fit::colors_fit(&partial.pins.values.expect, case.format.like)),
+        |_, case| case.op == Op::Read && !case.pinned.expect.iter().all(|color| fit::colors_fit(color, case.format.like))),
+    untestable(PlanAxis::Access, &["expect"], "a stored texel of `expect` needs a value that fits each channel",
+        |_, case| case.op != Op::Read && case.pinned.expect.iter().any(|texel| texel.len() != case.format.like.channels() || fit::unstorable(texel, case.format.like).is_some()))
+        .with_example(|case| format!("{} has {} in memory order; they hold codes, unless it is HALF_FLOAT or FLOAT", case.format.like, count(case.format.like.channels(), "channel"))),
     untestable(PlanAxis::Coords, &["at"], "integer coordinates need `at` to be whole numbers",
         |partial, case| case.coords == Coords::Int && partial.pins.at.as_ref().is_some_and(|at| !at.whole)),
     untestable(PlanAxis::MipFilter, &["texels"], "a linear filter over infinity or NaN is undefined",
-        |partial, case| partial.pins.has_non_finite_texel && [case.filter, case.mip_filter].contains(&Filter::Linear)),
+        |partial, case| partial.pins.has_non_finite_texel && case.may_blend()),
     untestable(PlanAxis::Size, &["texels"], "`texels` needs a fixed size and a fixed number of levels",
         |partial, case| !partial.pins.values.texels.is_empty() && fit::channel_values(case).is_none()),
     untestable(PlanAxis::Size, &["texels"], "`texels` needs one value for each channel of each texel",
@@ -240,10 +273,6 @@ fn converts(from: Format, to: Format) -> bool {
         format.ty.code_width().filter(|_| !format.order.is_srgb() && !format.order.is_depth())
     };
     from.class() == to.class() || width(from).is_some() && width(from) == width(to)
-}
-
-fn takes_half(format: Format) -> bool {
-    format.class() == Class::Float && format.ty != ChannelType::Float && !format.order.is_depth()
 }
 
 /// Whether even the largest level to be read has a filtered axis of one texel.

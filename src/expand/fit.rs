@@ -50,16 +50,15 @@ impl PinnedValues {
 }
 
 /// The first value of `texels` that its channel cannot store.
-pub fn unstorable_texel(case: &Case) -> Option<f64> {
-    let format = case.format.like;
-    let mut values = case.pinned.texels.iter().zip((0..format.channels()).cycle());
+pub fn unstorable(texels: &[Number], format: Format) -> Option<f64> {
+    let mut values = texels.iter().zip((0..format.channels()).cycle());
     values
         .find(|&(value, channel)| format.code(channel, value.0).is_none())
         .map(|(value, _)| value.0)
 }
 
-pub fn colors_fit(colors: &[[Number; 4]], format: Format) -> bool {
-    colors.iter().flatten().all(|number| format.class().bits(number.0).is_some())
+pub fn colors_fit(components: &[Number], format: Format) -> bool {
+    components.iter().all(|number| format.class().bits(number.0).is_some())
 }
 
 impl CoordinateSummary {

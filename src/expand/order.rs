@@ -8,9 +8,9 @@ use crate::plan::{Condition, PlanAxis, Test};
 const DEPENDENT: &[PlanAxis] = {
     use PlanAxis::*;
     &[
-        Image, Order, Type, MemFlags, Access, To, ToImage, ToOrder, ToType, Builtin, Mips, Sampler,
-        Filter, Addressing, Coords, MipFilter, Lod, LodClamp, Pitch, Size, Level, Region, ToSize,
-        ToOrigin, Jitter,
+        Subject, Program, Parameters, Mix, Images, Relaunch, Argument, Recording, Creation, UploadFrom, Image, Order,
+        Type, MemFlags, Access, To, ToImage, ToOrder, ToType, Builtin, Mips, Sampler, Samplers, Filter,
+        Addressing, Coords, MipFilter, Lod, LodClamp, Pitch, Size, Level, Region, ToSize, ToOrigin, Jitter,
     ]
 };
 

@@ -10,6 +10,7 @@ use super::{drops, sequence};
 use crate::case::Case;
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
+use crate::plan::interface::{Relaunch, Subject};
 use crate::plan::value::Op;
 use crate::plan::{Expect, Globs, HashIndex, Key, PlanAxis, Rule};
 
@@ -122,7 +123,16 @@ pub(super) fn complete_case(partial: &PartialCase) -> Case {
     (case.pedantic, case.repeat) = (test.pedantic, test.repeat.unwrap_or(1));
     case.timeout = test.timeout;
 
-    let formats = [Some(case.format), case.to_image().map(|(_, format)| format)];
+    // Only the host is asked about such an image, so a case that is about its kernel stays a skip.
+    let is_about_kernel = (case.program, case.parameters, case.argument) != Default::default()
+        || case.relaunch != Relaunch::None;
+    case.lacks_model = partial.unjudgeable[0]
+        && case.format.codes.named().is_none()
+        && matches!(case.op, Op::Create | Op::Query)
+        && case.subject == Subject::Image
+        && !is_about_kernel;
+    let own = Some(case.format).filter(|_| !case.lacks_model);
+    let formats = [own, case.to_image().map(|(_, format)| format)];
     let mut formats = formats.into_iter().zip(partial.unjudgeable);
     case.skip = formats.find_map(|(format, is)| format.filter(|_| is)).map(|format| {
         let FormatCodes(order, ty) = format.codes;

@@ -7,7 +7,7 @@ use super::exclusions::Exclusions;
 use super::fit::PinnedValues;
 use crate::device::{Device, FormatCodes};
 use crate::plan::sequence::{Features, SequenceSweep, StepKind};
-use crate::plan::value::Op;
+use crate::plan::value::{Op, Pinned};
 use crate::plan::{
     Aliases, AxisArgument, Choice, Constant, PlanAxis, ResolvedTest, Test, ToValue, Value,
 };
@@ -145,9 +145,18 @@ impl Sweep {
             exclusions: Exclusions::new(&test),
             source: AxisValues::new(&test.axes, PlanAxis::Size, images, &formats),
             targets: targets.collect(),
-            pins: test.ops().map(|op| (op, PinnedValues::new(&test.pinned, op))).collect(),
+            pins: test.ops().map(|op| (op, pins(&test, op))).collect(),
             test,
         }
+    }
+}
+
+/// A read's `expect` is a colour, and a write's a texel. In `[defaults]`, or in a test that has both,
+/// it is the read's.
+fn pins(test: &Test, op: Op) -> PinnedValues {
+    match op != Op::Read && (test.has_default_expect || test.ops().any(|other| other == Op::Read)) {
+        true => PinnedValues::new(&Pinned { expect: Vec::new(), ..test.pinned.clone() }, op),
+        false => PinnedValues::new(&test.pinned, op),
     }
 }
 

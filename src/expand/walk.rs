@@ -136,8 +136,8 @@ impl<'a> Walk<'a> {
         })
     }
 
-    /// For a format from `all`, whether the device lists it. A listed format that the reference
-    /// cannot judge is marked, and replaced by a placeholder for the later axes.
+    /// For a format from `all`, whether the device lists it. A format that the reference cannot
+    /// judge is marked, and replaced by a placeholder for the later axes.
     fn is_listed(&mut self, axis: PlanAxis) -> bool {
         let (side, axes) = match axis {
             PlanAxis::Type | PlanAxis::Access => (0, [PlanAxis::Order, PlanAxis::Type]),
@@ -147,7 +147,7 @@ impl<'a> Walk<'a> {
         if axis != PlanAxis::Access {
             self.partial.unjudgeable[side] = false;
         }
-        let Some(device) = self.device.filter(|_| self.is_from_all(axes)) else { return true };
+        let device = self.device.filter(|_| self.is_from_all(axes));
         let unnamed = axes.iter().any(|&axis| {
             matches!(
                 self.partial.chosen.on(axis).value,
@@ -166,10 +166,12 @@ impl<'a> Walk<'a> {
             }
             _ => (case.image, &mut case.format, Usage::ALL),
         };
-        if !usages.iter().any(|&usage| is_in_all(device, op, image, *format, usage)) {
+        if device
+            .is_some_and(|it| !usages.iter().any(|&usage| is_in_all(it, op, image, *format, usage)))
+        {
             return false;
         }
-        if unnamed || !format.like.is_legal() {
+        if unnamed || device.is_some() && !format.like.is_legal() {
             format.like = ANY_FORMAT;
             self.partial.unjudgeable[side] = true;
         }

@@ -1,11 +1,17 @@
-//! Numbers that a driver returned: queries, pitches, timestamps.
+//! What a driver answered: queries, pitches, timestamps.
 
+use std::iter::zip;
 use std::ops::RangeInclusive;
 
 use super::check::{Check, Mismatch, Rule};
 use crate::command::constants::*;
 use crate::outcome::{Expectation, Part};
+use crate::program::CANARY;
 use crate::reference::{Cause, Class, Judgement, Model, Note};
+
+/// The room for each answer. Its last 8 bytes take the size that the driver gave for it.
+pub const ANSWER_BYTES: usize = 128;
+pub const ANSWER_ROOM: usize = ANSWER_BYTES - 8;
 
 const ORDER: Rule = Rule::must(
     "An event's timestamps follow its states in order [API: Profiling Operations on Memory Objects and Kernels]",
@@ -41,6 +47,38 @@ pub fn word(bytes: &[u8], offset: usize) -> u64 {
     number(&bytes[offset..][..8])
 }
 
+#[derive(Clone, Debug)]
+pub enum LongAnswer {
+    Text(String),
+    /// Of properties, with the 0 that ends it.
+    List(Vec<u64>),
+}
+
+impl LongAnswer {
+    pub fn bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => [text.as_bytes(), &[0]].concat(),
+            Self::List(words) => bytemuck::cast_slice(words).to_vec(),
+        }
+    }
+
+    /// `bytes` as an answer of this kind.
+    fn show(&self, bytes: &[u8]) -> String {
+        match self {
+            Self::Text(_) => {
+                format!("\"{}\"", bytes.strip_suffix(&[0]).unwrap_or(bytes).escape_ascii())
+            }
+            Self::List(_) => {
+                format!(
+                    "[{}]",
+                    Vec::from_iter(bytes.chunks(8).map(|it| format!("{:#X}", number(it))))
+                        .join(", ")
+                )
+            }
+        }
+    }
+}
+
 /// One number, and what it may be.
 #[derive(Clone, Debug)]
 pub struct Answer {
@@ -48,11 +86,13 @@ pub struct Answer {
     /// Its place in the block.
     pub offset: usize,
     pub bytes: usize,
-    /// How far after it the driver has said what its size is, and what that must be.
-    pub size: Option<(usize, u64)>,
+    /// What the driver must give as its size, which is at the end of the answer's room.
+    pub size: Option<u64>,
+    /// Set if it is no number. Its first wrong byte then stands for it.
+    pub long: Option<LongAnswer>,
     pub accepted: RangeInclusive<u64>,
-    /// One more value that is accepted.
-    pub or: Option<u64>,
+    /// More values that are accepted.
+    pub or: Vec<u64>,
     pub disputed: Option<(Note, RangeInclusive<u64>)>,
     /// The cause of any wrong value.
     pub cause: Cause,
@@ -76,7 +116,8 @@ impl Answer {
             bytes: 8,
             size: None,
             accepted,
-            or: None,
+            long: None,
+            or: Vec::new(),
             disputed: None,
             cause,
             rule,
@@ -89,10 +130,31 @@ impl Answer {
         Self::within(what, value..=value, cause, rule)
     }
 
+    /// The answer at `offset` in `contents`, where it may have this many `bytes` at most.
+    pub fn placed(self, offset: usize, bytes: usize, contents: &[u8]) -> Self {
+        let Some(expected) = self.long.as_ref().map(LongAnswer::bytes) else {
+            return Self { offset, bytes: self.bytes.min(bytes), ..self };
+        };
+        let at =
+            zip(&expected, &contents[offset..]).position(|(right, got)| right != got).unwrap_or(0);
+        let byte = expected.get(at).map_or(0, |&byte| byte.into());
+        Self { offset: offset + at, bytes: expected.len().min(1), accepted: byte..=byte, ..self }
+    }
+
+    /// Where its room starts.
+    const fn start(&self) -> usize {
+        self.offset - self.offset % ANSWER_BYTES
+    }
+
     fn show_accepted(&self) -> String {
+        if let Some(long) = &self.long {
+            return long.show(&long.bytes());
+        }
         match self.accepted.clone().into_inner() {
             (first, last) if first == last => first.to_string(),
-            (first, last) if last >= NO_ANSWER - 1 => format!("{first} or more"),
+            (first, last) if last >= NO_ANSWER - 1 || last == u64::from(u32::MAX) => {
+                format!("{first} or more")
+            }
             (first, last) => format!("{first}..{last}"),
         }
     }
@@ -121,35 +183,48 @@ impl<'a> AnswerCheck<'a> {
         bytes: usize,
         answers: impl IntoIterator<Item = Answer>,
     ) -> Self {
-        let placed = answers.into_iter().zip(0..).map(|(answer, index)| Answer {
-            offset: index * bytes,
-            bytes: bytes.min(8),
-            ..answer
-        });
+        let placed =
+            zip(answers, 0..).map(|(answer, index)| answer.placed(index * bytes, bytes, contents));
         Self::new(block, contents, placed.collect())
     }
 
     fn got(&self, index: usize) -> u64 {
-        let Answer { offset, bytes, .. } = self.answers[index];
-        self.wrong_size(index).map_or(number(&self.contents[offset..][..bytes]), |_| NO_ANSWER)
+        let Answer { offset, bytes, size, ref long, .. } = self.answers[index];
+        let bytes = &self.contents[offset..][..bytes];
+        let is_unset = size.is_some() && long.is_none() && bytes.iter().all(|&byte| byte == CANARY);
+        if is_unset || self.wrong_size(index).is_some() { NO_ANSWER } else { number(bytes) }
     }
 
     /// If the answer's size is wrong: where that is stored, and what it should be.
     fn wrong_size(&self, index: usize) -> Option<(usize, u64)> {
-        let (distance, size) = self.answers[index].size?;
-        Some((self.answers[index].offset + distance, size))
-            .filter(|it| word(self.contents, it.0) != size)
+        let answer = &self.answers[index];
+        Some((answer.start() + ANSWER_ROOM, answer.size?))
+            .filter(|it| word(self.contents, it.0) != it.1)
     }
 
     /// The words for an answer that the driver did not give.
-    fn missing(&self, index: usize) -> Option<&'static str> {
-        self.answers[index].unanswered.filter(|_| self.got(index) == NO_ANSWER)
+    fn missing(&self, index: usize) -> Option<String> {
+        let answer = &self.answers[index];
+        match self.wrong_size(index).map(|(offset, _)| word(self.contents, offset)) {
+            Some(size) if size > ANSWER_ROOM as u64 => {
+                Some("has no size, or one far too large".into())
+            }
+            Some(_) if answer.long.is_some() => None,
+            Some(size) => Some(format!("has a size of {size}")),
+            None => answer.unanswered.filter(|_| self.got(index) == NO_ANSWER).map(String::from),
+        }
     }
 
     fn show_got(&self, index: usize) -> String {
-        match self.answers[index].unanswered {
-            Some(_) => self.got(index).to_string(),
-            None => self.got(index).cast_signed().to_string(),
+        let answer = &self.answers[index];
+        match (&answer.long, answer.unanswered) {
+            (Some(long), _) => {
+                let size =
+                    word(self.contents, answer.start() + ANSWER_ROOM).min(ANSWER_ROOM as u64);
+                long.show(&self.contents[answer.start()..][..size as usize])
+            }
+            (None, Some(_)) => self.got(index).to_string(),
+            (None, None) => self.got(index).cast_signed().to_string(),
         }
     }
 }
@@ -196,7 +271,7 @@ impl Check for AnswerCheck<'_> {
         let (answer, got) = (&self.answers[index], self.got(index));
         match &answer.disputed {
             _ if answer.accepted.contains(&got) || model.has(answer.cause) => Judgement::Accepted,
-            _ if answer.or == Some(got) => Judgement::Accepted,
+            _ if answer.or.contains(&got) => Judgement::Accepted,
             Some((note, range)) if range.contains(&got) => Judgement::Noted(*note),
             _ => Judgement::Rejected,
         }
@@ -241,13 +316,14 @@ impl Check for AnswerCheck<'_> {
         let ranges =
             [&answer.accepted].into_iter().chain(answer.disputed.as_ref().map(|(_, range)| range));
         let ranges = ranges.map(|range| [*range.start(), *range.end()]);
-        let ranges = ranges.chain(answer.or.map(|value| [value; 2])).collect();
+        let ranges = ranges.chain(answer.or.iter().map(|&value| [value; 2])).collect();
         let size = self.wrong_size(index).map(|(offset, size)| (offset, vec![[size; 2]]));
+        let bits = if size.is_some() { 64 } else { 8 * answer.bytes as u8 };
         let (offset, ranges) = size.unwrap_or((answer.offset, ranges));
         let holds = || Expectation::Holds {
             block,
             offset,
-            parts: vec![Part { first_bit: 0, bits: 8 * answer.bytes as u8, class: Class::Uint }],
+            parts: vec![Part { first_bit: 0, bits, class: Class::Uint }],
             candidates: vec![vec![ranges]],
             found: vec![self.got(index)],
         };
@@ -271,7 +347,10 @@ impl Check for AnswerCheck<'_> {
 
     fn explain(&self, index: usize, _: Cause, _: &Model) -> String {
         let answer = &self.answers[index];
-        let got = self.missing(index).map_or(format!("is {}", self.show_got(index)), String::from);
+        if let (Some(claim), None) = (answer.what.strip_prefix("whether "), self.missing(index)) {
+            return format!("it should be {} that {claim}", self.got(index) == 0);
+        }
+        let got = self.missing(index).unwrap_or_else(|| format!("is {}", self.show_got(index)));
         format!("{} {got}, should be {}", answer.what, answer.show_accepted())
     }
 }

@@ -46,7 +46,7 @@ const CREATED: Rule = Rule::must(
 );
 
 pub struct Judge<'a> {
-    case: &'a Case,
+    pub case: &'a Case,
     pub device: &'a Device,
     /// Has the causes found so far.
     model: Model,
@@ -135,6 +135,11 @@ impl<'a> Judge<'a> {
         self.model.with_causes(Causes::default())
     }
 
+    /// The model with the causes found so far.
+    pub const fn model(&self) -> &Model {
+        &self.model
+    }
+
     pub const fn has_found(&self, cause: Cause) -> bool {
         self.model.has(cause)
     }
@@ -160,7 +165,7 @@ impl<'a> Judge<'a> {
                 self.sequence = Some(RunningSequence { outline, step, trace: Trace::default() });
                 self.has_sequence_failed = false;
                 // A cause may need the steps of one sequence, so another neither shows nor refutes it.
-                (self.model, self.refuted) = (self.conforming(), Causes::default());
+                self.forget_causes();
             }
             action
                 if let Some(sequence) =
@@ -182,6 +187,11 @@ impl<'a> Judge<'a> {
             Action::Check(..) | Action::CheckRefused(_) => self.progress.checks_not_run += 1,
             _ => {}
         }
+    }
+
+    /// The causes found so far stay in the failure, but later checks must show them anew.
+    pub fn forget_causes(&mut self) {
+        (self.model, self.refuted) = (self.conforming(), Causes::default());
     }
 
     pub fn outline(&self) -> Option<&Outline> {
@@ -445,6 +455,12 @@ impl<'a> Judge<'a> {
             if is_creation && !self.case.expect_error.is_empty() { CREATED } else { LEGAL_CALL };
         self.wrong_status(call, cause, code.to_string(), rule, Expectation::Succeeds);
         self.log = self.log.take().or(log);
+    }
+
+    /// The same for the call that asks this `question`.
+    pub fn failed_question(&mut self, DriverError { code, .. }: DriverError, question: &str) {
+        let code = code.to_string();
+        self.wrong_status(question, code.clone(), code, LEGAL_CALL, Expectation::Succeeds);
     }
 
     /// Judges the error that some attempts met, if they met one.

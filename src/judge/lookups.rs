@@ -7,7 +7,7 @@ use half::f16;
 
 use super::check::{Check, Mismatch, Rule, is_significant, picture, tuple};
 use crate::outcome::{Cell, Expectation, Part};
-use crate::plan::value::{Coords, Number};
+use crate::plan::value::{Coords, Number, as_color};
 use crate::program::{FEWEST_TO_DIAGNOSE, POISON, Positions, Read};
 use crate::reference::{
     Accepted, Allowed, Candidate, Cause, ChannelType, Class, Color, Coordinate, FastRead, Filter,
@@ -30,13 +30,13 @@ pub type FastReads<'image> = RefCell<Vec<FastRead<'image>>>;
 
 /// The results of one launch.
 pub struct ReadCheck<'a, 'image> {
-    read: &'a Read,
+    pub read: &'a Read,
     /// Lookup `i` reads image `i % images`.
-    images: &'image [Image],
+    pub images: &'image [Image],
     fast: &'a FastReads<'image>,
     lookups: Lookups<'a>,
     /// The plan's `expect`.
-    expected: &'a [[Number; 4]],
+    expected: &'a [Vec<Number>],
     block: usize,
     results: &'a [Color],
     /// See [`Mismatch::within`].
@@ -79,7 +79,9 @@ impl<'a, 'image> ReadCheck<'a, 'image> {
 
     fn accepted(&self, index: usize, model: &Model) -> Accepted {
         let reference = self.reference(index, model);
-        let Some(expected) = self.expected.get(index) else { return reference };
+        let Some(expected) = self.expected.get(index).and_then(|it| as_color(it)) else {
+            return reference;
+        };
         let conforming = self.reference(index, &model.with_causes(Default::default()));
         let components =
             from_fn(|i| self.around(expected[i].0, conforming.candidates()[0].components[i]));
@@ -125,6 +127,25 @@ impl<'a, 'image> ReadCheck<'a, 'image> {
 impl ReadCheck<'_, '_> {
     pub fn preferred(&self, index: usize, model: &Model) -> Color {
         self.accepted(index, model).preferred()
+    }
+
+    /// Judges a result as if the lookup had been made on another image, or with another sampler.
+    pub fn judge_with(
+        &self,
+        image: &Image,
+        sampler: Sampler,
+        index: usize,
+        model: &Model,
+    ) -> Judgement {
+        let reader = Reader {
+            has_gradients: self.read.has_gradients,
+            ..Reader::new(image, sampler, *model)
+        };
+        reader.accepted(self.lookups.coordinate(index), self.read.lod).judge(self.results[index])
+    }
+
+    pub fn result(&self, index: usize) -> Color {
+        self.results[index]
     }
 
     pub fn taps(&self, index: usize, model: &Model) -> Vec<(u32, [usize; 3])> {

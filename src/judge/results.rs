@@ -1,22 +1,28 @@
 //! Makes the check that each kind of result needs.
 
 use std::borrow::Cow;
+use std::mem::replace;
+use std::rc::Rc;
 
-use super::answers::{Answer, AnswerCheck, NO_ANSWER, timestamps, word};
+use super::answers::{ANSWER_BYTES, Answer, AnswerCheck, NO_ANSWER, timestamps, word};
 use super::assess::Judge;
 use super::check::{Check, Rule};
 use super::lookups::{FastReads, ReadCheck};
 use super::mistakes::{FinishedDownload, Hypotheses, disputed_layout};
+use super::other_arguments::{ReadOfOthers, has_writes_of_other_image};
 use super::progress::SkipScope;
-use super::queries::{ANSWER_BYTES, kernel_answer, map_answers, questions};
+use super::queries::{
+    callback_answers, destructor_answers, kernel_answer, map_answers, questions, references_after,
+};
 use super::sequence;
-use super::texels::TexelCheck;
+use super::texels::{TexelCheck, pinned_texels};
+use crate::command::Span;
 use crate::plan::value::{Coords, Pitch};
 use crate::program::{
-    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Read, Rows, SeenChoices,
-    Snapshot, Step, Transfer,
+    Action, CANARY, Kernel, Launch, Layout, MemoryModel, Object, Place, Query, Read, Rows,
+    SeenChoices, Snapshot, Step, Transfer,
 };
-use crate::reference::{Cause, Image, Note, Sampler};
+use crate::reference::{Cause, Color, Format, Image, ImageType, Note, Sampler};
 
 const PADDING: Rule = Rule::envelope(
     "A command changes no host byte outside its rows [API: Reading, Writing and Copying Image Objects]",
@@ -45,6 +51,12 @@ pub struct ResultChecks {
     reads: Option<(ReadKey, ReadCache)>,
     map_without_row_pitch: Option<Place>,
     seen: SeenChoices,
+    /// The block and the number of each answer whose call failed.
+    unanswered: Vec<(usize, usize)>,
+    /// The launches since the last [`Action::Begin`] that wrote one of several images.
+    writes: Vec<Rc<Step>>,
+    /// The kind of image, and the sampler, of the last check.
+    last_subject: Option<(ImageType, Format, Option<Sampler>)>,
 }
 
 /// The images' contents and IDs, the sampler, the level of detail's bits, and the coordinates' type.
@@ -60,10 +72,40 @@ impl ResultChecks {
         first.id != place.id || (first.level, first.region) == (place.level, place.region)
     }
 
-    /// The cache would make the model copy an image before it writes to it.
-    pub fn drop_unneeded_cache(&mut self, next: &Step) {
+    /// The call that was to store an answer there has failed, and has been judged for that.
+    pub fn forget_answer(&mut self, place: Span) {
+        self.unanswered.push((place.block.0, place.offset / ANSWER_BYTES));
+    }
+
+    pub fn begin_step(&mut self, next: &Rc<Step>) {
+        match &next.action {
+            Action::Begin(..) => self.writes.clear(),
+            Action::Launch(Launch { kernel: Kernel::Write(_), arguments, .. })
+                if arguments.has_others() =>
+            {
+                self.writes.push(Rc::clone(next));
+            }
+            _ => {}
+        }
+        // The cache would make the model copy an image before it writes to it.
         let is_read = matches!(next.action, Action::Launch(Launch { kernel: Kernel::Read(_), .. }));
         self.reads.take_if(|_| !is_read && !matches!(next.action, Action::Check(..)));
+    }
+
+    /// A cause may need one format or one sampler, so a kernel's other arguments neither show nor refute it.
+    fn follow_subject(&mut self, judge: &mut Judge, of: &Step) {
+        let (image, sampler): (&Object, _) = match &of.action {
+            Action::Launch(Launch { kernel: Kernel::Read(read), images, .. }) => {
+                (&images[0], Some(read.sampler))
+            }
+            Action::Download(transfer) => (&transfer.place.object, None),
+            _ => return,
+        };
+        let subject = Some((image.shape.image, image.codec.format(), sampler));
+        if replace(&mut self.last_subject, subject) != subject && judge.case.has_unlike_arguments()
+        {
+            judge.forget_causes();
+        }
     }
 
     /// Judges the result of the step `of`. Returns texels that the model must take as they are.
@@ -75,6 +117,7 @@ impl ResultChecks {
         found: &Found<'f>,
         memory: &MemoryModel,
     ) -> Option<Cow<'f, [u8]>> {
+        self.follow_subject(judge, of);
         let packed = |bytes, answers: Vec<Answer>| {
             AnswerCheck::packed(found.block, found.bytes, bytes, answers)
         };
@@ -101,18 +144,33 @@ impl ResultChecks {
                 );
             }
             Action::Download(transfer) => {
-                return check_texels(judge, (of, transfer), counted, found, memory);
+                return check_texels(judge, (of, transfer), counted, found, (memory, &self.writes));
             }
-            Action::Launch(Launch { kernel: Kernel::Read(read), images, .. }) => {
-                self.check_reads(judge, of, (read, images), found, memory);
+            Action::Launch(launch @ Launch { kernel: Kernel::Read(read), .. }) => {
+                self.check_reads(judge, of, (read, launch), found, memory);
             }
             Action::Launch(Launch { kernel: Kernel::Query(queries), images, .. }) => {
                 let answers = queries.iter().map(|&query| kernel_answer(query, &images[0]));
                 judge.assess(&packed(4, answers.collect()).counted());
             }
+            Action::Query(Query::ContextReferences(_)) => {
+                let answers = vec![references_after(word(found.bytes, 0))];
+                judge.assess(&AnswerCheck::new(found.block, found.bytes, answers).counted());
+            }
+            Action::Query(Query::Destructors(_)) => {
+                judge.assess(&packed(4, destructor_answers()).counted())
+            }
+            Action::Wait { .. } => judge.assess(&packed(4, callback_answers(of.after.len()))),
             Action::Query(query) => {
-                let answers = questions(query, judge.device).into_iter().map(|(_, answer)| answer);
-                judge.assess(&packed(ANSWER_BYTES, answers.collect()).counted());
+                let numbered = questions(query, judge.device).into_iter().enumerate();
+                let answered = numbered
+                    .filter(|(number, _)| !self.unanswered.contains(&(found.block, *number)));
+                let answers = answered.map(|(number, (_, answer))| {
+                    answer.placed(number * ANSWER_BYTES, 8, found.bytes)
+                });
+                judge.assess(
+                    &AnswerCheck::new(found.block, found.bytes, answers.collect()).counted(),
+                );
             }
             Action::Map(place, _) => self.check_mapping(judge, place, found),
             Action::Timestamps => judge.assess(&timestamps(found.calls, found.block, found.bytes)),
@@ -127,11 +185,11 @@ impl ResultChecks {
         &mut self,
         judge: &mut Judge,
         of: &Step,
-        (read, objects): (&Read, &[Object]),
+        (read, launch): (&Read, &Launch),
         found: &Found,
         memory: &MemoryModel,
     ) {
-        let (snapshots, data) = memory.result(of);
+        let ((snapshots, data), objects) = (memory.result(of), &launch.images);
         let ids = objects.iter().map(|object| object.id).collect();
         let key = (snapshots.to_vec(), ids, read.sampler, read.lod.to_bits(), read.coords);
         self.reads.take_if(|(old, _)| *old != key);
@@ -141,8 +199,22 @@ impl ResultChecks {
             (key, ReadCache::new(images.collect(), |_| FastReads::default()))
         });
         cache.with_dependent(|images, fast| {
-            let (coords, results) = (data.arrays[0].values(), bytemuck::cast_slice(found.bytes));
-            judge.assess(&ReadCheck::new(read, images, fast, coords, found.block, results));
+            // The last row of an image of results may have room to spare.
+            let (coords, results): (_, &[Color]) =
+                (data.arrays[0].values(), bytemuck::cast_slice(found.bytes));
+            let check = ReadCheck::new(
+                read,
+                images,
+                fast,
+                coords,
+                found.block,
+                &results[..read.grid.texels()],
+            );
+            if !launch.arguments.has_others() {
+                judge.assess(&check);
+            } else if judge.first_rejected(&check).is_some() {
+                judge.assess(&ReadOfOthers::new(&check, launch, memory, judge.model()));
+            }
         });
     }
 
@@ -179,7 +251,7 @@ fn check_texels<'f>(
     (of, transfer): (&Step, &Transfer),
     counted: Option<&Place>,
     result @ &Found { block, bytes, .. }: &Found<'f>,
-    memory: &MemoryModel,
+    (memory, writes): (&MemoryModel, &[Rc<Step>]),
 ) -> Option<Cow<'f, [u8]>> {
     let (place, snapshot) = (&transfer.place, &memory.result(of).0[0]);
     let expected = snapshot.extract(place);
@@ -199,11 +271,11 @@ fn check_texels<'f>(
     let before = if is_disputed { &found } else { &expected[..] };
     // Where other copies go wrong too, being within one image is not the cause.
     let are_copies_right = !judge.has_found(Cause::NotWritten) && !judge.has_unexplained();
-    let Hypotheses { change, simulated, is_image_changed } =
+    let Hypotheses { change, simulated, mut is_image_changed } =
         FinishedDownload::new(transfer, snapshot, before, &found)
             .hypotheses(memory, are_copies_right);
     let moved = counted.and_then(|counted| counted.overlap(place)).map_or(0, |it| it.texels());
-    let check = TexelCheck {
+    let mut check = TexelCheck {
         place,
         before,
         found: &found,
@@ -212,8 +284,12 @@ fn check_texels<'f>(
         change,
         simulated,
         moved,
+        pinned: &pinned_texels(judge.case, place),
         bounds: &[],
     };
+    if has_writes_of_other_image(&check, writes, judge.model()) {
+        (check.simulated, is_image_changed) = (Some(Cause::OtherImage), true);
+    }
     judge.assess(&check);
 
     // After these, the driver's other commands may lay the texels out in either way.

@@ -43,6 +43,7 @@ pub fn check_download(
         change: Change::None,
         simulated: None,
         moved,
+        pinned: &[],
         bounds,
     };
     let (low, high) = (check(&lowest, &[]), check(&highest, &[]));

@@ -1,11 +1,14 @@
 //! What an image holds: texels that were written, and texels that were moved or left alone.
 
+use std::array::from_fn;
 use std::borrow::Cow;
 use std::iter::zip;
 
 use super::check::{Check, Mismatch, Rule, is_significant, picture, tuple};
+use crate::case::Case;
 use crate::outcome::{Cell, Expectation, Part};
-use crate::program::{ColorSource, Conversions, Layout, Place};
+use crate::plan::value::{Builtin, Number};
+use crate::program::{ColorSource, Conversions, Layout, Place, as_halves, pinned_color};
 use crate::reference::{
     Allowed, Cause, Causes, Class, Codes, Color, Judgement, Model, Stored, Vectors, WrittenTexels,
 };
@@ -16,6 +19,7 @@ const WRITE: Rule =
     Rule::conversion("A write stores its colour, rounded and saturated [C: Conversion Rules]");
 const CONVERT: Rule =
     Rule::conversion("A read and then a write keep the colour, or the code [C: Conversion Rules]");
+const EXPECTED: Rule = Rule::must("The colour is stored as the plan's `expect` gives");
 const KEPT: Rule = Rule::must(
     "Texels move unchanged, and no other texel changes [API: Reading, Writing and Copying Image Objects]",
 );
@@ -43,11 +47,34 @@ pub struct TexelCheck<'a> {
     pub simulated: Option<Cause>,
     /// How many of the texels the step under test moved.
     pub moved: usize,
+    /// Each colour whose stored texel the plan's `expect` gives.
+    pub pinned: &'a [(Color, Codes)],
     /// See [`Mismatch::within`].
     pub bounds: &'a [&'a dyn Check],
 }
 
+/// The colours and texels for [`TexelCheck::pinned`].
+pub fn pinned_texels(case: &Case, place: &Place) -> Vec<(Color, Codes)> {
+    let (format, pinned) = (place.codec.format(), &case.pinned);
+    let texel = |(&color, stored): (_, &Vec<Number>)| {
+        let color = pinned_color(color, format.class());
+        let code = |channel| format.code(channel, stored.get(channel)?.0);
+        (
+            if case.builtin == Builtin::Half { as_halves(color) } else { color },
+            from_fn(|it| code(it).unwrap_or(0)),
+        )
+    };
+    zip(&pinned.colors, &pinned.expect).filter(|_| format == case.format.like).map(texel).collect()
+}
+
 impl TexelCheck<'_> {
+    /// The texel that the plan expects. Of two for one colour, it is one that was not found.
+    fn expected(&self, index: usize) -> Option<Codes> {
+        let ((_, input), [_, found]) = (self.write_of(index)?, self.codes(index));
+        let texels = self.pinned.iter().filter(|(color, _)| *color == input).map(|it| it.1);
+        texels.max_by_key(|&texel| texel != found)
+    }
+
     /// What was converted into the texel.
     fn write_of(&self, index: usize) -> Option<(&ColorSource, Color)> {
         let Change::Converted(it) = &self.change else { return None };
@@ -65,12 +92,22 @@ impl TexelCheck<'_> {
 
     fn stored(&self, index: usize, model: &Model) -> Vec<Stored> {
         let [before, found] = self.codes(index);
-        match self.write_of(index) {
-            Some((source, input)) => {
-                self.place.codec.write_any(source.color(input, model), model).collect()
-            }
-            None => self.place.codec.moved(before, found).collect(),
+        let (codec, Some((source, input))) = (&self.place.codec, self.write_of(index)) else {
+            return self.place.codec.moved(before, found).collect();
+        };
+        let written =
+            |model: &Model| Vec::from_iter(codec.write_any(source.color(input, model), model));
+        let Some(expected) = self.expected(index) else { return written(model) };
+        // A cause bends the reference, so it can only explain a plan that agrees with that.
+        let conforming = written(&model.with_causes(Causes::default()));
+        let agrees = zip(&conforming, expected)
+            .all(|(stored, code)| stored.judge(code) != Judgement::Rejected);
+        if agrees && written(model) != conforming {
+            return written(model);
         }
+        zip(codec.fields(), zip(expected, found))
+            .map(|(field, (code, found))| field.channel.exactly(code, found))
+            .collect()
     }
 
     fn position(&self, index: usize) -> Vec<usize> {
@@ -119,7 +156,7 @@ impl Check for TexelCheck<'_> {
         let judge = |(stored, code): (Stored, u32)| stored.judge(code);
         match self.write_of(index) {
             // The common case, without the allocation of `stored`.
-            Some((source, input)) => {
+            Some((source, input)) if self.pinned.is_empty() => {
                 let stored = self.place.codec.write_any(source.color(input, model), model);
                 Judgement::all(zip(stored, found).map(judge))
             }
@@ -144,6 +181,7 @@ impl Check for TexelCheck<'_> {
         };
         if !matches!(source, ColorSource::Fill | ColorSource::Write)
             && model.causes != Causes::default()
+            || !self.pinned.is_empty()
         {
             return (0..self.samples()).collect();
         }
@@ -183,7 +221,11 @@ impl Check for TexelCheck<'_> {
                 source: ColorSource::Fill | ColorSource::Write,
                 ..
             }) => of_writes.into_iter().chain(self.simulated).collect(),
-            Change::Converted(_) => [of_writes.as_slice(), &of_reads].concat(),
+            Change::Converted(_) => of_writes
+                .into_iter()
+                .chain(of_reads)
+                .chain(self.simulated.filter(|&it| it == OtherImage))
+                .collect(),
         }
     }
 
@@ -197,7 +239,7 @@ impl Check for TexelCheck<'_> {
         let cell = |index: usize| {
             let stored = self.stored(index, model);
             Cell {
-                expected: as_read(std::array::from_fn(|channel| {
+                expected: as_read(from_fn(|channel| {
                     stored.get(channel).map_or(0, Stored::preferred)
                 })),
                 actual: as_read(self.codes(index)[1]),
@@ -228,6 +270,7 @@ impl Check for TexelCheck<'_> {
             )],
             rule: match self.write_of(index) {
                 None => KEPT,
+                Some(_) if self.expected(index).is_some() => EXPECTED,
                 Some((ColorSource::Fill, _)) => FILL,
                 Some((ColorSource::Write | ColorSource::WriteHalf, _)) => WRITE,
                 Some((ColorSource::Convert(..), _)) => CONVERT,

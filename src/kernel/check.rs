@@ -10,6 +10,7 @@ use super::environment::{own_environment, render_bundled, render_own};
 use super::variables::Variables;
 use super::{child_process, files, key, opencl_c};
 use crate::case::Case;
+use crate::device::Device;
 use crate::plan::value::OwnTemplate;
 use crate::plan::{Parsed, Problems, Site};
 
@@ -66,7 +67,8 @@ pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
 fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn()) -> Parsed<()> {
     let (environment, dropped_text) =
         (own_environment(own, |_, text| text), DroppedTextCheck::new(own));
-    for (case, variables) in cases.iter().filter_map(|case| Some((case, Variables::of(case)?))) {
+    for case in cases {
+        let Some(variables) = Variables::of(case, Device::with_everything()) else { continue };
         restart_clock();
         let text = render_own(&environment, own, &variables)?;
         dropped_text

@@ -10,6 +10,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
 use super::files::{bundled_text, entry, own_text, path};
+use super::parameters::arranged;
 use super::variables::{Variables, format_names};
 use crate::plan::value::OwnTemplate;
 use crate::plan::{Parsed, Problems, Site};
@@ -76,6 +77,14 @@ fn environment(
         minijinja::value::ValueKind::Bool => Ok(write!(output, "{}", value.is_true())?),
         _ => minijinja::escape_formatter(output, state, value),
     });
+    environment.add_function(
+        "arranged",
+        |order: &str, objects: Vec<String>, others: Vec<String>| {
+            arranged(order.parse().unwrap_or_default(), objects, others, |it| {
+                it.declaration().into()
+            })
+        },
+    );
     let [orders, types] = format_names();
     environment.add_global("orders", Value::from(Serde(orders)));
     environment.add_global("types", Value::from(Serde(types)));

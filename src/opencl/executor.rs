@@ -12,7 +12,7 @@ use super::error::{Called, Unusable, named};
 use super::invoke::Variables;
 use super::session::{Owned, Session, SourceCache};
 use crate::command::constants::{CL_COMPLETE, map_flags, mem_flags};
-use crate::command::{Argument, Build, Call, Command, CommandError, Executor};
+use crate::command::{Argument, Build, Call, Command, CommandError, DriverError, Executor};
 use crate::command::{Block, Handle, HandleKind, cl};
 use crate::plan::value::{MemFlag, MemFlags};
 use crate::program::{MapMode, Rows};
@@ -40,6 +40,7 @@ impl<'a> DriverExecutor<'a> {
             ..Variables::default()
         };
         variables.handles.insert(Handle::CONTEXT, session.context.get() as u64);
+        variables.handles.insert(Handle::PLATFORM, session.platform);
         variables.handles.insert(Handle::DEVICE, session.context.default_device() as u64);
         let (kept, reusable, kernels) = Default::default();
         let mut executor = Self { session, variables, kept, reusable, kernels };
@@ -59,29 +60,51 @@ impl<'a> DriverExecutor<'a> {
         Ok(())
     }
 
-    fn build(&mut self, build: &Build) -> Called<()> {
-        let ([text, program, kernel], [create, compile, name]) = (build.handles(), build.calls());
-        let (source, variables) = (&*build.source, &mut self.variables);
+    fn build(&mut self, build: &Build) -> Result<(), CommandError> {
+        let (&Build { ref source, program, kernel, .. }, session) = (build, self.session);
         if let Some((own_program, own_kernel)) = self.kernels.get(source) {
-            variables
+            self.variables
                 .handles
                 .extend([(program, own_program.handle()), (kernel, own_kernel.handle())]);
             return Ok(());
         }
-        variables.handles.insert(text, source.text.as_ptr() as u64);
-        let built = self.session.program(source, || {
-            variables.call(&create)?;
+        let built = session.program(source, || {
+            let result = build.commands.iter().try_for_each(|command| self.execute(command));
             // SAFETY: the program is new, and nothing else releases it.
-            let made = unsafe { Owned::new(variables.handles[&program], release_program) };
-            variables.call(&compile).map_err(|error| self.session.with_log(&made, error))?;
-            Ok(made)
+            let made = self
+                .variables
+                .handles
+                .remove(&program)
+                .map(|it| unsafe { Owned::new(it, release_program) });
+            result.map(|()| made.expect("the commands create the program"))
         })?;
-        variables.handles.insert(program, built.handle());
-        variables.call(&name)?;
+        self.variables.handles.insert(program, built.handle());
+        self.variables.call(&build.create_kernel())?;
         // SAFETY: as for the program.
-        let made = unsafe { Owned::new(variables.handles[&kernel], release_kernel) };
+        let made = unsafe { Owned::new(self.variables.handles[&kernel], release_kernel) };
         self.kernels.insert(source, (built, made));
         Ok(())
+    }
+
+    /// The error of a build comes with its log.
+    fn call(&mut self, call: &Call) -> Called<()> {
+        self.variables.call(call).map_err(|error| {
+            let program = call.built_program().map(|it| self.variables.handles.get(&it));
+            let log =
+                program.map(|it| it.map(|&it| self.session.build_log(it)).unwrap_or_default());
+            DriverError { log, ..error }
+        })
+    }
+
+    fn allocate(
+        &mut self,
+        block: Block,
+        bytes: usize,
+        alignment: usize,
+        is_pinned: bool,
+    ) -> Called<()> {
+        let result = self.variables.memory.allocate(block, bytes, alignment, is_pinned);
+        named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))
     }
 
     /// Sees that there is free pinned memory of this size, if the device gains from that.
@@ -134,9 +157,7 @@ impl Executor for DriverExecutor<'_> {
         let Variables { handles, memory, .. } = &mut self.variables;
         match *command {
             Command::Prepare { ref call, is_reusable: true } => self.reuse(call)?,
-            Command::Call(ref call) | Command::Prepare { ref call, .. } => {
-                self.variables.call(call)?
-            }
+            Command::Call(ref call) | Command::Prepare { ref call, .. } => self.call(call)?,
             Command::Build(ref build) => self.build(build)?,
             Command::RequireWorkGroup { limit, size } if size as u64 > memory.word(limit) => {
                 let reason = "the local size is past the kernel's limit of";
@@ -145,15 +166,27 @@ impl Executor for DriverExecutor<'_> {
             Command::RequireWorkGroup { .. } => {}
             Command::Allocate { block, bytes, alignment, may_be_pinned } => {
                 let is_pinned = may_be_pinned && self.pin(bytes).is_some();
-                let result = self.variables.memory.allocate(block, bytes, alignment, is_pinned);
-                named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))?;
+                self.allocate(block, bytes, alignment, is_pinned)?;
             }
+            Command::AllocateStored { block, ref bytes } => {
+                self.allocate(block, self.variables.number(bytes) as usize, 1, false)?;
+            }
+            Command::ReadOnlyCopy { block, from, is_file } => {
+                let unsupported = |error| {
+                    CommandError::Unsupported(format!("cannot make read-only memory: {error}"))
+                };
+                memory.add_read_only_copy(block, from.block, is_file).map_err(unsupported)?;
+            }
+            Command::Text { handle, ref source, is_library } => {
+                handles.insert(handle, source.unit(is_library).as_ptr() as u64);
+            }
+            Command::Skip(ref reason) => return Err(CommandError::Unsupported(reason.clone())),
             Command::UseMapping { block, bytes, mapping } => {
                 // SAFETY: the driver has said that the mapping holds these bytes.
                 unsafe { memory.add_mapping(block, handles[&mapping] as *mut u8, bytes) }
             }
             Command::AwaitStatus(span) => match memory.await_status(span) {
-                0 => {}
+                0.. => {}
                 status => named("the event's callback", Err(status))?,
             },
             Command::Free(block) => memory.free(block),
@@ -178,11 +211,15 @@ impl Executor for DriverExecutor<'_> {
                 let distance = handles[&mapping].wrapping_sub(memory.address(from) as u64);
                 memory.bytes_mut(to).copy_from_slice(&distance.to_le_bytes());
             }
-            Command::Contains { to, words, ref count, ref value } => {
+            Command::ContainsName { to, text, name } => {
+                let is_there = String::from_utf8_lossy(memory.bytes_mut(text)).contains(name);
+                memory.bytes_mut(to).copy_from_slice(&u64::from(is_there).to_le_bytes());
+            }
+            Command::Contains { to, words, width, ref count, ref value } => {
                 let [count, value] = [count, value].map(|number| self.variables.number(number));
                 let memory = &mut self.variables.memory;
-                let words = &memory.bytes_mut(words).as_chunks().0[..count as usize];
-                let is_there = words.contains(&value.to_le_bytes());
+                let mut words = memory.bytes_mut(words).chunks_exact(width).take(count as usize);
+                let is_there = words.any(|word| *word == value.to_le_bytes()[..width]);
                 memory.bytes_mut(to).copy_from_slice(&u64::from(is_there).to_le_bytes());
             }
         }

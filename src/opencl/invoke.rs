@@ -9,7 +9,7 @@ use std::thread;
 use opencl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 
 use super::error::{Called, named};
-use super::memory::{HostMemory, on_destroyed, store_status};
+use super::memory::{HostMemory, on_destroyed, store_order, store_status};
 use crate::command::cl::Function;
 use crate::command::{Argument, Call, Field, Handle, HandleKind};
 
@@ -78,6 +78,9 @@ impl Variables {
             Some(_) if call.creates.is_some() => status,
             Some(returned) => returned as i32,
         };
+        // A link that fails may still give a program, which has the log.
+        self.handles
+            .extend(call.creates.and(call.built_program()).zip(returned.filter(|&it| it != 0)));
         named(call.function.name, if status == CL_SUCCESS { Ok(()) } else { Err(status) })?;
         self.handles
             .extend(call.creates.zip(returned).into_iter().chain(call.event().zip(Some(event))));
@@ -115,6 +118,7 @@ impl Variables {
             }
             Argument::Destructor => on_destroyed as *const () as u64,
             Argument::StoreStatus => store_status as *const () as u64,
+            Argument::StoreOrder => store_order as *const () as u64,
             Argument::DestructorData(block) => self.memory.share(block) as u64,
         }
     }

@@ -3,18 +3,22 @@
 
 use std::collections::HashMap;
 use std::ffi::c_void;
+use std::io::{self, Write};
 use std::mem::take;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use memmap2::{Mmap, MmapMut};
 use region::{Allocation, Protection};
 
 use crate::command::{Argument, Block, Call, Handle, NO_STATUS, Span};
 
 /// Larger blocks go back to the system when they are freed.
 const LARGEST_KEPT: usize = 4 << 20;
+
+const UNSET: i32 = i32::from_ne_bytes([NO_STATUS; 4]);
 
 /// Pages that are unmapped when they are dropped, which a driver's callback may do on any thread.
 struct Pages {
@@ -34,6 +38,9 @@ enum Backing {
     Pinned,
     /// A buffer that the case has mapped, and will unmap.
     Mapping,
+    ReadOnly {
+        _pages: Mmap,
+    },
 }
 
 struct Memory {
@@ -70,6 +77,13 @@ pub unsafe extern "C" fn store_status(_event: *mut c_void, status: i32, to: *mut
     unsafe { AtomicI32::from_ptr(to.cast()) }.store(status, Ordering::Release);
 }
 
+/// The destructor callback for [`Argument::StoreOrder`].
+pub unsafe extern "C" fn store_order(_object: *mut c_void, to: *mut c_void) {
+    // SAFETY: both statuses lie in a block whose owner is waiting for this and does nothing else.
+    let [own, next] = [0, 1].map(|at| unsafe { AtomicI32::from_ptr(to.cast::<i32>().add(at)) });
+    own.store((next.load(Ordering::Acquire) != UNSET).into(), Ordering::Release);
+}
+
 #[derive(Default)]
 pub struct HostMemory {
     blocks: HashMap<Block, Memory>,
@@ -102,10 +116,41 @@ impl HostMemory {
         self.blocks.insert(block, memory);
     }
 
+    /// Makes a block that cannot be written, with the bytes of another.
+    pub fn add_read_only_copy(
+        &mut self,
+        block: Block,
+        from: Block,
+        is_file: bool,
+    ) -> io::Result<()> {
+        let bytes = self.bytes(from);
+        let pages = if is_file {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(bytes)?;
+            // SAFETY: the file has no name, so nothing else can change it.
+            unsafe { Mmap::map(&file) }?
+        } else {
+            let mut pages = MmapMut::map_anon(bytes.len())?;
+            pages.copy_from_slice(bytes);
+            pages.make_read_only()?
+        };
+        let (start, length) = (pages.as_ptr().cast_mut(), pages.len());
+        self.blocks.insert(
+            block,
+            Memory {
+                backing: Backing::ReadOnly { _pages: pages },
+                start,
+                capacity: length,
+                length,
+            },
+        );
+        Ok(())
+    }
+
     pub fn await_status(&self, span: Span) -> i32 {
-        // SAFETY: the span starts a block, and only `store_status` uses it meanwhile.
+        // SAFETY: the span is aligned, and only a callback uses it meanwhile.
         let stored = unsafe { AtomicI32::from_ptr(self.address(span).cast()) };
-        while stored.load(Ordering::Acquire) == i32::from_ne_bytes([NO_STATUS; 4]) {
+        while stored.load(Ordering::Acquire) == UNSET {
             thread::sleep(Duration::from_micros(20));
         }
         stored.load(Ordering::Acquire)
@@ -144,7 +189,7 @@ impl HostMemory {
         let memory = self.blocks.remove(&block).expect("a block is freed once");
         match &memory.backing {
             Backing::Pinned => self.pinned.push(memory),
-            Backing::Mapping => {}
+            Backing::Mapping | Backing::ReadOnly { .. } => {}
             // The driver still uses them. They are unmapped when it lets go.
             Backing::Pages(pages) if Arc::strong_count(pages) > 1 => {}
             Backing::Pages(_) => self.spare.push(memory),

@@ -13,7 +13,7 @@ use opencl3::memory::{self, CL_MEM_READ_ONLY};
 use opencl3::platform::{Platform, get_platforms};
 
 use super::error::{Called, Unusable, named};
-use crate::device::{CommandBuffers, Device, DeviceLimits, DeviceType, FormatCodes};
+use crate::device::{CommandBuffers, Device, DeviceLimits, DeviceType, FormatCodes, Spirv};
 use crate::reference::{Codec, Format, ImageType, Usage};
 
 pub fn platforms() -> Result<Vec<Platform>, Unusable> {
@@ -128,6 +128,7 @@ fn describe(
         write_images: count(device.max_write_image_args()),
         read_write_images: if api[0] >= 2 { count(device.max_read_write_image_args()) } else { 0 },
         samplers: count(device.max_device_samples()),
+        parameter_bytes: device.max_parameter_size().unwrap_or(0),
         work_group: device.max_work_group_size().unwrap_or(1),
         work_items: std::array::from_fn(|axis| items.get(axis).copied().unwrap_or(1)),
         allocation: device.max_mem_alloc_size().unwrap_or(0),
@@ -157,6 +158,8 @@ fn describe(
         image_support: device.image_support().unwrap_or(false),
         little_endian: device.endian_little().unwrap_or(true),
         lacks_compiler: device.compiler_available().is_ok_and(|has_one| !has_one),
+        lacks_linker: device.linker_available().is_ok_and(|has_one| !has_one),
+        spirv: spirv(device).filter(|_| api >= [2, 1]),
         out_of_order: device.queue_on_host_properties().is_ok_and(|bits| bits & OUT_OF_ORDER != 0),
         command_buffers: command_buffers(device),
         limits,
@@ -164,6 +167,17 @@ fn describe(
         format_errors: Vec::new(),
         element_sizes: Vec::new(),
     }
+}
+
+fn spirv(device: ClDevice) -> Option<Spirv> {
+    let languages = device.il_version().ok()?;
+    let versions = languages.split_whitespace().filter_map(|it| it.strip_prefix("SPIR-V_"));
+    let versions = Vec::from_iter(versions.map(version));
+    Some(Spirv {
+        version: *versions.iter().min()?,
+        takes_1_4: versions.contains(&[1, 4]),
+        address_bits: device.address_bits().ok()?,
+    })
 }
 
 const OUT_OF_ORDER: u64 = cl3::command_queue::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -174,12 +188,18 @@ fn command_buffers(device: ClDevice) -> Option<CommandBuffers> {
     const SUPPORTED_QUEUE_PROPERTIES: u32 = 0x129A;
     /// The capability that `SUPPORTED_QUEUE_PROPERTIES` replaced in version 0.9.6.
     const CAPABILITY_OUT_OF_ORDER: u64 = 1 << 3;
+    const MUTABLE_CAPABILITIES: u32 = 0x12B0;
+    const MUTABLE_ARGUMENTS: u64 = 1 << 3;
 
-    let name = |name: &[_]| {
-        CStr::from_bytes_until_nul(bytemuck::cast_slice(name)) == Ok(c"cl_khr_command_buffer")
+    let extensions = device.extensions_with_version().ok()?;
+    let version_of = |name| {
+        let mut all = extensions.iter();
+        let packed = all
+            .find(|it| CStr::from_bytes_until_nul(bytemuck::cast_slice(&it.name)) == Ok(name))?
+            .version;
+        Some([packed >> 22, packed >> 12 & 0x3FF, packed & 0xFFF])
     };
-    let packed = device.extensions_with_version().ok()?.iter().find(|it| name(&it.name))?.version;
-    let version = [packed >> 22, packed >> 12 & 0x3FF, packed & 0xFFF];
+    let version = version_of(c"cl_khr_command_buffer")?;
     let bits = |name| {
         let bytes = device.get_data(name).unwrap_or_default();
         bytes.first_chunk().map_or(0, |&word| u64::from_ne_bytes(word))
@@ -188,7 +208,15 @@ fn command_buffers(device: ClDevice) -> Option<CommandBuffers> {
         true => bits(CAPABILITIES) & CAPABILITY_OUT_OF_ORDER != 0,
         false => bits(SUPPORTED_QUEUE_PROPERTIES) & OUT_OF_ORDER != 0,
     };
-    (bits(REQUIRED_QUEUE_PROPERTIES) == 0).then_some(CommandBuffers { version, out_of_order })
+    // Before version 0.9.2, the function had other parameters.
+    let mutable_arguments = version_of(c"cl_khr_command_buffer_mutable_dispatch")
+        >= Some([0, 9, 2])
+        && bits(MUTABLE_CAPABILITIES) & MUTABLE_ARGUMENTS != 0;
+    (bits(REQUIRED_QUEUE_PROPERTIES) == 0).then_some(CommandBuffers {
+        version,
+        out_of_order,
+        mutable_arguments,
+    })
 }
 
 fn list_formats(device: &mut Device, handle: ClDevice) {

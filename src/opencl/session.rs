@@ -8,9 +8,9 @@ use cl3::program::{CL_PROGRAM_BUILD_LOG, get_program_build_data};
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device as ClDevice};
 
-use super::error::{Called, Unusable};
+use super::error::Unusable;
 use super::probe;
-use crate::command::DriverError;
+use crate::command::CommandError;
 use crate::device::{Device, DeviceType};
 use crate::kernel::Source;
 
@@ -104,8 +104,8 @@ impl Session {
     pub(super) fn program(
         &self,
         source: &Source,
-        build: impl FnOnce() -> Called<Owned>,
-    ) -> Called<Arc<Owned>> {
+        build: impl FnOnce() -> Result<Owned, CommandError>,
+    ) -> Result<Arc<Owned>, CommandError> {
         let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = programs.get(source).cloned().unwrap_or_else(|| {
             let slot = Slot::default();
@@ -119,10 +119,9 @@ impl Session {
         Ok(Arc::clone(slot.insert(program)))
     }
 
-    /// The error of a build, with its log.
-    pub(super) fn with_log(&self, program: &Owned, error: DriverError) -> DriverError {
-        let (program, device) = (program.0 as *mut c_void, self.context.default_device());
+    pub(super) fn build_log(&self, program: u64) -> String {
+        let (program, device) = (program as *mut c_void, self.context.default_device());
         let log = get_program_build_data(program, device, CL_PROGRAM_BUILD_LOG).unwrap_or_default();
-        DriverError { log: Some(String::from_utf8_lossy(&log).replace('\0', "")), ..error }
+        String::from_utf8_lossy(&log).replace('\0', "")
     }
 }

@@ -74,7 +74,12 @@ fn on_driver(fault: &str, program: &Program) -> Option<Observation> {
         assert!(output.status.success() && said.contains("1 passed"), "{said}");
         return None;
     }
-    let setting = Setting { device: devices().unwrap().remove(0), seed: 0, max_memory: 1 << 30 };
+    let setting = Setting {
+        device: devices().unwrap().remove(0),
+        seed: 0,
+        max_memory: 1 << 30,
+        spirv_tools: Default::default(),
+    };
     let session = Session::open(&setting.device, setting.launch_bytes(), true).unwrap();
     let mut runner = CaseRunner::new(&setting, DriverExecutor::new(&session).unwrap());
     let (observation, _) = runner.run_steps(&cases("op = 'fill'")[0], |consumer| {

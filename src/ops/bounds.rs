@@ -3,8 +3,9 @@
 use super::setting::Setting;
 use crate::case::Case;
 use crate::device::Device;
+use crate::plan::interface::{Mix, Relaunch};
 use crate::plan::value::{Destination, Mips, Pitch, Size};
-use crate::reference::{ImageType, Shape};
+use crate::reference::{Color, ImageType, Shape};
 
 /// Kernels address texels with an `int`.
 const MOST_TEXELS: usize = i32::MAX as usize;
@@ -13,19 +14,24 @@ const MOST_TEXELS: usize = i32::MAX as usize;
 pub const MOST_PADDING: [usize; 2] = [17, 3];
 
 /// How many images the case has on the device at once. A chain of mips counts as two.
-fn images(case: &Case) -> u64 {
+fn images(case: &Case, device: &Device) -> u64 {
     let with_mips = if case.mips == Mips::None { 1 } else { 2 };
-    (case.images + usize::from(case.to.is_some())) as u64 * with_mips
+    let replacements = if case.relaunch == Relaunch::None { 0 } else { 2 };
+    (case.argument_counts(device)[0] + replacements + usize::from(case.to.is_some())) as u64
+        * with_mips
 }
 
 /// How many times over a case holds each texel: in the reference, in a CPU driver, and in the
 /// memory that it lends the driver, for each of its images.
-pub fn copies(case: &Case) -> u64 {
-    images(case) * (2 + u64::from(case.mem_flags.take_pointer()))
+pub fn copies(case: &Case, device: &Device) -> u64 {
+    images(case, device) * (2 + u64::from(case.mem_flags.take_pointer()))
 }
 
-/// The size of the case's larger kind of texel.
+/// The size of the case's largest kind of texel.
 pub fn texel_bytes(case: &Case, setting: &Setting) -> usize {
+    if case.mix != Mix::None || case.relaunch != Relaunch::None {
+        return size_of::<Color>();
+    }
     let other = match case.to {
         Some(Destination::Image { format, .. }) => format,
         _ => case.format,
@@ -38,15 +44,17 @@ pub fn texel_bytes(case: &Case, setting: &Setting) -> usize {
 /// Half of `--max-memory` is left for the workers themselves. A pinned size may take nearly all of
 /// the device's memory, whereas sizes that cltest chooses leave room for the cases beside them.
 pub fn most_texels(case: &Case, setting: &Setting) -> (usize, &'static str) {
-    let limits = &setting.device.limits;
+    let (limits, copies) = (&setting.device.limits, copies(case, &setting.device));
     let (allocation, device) = match case.size {
-        Size::Exact(_) => (limits.allocation, limits.memory / 8 * 7 / images(case)),
-        _ => (limits.allocation / 2, limits.memory / 2 / copies(case)),
+        Size::Exact(_) => {
+            (limits.allocation, limits.memory / 8 * 7 / images(case, &setting.device))
+        }
+        _ => (limits.allocation / 2, limits.memory / 2 / copies),
     };
     let texel = texel_bytes(case, setting);
     let texels = |bytes| usize::try_from(bytes).unwrap_or(usize::MAX) / texel;
     let bounds = [
-        (texels(setting.max_memory / 2 / copies(case)), "--max-memory"),
+        (texels(setting.max_memory / 2 / copies), "--max-memory"),
         (texels(allocation), "CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
         (texels(device), "CL_DEVICE_GLOBAL_MEM_SIZE"),
         (MOST_TEXELS, "a kernel's 32-bit index"),

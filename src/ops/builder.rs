@@ -4,12 +4,16 @@ use std::rc::Rc;
 
 use super::setting::Setting;
 use crate::case::Case;
+use crate::device::ErrorCode;
 use crate::kernel::{self, Source};
+use crate::plan::interface::ArgumentError;
 use crate::plan::value::Mips;
-use crate::program::{Action, Kernel, Launch, MapMode, Object, Place, Queue, Step};
-use crate::reference::{Floats, Random};
+use crate::program::{
+    Action, Kernel, KernelArguments, Launch, MapMode, Object, Place, Queue, Step,
+};
+use crate::reference::{Floats, Random, Sampler};
 
-/// The consumer wants no more steps.
+/// No more steps follow.
 pub struct Stop;
 
 pub type OpResult<T = ()> = Result<T, Stop>;
@@ -22,6 +26,17 @@ pub enum Role {
     Tested,
     /// The step prepares, tidies, or looks for damage.
     Supporting,
+}
+
+/// What a launch is for: some of the kernel's images, and one sampler.
+pub struct Target {
+    /// The case as it is for those.
+    pub case: Case,
+    pub images: Vec<Object>,
+    pub sampler: Sampler,
+    /// The value of the kernel's parameter `selected`, if it has that.
+    pub selected: Option<usize>,
+    pub arguments: Rc<KernelArguments>,
 }
 
 pub struct Steps<'a> {
@@ -89,6 +104,8 @@ impl<'a> Steps<'a> {
             is_blocking: self.case.blocking || self.is_attempt && !self.case.op.has_kernel(),
             is_tested: role == Role::Tested,
             is_attempt: self.is_attempt,
+            recording: if self.is_attempt { self.case.recording } else { Default::default() },
+            upload_from: self.case.upload_from,
             ..Step::new(self.id(), action)
         };
         edit(&mut step);
@@ -128,30 +145,44 @@ impl<'a> Steps<'a> {
 
     /// Yields steps of which the driver must refuse one.
     pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> OpResult) -> OpResult {
+        self.attempt_expecting(self.case.expect_error.clone(), steps)
+    }
+
+    pub fn attempt_expecting(
+        &mut self,
+        errors: Vec<ErrorCode>,
+        steps: impl FnOnce(&mut Self) -> OpResult,
+    ) -> OpResult {
         self.is_attempt = true;
         steps(self)?;
         self.is_attempt = false;
-        self.emit(Action::CheckRefused(self.case.expect_error.clone()))
+        self.emit(Action::CheckRefused(errors))
     }
 
-    /// Runs the case's kernel.
-    pub fn launch(&mut self, on: &[Object], sampler: Option<usize>, kernel: Kernel) -> OpResult {
-        let (case, device) = (self.case, &self.setting.device);
-        let source = Rc::clone(self.source.get_or_insert_with(|| {
-            let source = kernel::source(case, Some(device)).ok().flatten();
+    pub fn source(&mut self) -> Rc<Source> {
+        Rc::clone(self.source.get_or_insert_with(|| {
+            let source = kernel::source(self.case, Some(&self.setting.device)).ok().flatten();
             Rc::new(source.expect("the kernel was rendered before the case was sent"))
-        }));
-        let local = self.setting.work_group(case.local_size, self.is_attempt);
-        let (images, has_mips) = (on.to_vec(), case.mips != Mips::None);
-        self.emit_tested(Action::Launch(Launch {
-            source,
-            images,
-            sampler,
-            local,
-            has_mips,
+        }))
+    }
+
+    /// Runs the case's kernel. With a wrong argument, the launch is the case's one attempt, and ends it.
+    pub fn launch(&mut self, target: &Target, kernel: Kernel) -> OpResult {
+        let launch = Action::Launch(Launch {
+            source: self.source(),
+            arguments: Rc::clone(&target.arguments),
+            selected: target.selected,
+            images: target.images.clone(),
+            local: self.setting.work_group(self.case.local_size, self.is_attempt),
+            has_mips: self.case.mips != Mips::None,
             object: Default::default(),
             kernel,
-        }))
+        });
+        if self.case.argument == ArgumentError::Right {
+            return self.emit_tested(launch);
+        }
+        self.attempt(|steps| steps.emit_unchecked(launch, Role::Tested).map(drop))?;
+        Err(Stop)
     }
 
     /// The floats that a kernel may be given. Some build options let it assume finite ones.

@@ -44,6 +44,7 @@ pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) -> Option
 fn repetition(steps: &mut Steps) -> OpResult {
     let case = steps.case;
     let operation = match case.op {
+        _ if case.lacks_model => query::without_model,
         Op::Read => read::run,
         Op::Write => write::run,
         Op::Convert => convert::run,
@@ -51,7 +52,7 @@ fn repetition(steps: &mut Steps) -> OpResult {
         Op::Copy => copy::run,
         Op::Fill => fill::run,
         Op::Map => map::run,
-        Op::Query => query::image,
+        Op::Query => query::run,
         Op::Create => images::create_only,
         Op::Formats => return query::formats(steps),
         Op::Sequence => unreachable!("a sequence has repetitions of its own"),

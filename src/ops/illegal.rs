@@ -7,6 +7,7 @@ use super::builder::{OpResult, Steps};
 use super::images::ImageSpec;
 use super::shapes::{self, Variant};
 use super::support;
+use crate::plan::interface::ArgumentError;
 use crate::plan::value::{Level, Mips, Op, Pitch, Regions};
 use crate::program::{Action, MapMode, Object, Route, Transfer};
 use crate::reference::Region;
@@ -14,6 +15,9 @@ use crate::reference::Region;
 /// `operation` yields the steps that the case would have without `expect_error`.
 pub fn run(steps: &mut Steps, operation: fn(&mut Steps) -> OpResult) -> OpResult {
     let (case, setting) = (steps.case, steps.setting);
+    if case.argument != ArgumentError::Right {
+        return operation(steps);
+    }
     let shape = shapes::shapes(case, setting, case.image, case.size, &mut steps.random)[0];
     let levels = match case.mips {
         Mips::None => 1,

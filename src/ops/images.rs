@@ -7,6 +7,7 @@ use super::bounds;
 use super::builder::{OpResult, Steps};
 use super::shapes::Variant;
 use super::texels::least_alignment;
+use crate::plan::interface::Creation;
 use crate::plan::value::{Data, Destination, MemFlag, MemFlags, Mips, Pitch, Size, TestFormat};
 use crate::program::{Action, Layout, MemoryObject, Object, TexelSpec};
 use crate::reference::{Floats, ImageType, Shape, Usage};
@@ -69,14 +70,28 @@ impl Steps<'_> {
             Usage::WriteOnly => MemFlag::WriteOnly,
             Usage::ReadWrite | Usage::KernelReadAndWrite => MemFlag::ReadWrite,
         };
-        let (mut flags, mut parent) = (case.mem_flags.with(access), None);
+        let with_access =
+            |flags: MemFlags| if case.has_default_access() { flags } else { flags.with(access) };
+        let (mut flags, mut parent) = (with_access(case.mem_flags), None);
         if shape.image.is_buffer() {
             let buffer = MemoryObject::buffer(self.id(), layout.bytes(), flags);
             parent = Some((Rc::new(MemoryObject { layout: layout.flattened(), ..buffer }), 0));
-            flags = MemFlags::default().with(access);
+            flags = MemFlags::default();
+            // By default an image has the access of its buffer.
+            if case.creation != Creation::Defaults {
+                flags = flags.with(access);
+            }
         }
         let has_mips = spec.levels > 1 || case.mips == Mips::Count(1);
         let mip_levels = if has_mips { spec.levels } else { 0 };
+        // `clCreateImage3D` needs more than one slice.
+        let has_function = match case.creation {
+            Creation::Legacy => {
+                shape.image == ImageType::D2 || shape.image == ImageType::D3 && shape.size[2] > 1
+            }
+            _ => device.version[0] >= 3,
+        };
+        let creation = if has_function { case.creation } else { Creation::Plain };
         let (id, format) = (self.id(), Some((spec.format.codes, spec.usage)));
         Rc::new(MemoryObject {
             id,
@@ -85,6 +100,7 @@ impl Steps<'_> {
             shape,
             mip_levels,
             flags,
+            creation,
             layout,
             parent,
             is_rectangle: false,
@@ -100,7 +116,7 @@ impl Steps<'_> {
     }
 
     /// Creates an image with texels `like` these, by the route that the case's flags ask for.
-    fn create(&mut self, spec: &ImageSpec, like: &TexelSpec) -> OpResult<Object> {
+    pub fn create(&mut self, spec: &ImageSpec, like: &TexelSpec) -> OpResult<Object> {
         let image = self.describe(spec, self.case.pitch);
         let (whole, has_pointer) = (image.whole(0), self.case.mem_flags.take_pointer());
         let texels = has_pointer.then(|| self.texels(like, &whole));

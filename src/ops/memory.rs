@@ -42,8 +42,12 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
     let tile = texels.min(setting.tile_texels(&setting.codec(case.format)));
     // The model gathers the texels that a kernel reads from among a buffer's padding.
     let is_padded = case.image == ImageType::D2Buffer || case.pitch != Pitch::Tight;
-    let gathered = if case.image.is_buffer() && is_padded { case.images as u64 } else { 0 };
-    (texels as u64 * (copies(case) + gathered) + 4 * tile as u64)
+    let gathered = if case.image.is_buffer() && is_padded {
+        case.argument_counts(&setting.device)[0] as u64
+    } else {
+        0
+    };
+    (texels as u64 * (copies(case, &setting.device) + gathered) + 4 * tile as u64)
         * texel_bytes(case, setting) as u64
         + (LAUNCH_COPIES * setting.launch_bytes()) as u64
 }

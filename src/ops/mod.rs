@@ -1,5 +1,6 @@
 //! The operations. Each turns a case into steps, one at a time, and sees no driver and no result.
 
+mod arguments;
 mod bounds;
 mod builder;
 mod convert;

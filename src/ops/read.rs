@@ -2,48 +2,47 @@
 
 use std::rc::Rc;
 
-use super::builder::{OpResult, Steps};
+use super::arguments;
+use super::builder::{OpResult, Steps, Target};
 use super::shapes::Variant;
 use crate::case::Case;
-use crate::plan::value::{Builtin, Coords, Level, Lod, LodClamp, Mips, SamplerSource, Size};
-use crate::program::{Action, Kernel, Positions, Read, Walk};
-use crate::reference::{Codec, Filter, Floats, Image, Random, Reader, Region, Sampler, Shape};
+use crate::plan::interface::{ArgumentError, Relaunch};
+use crate::plan::value::{Builtin, Coords, Level, Lod, Mips, Size};
+use crate::program::{Kernel, Positions, Read, TexelSpec, Walk};
+use crate::reference::{Codec, Floats, Image, Reader, Region, Shape};
 
 /// About how many lookups a case spreads over its images and levels, if they are small.
 const LOOKUPS: usize = 200_000;
+/// The same for each image and sampler where the arguments are under test. They fit one launch, so that
+/// the next differs from it in no other argument.
+const FEW_LOOKUPS: usize = 2_000;
 /// How many times a case goes over an image of a pinned size, if that is not large.
 const PASSES: usize = 16;
 
 pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
     let case = steps.case;
-    let blends = case.filter == Filter::Linear || case.mip_filter == Filter::Linear;
-    let floats = if blends { Floats::Finite } else { steps.floats() };
-    let create = |_| steps.create_source(variant, case.data, floats);
-    let sources = (0..case.images).map(create).collect::<OpResult<Vec<_>>>()?;
-    let sampler = sampler(case, variant.levels, &mut steps.random);
-    let id = (case.sampler == SamplerSource::Argument).then(|| steps.id());
-    id.into_iter().try_for_each(|id| steps.emit(Action::CreateSampler(id, sampler)))?;
-
-    let launch = |steps: &mut Steps, read| steps.launch(&sources, id, Kernel::Read(read));
-    look_up(steps, variant, sampler, launch)?;
-    // A device that caches texels must see that a queued write has replaced them.
-    if !case.blocking && case.pinned.texels.is_empty() && case.pinned.expect.is_empty() {
-        sources.iter().try_for_each(|image| steps.reset(image))?;
-        look_up(steps, variant, sampler, launch)?;
-    }
-    id.into_iter().try_for_each(|id| steps.emit(Action::ReleaseSampler(id)))?;
-    sources.iter().try_for_each(|image| steps.release(image))
+    let floats = if case.may_blend() { Floats::Finite } else { steps.floats() };
+    let like = TexelSpec { floats, ..steps.pinned_or(case.data) };
+    arguments::run(steps, variant, &like, &|steps, targets| {
+        targets.iter().try_for_each(|target| look_up(steps, variant, target))?;
+        // A device that caches texels must see that a queued write has replaced them.
+        if !case.blocking && case.pinned.texels.is_empty() && case.pinned.expect.is_empty() {
+            targets[0].arguments.images.iter().try_for_each(|image| steps.reset(image))?;
+            targets.iter().try_for_each(|target| look_up(steps, variant, target))?;
+        }
+        Ok(())
+    })
 }
 
 /// Launches reads at every level of detail.
-fn look_up(
-    steps: &mut Steps,
-    variant: &Variant,
-    sampler: Sampler,
-    launch: impl Fn(&mut Steps, Read) -> OpResult,
-) -> OpResult {
-    let (case, batch) = (steps.case, steps.setting.lookups_at_once());
+fn look_up(steps: &mut Steps, variant: &Variant, target: &Target) -> OpResult {
+    let (case, sampler, batch) = (&target.case, target.sampler, steps.setting.lookups_at_once());
+    let variant = &Variant { shape: target.images[0].shape, ..*variant };
+    let launch = |steps: &mut Steps, read| steps.launch(target, Kernel::Read(read));
+    let is_about_arguments =
+        case.selects() || case.relaunch != Relaunch::None || case.argument != ArgumentError::Right;
     let lookups = match case.size {
+        _ if is_about_arguments => FEW_LOOKUPS,
         Size::Exact(_) => (PASSES * variant.shape.texels()).clamp(LOOKUPS, 4 * LOOKUPS),
         Size::Random => LOOKUPS,
         _ => LOOKUPS / 8,
@@ -105,23 +104,6 @@ fn passes(case: &Case, shape: Shape, lookups: usize) -> std::ops::Range<usize> {
     };
     // At the limits it is the edges that matter, and jitter reaches those without the first pass.
     usize::from(case.jitter && case.size == Size::Max)..end
-}
-
-/// The sampler for an image with this many `levels`.
-pub fn sampler(case: &Case, levels: u32, random: &mut Random) -> Sampler {
-    let mut sampler = Sampler::new(case.coords == Coords::Normalized, case.addressing, case.filter);
-    sampler.mip_filter = case.mip_filter;
-    match case.lod_clamp {
-        LodClamp::None => {}
-        LodClamp::Range { min, max } => sampler.lod_clamp = [min, max],
-        LodClamp::Random => {
-            let last = levels as usize - 1;
-            let min = random.within(last.min(1)..=last.div_ceil(2));
-            let max = random.within(min..=last.saturating_sub(1).max(min));
-            sampler.lod_clamp = [min as f32, max as f32 + 0.25];
-        }
-    }
-    sampler
 }
 
 /// The levels of detail to read at.

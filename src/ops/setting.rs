@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::device::{Device, DeviceType};
+use crate::kernel::SpirvTools;
 use crate::plan::value::{Builtin, LocalSize, Op, TestFormat};
 use crate::program::WorkGroup;
 use crate::reference::{Codec, Color, Edition, Model};
@@ -18,12 +19,14 @@ pub struct Setting {
     pub seed: u64,
     /// `--max-memory`, in bytes.
     pub max_memory: u64,
+    pub spirv_tools: SpirvTools,
 }
 
 impl Setting {
     /// For looking at sequences that do not run. Without a device, it is one that has everything.
     pub fn for_inspection(device: Option<Device>, seed: u64) -> Self {
-        Self { device: device.unwrap_or_else(Device::with_everything), seed, max_memory: 1 << 40 }
+        let device = device.unwrap_or_else(|| Device::with_everything().clone());
+        Self { device, seed, max_memory: 1 << 40, spirv_tools: SpirvTools::default() }
     }
 
     pub fn seed_of(&self, case: &Case) -> u64 {

@@ -2,9 +2,12 @@
 
 use super::setting::Setting;
 use super::{bounds, shapes};
-use crate::case::Case;
+use crate::case::{Case, ImageKind};
 use crate::device::{Device, ErrorCode};
-use crate::plan::value::{Access, Destination, LocalSize, Lod, Mips, Op, Size, TestFormat};
+use crate::plan::interface::{Creation, Mix, Program, RecordingError, Relaunch, Subject};
+use crate::plan::value::{
+    Destination, LocalSize, Lod, Mips, Op, Pitch, SamplerSource, Size, TestFormat,
+};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
 
 /// Why the device cannot run the case, if it cannot.
@@ -21,6 +24,13 @@ pub fn lack(case: &Case, setting: &Setting) -> Option<String> {
         .or_else(|| lacks_image(case, device, case.image, case.format, case.usage()))
         .or_else(|| lacks_room(case, setting, case.image, case.size))
         .or_else(destination)
+        .or_else(|| lacks_mix(case, device))
+}
+
+fn lacks_mix(case: &Case, device: &Device) -> Option<String> {
+    let is_alike = |&kind: &ImageKind| kind == (case.image, case.format);
+    (case.mix != Mix::None && case.bindings(device).images.iter().all(is_alike))
+        .then(|| "the device lists no other kind of image for the kernel".into())
 }
 
 /// Whether the error with this name is among the case's `expect_error`.
@@ -48,11 +58,12 @@ pub fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
     }
 
     let limits = &device.limits;
-    let most_images = match case.access {
-        Access::ReadOnly => limits.read_images,
-        Access::WriteOnly => limits.write_images,
-        Access::ReadWrite => limits.read_write_images,
-    };
+    let ([images, samplers], [most_images, most_samplers]) =
+        (case.argument_counts(device), case.argument_limits(device));
+    let passed = images + if case.sampler == SamplerSource::Argument { samplers } else { 0 };
+    let has_samplers = case.has_sampler() && case.sampler == SamplerSource::Argument
+        || case.subject == Subject::Samplers;
+    let has_lists = matches!(case.creation, Creation::Properties | Creation::Defaults);
     let is_legal = case.expect_error.is_empty();
     let is_group_too_large = matches!(case.local_size, LocalSize::Exact(local)
         if local.into_iter().fold(1, usize::saturating_mul) > limits.work_group || (0..3).any(|i| local[i] > limits.work_items[i]));
@@ -69,13 +80,56 @@ pub fn lacks_feature(case: &Case, device: &Device) -> Option<String> {
                 && matches!(case.lod, Lod::Number(lod) if lod < 0.0),
             "the specification does not define a level of detail below 0",
         ),
-        (device.lacks_compiler && case.op.has_kernel(), "the device has no compiler"),
+        (device.lacks_compiler && case.has_kernel(), "the device has no compiler"),
+        (device.lacks_linker && case.program == Program::Linked, "the device has no linker"),
+        (device.spirv.is_none() && case.program.is_spirv(), "the device takes no SPIR-V"),
+        (
+            case.program == Program::Spirv14 && device.spirv.is_some_and(|it| !it.takes_1_4),
+            "the device takes no SPIR-V 1.4",
+        ),
+        (
+            device.version < [2, 1] && case.relaunch == Relaunch::Clone,
+            "the device has no clCloneKernel",
+        ),
+        (
+            case.relaunch == Relaunch::Update
+                && !device.command_buffers.is_some_and(|it| it.mutable_arguments),
+            "the device cannot update the arguments of a recorded kernel",
+        ),
+        (
+            case.recording != RecordingError::None && device.command_buffers.is_none(),
+            "the device lacks cl_khr_command_buffer",
+        ),
+        (
+            case.recording == RecordingError::WithQueue
+                && device.has("cl_khr_command_buffer_multi_device"),
+            "the device lets a recorded command name its queue",
+        ),
+        (
+            has_lists && device.version[0] < if has_samplers { 2 } else { 3 },
+            "the device is too old for lists of properties",
+        ),
+        (
+            case.pitch == Pitch::Unaligned && limits.pitch_alignment < 2,
+            "the device takes any pitch of whole pixels",
+        ),
+        (
+            is_legal
+                && case.lacks_model
+                && (case.image.is_buffer() || case.mem_flags.take_pointer()),
+            "the format has no name, so the size of its texels in memory is unknown",
+        ),
         (!device.image_support, "the device has no images"),
         (device.version < [1, 2], "the device is older than OpenCL 1.2"),
         (!device.little_endian, "the device is big-endian"),
         (
-            is_legal && case.images > most_images.max(1),
+            is_legal && images > most_images && device.supports(case.image, case.usage()),
             "the device allows fewer images in a kernel",
+        ),
+        (is_legal && samplers > most_samplers, "the device allows fewer samplers in a kernel"),
+        (
+            is_legal && passed > case.room_for_arguments(device),
+            "the kernel's arguments do not fit CL_DEVICE_MAX_PARAMETER_SIZE",
         ),
         (is_legal && is_group_too_large, "the local size is past the device's limit"),
         (

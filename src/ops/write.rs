@@ -4,36 +4,58 @@
 
 use std::array::from_fn;
 
-use super::builder::{OpResult, Steps};
+use super::arguments;
+use super::builder::{OpResult, Steps, Target};
 use super::setting::BATCH;
 use super::shapes::Variant;
+use crate::plan::interface::{ArgumentError, Relaunch};
 use crate::plan::value::{Builtin, Data, Number};
-use crate::program::{Coverage, Kernel, Object, Write};
-use crate::reference::{Floats, Region};
+use crate::program::{Coverage, Kernel, Object, Place, Write};
+use crate::reference::Region;
 
 pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
     let case = steps.case;
-    let create = |_| steps.create_source(variant, steps.background(), Floats::Any);
-    let targets = (0..case.images).map(create).collect::<OpResult<Vec<_>>>()?;
     // Only where some texels are left alone can a write be seen to touch its neighbours.
     let may_write_sparsely =
         case.pinned.at.is_empty() && case.template.is_none() && case.data != Data::Ramp;
-    if may_write_sparsely && variant.shape.texels() <= BATCH {
-        pass(steps, variant, &targets, true)?;
-        // Reset the images, or repeating a pinned colour would hide a skipped write.
-        if !case.pinned.colors.is_empty() {
-            targets.iter().try_for_each(|image| steps.reset(image))?;
+    // A sparse pass may draw no texel, and then sets no argument.
+    let may_write_sparsely = may_write_sparsely && case.argument == ArgumentError::Right;
+    // A sparse pass has a grid of its own, so a launch after it would differ in more than one argument.
+    let is_sparse_first =
+        may_write_sparsely && variant.shape.texels() <= BATCH && case.relaunch == Relaunch::None;
+    let passes = &[true, false][usize::from(!is_sparse_first)..];
+    arguments::run(steps, variant, &steps.pinned_or(steps.background()), &|steps, targets| {
+        let arguments = &targets[0].arguments;
+        for &is_sparse in passes {
+            // Reset the images, or repeating a pinned colour would hide a skipped write.
+            let is_repeated = is_sparse != passes[0] || !arguments.earlier_images.is_empty();
+            if is_repeated && !case.pinned.colors.is_empty() {
+                arguments.images.iter().try_for_each(|image| steps.reset(image))?;
+            }
+            targets
+                .iter()
+                .try_for_each(|target| write_levels(steps, variant, target, is_sparse))?;
+            for image in arguments.images.iter().chain(&arguments.earlier_images) {
+                // The last tile comes first, while the model still has its colours.
+                tiles(image).iter().rev().try_for_each(|tile| steps.check_place(tile, None))?;
+            }
         }
-    }
-    pass(steps, variant, &targets, false)?;
-    targets.iter().try_for_each(|image| steps.release(image))
+        Ok(())
+    })
 }
 
-fn pass(steps: &mut Steps, variant: &Variant, targets: &[Object], is_sparse: bool) -> OpResult {
-    let (case, levels) = (steps.case, (0..variant.levels).map(|level| targets[0].whole(level)));
-    let tiles = levels.flat_map(|level| Vec::from_iter(level.tiles(BATCH)));
-    let tiles = Vec::from_iter(tiles.map(|tile| (tile.level, tile.region)));
-    for &(level, tile) in &tiles {
+fn tiles(image: &Object) -> Vec<Place> {
+    (0..image.levels()).flat_map(|level| Vec::from_iter(image.whole(level).tiles(BATCH))).collect()
+}
+
+fn write_levels(
+    steps: &mut Steps,
+    variant: &Variant,
+    target: &Target,
+    is_sparse: bool,
+) -> OpResult {
+    let case = &target.case;
+    for Place { level, region: tile, .. } in tiles(&target.images[0]) {
         let coverage = match &case.pinned.at[..] {
             [] if is_sparse => Coverage::Sparse,
             [] => Coverage::All,
@@ -54,12 +76,8 @@ fn pass(steps: &mut Steps, variant: &Variant, targets: &[Object], is_sparse: boo
         };
         steps.ramp += tile.texels();
         if variant.tested_levels(case).contains(&level) && has_texels {
-            steps.launch(targets, None, Kernel::Write(write))?;
+            steps.launch(target, Kernel::Write(write))?;
         }
-    }
-    // The last tile comes first, while the model still has its colours.
-    for &(level, tile) in tiles.iter().rev() {
-        targets.iter().try_for_each(|image| steps.check_place(&image.at(level, tile), None))?;
     }
     Ok(())
 }

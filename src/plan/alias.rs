@@ -60,7 +60,7 @@ impl<'a> FromIterator<&'a Self> for Aliases {
     }
 }
 
-fn read_code(node: &Node) -> Parsed<u32> {
+pub(super) fn read_code(node: &Node) -> Parsed<u32> {
     let text = node.text()?.trim().to_lowercase();
     match text.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok()) {
         Some(code) => Ok(code),

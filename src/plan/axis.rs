@@ -4,9 +4,11 @@ words! {
     /// A key that a test can sweep, in the order of IDs. Those after `To` are the keys of its table.
     /// `Step` is no key: it holds the kinds of step that a sequence has.
     pub enum PlanAxis {
-        Op, Image, Order, Type, Size, MemFlags, Pitch, Mips, Level, Data, Profile, Blocking, Access,
-        Builtin, Images, BuildOptions, LocalSize, Sampler, Filter, Addressing, Coords, Jitter,
-        MipFilter, Lod, LodClamp, Region, Using, Length, Step, To, ToImage, ToOrder, ToType, ToSize, ToOrigin,
+        Op, Image, Order, Type, Size, MemFlags, Creation, Pitch, Mips, Level, Data, Profile, Blocking,
+        UploadFrom, Subject, Access, Builtin, Images, Mix, Results, Parameters, Relaunch, Argument,
+        Program,
+        BuildOptions, LocalSize, Sampler, Samplers, Filter, Addressing, Coords, Jitter, MipFilter, Lod,
+        LodClamp, Region, Recording, Using, Length, Step, To, ToImage, ToOrder, ToType, ToSize, ToOrigin,
     }
 }
 

@@ -6,6 +6,10 @@ use std::sync::LazyLock;
 use super::axis::PlanAxis;
 use super::choice::{Choice, Constant, ToValue, Value};
 use super::forms;
+use super::interface::{
+    Amount, ArgumentError, Creation, Mix, ParameterOrder, Program, RecordingError, Relaunch,
+    Results, Subject, UploadFrom,
+};
 use super::node::Node;
 use super::problem::Parsed;
 use super::sequence::{Feature, Set, StepKind};
@@ -60,6 +64,7 @@ impl PlanAxis {
         let flags = [MemFlags(0)].into_iter().chain(MemFlag::ALL.iter().map(|&flag| MemFlags(0).with(flag)));
         let using = [Set::all(), Set::default()].into_iter().chain(Feature::ALL.iter().copied().map(Set::of));
         let sizes = [Size::Random, Size::Small, Size::Edges, Size::Max];
+        let amounts = [Amount::ONE, Amount::Max];
         match self {
             Self::Op           => row(ALL, Op::ALL, V::Op, "What the test does."),
             Self::Image        => row(ALL, ImageType::ALL, V::Image, "The image type."),
@@ -69,7 +74,8 @@ impl PlanAxis {
                                     .or("\"7x3\" or { width = \"max\", layers = 3 }", forms::size),
             Self::MemFlags     => row(ALL, &Vec::from_iter(flags), V::MemFlags, "Memory flags, joined by `|`.")
                                     .or("\"use_host_ptr | read_only\"", forms::mem_flags),
-            Self::Pitch        => row(ALL, &[Pitch::Tight, Pitch::Exact, Pitch::Padded, Pitch::Short, Pitch::Misaligned], V::Pitch, "The layout of the host block.")
+            Self::Creation     => row(SINGLE, Creation::ALL, V::Creation, "Which functions create images and samplers."),
+            Self::Pitch        => row(ALL, &[Pitch::Tight, Pitch::Exact, Pitch::Padded, Pitch::Short, Pitch::Misaligned, Pitch::Unaligned], V::Pitch, "The layout of the host block.")
                                     .or("{ row = 3, slice = 1 }", forms::pitch),
             Self::Mips         => row(ALL, &[Mips::None, Mips::Full, Mips::Random], V::Mips, "How many mip levels the image has.")
                                     .or("3", forms::mips),
@@ -78,15 +84,25 @@ impl PlanAxis {
             Self::Data         => row(SINGLE, Data::ALL, V::Data, "What the image holds."),
             Self::Profile      => row(SINGLE, &[false, true], V::Bool, "Also checks the timestamps of every command."),
             Self::Blocking     => row(SINGLE, &[true, false], V::Bool, "Whether each host command waits."),
+            Self::UploadFrom   => row(SINGLE, UploadFrom::ALL, V::UploadFrom, "The kind of host memory that the driver copies texels from."),
+            Self::Subject      => row(&[Op::Query], Subject::ALL, V::Subject, "What a query asks about."),
             Self::Access       => row(KERNELS, Access::ALL, V::Access, "The image's access qualifier in the kernel."),
             Self::Builtin      => row(&[Op::Read, Op::Write, Op::Convert], Builtin::ALL, V::Builtin, "The f, i or ui built-ins, by type, or the half ones."),
-            Self::Images       => row(&[Op::Read, Op::Write], &[1], V::Count, "How many images one kernel takes.")
-                                    .or("3", forms::images),
+            Self::Images       => row(&[Op::Read, Op::Write], &amounts, V::Amount, "How many images one kernel takes.")
+                                    .or("3", forms::amount),
+            Self::Mix          => row(&[Op::Read, Op::Write], Mix::ALL, V::Mix, "What differs among a kernel's images."),
+            Self::Results      => row(READ, Results::ALL, V::Results, "What the kernel stores its results in."),
+            Self::Parameters   => row(KERNELS, ParameterOrder::ALL, V::Parameters, "Where the images and samplers stand among a kernel's parameters."),
+            Self::Relaunch     => row(&[Op::Read, Op::Write, Op::Query], Relaunch::ALL, V::Relaunch, "What changes before the kernel object is launched again."),
+            Self::Argument     => row(KERNELS, ArgumentError::ALL, V::Argument, "What is wrong with one of the kernel's arguments."),
+            Self::Program      => row(KERNELS, Program::ALL, V::Program, "How the kernel's program is made."),
             Self::BuildOptions => row(KERNELS, &[String::new()], V::Text, "Options for the compiler, verbatim.")
                                     .or("\"-cl-opt-disable\"", forms::build_options),
             Self::LocalSize    => row(KERNELS, &[LocalSize::Fixed, LocalSize::Driver], V::LocalSize, "The size of a work-group.")
                                     .or("\"16x1\"", forms::local_size),
             Self::Sampler      => row(READ, SamplerSource::ALL, V::Sampler, "Where the sampler comes from."),
+            Self::Samplers     => row(READ, &amounts, V::Amount, "How many samplers one kernel has, each with its own modes.")
+                                    .or("3", forms::amount),
             Self::Filter       => row(READ, Filter::ALL, V::Filter, "The sampler's filter."),
             Self::Addressing   => row(READ, Addressing::ALL, V::Addressing, "The sampler's addressing mode."),
             Self::Coords       => row(READ, Coords::ALL, V::Coords, "The kind of coordinates."),
@@ -98,6 +114,7 @@ impl PlanAxis {
                                     .or("{ min = 1, max = 2 }", forms::lod_clamp),
             Self::Region       => row(REGIONS, &[Regions::Random, Regions::Whole], |regions| V::Region(regions, 0), "The part of the image to work on.")
                                     .or("{ origin = [1, 2], size = [3, 4] }", forms::region),
+            Self::Recording    => row(&[Op::Copy, Op::Fill], RecordingError::ALL, V::Recording, "What is wrong with the call that records the command in a command buffer."),
             Self::Using        => row(SEQUENCE, &Vec::from_iter(using), V::Using, "What a sequence uses beyond plain commands on one queue, joined by `|`.")
                                     .or("\"aliases | queues\"", forms::using),
             Self::Length       => row(SEQUENCE, &[40], V::Count, "How many steps a generated sequence has.")

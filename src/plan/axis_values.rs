@@ -1,11 +1,11 @@
 //! Parses the value of an axis, or a sweep of values, as the table of axes describes it.
 
-use super::alias::Aliases;
+use super::alias::{Aliases, read_code};
 use super::axis::PlanAxis;
-use super::choice::{Choice, ToValue, Value};
+use super::choice::{Choice, Constant, ToValue, Value};
 use super::node::Node;
 use super::problem::{Parsed, Problems};
-use super::value::{Op, Pitch};
+use super::value::Op;
 use super::{bounds, forms, spelling};
 
 impl PlanAxis {
@@ -45,6 +45,9 @@ impl PlanAxis {
             if let Some(choice) = spelling::find(text, named) {
                 return Ok(vec![choice.clone()]);
             }
+            if self.is_format() && text.trim().to_lowercase().starts_with("0x") {
+                return Ok(vec![self.with_code(read_code(node)?, aliases)]);
+            }
         }
         let values = match self.row().form {
             _ if node.is_list() && self != Self::ToOrigin => {
@@ -70,6 +73,18 @@ impl PlanAxis {
         }
     }
 
+    /// The order or type that has this enum. One without a name has no model.
+    fn with_code(self, code: u32, aliases: &Aliases) -> Choice {
+        let has_code = |choice: &&Choice| matches!(choice.value, Value::Order(Constant { code: own, .. }) | Value::Type(Constant { code: own, .. }) if own == code);
+        let unnamed = || match self {
+            Self::Order | Self::ToOrder => {
+                Value::Order(Constant { like: None, code, from_all: false })
+            }
+            _ => Value::Type(Constant { like: None, code, from_all: false }),
+        };
+        self.vocabulary(aliases).find(has_code).cloned().unwrap_or_else(|| unnamed().into())
+    }
+
     fn with_example(self, problem: Problems) -> Problems {
         match self.row().form {
             Some((example, _)) => problem.help(format!("a value may also look like {example}")),
@@ -79,11 +94,10 @@ impl PlanAxis {
 
     /// What `all` stands for: every named value that is legal, and needs no other key.
     fn all(self) -> Vec<Choice> {
-        let legal = |choice: &&Choice| {
-            !matches!(
-                choice.value,
-                Value::Pitch(Pitch::Short | Pitch::Misaligned) | Value::Op(Op::Sequence)
-            )
+        let legal = |choice: &&Choice| match choice.value {
+            Value::Pitch(pitch) => !pitch.is_illegal(),
+            Value::Op(op) => op != Op::Sequence,
+            _ => true,
         };
         match self.is_format() {
             true => vec![Value::All.into()],

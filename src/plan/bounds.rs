@@ -34,8 +34,8 @@ pub const TEXELS: usize = 1 << 40;
 /// Extra pixels or rows of a pitch, and work-items along one axis of a group.
 pub const PADDING: usize = 1 << 20;
 pub const LEVELS: usize = 32;
-/// In one kernel.
-pub const IMAGES: usize = 1_024;
+/// The images of one kernel, or its samplers.
+pub const ARGUMENTS: usize = 1_024;
 pub const REPEAT: usize = 1_000_000;
 pub const TIMEOUT_SECONDS: f64 = 604_800.0;
 /// In a run, all shards together.

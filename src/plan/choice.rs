@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::axis::PlanAxis;
 use super::bounds;
+use super::interface::{
+    Amount, ArgumentError, Creation, Mix, ParameterOrder, Program, RecordingError, Relaunch,
+    Results, Subject, UploadFrom,
+};
 use super::sequence::{Features, StepKinds};
 use super::size::Lengths;
 use super::spelling::{decimal, slug};
@@ -58,6 +62,17 @@ pub enum Value {
     Access(Access),
     Builtin(Builtin),
     Count(usize),
+    Amount(Amount),
+    Mix(Mix),
+    Parameters(ParameterOrder),
+    Relaunch(Relaunch),
+    Argument(ArgumentError),
+    Recording(RecordingError),
+    Results(Results),
+    Program(Program),
+    Creation(Creation),
+    Subject(Subject),
+    UploadFrom(UploadFrom),
     Text(String),
     LocalSize(LocalSize),
     Sampler(SamplerSource),
@@ -103,7 +118,18 @@ impl Value {
             Self::Bool(truth) => truth.to_string(),
             Self::Access(access) => access.to_string(),
             Self::Builtin(builtin) => builtin.to_string(),
-            Self::Count(count) => count.to_string(),
+            Self::Count(count) | Self::Amount(Amount::Exactly(count)) => count.to_string(),
+            Self::Amount(amount) => variant(amount),
+            Self::Mix(mix) => mix.to_string(),
+            Self::Parameters(order) => order.to_string(),
+            Self::Relaunch(relaunch) => relaunch.to_string(),
+            Self::Argument(error) => error.to_string(),
+            Self::Recording(error) => error.to_string(),
+            Self::Results(results) => results.to_string(),
+            Self::Program(program) => program.to_string(),
+            Self::Creation(creation) => creation.to_string(),
+            Self::Subject(subject) => subject.to_string(),
+            Self::UploadFrom(memory) => memory.to_string(),
             Self::Text(text) => slug(text),
             Self::LocalSize(LocalSize::Exact(size @ [_, _, 1])) => parts(&size[..2]),
             Self::LocalSize(LocalSize::Exact(size)) => parts(size),

@@ -132,7 +132,7 @@ impl Document {
         let name = fields.read("name", problems, |node| name(node.text()?, node));
         let mut base = Test::default();
         let defaults = fields
-            .read("defaults", problems, |node| base.apply_table(node, &context).map(|()| node));
+            .read("defaults", problems, |node| base.apply_defaults(node, &context).map(|()| node));
         let base_is_sound = defaults.is_some() == fields.get("defaults").is_some();
 
         if let Some(node) = fields.get("defaults") {

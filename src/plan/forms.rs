@@ -4,6 +4,7 @@ use strum::VariantArray;
 
 use super::bounds;
 use super::choice::Value;
+use super::interface::Amount;
 use super::node::{Fields, Node};
 use super::problem::{Parsed, gather};
 use super::size::{Lengths, parse_lengths};
@@ -102,8 +103,8 @@ pub fn level(node: &Node) -> Parsed<Vec<Value>> {
     Ok(vec![Value::Level(Level::Number(node.whole(0..=bounds::LEVELS - 1)? as u32))])
 }
 
-pub fn images(node: &Node) -> Parsed<Vec<Value>> {
-    Ok(vec![Value::Count(node.whole(1..=bounds::IMAGES)?)])
+pub fn amount(node: &Node) -> Parsed<Vec<Value>> {
+    Ok(vec![Value::Amount(Amount::Exactly(node.whole(1..=bounds::ARGUMENTS)?))])
 }
 
 pub fn build_options(node: &Node) -> Parsed<Vec<Value>> {

@@ -13,6 +13,7 @@ mod file_context;
 mod forms;
 mod globs;
 mod index;
+pub mod interface;
 mod location;
 mod matcher;
 mod node;

@@ -3,7 +3,7 @@
 use super::forms::{short_list, within_bound};
 use super::node::Node;
 use super::problem::{Parsed, gather};
-use super::value::Number;
+use super::value::{Number, as_color};
 use crate::device::ErrorCode;
 
 /// Past this, a float no longer tells one texel from the next.
@@ -34,11 +34,19 @@ pub fn at(node: &Node) -> Parsed<Vec<Vec<Number>>> {
 }
 
 pub fn colors(node: &Node) -> Parsed<Vec<[Number; 4]>> {
-    gather(rows(node)?.iter().map(|row| match row.each(Node::number)?[..] {
-        [r, g, b, a] => Ok([r, g, b, a].map(Number)),
-        [depth] => Ok([depth, 0.0, 0.0, 1.0].map(Number)),
-        _ => Err(row.expected("[r, g, b, a], or [depth]")),
-    }))
+    let color = |row: &Node| {
+        as_color(&numbers(row)?).ok_or_else(|| row.expected("[r, g, b, a], or [depth]"))
+    };
+    gather(rows(node)?.iter().map(color))
+}
+
+/// How many numbers each row needs depends on the operation and the format.
+pub fn expect(node: &Node) -> Parsed<Vec<Vec<Number>>> {
+    gather(rows(node)?.iter().map(numbers))
+}
+
+fn numbers(row: &Node) -> Parsed<Vec<Number>> {
+    row.each(|number| number.number().map(Number))
 }
 
 /// The lists in a list. A list of numbers is one row.

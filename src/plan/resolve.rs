@@ -243,7 +243,7 @@ impl Resolved {
             layer
                 .defaults
                 .iter()
-                .for_each(|defaults| drop(base.apply_table(defaults, &layer.context)));
+                .for_each(|defaults| drop(base.apply_defaults(defaults, &layer.context)));
         }
         for entry in &group.tests {
             let mut test = base.clone();

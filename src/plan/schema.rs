@@ -106,7 +106,7 @@ fn axis(axis: PlanAxis) -> Value {
         |keys: [&'static str; 2], each: Value| table(keys.map(|key| (key, sweep(each.clone()))));
     let forms = match axis {
         // Aliases, flags joined by `|`, and options are free text.
-        _ if axis.is_format() => vec![text()],
+        _ if axis.is_format() => vec![text(), count(0, u32::MAX as usize)],
         PlanAxis::Length => vec![numeric(), count(1, bounds::STEPS)],
         PlanAxis::MemFlags | PlanAxis::Using | PlanAxis::Step => {
             vec![json!({ "type": "string", "pattern": "[|-]" })]
@@ -124,7 +124,7 @@ fn axis(axis: PlanAxis) -> Value {
         PlanAxis::Pitch => vec![numeric(), pair(["row", "slice"], count(0, bounds::PADDING))],
         PlanAxis::Mips => vec![numeric(), count(1, bounds::LEVELS)],
         PlanAxis::Level => vec![numeric(), count(0, bounds::LEVELS - 1)],
-        PlanAxis::Images => vec![numeric(), count(1, bounds::IMAGES)],
+        PlanAxis::Images | PlanAxis::Samplers => vec![numeric(), count(1, bounds::ARGUMENTS)],
         PlanAxis::LocalSize => vec![numeric(), count(1, bounds::PADDING)],
         PlanAxis::Lod => vec![numeric(), number()],
         PlanAxis::LodClamp => vec![numeric(), pair(["min", "max"], number())],
@@ -152,9 +152,10 @@ fn key(key: Key) -> Value {
         Key::Texels => about("Stored channel values: x fastest, level after level.", numbers()),
         Key::At => about("The coordinates to read or write, one array each.", numbers()),
         Key::Colors => about("RGBA values to write or fill.", numbers()),
-        Key::Expect => {
-            about("The RGBA expected at each of `at`, in place of the reference.", numbers())
-        }
+        Key::Expect => about(
+            "The RGBA read at each of `at`, or the texel stored for each of `colors`.",
+            numbers(),
+        ),
         Key::ExpectError => {
             about("The errors of which the operation must return one.", sweep(errors))
         }

@@ -42,7 +42,7 @@ pub fn unknown(site: &Site, what: &str, text: &str, words: &[&str]) -> Problems 
             problem.help(format!("did you mean `{word}`? The choices are {choices}"))
         }
         (Some(word), _) => problem.help(format!("did you mean `{word}`?")),
-        (None, 1..=50) => problem.help(format!("the choices are {choices}")),
+        (None, 1..=64) => problem.help(format!("the choices are {choices}")),
         (None, _) => problem,
     }
 }

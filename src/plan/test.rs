@@ -36,7 +36,7 @@ impl Key {
             }
             Self::At => &[Read, Write],
             Self::Colors => &[Write, Fill],
-            Self::Expect => &[Read],
+            Self::Expect => &[Read, Write, Fill],
             Self::Template | Self::Vars => &[Read, Write, Convert],
             Self::Objects | Self::Queues | Self::Steps => &[Op::Sequence],
             _ => Op::ALL,
@@ -61,6 +61,8 @@ pub struct Test {
     pub tags: Vec<String>,
     pub timeout: Option<f64>,
     pub sequence: SequenceKeys,
+    /// Whether its `expect` comes from `[defaults]`.
+    pub has_default_expect: bool,
     /// Where each key is set.
     pub sites: BTreeMap<&'static str, Site>,
     /// How many values it counts toward `bounds::ALL_VALUES`, including those that were overridden.
@@ -76,6 +78,12 @@ pub fn axes() -> impl Iterator<Item = PlanAxis> {
 }
 
 impl Test {
+    pub(super) fn apply_defaults(&mut self, table: &Node, context: &FileContext) -> Parsed<()> {
+        let applied = self.apply_table(table, context);
+        self.has_default_expect = true;
+        applied
+    }
+
     /// Replaces the keys that `table` sets. It is called for the defaults, the test and each
     /// overlay in turn.
     pub(super) fn apply_table(&mut self, table: &Node, context: &FileContext) -> Parsed<()> {
@@ -101,7 +109,9 @@ impl Test {
             Key::Texels => self.pinned.texels = pinned::texels(node)?,
             Key::At => self.pinned.at = pinned::at(node)?,
             Key::Colors => self.pinned.colors = pinned::colors(node)?,
-            Key::Expect => self.pinned.expect = pinned::colors(node)?,
+            Key::Expect => {
+                (self.pinned.expect, self.has_default_expect) = (pinned::expect(node)?, false);
+            }
             Key::ExpectError => self.expect_error = pinned::errors(node)?,
             Key::Template => self.template = Some(context.location.template(node)?),
             Key::Vars => self.vars = Vars::read(node)?,

@@ -129,7 +129,16 @@ pub enum Pitch {
         slice: usize,
     },
     Short,
+    /// Not whole pixels.
     Misaligned,
+    /// Whole pixels, but not a multiple of `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`.
+    Unaligned,
+}
+
+impl Pitch {
+    pub const fn is_illegal(self) -> bool {
+        matches!(self, Self::Short | Self::Misaligned | Self::Unaligned)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -245,9 +254,18 @@ pub struct Pinned {
     pub texels: Vec<Number>,
     /// Coordinates, each with a component for every axis of the image.
     pub at: Vec<Vec<Number>>,
-    /// A depth is `(depth, 0, 0, 1)`, here and in `expect`.
+    /// A depth is `(depth, 0, 0, 1)`.
     pub colors: Vec<[Number; 4]>,
-    pub expect: Vec<[Number; 4]>,
+    /// The colour that a read gives at each of `at`, or the texel that is stored for each of `colors`.
+    pub expect: Vec<Vec<Number>>,
+}
+
+/// `[r, g, b, a]` or `[depth]` as a colour.
+pub fn as_color(numbers: &[Number]) -> Option<[Number; 4]> {
+    match *numbers {
+        [Number(depth)] => Some([depth, 0.0, 0.0, 1.0].map(Number)),
+        _ => numbers.try_into().ok(),
+    }
 }
 
 /// The folder of a plan, which its paths are relative to.

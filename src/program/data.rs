@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use bytemuck::allocation::{BoxBytes, box_bytes_of};
+use half::f16;
 
 use super::object::Place;
 use crate::plan::value::{Data, Number, Pinned};
@@ -136,4 +137,9 @@ impl TexelSpec {
 /// A plan's RGBA as a kernel's bits.
 pub fn pinned_color(numbers: [Number; 4], class: Class) -> Color {
     numbers.map(|Number(number)| class.bits(number).unwrap_or(0))
+}
+
+/// A colour, rounded to what `write_imageh` can be given.
+pub fn as_halves(color: Color) -> Color {
+    color.map(|bits| f16::from_f32(f32::from_bits(bits)).to_f32().to_bits())
 }

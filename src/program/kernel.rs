@@ -5,10 +5,9 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use half::f16;
-
+use super::arguments::KernelArguments;
 use super::coordinates::{self, Walk};
-use super::data::{Array, Element, StepData, pinned_color};
+use super::data::{Array, Element, StepData, as_halves, pinned_color};
 use super::object::{Accesses, Object, Place};
 use super::recode::Recode;
 use crate::kernel::{KernelQuery, Source};
@@ -23,10 +22,11 @@ pub const POISON: u32 = 0xDEAD_BEEF;
 
 pub struct Launch {
     pub source: Rc<Source>,
-    /// The kernel's first arguments. Work-item `i` of a read or a write takes image `i % images`.
+    pub arguments: Rc<KernelArguments>,
+    /// The value of the parameter `selected`, if the kernel has it.
+    pub selected: Option<usize>,
+    /// The arguments that this launch uses. Work-item `i` of a read or a write takes image `i % images`.
     pub images: Vec<Object>,
-    /// The ID of the sampler that follows them.
-    pub sampler: Option<usize>,
     pub local: WorkGroup,
     /// Whether the kernel was generated for images with mips.
     pub has_mips: bool,
@@ -203,6 +203,7 @@ impl Launch {
                 Array::words(Class::Float, &parts)
             })),
         }
+        scalars.extend(self.selected.map(|it| Array::words(Class::Int, &[it as u32])));
         scalars
     }
 }
@@ -240,9 +241,7 @@ impl Write {
             }
         };
         if self.is_half {
-            let narrow =
-                |bits: &mut u32| *bits = f16::from_f32(f32::from_bits(*bits)).to_f32().to_bits();
-            colors.as_flattened_mut().iter_mut().for_each(narrow);
+            colors.iter_mut().for_each(|color| *color = as_halves(*color));
         }
         let mut parts = coordinates::texels(self.tile, image.shape.image.axes().len());
         if let Some(texels) = &written {

@@ -86,6 +86,7 @@ impl Layout {
         let row = match pitch {
             Pitch::Short => length.saturating_sub(codec.bytes(1)).max(1),
             Pitch::Misaligned => length.saturating_add(1),
+            Pitch::Unaligned => codec.bytes(width.next_multiple_of(row_alignment) + 1),
             _ => codec.bytes(width.saturating_add(extra[0]).next_multiple_of(row_alignment)),
         };
         let slice =

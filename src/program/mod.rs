@@ -1,6 +1,7 @@
 //! The one form of a test: a program of steps. The [`Validator`] says whether they are legal, and
 //! the [`MemoryModel`] what they must leave. Nothing here calls a driver or judges a result.
 
+mod arguments;
 mod byte_set;
 mod conversion;
 mod coordinates;
@@ -20,9 +21,10 @@ pub mod tests;
 mod uncertainty;
 mod validate;
 
+pub use arguments::{ArgumentUpdate, KernelArguments};
 pub use conversion::{ColorSource, Conversions};
 pub use coordinates::Walk;
-pub use data::{Array, Element, FEWEST_TO_DIAGNOSE, StepData, TexelSpec, pinned_color};
+pub use data::{Array, Element, FEWEST_TO_DIAGNOSE, StepData, TexelSpec, as_halves, pinned_color};
 pub use kernel::{Convert, Coverage, Kernel, Launch, POISON, Positions, Read, WorkGroup, Write};
 pub use layout::{CANARY, Layout, Rows, has_slices};
 pub use memory::{LastWrite, MemoryModel, Snapshot};

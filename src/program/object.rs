@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::byte_set::ByteSet;
 use super::layout::{Layout, Rows};
 use crate::device::FormatCodes;
+use crate::plan::interface::Creation;
 use crate::plan::sequence::Name;
 use crate::plan::value::{MemFlag, MemFlags, Pitch};
 use crate::reference::{ChannelOrder, ChannelType, Codec, Format, ImageType, Region, Shape, Usage};
@@ -23,6 +24,8 @@ pub struct MemoryObject {
     /// `num_mip_levels`, which is 0 for no mips.
     pub mip_levels: u32,
     pub flags: MemFlags,
+    /// Which function creates an image.
+    pub creation: Creation,
     /// How it lies in the host memory or the buffer that it is created from.
     pub layout: Layout,
     /// The buffer or image whose bytes it shares, and where in that it starts.
@@ -45,6 +48,7 @@ impl MemoryObject {
             shape,
             mip_levels: 0,
             flags,
+            creation: Creation::Plain,
             layout,
             parent: None,
             is_rectangle: false,

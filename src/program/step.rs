@@ -8,7 +8,9 @@ use super::kernel::{Kernel, Launch};
 use super::layout::Layout;
 use super::object::{Accesses, MemoryObject, Object, Place};
 use crate::device::{ErrorCode, FormatCodes};
+use crate::kernel::{ObjectParameter, Source};
 use crate::outcome::SequenceCoverage;
+use crate::plan::interface::{Creation, RecordingError, UploadFrom};
 use crate::plan::sequence::{KernelObject, Sequence, SequenceStep};
 use crate::plan::value::MemFlag;
 use crate::reference::{Color, ImageType, Region, Sampler, Shape, Usage};
@@ -86,6 +88,10 @@ pub struct Step {
     pub is_on_new_thread: bool,
     /// Whether its transfer's host memory is a buffer that stays mapped throughout the sequence.
     pub uses_mapped_memory: bool,
+    /// The kind of host memory that the driver copies its texels from.
+    pub upload_from: UploadFrom,
+    /// For an attempt to record its command in a command buffer.
+    pub recording: RecordingError,
 }
 
 impl Step {
@@ -106,6 +112,8 @@ impl Step {
             may_return_early: false,
             is_on_new_thread,
             uses_mapped_memory: false,
+            upload_from: UploadFrom::Ordinary,
+            recording: RecordingError::None,
         }
     }
 
@@ -129,7 +137,7 @@ pub enum Action {
     Create(Object, Option<(Place, TexelSpec)>),
     Release(Object),
     /// With the ID that later steps know it by.
-    CreateSampler(usize, Sampler),
+    CreateSampler(usize, Sampler, Creation),
     ReleaseSampler(usize),
     /// Only an attempt may go without texels.
     Upload(Transfer, Option<TexelSpec>),
@@ -217,9 +225,7 @@ pub enum MapMode {
 }
 
 pub enum Query {
-    /// All that the host can ask of an image.
-    Image(Object),
-    /// The same for a buffer or an image, with what makes it an alias.
+    /// All that the host can ask of a buffer or an image.
     Object {
         object: Object,
         /// Whether the handle of the object that it is over is still valid.
@@ -227,6 +233,18 @@ pub enum Query {
         /// How many mappings it has, if no queued command may change that.
         mappings: Option<usize>,
     },
+    /// Those of the questions whose answers do not depend on the size of a texel.
+    WithoutModel(Object),
+    /// Of the sampler with this ID, which was created in this way.
+    Sampler(usize, Sampler, Creation),
+    /// How a kernel describes the parameters at these indices.
+    Parameters(Rc<Source>, Vec<(usize, ObjectParameter)>),
+    /// The reference count of a new context, before and after it has had this image and a sampler.
+    ContextReferences(Object),
+    /// The order in which the destructor callbacks of such an image are called.
+    Destructors(Object),
+    /// Whether the device's extensions, limits and lists of formats agree.
+    Features,
     /// The status of a step's event, and whether it is complete if that is certain.
     Event { of: StepId, is_complete: Option<bool> },
     /// Whether the device lists a format.
@@ -300,6 +318,7 @@ impl Action {
     pub fn has_result(&self) -> bool {
         match self {
             Self::Download(_) | Self::Query(_) | Self::Timestamps => true,
+            Self::Wait { by_callback } => *by_callback,
             Self::Launch(launch) => !matches!(launch.kernel, Kernel::Write(_) | Kernel::Convert(_)),
             // The canaries around the host's memory.
             Self::Release(object) => object.flags.has(MemFlag::UseHostPtr),

@@ -77,6 +77,7 @@ pub fn image(id: usize, shape: Shape, parent: Option<&Object>) -> Object {
         shape,
         mip_levels: 0,
         flags: MemFlags::default(),
+        creation: Default::default(),
         parent: parent.map(|parent| (Rc::clone(parent), 0)),
         is_rectangle: false,
         name: None,

@@ -127,19 +127,21 @@ impl Validator {
         match action {
             Action::Create(object, _) => used = Vec::from_iter(object.parent().map(|it| it.id)),
             Action::Release(object)
-            | Action::Query(Query::Image(object) | Query::Object { object, .. }) => {
+            | Action::Query(Query::WithoutModel(object) | Query::Object { object, .. }) => {
                 used.push(object.id)
             }
-            Action::ReleaseSampler(id) | Action::ReleaseCommandBuffer(id) => used.push(*id),
+            Action::Query(Query::Sampler(id, ..))
+            | Action::ReleaseSampler(id)
+            | Action::ReleaseCommandBuffer(id) => used.push(*id),
             Action::Replay(record) => used.push(record.id),
-            Action::Launch(launch) => used.extend(launch.sampler),
+            Action::Launch(launch) => used.extend(launch.arguments.ids()),
             _ => used.extend(action.transfer().map(|transfer| transfer.object().id)),
         }
         used.iter().try_for_each(|&id| require(self.alive.contains(&id), Illegal::NotAlive(id)))?;
         match action {
             Action::Create(object, _) => self.alive.insert(object.id),
             Action::Release(object) => self.alive.remove(&object.id),
-            Action::CreateSampler(id, _) => self.alive.insert(*id),
+            Action::CreateSampler(id, ..) => self.alive.insert(*id),
             Action::ReleaseSampler(id) | Action::ReleaseCommandBuffer(id) => self.alive.remove(id),
             _ => false,
         };

@@ -86,7 +86,7 @@ words! {
         PitchQuery,
         /// A query gives the wrong number of mip levels or samples.
         LevelsQuery,
-        /// A query gives the wrong object type or backing buffer.
+        /// A query gives the wrong type, flags, size, context, properties or parent of a memory object.
         ObjectQuery,
         /// A map returns a wrong pitch, or a pointer to the wrong place in the host's memory.
         MapLayout,
@@ -104,8 +104,20 @@ words! {
         EarlyTexel,
         /// A step finds a texel that belongs to another place or object.
         MisplacedTexel,
-        /// An event is complete before a gate that it waits for is open, or not after a wait.
+        /// An event is running or complete before a gate that it waits for is open, or not complete after a wait.
         EventStatus,
+        /// A kernel uses another of its images, or one that was its argument before.
+        OtherImage,
+        /// A kernel uses another of its samplers, or one that was its argument before.
+        OtherSampler,
+        /// A query gives the wrong mode, context or properties of a sampler.
+        SamplerQuery,
+        /// A query gives the wrong name, type or qualifier of a kernel's parameter.
+        ParameterQuery,
+        /// A device's extensions, features, limits or lists of formats disagree on what it supports.
+        FeatureMismatch,
+        /// An object's destructor callbacks are not called in the reverse of their order.
+        CallbackOrder,
     }
 }
 
@@ -133,6 +145,12 @@ impl Cause {
                 | LimitTooLow
                 | NoError
                 | EventStatus
+                | OtherImage
+                | OtherSampler
+                | SamplerQuery
+                | ParameterQuery
+                | FeatureMismatch
+                | CallbackOrder
         ) && !self.is_of_sequences()
     }
 

@@ -18,6 +18,11 @@ pub struct Format {
 }
 
 impl Format {
+    /// Whether the half built-ins can use it.
+    pub(crate) fn takes_half(self) -> bool {
+        self.class() == Class::Float && self.ty != ChannelType::Float && !self.order.is_depth()
+    }
+
     /// Pairs an order with a type; see [`Format::is_legal`].
     pub const fn new(order: ChannelOrder, ty: ChannelType) -> Self {
         Self { order, ty }

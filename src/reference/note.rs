@@ -27,6 +27,8 @@ words! {
         MapSlicePitch,
         /// Gradients selected another mip level than the longer of them does.
         GradientLevel,
+        /// A context's reference count did not return to where it was once its image was released.
+        ContextReferences,
     }
 }
 

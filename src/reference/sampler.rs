@@ -47,7 +47,7 @@ pub struct Sampler {
 }
 
 impl Filter {
-    const fn code(self) -> u32 {
+    pub(crate) const fn code(self) -> u32 {
         0x1140 + self as u32
     }
 }
@@ -63,15 +63,6 @@ impl Sampler {
             Addressing::MirroredRepeat => 0x1134,
         };
         [self.normalized.into(), addressing, self.filter.code()]
-    }
-
-    /// The list for `clCreateSamplerWithProperties`, if the mip properties need one. A level of
-    /// detail goes in as its bits.
-    pub(crate) fn properties(&self) -> Option<Vec<u64>> {
-        let [min, max] = self.lod_clamp.map(f32::to_bits);
-        let values = self.codes().into_iter().chain([self.mip_filter.code(), min, max]);
-        let list = (0x1152..).zip(values).flat_map(|(name, value)| [name, value.into()]).chain([0]);
-        (*self != Self::new(self.normalized, self.addressing, self.filter)).then(|| list.collect())
     }
 
     /// A sampler with the default mip properties.

@@ -99,6 +99,12 @@ impl Channel {
         }
     }
 
+    /// This code alone or, for a NaN, any NaN. `found` only selects the sign of that.
+    pub(crate) fn exactly(self, code: u32, found: u32) -> Stored {
+        let is_nan = self.is_float() && self.number(code).is_nan();
+        if is_nan { self.moved(code, found) } else { self.only(self.ordinal(code)) }
+    }
+
     /// Any code at all.
     pub fn anything(self) -> Stored {
         let half = i64::from(self.mask() / 2);

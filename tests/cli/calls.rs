@@ -1,16 +1,16 @@
 //! The driver, `--trace` and `repro.c` make the same calls. The record layer sees what arrives.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use tempfile::TempDir;
 
 use crate::support::{Finish, NO_VECTORIZER, cltest_on, layer, repo, with_driver};
 
 /// Each way that a case can call the driver. The fault layer's `crash` is in creating this format.
-const TESTS: [&str; 18] = [
+const TESTS: [&str; 29] = [
     "op = 'read'; addressing = 'clamp'; at = [[0.5, 1.5]]; blocking = false",
     "op = 'read'; mips = 2; lod = 'gradient'; lod_clamp = 'random'; coords = 'normalized'; at = [[0.5, 0.5]]",
     "op = 'write'; images = 2; local_size = [2, 2]",
@@ -20,9 +20,20 @@ const TESTS: [&str; 18] = [
     "op = 'copy'; to = 'buffer'",
     "op = 'fill'; data = 'plain'; mips = 2",
     "op = 'map'; mem_flags = 'use_host_ptr'; pitch = 'padded'",
-    "op = 'query'; image = '2d_buffer'",
+    "op = 'query'; image = '2d_buffer'; mem_flags = 'use_host_ptr'",
     "op = 'create'; mem_flags = 'host_no_access'",
     "op = 'formats'",
+    "op = 'formats'; type = 'unorm_int8'",
+    "op = 'read'; program = 'binary'; samplers = 2; parameters = 'between'; creation = 'properties'; at = [[0.5, 1.5]]",
+    "op = 'write'; program = 'linked'; creation = 'legacy'; relaunch = 'clone'",
+    "op = 'write'; program = 'spirv'; image = '3d'; size = '4x4x2'; creation = 'legacy'; upload_from = 'file'",
+    "op = 'write'; relaunch = 'update'",
+    "op = 'query'; subject = 'samplers'",
+    "op = 'query'; subject = 'parameters'",
+    "op = 'query'; subject = 'context'",
+    "op = 'query'; subject = 'destructors'",
+    "op = 'read'; argument = 'short_sampler'; expect_error = 'INVALID_ARG_SIZE'",
+    "op = 'fill'; recording = 'other_context'; expect_error = 'INVALID_CONTEXT'",
     "op = 'transfer'; region = { origin = [1, 0], size = [4, 4] }; mem_flags = 'host_read_only'; expect_error = ['INVALID_VALUE', 'INVALID_OPERATION']",
     "op = 'sequence'; objects.pool = { bytes = 8192 }; objects.part = { over = 'pool', offset = 4096, bytes = 256 }; \
      objects.other = { bytes = 256 }; steps = [{ do = 'upload', on = 'part', region = { origin = [8, 1], size = [8, 2] } }, \
@@ -40,11 +51,10 @@ const TESTS: [&str; 18] = [
     "op = 'sequence'; steps = [{ do = 'upload', memory = 'mapped', name = 'sent' }, { do = 'wait', after = 'sent', by = 'callback' }]",
 ];
 
-/// A command under the mip layer and then `below`.
-fn layered(mut command: Command, below: &str) -> Command {
-    let layers =
-        [layer(below), layer("mip")].map(|path| path.into_os_string().into_string().unwrap());
-    command.env("OPENCL_LAYERS", layers.join(":")).envs([NO_VECTORIZER]);
+/// A command under the layer `below`, and under the mip layer if its test has mips.
+fn layered(mut command: Command, below: &str, keys: &str) -> Command {
+    let layers = [below].into_iter().chain(keys.contains("mips").then_some("mip")).map(layer);
+    command.env("OPENCL_LAYERS", env::join_paths(layers).unwrap()).envs([NO_VECTORIZER]);
     command
 }
 
@@ -78,46 +88,60 @@ fn compare(keys: &str) -> Vec<String> {
     let keys = keys.replace("; ", "\n");
     fs::write(
         path("p.toml"),
-        format!("[test.t]\norder = 'rgba'\ntype = 'signed_int16'\n{size}\n{keys}"),
+        format!("[defaults]\norder = 'rgba'\ntype = 'signed_int16'\n{size}\n[test.t]\n{keys}"),
     )
     .unwrap();
 
     // After a crash no single result is in question, so the reproducer has all of the calls.
-    let fault = if size.is_empty() { "too_few_samplers" } else { "crash" };
-    let mut shrink = layered(cltest_on("intel"), "fault");
+    let fault = match size {
+        "" if keys.contains("unorm_int8") => "depth_formats_missing",
+        "" => "too_few_samplers",
+        _ if keys.contains("'samplers'") => "sampler_query_none_as_edge",
+        _ if keys.contains("'parameters'") => "parameter_image_is_private",
+        _ => "crash",
+    };
+    let mut shrink = layered(cltest_on("intel"), "fault", &keys);
     shrink.env("FAULT_LAYER_FAULT", fault).current_dir(&folder);
     shrink.args(["shrink", "p.toml", "--time-limit", "1e-9", "--out", "."]).exits(0);
     let strict = ["-Wall", "-Wextra", "-Werror", "repro.c", "-lOpenCL", "-o", "repro"];
     Command::new("cc").current_dir(&folder).args(strict).exits(0);
 
     let run = |seed: &str| {
-        let mut run = layered(cltest_on("intel"), "record");
+        let mut run = layered(cltest_on("intel"), "record", &keys);
         run.current_dir(&folder).args(["run", "minimal.toml", "--trace", "--jobs", "1"]);
         recorded(run.args(["--seed", seed, "--out", seed]), &path("record"))
     };
     let (driver, trace) = run("0");
-    let (mut repro, _) =
-        recorded(&mut layered(with_driver("intel", path("repro")), "record"), &path("record"));
+    let (mut repro, _) = recorded(
+        &mut layered(with_driver("intel", path("repro")), "record", &keys),
+        &path("record"),
+    );
     // A reproducer ends at a wrong result or an expected error. The case then waits and tidies.
-    let ends_early = size.is_empty() || keys.contains("expect_error");
+    let ends_early = fault != "crash" || keys.contains("expect_error");
     let tidying = driver
         .iter()
         .rev()
         .take_while(|line| ends_early && !line.contains("clEnqueue") && !line.contains("clGet"))
         .count();
+    // These reproducers end at a wrong sampler, or at a call that is neither a command nor a question.
+    let ends_anywhere = ["'samplers'", "argument", "recording"].iter().any(|it| keys.contains(it));
+    let tidying = if ends_anywhere { driver.len() - repro.len() } else { tidying };
     // A case with sequences waits once more, after the last of them.
     let is_sequence = keys.contains("sequence");
     let is_wait = |line: &&String| is_sequence && ["clFlush", "clFinish"].contains(&function(line));
     let tidying = tidying + driver.iter().rev().take_while(is_wait).count();
-    // With several queues, the reproducer goes on to repeat the sequence.
-    repro.truncate(if keys.contains("queue") { driver.len() - tidying } else { usize::MAX });
+    // With several queues, the reproducer goes on to repeat the sequence. After questions about
+    // features, it asks whether the device is like the one that failed.
+    let goes_on = keys.contains("queue") || fault == "depth_formats_missing";
+    repro.truncate(if goes_on { driver.len() - tidying } else { usize::MAX });
     // Where mapped memory lies in its page is the driver's choice.
     let words = |lines: &[String]| {
         let all = lines.iter().flat_map(|line| line.split(' ')).map(String::from);
         Vec::from_iter(all.filter(|word| !(keys.contains("mapped") && word.starts_with('+'))))
     };
     assert_eq!(words(&driver[..driver.len() - tidying]), words(&repro), "{keys}");
-    assert!(ends_early || run("1").0 != repro, "other data must give another record");
+    let has_data = !ends_early && !keys.contains("subject");
+    assert!(!has_data || run("1").0 != repro, "other data must give another record");
 
     // The trace has the reproducer's own words, in its order.
     let trace = Vec::from_iter(
@@ -149,8 +173,7 @@ fn the_driver_the_trace_and_the_reproducer_make_the_same_calls() {
     let described =
         table.lines().filter(|line| line.starts_with("    cl")).map(|line| function(line.trim()));
     let uncalled = Vec::from_iter(described.filter(|name| !called.contains(*name)));
-    // Queues are kept from case to case.
-    assert_eq!(uncalled, ["clReleaseCommandQueue"]);
+    assert_eq!(uncalled, [""; 0]);
 }
 
 #[test]

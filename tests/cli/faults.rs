@@ -15,7 +15,8 @@ use crate::support::{
 /// The names of the catalogues' entries that have this `value` for `key`.
 fn catalogued(key: &str, value: &str) -> BTreeSet<String> {
     let read = |name| fs::read_to_string(repo(&format!("tests/layers/{name}.toml"))).unwrap();
-    let catalogue = ["faults", "sequence_faults", "blind_faults"].map(read).concat();
+    let catalogue = ["faults", "interface_faults", "sequence_faults", "blind_faults"].map(read);
+    let catalogue = catalogue.concat();
     let catalogue: toml::Table = catalogue.parse().unwrap();
     let entries = catalogue["fault"].as_array().unwrap().iter();
     let wanted = entries.filter(|entry| entry[key].as_str() == Some(value));

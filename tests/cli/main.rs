@@ -3,6 +3,7 @@
 mod calls;
 mod drivers;
 mod faults;
+mod interface;
 mod pinned;
 mod plans;
 mod release;

@@ -50,13 +50,17 @@ fn its_plan_and_overlays_give_the_same_cases_and_verdicts() {
         command.arg(out.path().join(folder)).exits(status);
         cases(&out.path().join(folder))
     };
-    let essentials = |cases: Vec<Value>| {
-        let keys = ["id", "axes", "outcome", "verdict", "rules", "known"];
+    let essentials = |cases: &[Value]| {
+        let keys = ["id", "outcome", "verdict", "rules", "known"];
         Vec::from_iter(cases.iter().map(|case| keys.map(|key| case[key].clone())))
     };
-    assert_eq!(
-        essentials(run("--overlay known.toml", "own", 1)),
-        essentials(cases(&stored("results")))
-    );
+    let (now, then) = (run("--overlay known.toml", "own", 1), cases(&stored("results")));
+    assert_eq!(essentials(&now), essentials(&then));
+    // Later releases have more axes.
+    for (now, then) in now.iter().zip(&then) {
+        for (axis, value) in then["axes"].as_object().unwrap() {
+            assert_eq!(&now["axes"][axis], value, "{}", then["id"]);
+        }
+    }
     run("--overlay generated.toml --strict", "generated", 0);
 }

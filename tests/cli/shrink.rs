@@ -366,3 +366,30 @@ fn a_new_fault_beside_a_known_error_is_the_one_that_is_shrunk() {
     let shrunk = Shrunk::new(folder);
     shrunk.tells(&Driver::faulty("layer_truncated"), &Driver::faulty("single_layer_refused"));
 }
+
+#[test]
+fn a_fault_in_the_kernels_interface_keeps_only_the_axis_that_it_needs() {
+    let all =
+        "program = 'linked'; parameters = 'last'; creation = 'properties'; upload_from = 'file'";
+    for (fault, keys, kept, in_program) in [
+        ("sampler_slots_wrap_at_8", format!("samplers = 'max'; {all}"), "samplers", "sampler8"),
+        (
+            "replaced_image_alone_ignored",
+            "relaunch = 'image'; program = 'binary'".into(),
+            "relaunch",
+            "clSetKernelArg",
+        ),
+        (
+            "spirv_sampler_clamp_as_edge",
+            "program = 'spirv'; sampler = 'kernel'; addressing = 'clamp'".into(),
+            "program",
+            "clCreateProgramWithIL",
+        ),
+    ] {
+        let shrunk = planted(fault, &format!("op = 'read'; size = '5x3'; {RGBA8}; {keys}"));
+        let axes = ["program", "parameters", "creation", "upload_from", "samplers", "relaunch"];
+        let left = Vec::from_iter(axes.into_iter().filter(|&axis| shrunk.test.contains_key(axis)));
+        assert_eq!(left, [kept], "{}", shrunk.test);
+        assert!(shrunk.source.contains(in_program), "{fault}");
+    }
+}

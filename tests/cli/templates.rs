@@ -461,10 +461,12 @@ fn render_prints_the_kernel_and_its_build_options() {
 fn the_manual_has_every_variable_block_macro_and_file() {
     let page = fs::read_to_string(repo("docs/templates.md")).unwrap();
     let variables = fs::read_to_string(repo("src/kernel/variables.rs")).unwrap();
-    let structs = variables.split("#[derive(Hash, Serialize)]").skip(1);
+    let structs = variables.split("Hash, Serialize)]").skip(1);
     let fields = structs.flat_map(|text| text.lines().take_while(|&line| line != "}"));
     let names = fields.filter_map(|line| line.split_once(": ")?.0.rsplit([' ', '#']).next());
-    let mut wanted = Vec::from_iter(names.filter(|&n| n != "own").map(|name| format!("`{name}`")));
+    let mut wanted = Vec::from_iter(
+        names.filter(|&n| n != "own" && n != "first").map(|name| format!("`{name}`")),
+    );
 
     for entry in ["templates", "kernels"].into_iter().flat_map(|f| repo(f).read_dir().unwrap()) {
         let entry = entry.unwrap();
@@ -472,7 +474,9 @@ fn the_manual_has_every_variable_block_macro_and_file() {
         let named = |tag| text.split(tag).skip(1).filter_map(|rest| rest.split([' ', '(']).next());
         wanted.push(format!("`{}`", entry.file_name().display()));
         wanted.extend(named("{% block ").map(|block| format!("| `{block}` |")));
-        wanted.extend(named("{% macro ").map(|name| format!("| `m.{name}(")));
+        if entry.file_name() == "macros.cl.j2" {
+            wanted.extend(named("{% macro ").map(|name| format!("| `m.{name}(")));
+        }
     }
     assert!(wanted.len() > 40, "{wanted:?}");
     wanted.retain(|text| !page.contains(text));

@@ -10,13 +10,25 @@ use crate::command::constants::{
 use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, cl};
 use crate::kernel::Source;
 use crate::ops::Setting;
+use crate::plan::interface::RecordingError;
 use crate::plan::value::{MemFlag, MemFlags};
 use crate::program::{Array, Queue, Step, StepData, StepId};
+use crate::reference::Region;
 
 /// How many scratch buffers are kept for reuse.
 const MOST_SCRATCH: usize = 8;
 /// Past this many blocks that await their commands, waiting is better than holding the memory.
 const MOST_RETIRED: usize = 3;
+
+/// A command buffer that holds one launch, whose arguments can be updated.
+pub struct UpdatedLaunch {
+    pub grid: Region,
+    pub buffer: Handle,
+    /// Where the launch's `cl_mutable_command_khr` is.
+    pub command: Span,
+    /// What each argument is, as C.
+    pub arguments: Vec<String>,
+}
 
 /// What earlier steps have made.
 #[derive(Default)]
@@ -26,8 +38,10 @@ pub struct Resources {
     pub(super) queues: BTreeMap<Queue, Handle>,
     /// Each with its program, and the place of its `CL_KERNEL_WORK_GROUP_SIZE`.
     pub(super) kernels: Vec<(Rc<Source>, [Handle; 2], Span)>,
-    /// In a sequence: what each argument of each kernel was last set to, as C.
-    pub(super) arguments: HashMap<(Handle, usize), String>,
+    /// Where unchanged arguments are not set again: what each of a kernel's was last set to, as C.
+    pub(super) arguments: HashMap<Handle, HashMap<usize, String>>,
+    /// The context in which objects are created, if it is not the shared one.
+    pub(super) own_context: Option<Handle>,
     /// In a sequence: the scratch buffer that holds a kernel's result until its check, and its size.
     pub(super) on_device: HashMap<StepId, (Handle, usize)>,
     /// In a sequence: the buffers that kernels only read, with their contents.
@@ -36,6 +50,8 @@ pub struct Resources {
     pub(super) until_end: Vec<Handle>,
     /// The command buffer that is being recorded, and where each of its steps' sync points is.
     pub(super) recording: Option<(Handle, HashMap<StepId, Span>)>,
+    /// The command buffers whose launches are updated, until an object is released.
+    pub(super) updated: Vec<UpdatedLaunch>,
     /// Each with its image.
     pub(super) mappings: HashMap<StepId, [Handle; 2]>,
     /// In a sequence: the host memory of each step that uses mapped memory, with its mapping and buffer.
@@ -64,7 +80,7 @@ pub struct Encoder<'a> {
     pub setting: &'a Setting,
     pub resources: &'a mut Resources,
     pub commands: Vec<Command>,
-    /// The events to release when the step ends.
+    /// The events and kernels to release when the step ends.
     pub unneeded: Vec<Handle>,
 }
 
@@ -75,7 +91,11 @@ impl Encoder<'_> {
         self.resources.last_number
     }
 
-    pub fn call(&mut self, call: Call) {
+    pub fn call(&mut self, mut call: Call) {
+        if let Some(context) = self.resources.own_context.filter(|_| call.get("context").is_some())
+        {
+            call = call.with("context", context);
+        }
         if let Some(&Argument::Handle(queue)) = call.get("queue") {
             self.resources.busy.retain(|&busy| busy != queue || !call.drains_queue());
             self.resources.busy.extend(call.pending_access().map(|_| queue));
@@ -110,6 +130,9 @@ impl Encoder<'_> {
         if self.resources.recording.is_some() {
             return self.record_command(&call);
         }
+        if self.step.recording != RecordingError::None {
+            return self.attempt_recording(&call);
+        }
         let (step, queue) = (self.step, self.queue());
         let awaited = Vec::from_iter(step.after.iter().map(|id| self.resources.events[id]));
         // Another queue's event may never complete unless that queue is flushed.
@@ -133,30 +156,6 @@ impl Encoder<'_> {
             call = call.with("event", Argument::AddressOf(event));
         }
         self.call(call);
-    }
-
-    /// Records the command that `enqueue` would make.
-    fn record_command(&mut self, enqueue: &Call) {
-        let point = self.step.has_event.then(|| self.filled(8, 1, 0));
-        let (buffer, points) = self.resources.recording.as_mut().expect("the recording has begun");
-        let mut call = enqueue
-            .recorded()
-            .with("command_buffer", *buffer)
-            .with("sync_point", point.map(Argument::from));
-        if !self.step.after.is_empty() {
-            let awaited =
-                self.step.after.iter().map(|id| Argument::Stored(points[id], u32::MAX.into()));
-            call = call
-                .with("waits", self.step.after.len())
-                .with("wait_list", Argument::array("cl_uint[]", 4, awaited));
-        }
-        points.extend(point.map(|point| (self.step.id, point)));
-        // Before version 0.9.5, only a launch had properties.
-        let is_early = self.setting.device.command_buffers.is_some_and(|it| it.version < [0, 9, 5]);
-        if is_early && enqueue.get("kernel").is_none() {
-            call = call.with("properties", Argument::Omitted);
-        }
-        self.call(Call { is_on_new_thread: enqueue.is_on_new_thread, ..call });
     }
 
     pub fn allocate(&mut self, bytes: usize, alignment: usize, may_be_pinned: bool) -> Span {

@@ -7,9 +7,10 @@ use crate::command::constants::{
 };
 use crate::command::{Argument, Call, Handle, HandleKind, cl};
 use crate::device::Device;
+use crate::plan::interface::Creation;
 use crate::plan::value::MemFlag;
 use crate::program::{Object, Place};
-use crate::reference::{Axis, Sampler, Shape};
+use crate::reference::{Axis, ImageType, Sampler, Shape};
 
 const SIZE: usize = size_of::<usize>();
 
@@ -17,14 +18,37 @@ impl Encoder<'_> {
     /// `first` is the place of the step's texels.
     pub fn create(&mut self, object: &Object, first: Option<&Place>) {
         let layout = first.map_or(object.layout, |place| place.layout);
-        let host = object.flags.take_pointer().then(|| self.host_block(layout, first.is_none()));
+        let mut host =
+            object.flags.take_pointer().then(|| self.host_block(layout, first.is_none()));
+        if !object.flags.has(MemFlag::UseHostPtr) {
+            host = host.map(|host| self.upload_memory(host));
+        }
         let (flags, pointer) = (constants::mem_flags(object.flags), host.map(|it| it[1].into()));
         let parent = object.parent().map(|parent| self.resources.handles[&parent.id].into());
         let bytes = object.shape.size[0];
         let call = match (object.format, &object.parent) {
             (Some((format, _)), _) => {
-                let desc = description(object, parent, &self.setting.device);
-                cl::clCreateImage(flags, constants::format(format), desc, pointer)
+                let (format, desc) = (
+                    constants::format(format),
+                    description_of(object, parent, &self.setting.device),
+                );
+                let ([width, height, depth], [row, slice]) = (object.shape.size, object.pitches());
+                match (object.creation, constants::image_properties(object.creation)) {
+                    (Creation::Legacy, _) if object.is(ImageType::D2) => {
+                        cl::clCreateImage2D(flags, format, width, height, row, pointer)
+                    }
+                    (Creation::Legacy, _) => cl::clCreateImage3D(
+                        flags, format, width, height, depth, row, slice, pointer,
+                    ),
+                    (_, Some(list)) => cl::clCreateImageWithProperties(
+                        properties("cl_mem_properties[]", list),
+                        flags,
+                        format,
+                        desc,
+                        pointer,
+                    ),
+                    (_, None) => cl::clCreateImage(flags, format, desc, pointer),
+                }
             }
             (None, None) => cl::clCreateBuffer(flags, bytes, pointer),
             (None, &Some((_, offset))) => {
@@ -47,10 +71,12 @@ impl Encoder<'_> {
         }
     }
 
-    pub fn create_sampler(&mut self, id: usize, sampler: &Sampler) {
+    pub fn create_sampler(&mut self, id: usize, sampler: &Sampler, creation: Creation) {
         let [normalized, addressing, filter] = constants::sampler_modes(sampler);
-        let call = match constants::sampler_properties(sampler) {
-            Some(properties) => cl::clCreateSamplerWithProperties(properties),
+        let call = match constants::sampler_properties(sampler, creation) {
+            Some(list) => {
+                cl::clCreateSamplerWithProperties(properties("cl_sampler_properties[]", list))
+            }
             None => cl::clCreateSampler(normalized, addressing, filter),
         };
         self.create_handle(id, HandleKind::Sampler, call);
@@ -65,6 +91,7 @@ impl Encoder<'_> {
 
     /// A `use_host_ptr` object's block becomes the step's result, so that its canaries can be checked.
     pub fn release_object(&mut self, id: usize) {
+        self.release_updated();
         self.resources.handles.remove(&id).into_iter().for_each(|handle| self.release(handle));
         // An alias may still map that memory.
         self.resources
@@ -85,17 +112,32 @@ impl Encoder<'_> {
     }
 }
 
-fn description(image: &Object, buffer: Option<Argument>, device: &Device) -> Argument {
-    let (shape, [row, slice]) = (image.shape, image.pitches());
+fn properties(ty: &'static str, list: Vec<Argument>) -> Argument {
+    if list.is_empty() { Argument::Null } else { Argument::array(ty, 8, list) }
+}
+
+fn description_of(image: &Object, buffer: Option<Argument>, device: &Device) -> Argument {
+    let shape = image.shape;
     let limits = Shape { size: device.max_size(shape.image), ..shape };
     // A length of `max+1` follows the reproducer's own device, unless memory was sized for it.
     let needs_memory = buffer.is_some() || image.flags.take_pointer();
-    let length = |axis| match shape.along(axis).zip(limits.along(axis)) {
-        Some((length, limit)) if length == limit.wrapping_add(1) && !needs_memory => {
-            Argument::PastLimit(length as u64, constants::limit(shape.image, axis).name)
+    description(shape, image.pitches(), image.mip_levels, buffer.into(), |axis, length| {
+        match !needs_memory && limits.along(axis).map(|it| it.wrapping_add(1)) == Some(length) {
+            true => Argument::PastLimit(length as u64, constants::limit(shape.image, axis).name),
+            false => length.into(),
         }
-        lengths => lengths.map_or(0, |(length, _)| length).into(),
-    };
+    })
+}
+
+/// A `cl_image_desc`. `written` gives the argument for the length along an axis.
+pub fn description(
+    shape: Shape,
+    [row, slice]: [usize; 2],
+    mip_levels: u32,
+    buffer: Argument,
+    written: impl Fn(Axis, usize) -> Argument,
+) -> Argument {
+    let length = |axis| shape.along(axis).map_or(0.into(), |length| written(axis, length));
     let fields = vec![
         ("image_type", 4, constants::image_type(shape.image)),
         ("image_width", SIZE, length(Axis::Width)),
@@ -104,9 +146,9 @@ fn description(image: &Object, buffer: Option<Argument>, device: &Device) -> Arg
         ("image_array_size", SIZE, length(Axis::Layers)),
         ("image_row_pitch", SIZE, row.into()),
         ("image_slice_pitch", SIZE, slice.into()),
-        ("num_mip_levels", 4, Argument::Number(image.mip_levels.into())),
+        ("num_mip_levels", 4, Argument::Number(mip_levels.into())),
         ("num_samples", 4, 0.into()),
-        ("buffer", SIZE, buffer.into()),
+        ("buffer", SIZE, buffer),
     ];
     Argument::Compound("cl_image_desc", fields)
 }

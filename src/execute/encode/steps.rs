@@ -27,7 +27,9 @@ pub fn encode(
         }
         Action::Create(object, first) => encoder.create(object, first.as_ref().map(|it| &it.0)),
         Action::Release(object) => encoder.release_object(object.id),
-        Action::CreateSampler(id, sampler) => encoder.create_sampler(*id, sampler),
+        Action::CreateSampler(id, sampler, creation) => {
+            encoder.create_sampler(*id, sampler, *creation)
+        }
         Action::ReleaseSampler(id) => encoder.release_object(*id),
         Action::Upload(transfer, _) => encoder.transfer(transfer, true),
         Action::Download(transfer) => encoder.transfer(transfer, false),
@@ -70,7 +72,7 @@ pub fn encode(
             encoder.resources.retired.push(encoder.resources.results[&of.id].0);
         }
     }
-    std::mem::take(&mut encoder.unneeded).into_iter().for_each(|event| encoder.release(event));
+    std::mem::take(&mut encoder.unneeded).into_iter().for_each(|handle| encoder.release(handle));
     if !step.has_event {
         encoder.resources.events.remove(&step.id);
     }

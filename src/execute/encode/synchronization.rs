@@ -1,12 +1,14 @@
-//! Waits, user events and command buffers.
+//! Waits and user events.
 
-use std::collections::HashMap;
 use std::mem::take;
+
+use std::iter::zip;
 
 use super::encoder::Encoder;
 use crate::command::constants::CL_COMPLETE;
 use crate::command::{Argument, Command, Handle, HandleKind, NO_STATUS, cl};
-use crate::program::{Step, StepId};
+use crate::judge::CALLBACK_STATES;
+use crate::program::StepId;
 
 impl Encoder<'_> {
     pub fn wait_for_events(&mut self) {
@@ -14,16 +16,22 @@ impl Encoder<'_> {
         self.call(cl::clWaitForEvents(events.len(), Argument::handles("cl_event[]", events)));
     }
 
-    /// Setting a callback flushes no queue, as `clWaitForEvents` does.
+    /// Setting a callback flushes no queue, as `clWaitForEvents` does. The result has the status that each
+    /// callback got, for the [`CALLBACK_STATES`] of each event.
     pub fn wait_for_callbacks(&mut self) {
-        for (event, queue) in
-            Vec::from_iter(self.step.after.iter().map(|id| self.resources.events[id]))
-        {
+        let events = Vec::from_iter(self.step.after.iter().map(|id| self.resources.events[id]));
+        let block = self.filled(4 * CALLBACK_STATES.len() * events.len(), 1, NO_STATUS).block;
+        let mut statuses = (0..).step_by(4).map(|offset| block.span(offset, 4));
+        for (event, queue) in events {
             queue.into_iter().for_each(|queue| self.call(cl::clFlush(queue)));
-            let status = self.filled(4, 1, NO_STATUS);
-            self.call(cl::clSetEventCallback(event, CL_COMPLETE, Argument::StoreStatus, status));
-            self.commands.push(Command::AwaitStatus(status));
+            let awaited =
+                Vec::from_iter(zip(CALLBACK_STATES, &mut statuses).map(|(state, status)| {
+                    self.call(cl::clSetEventCallback(event, state, Argument::StoreStatus, status));
+                    Command::AwaitStatus(status)
+                }));
+            self.commands.extend(awaited);
         }
+        self.set_result(block);
     }
 
     pub fn gate(&mut self) {
@@ -57,45 +65,5 @@ impl Encoder<'_> {
         // A command buffer must go before the arguments of its kernels.
         self.resources.until_end.sort_by_key(|handle| handle.0 != HandleKind::CommandBuffer);
         events.chain(take(&mut self.resources.until_end)).for_each(|handle| self.release(handle));
-    }
-
-    /// Until [`Self::end_recording`], commands go to a new command buffer.
-    pub fn begin_recording(&mut self) {
-        let (buffer, queues) =
-            (Handle(HandleKind::CommandBuffer, self.number()), self.own_queue_list());
-        self.call(
-            cl::extension("clCreateCommandBufferKHR")
-                .with("count", 1)
-                .with("queues", queues)
-                .creating(buffer),
-        );
-        self.resources.handles.insert(self.step.id, buffer);
-        self.resources.recording = Some((buffer, HashMap::new()));
-        self.keep_until_end(buffer);
-    }
-
-    pub fn end_recording(&mut self) {
-        let (buffer, _) = self.resources.recording.take().expect("the recording has begun");
-        self.call(cl::extension("clFinalizeCommandBufferKHR").with("command_buffer", buffer));
-    }
-
-    pub fn replay(&mut self, record: &Step) {
-        let call = cl::extension("clEnqueueCommandBufferKHR")
-            .with("command_buffer", self.resources.handles[&record.id]);
-        let call = match record.queue == self.step.queue {
-            true => call.with("count", 0),
-            false => call.with("count", 1).with("queues", self.own_queue_list()),
-        };
-        self.enqueue(call);
-    }
-
-    pub fn release_command_buffer(&mut self, record: StepId) {
-        let buffer = self.resources.handles[&record];
-        self.resources.until_end.retain(|&handle| handle != buffer);
-        self.release(buffer);
-    }
-
-    fn own_queue_list(&mut self) -> Argument {
-        Argument::handles("cl_command_queue[]", [self.queue()])
     }
 }

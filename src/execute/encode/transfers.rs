@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::encoder::Encoder;
-use crate::command::{Argument, Call, Command, Handle, HandleKind, Span, cl, constants};
+use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, cl, constants};
+use crate::plan::interface::UploadFrom;
 use crate::program::{Array, CANARY, Layout, MapMode, Place, Route, StepId, Transfer};
 use crate::reference::Color;
 
@@ -37,9 +38,21 @@ impl Encoder<'_> {
         [block, rows]
     }
 
-    /// Frees a block. If the driver `is_done` with it, a late read of it finds other bytes.
+    /// Moves a block and its rows to the kind of memory that the step uploads from.
+    pub fn upload_memory(&mut self, spans @ [from, _]: [Span; 2]) -> [Span; 2] {
+        if self.step.upload_from == UploadFrom::Ordinary {
+            return spans;
+        }
+        let (block, is_file) = (Block(self.number()), self.step.upload_from == UploadFrom::File);
+        self.commands
+            .extend([Command::ReadOnlyCopy { block, from, is_file }, Command::Free(from.block)]);
+        spans.map(|span| Span { block, ..span })
+    }
+
+    /// Frees a block. If the driver `is_done` with it, a late read of it finds other bytes, or none.
     pub fn overwrite_and_retire(&mut self, block: Span, is_done: bool) {
-        self.commands.extend(is_done.then_some(Command::Set(block, !CANARY)));
+        let is_writable = self.step.upload_from == UploadFrom::Ordinary;
+        self.commands.extend((is_done && is_writable).then_some(Command::Set(block, !CANARY)));
         self.retire(block.block);
     }
 
@@ -53,8 +66,11 @@ impl Encoder<'_> {
         let (object, [origin, size]) =
             (self.resources.handles[&transfer.object().id], region(place));
         let may_be_illegal = self.step.is_attempt && self.data.arrays.is_empty();
-        let ([block, host], [row, slice]) =
-            (self.host_block(*layout, may_be_illegal), layout.given);
+        let (mut spans, [row, slice]) = (self.host_block(*layout, may_be_illegal), layout.given);
+        if is_write && !matches!(route, Route::Mapping(_)) {
+            spans = self.upload_memory(spans);
+        }
+        let [block, host] = spans;
         match *route {
             Route::Image => {
                 let call = if is_write { cl::clEnqueueWriteImage } else { cl::clEnqueueReadImage };

@@ -229,7 +229,7 @@ fn a_listed_format_that_cannot_be_judged_is_a_skip_with_its_value() {
         "platform": "", "name": "", "driver": "", "platform_index": 0, "device_index": 0,
         "device_type": "gpu", "is_default": true, "profile": "FULL_PROFILE", "version": [3, 0],
         "language": [3, 0], "extensions": [], "image_support": true, "little_endian": true,
-        "limits": [[1, 1], [1, 1, 1], 1, 1, 0, 0, 0, 1, 1, 1, 1, 1, [1, 1, 1], 1, 1],
+        "limits": [[1, 1], [1, 1, 1], 1, 1, 0, 0, 0, 1, 1, 1, 1, 1024, 1, [1, 1, 1], 1, 1],
         "formats": { "2d": { "read_only": listed } }, "element_sizes": [],
     });
     let suite = load("test.t.op = 'copy'", &[], &[]).unwrap().suite;

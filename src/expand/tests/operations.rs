@@ -20,6 +20,7 @@ fn setting() -> Setting {
         write_images: 8,
         read_write_images: 0,
         samplers: 16,
+        parameter_bytes: 1024,
         work_group: 256,
         work_items: [256; 3],
         allocation: 1 << 30,
@@ -32,7 +33,7 @@ fn setting() -> Setting {
         "limits": limits, "formats": {}, "element_sizes": [],
     }))
     .unwrap();
-    Setting { device, seed: 0, max_memory: 1 << 30 }
+    Setting { device, seed: 0, max_memory: 1 << 30, spirv_tools: Default::default() }
 }
 
 /// The first steps of a test's one case, whose keys stand between semicolons.

@@ -9,12 +9,13 @@ use super::lowering::{Lowering, Purpose};
 use super::refusal::{Lowered, require, undefined};
 use crate::case::Case;
 use crate::kernel::{self, Source};
-use crate::ops::{read, write};
+use crate::ops::{arguments, write};
 use crate::plan::PlanAxis;
 use crate::plan::sequence::{SequenceStep, StepKind};
 use crate::plan::value::{Builtin, Coords, Data, Lod, Mips, Pitch, SamplerSource};
 use crate::program::{
-    Action, Convert, Coverage, Kernel, Launch, Object, Place, Positions, Read, Route, Walk, Write,
+    Action, Convert, Coverage, Kernel, KernelArguments, Launch, Object, Place, Positions, Read,
+    Route, Walk, Write,
 };
 use crate::reference::{Addressing, Filter, Floats, Region, Sampler};
 
@@ -85,7 +86,7 @@ impl Lowering<'_> {
         single: &Case,
         images: Vec<Object>,
     ) -> Lowered<Action> {
-        let mut sampler = None;
+        let mut samplers = Vec::new();
         let kernel = match (step.kind, &images[..]) {
             (StepKind::Convert, [from, to]) => {
                 let [from, to] = self.pair(step, from, to)?;
@@ -101,10 +102,15 @@ impl Lowering<'_> {
             (StepKind::Read, _) => {
                 let (place, own) = (
                     self.place(step, &images[0])?,
-                    read::sampler(single, images[0].levels(), &mut self.random),
+                    arguments::sampler(
+                        single,
+                        single.modes(),
+                        images[0].levels(),
+                        &mut self.random,
+                    ),
                 );
                 if single.sampler == SamplerSource::Argument {
-                    sampler = Some(self.sampler(own)?);
+                    samplers.push((Some(self.sampler(own)?), own));
                 }
                 Kernel::Read(self.read(single, &place, own)?)
             }
@@ -136,8 +142,14 @@ impl Lowering<'_> {
         }
         Ok(Action::Launch(Launch {
             source: self.source(single, step.kind == StepKind::Modify),
+            arguments: Rc::new(KernelArguments {
+                images: images.clone(),
+                samplers,
+                order: single.parameters,
+                ..Default::default()
+            }),
+            selected: None,
             images,
-            sampler,
             local: self.setting.work_group(single.local_size, !step.expect_error.is_empty()),
             has_mips: single.mips != Mips::None,
             object: step.kernel,
@@ -152,7 +164,7 @@ impl Lowering<'_> {
         }
         let (id, recording) = (self.id(), self.recording.take());
         self.state.samplers.push((id, sampler));
-        let created = self.emit(Action::CreateSampler(id, sampler));
+        let created = self.emit(Action::CreateSampler(id, sampler, Default::default()));
         self.recording = recording;
         created.map(|_| id)
     }

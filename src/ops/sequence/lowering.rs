@@ -220,7 +220,7 @@ impl<'a> Lowering<'a> {
     pub fn check_ended(&mut self) -> Lowered {
         let State { unchecked, validator, .. } = &mut self.state;
         let is_there = |step: &mut Rc<Step>| match &step.action {
-            Action::Query(_) => true,
+            Action::Query(_) | Action::Wait { .. } => true,
             Action::Download(transfer) => match transfer.route {
                 Route::Mapping(_) => true,
                 Route::Kernel(_) => false,

@@ -428,6 +428,7 @@ impl<'a> Lowering<'a> {
             shape,
             mip_levels,
             flags,
+            creation: Default::default(),
             layout,
             parent,
             is_rectangle: false,

@@ -11,11 +11,13 @@ use crate::plan::{PlanAxis, Value};
 use crate::reference::Addressing;
 
 /// The axes whose defaults depend on others, each after those.
-const IN_ORDER: [PlanAxis; 12] = {
+const IN_ORDER: [PlanAxis; 14] = {
     use PlanAxis::*;
     [
         Access,
         Builtin,
+        Parameters,
+        Program,
         BuildOptions,
         LocalSize,
         Sampler,

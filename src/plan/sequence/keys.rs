@@ -7,8 +7,8 @@ words! {
     /// A key of a step. One that an axis of a test has too takes the same values.
     pub enum StepKey {
         Do, Name, On, To, Of, Like, Queue, After, Region, ToOrigin, Level, ToLevel, Pitch, Blocking, Hold,
-        Invalidate, Discard, Kernel, Thread, Memory, By, Access, Builtin, BuildOptions, LocalSize, Sampler,
-        Filter, Addressing, Coords, Jitter, MipFilter, Lod, LodClamp, Texels, At, Colors, Expect,
+        Invalidate, Discard, Kernel, Thread, Memory, By, Access, Builtin, Parameters, Program, BuildOptions,
+        LocalSize, Sampler, Filter, Addressing, Coords, Jitter, MipFilter, Lod, LodClamp, Texels, At, Colors, Expect,
         Template, Vars, ExpectError, Steps,
     }
 }
@@ -48,7 +48,11 @@ impl StepKey {
             Self::Hold => kind.is_map(),
             Self::Invalidate => kind == MapWrite,
             Self::Discard => kind == Migrate,
-            Self::Kernel | Self::BuildOptions | Self::LocalSize => kind.has_kernel(),
+            Self::Kernel
+            | Self::Parameters
+            | Self::Program
+            | Self::BuildOptions
+            | Self::LocalSize => kind.has_kernel(),
             Self::Access | Self::Template | Self::Vars => matches!(kind, Read | Write | Convert),
             Self::Builtin | Self::At => matches!(kind, Read | Write),
             Self::Sampler

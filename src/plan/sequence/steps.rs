@@ -308,7 +308,7 @@ impl Reader<'_> {
                         StepKey::Texels => values.texels = pinned::texels(node)?,
                         StepKey::At => values.at = pinned::at(node)?,
                         StepKey::Colors => values.colors = pinned::colors(node)?,
-                        _ => values.expect = pinned::colors(node)?,
+                        _ => values.expect = pinned::expect(node)?,
                     }
                     let values = Arc::new(values);
                     steps.iter_mut().for_each(|step| step.pinned = Some(Arc::clone(&values)));

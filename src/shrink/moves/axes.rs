@@ -3,6 +3,9 @@
 use super::crop;
 use super::edit::{EditScope, MoveResult, edited, pins, shape};
 use crate::case::Case;
+use crate::plan::interface::{
+    Amount, Creation, Mix, ParameterOrder, Program, Relaunch, Results, UploadFrom,
+};
 use crate::plan::value::{
     Access, Builtin, Coords, Destination, LocalSize, Lod, LodClamp, MemFlag, MemFlags, Mips, Op,
     Pitch, Regions, SamplerSource, TestFormat,
@@ -18,6 +21,8 @@ const RESETS: &[(EditScope, Edit)] = &[
     (EditScope::Queue, |case| case.profile = false),
     (EditScope::Queue, |case| case.pedantic = false),
     (EditScope::Host, |case| case.blocking = true),
+    (EditScope::Host, |case| case.upload_from = UploadFrom::Ordinary),
+    (EditScope::Host, |case| case.creation = Creation::Plain),
     (EditScope::Host, |case| case.pitch = Pitch::Tight),
     (EditScope::Host, |case| case.mem_flags = MemFlags::default()),
     (EditScope::All, |case| case.lod_clamp = LodClamp::None),
@@ -27,7 +32,15 @@ const RESETS: &[(EditScope, Edit)] = &[
     (EditScope::All, whole_region),
     (EditScope::All, like_the_source),
     (EditScope::All, without_mips),
-    (EditScope::All, |case| case.images = 1),
+    (EditScope::All, |case| case.relaunch = Relaunch::None),
+    (EditScope::All, |case| (case.images, case.mix) = (Amount::ONE, Mix::None)),
+    (EditScope::All, |case| case.mix = Mix::None),
+    (EditScope::All, |case| case.mix = case.mix.min(Mix::Formats)),
+    (EditScope::All, |case| case.mix = case.mix.min(Mix::Types)),
+    (EditScope::All, |case| case.samplers = Amount::ONE),
+    (EditScope::All, |case| case.results = Results::Buffer),
+    (EditScope::All, |case| case.parameters = ParameterOrder::First),
+    (EditScope::Host, |case| case.program = Program::Source),
     (EditScope::All, |case| case.local_size = LocalSize::Fixed),
     (EditScope::All, |case| case.build_options.clear()),
     (EditScope::All, |case| case.requires.clear()),

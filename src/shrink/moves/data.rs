@@ -10,6 +10,7 @@ use crate::command::Command;
 use crate::execute::replay;
 use crate::ops::Setting;
 use crate::outcome::Expectation;
+use crate::plan::interface::Amount;
 use crate::plan::value::{Coords, Data, Level, Mips, Number, Op};
 use crate::reference::{Class, Codec, Codes, Color, Shape};
 use crate::shrink::search::{FailingCase, Search};
@@ -137,9 +138,8 @@ pub fn keep_one_coordinate(search: &mut Search) -> MoveResult {
         edited(case, |case| {
             let pins = pins(case);
             pins.at = vec![pins.at[index].clone()];
-            for colors in [&mut pins.colors, &mut pins.expect] {
-                *colors = Vec::from_iter(colors.iter().copied().cycle().nth(index));
-            }
+            pins.colors = Vec::from_iter(pins.colors.iter().copied().cycle().nth(index));
+            pins.expect = Vec::from_iter(pins.expect.iter().cycle().nth(index).cloned());
         })
     });
     search.attempt(candidate).map(drop)
@@ -167,7 +167,7 @@ pub fn round_numbers(search: &mut Search) -> MoveResult {
 /// A small image that a kernel reads, with texels that count up: by ones, or else in strides.
 fn counting(case: &Case) -> Vec<Case> {
     let (count, channels) = (texel_count(case), case.format.like.channels());
-    let is_read = matches!(case.op, Op::Read | Op::Convert) && case.images == 1;
+    let is_read = matches!(case.op, Op::Read | Op::Convert) && case.images == Amount::ONE;
     if !is_read || !case.pinned.texels.is_empty() || !(1..=MOST_LISTED).contains(&count) {
         return Vec::new();
     }

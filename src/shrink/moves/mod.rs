@@ -44,6 +44,11 @@ pub fn reduce(search: &mut Search, limit: Duration) -> Result<bool, RunError> {
 /// Tries every move once.
 fn round(search: &mut Search) -> MoveResult {
     axes::drop_template_and_expect(search)?;
+    pin::argument_counts(search)?;
+    if EditScope::of(&search.best().case) == EditScope::All {
+        // These come early, since a kernel with hundreds of arguments takes seconds to build.
+        numbers::lower_arguments(search)?;
+    }
     pin::size(search)?;
     data::plain(search)?;
     axes::reset(search)?;

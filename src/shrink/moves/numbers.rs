@@ -4,6 +4,7 @@ use super::crop::{self, Keep};
 use super::edit::{EditScope, MoveResult, edited, pins, shape};
 use super::pin;
 use crate::case::Case;
+use crate::plan::interface::Amount;
 use crate::plan::value::{Destination, Length, Level, Mips, Pitch, Regions, Size};
 use crate::shrink::search::Search;
 use crate::shrink::search::SearchStop;
@@ -35,21 +36,32 @@ const FIELDS: &[(usize, NumberField)] = &[
         Pitch::Extra { row, slice } => [row, slice].into_iter().nth(axis),
         _ => None,
     }),
-    (1, |case, axis| (axis == 0).then_some(&mut case.images)),
 ];
+
+/// The number of images, and then of samplers.
+const ARGUMENTS: NumberField =
+    |case, axis| match [&mut case.images, &mut case.samplers].into_iter().nth(axis)? {
+        Amount::Exactly(count) => Some(count),
+        Amount::Max => None,
+    };
 
 pub fn lower_all(search: &mut Search) -> MoveResult {
     lower_levels(search)?;
     lower_size(search)?;
-    for &(least, field) in FIELDS {
-        for axis in 0..3 {
-            let Some(&mut now) = field(&mut search.best().case.clone(), axis) else { continue };
-            lower(least, now, |value| {
-                let set =
-                    |case: &mut Case| field(case, axis).into_iter().for_each(|it| *it = value);
-                search.attempt([edited(&search.best().case, set)])
-            })?;
-        }
+    FIELDS.iter().try_for_each(|&(least, field)| lower_field(search, least, field))
+}
+
+pub fn lower_arguments(search: &mut Search) -> MoveResult {
+    lower_field(search, 1, ARGUMENTS)
+}
+
+fn lower_field(search: &mut Search, least: usize, field: NumberField) -> MoveResult {
+    for axis in 0..3 {
+        let Some(&mut now) = field(&mut search.best().case.clone(), axis) else { continue };
+        lower(least, now, |value| {
+            let set = |case: &mut Case| field(case, axis).into_iter().for_each(|it| *it = value);
+            search.attempt([edited(&search.best().case, set)])
+        })?;
     }
     Ok(())
 }

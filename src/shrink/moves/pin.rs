@@ -5,6 +5,7 @@ use super::edit::{EditScope, MoveResult, edited, exact, may_resize, pins, shape,
 use crate::case::Case;
 use crate::ops::{self, Setting};
 use crate::outcome::Witness;
+use crate::plan::interface::Amount;
 use crate::plan::value::{
     Data, Destination, Level, Lod, LodClamp, Mips, Number, Op, Pitch, Regions, Size,
 };
@@ -47,6 +48,15 @@ pub fn size(search: &mut Search) -> MoveResult {
         _ => Vec::new(),
     };
     search.attempt([sized, with_destination].into_iter().chain(placed)).map(drop)
+}
+
+/// Replaces `max` images or samplers by their number.
+pub fn argument_counts(search: &mut Search) -> MoveResult {
+    let case = &search.best().case;
+    let [images, samplers] =
+        case.argument_counts(&search.setting.device).map(|it| Amount::Exactly(it.max(1)));
+    let counted = Some(Case { images, samplers, ..case.clone() }).filter(|it| it != case);
+    search.attempt(counted).map(drop)
 }
 
 /// The sizes of the images that a case creates, smallest first.

@@ -16,9 +16,11 @@ use super::search::FailingCase;
 use crate::bundled;
 use crate::command::{c, constants};
 use crate::execute::replay;
+use crate::judge;
 use crate::ops::{Setting, expects_format_error};
 use crate::outcome::{Expectation, Failure, Outcome, Probe};
 use crate::plan::value::Op;
+use crate::reference::Cause;
 use script::{MOST_BYTES, Script};
 use verdict::Verdict;
 
@@ -55,6 +57,8 @@ struct Program<'a> {
     /// Whether the device must have the images' formats, and room for their sizes.
     needs_formats: bool,
     needs_room: bool,
+    /// A feature, and whether the device named it. One that does otherwise has mended the mismatch.
+    premise: Option<(&'a str, bool)>,
     script: Script,
     verdict: Option<Verdict>,
 }
@@ -112,6 +116,9 @@ pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unpri
         has_command_properties: command_buffers.map(|it| it.version >= [0, 9, 5]),
         needs_formats: !expects_format_error(case),
         needs_room: case.expect_error.is_empty(),
+        premise: failure
+            .filter(|it| it.causes.iter().any(|cause| cause == Cause::FeatureMismatch.name()))
+            .and_then(|it| judge::premise(&it.coordinate)),
         script,
         verdict: probe
             .zip(failure)

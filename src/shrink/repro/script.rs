@@ -7,8 +7,8 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::{array, text};
-use crate::command::{Call, Command, c, constants};
-use crate::program::{Action, MemoryObject, Outline, Rows, Step};
+use crate::command::{Block, Call, Command, c, constants};
+use crate::program::{Action, MemoryObject, Outline, Query, Rows, Step};
 
 /// A program is not printed past this many bytes of calls and data.
 pub const MOST_BYTES: usize = 8 << 20;
@@ -28,6 +28,7 @@ pub struct Script {
     formats: BTreeSet<String>,
     lengths: BTreeMap<&'static str, usize>,
     attempts: usize,
+    needs_spirv: bool,
     /// For a sequence that runs to its end: how often.
     pub rounds: Option<u32>,
     /// How many commands are left up to the one after which the fault shows.
@@ -38,7 +39,7 @@ pub struct Script {
     functions: BTreeMap<&'static str, String>,
     /// The statement of each call that a new thread makes.
     threads: Vec<String>,
-    /// What the steps of a sequence need.
+    /// What the calls need, beyond the case's axes.
     #[serde(skip)]
     pub extensions: BTreeSet<String>,
     #[serde(skip)]
@@ -53,6 +54,8 @@ struct Statement {
     /// The function whose status it leaves in `status`.
     function: Option<&'static str>,
     attempt: Option<usize>,
+    /// Whether the case goes on after its error.
+    is_question: bool,
 }
 
 impl Script {
@@ -60,8 +63,10 @@ impl Script {
         match &step.action {
             Action::CheckRefused(_) => self.attempts += 1,
             Action::BeginSequence(outline) => self.outline = Some(Rc::clone(outline)),
-            Action::Record(_) => _ = self.extensions.insert("cl_khr_command_buffer".into()),
-            Action::Create(image, _) => self.require(image),
+            Action::Create(image, _)
+            | Action::Query(Query::ContextReferences(image) | Query::Destructors(image)) => {
+                self.require(image)
+            }
             _ => {}
         }
         let mut heading = Some(self.heading(step));
@@ -71,6 +76,11 @@ impl Script {
                     .extend(heading.take().map(|text| Statement { text, ..Statement::default() }));
                 self.last_command = self.statements.len();
                 self.command(command);
+            }
+            if let (Action::Query(_), Command::Call(call), Some(last)) =
+                (&step.action, command, self.statements.last_mut())
+            {
+                last.is_question = call.question().is_some();
             }
             if step.is_attempt && command.may_be_refused() {
                 // In a whole sequence, no attempt's status is in question.
@@ -133,22 +143,36 @@ impl Script {
             Command::Call(call) => return self.call(call, false),
             Command::Prepare { call, is_reusable } => return self.call(call, *is_reusable),
             Command::Build(build) => {
-                let lines = build.source.text.split_inclusive('\n').map(c::string).collect();
-                self.sources.insert(build.handles()[0].to_string(), lines);
-                return build.calls().iter().for_each(|call| self.call(call, true));
+                self.needs_spirv |= build.source.program.is_spirv();
+                for command in &build.commands {
+                    match command {
+                        Command::Call(call) => self.call(call, true),
+                        Command::Free(_) => {}
+                        _ => self.command(command),
+                    }
+                }
+                return self.call(&build.create_kernel(), true);
             }
+            Command::Text { handle, source, is_library } => {
+                let lines = source.unit(*is_library).split_inclusive('\n').map(c::string).collect();
+                return drop(self.sources.insert(handle.to_string(), lines));
+            }
+            Command::Skip(reason) => format!("require(0, {});", c::string(reason)),
             Command::RequireWorkGroup { limit, size } => {
                 format!("require(*(size_t *)({limit}) >= {size}, \"room for the work-group\");")
             }
             Command::Allocate { block, bytes, alignment, .. } => {
-                let name = block.span(0, 0).to_string();
-                self.variables.entry("bytes").or_default().insert(name.clone());
-                format!("{name} = host_memory({bytes}, {alignment});")
+                format!("{} = host_memory({bytes}, {alignment});", self.declare(*block))
+            }
+            Command::AllocateStored { block, bytes } => {
+                format!("{} = host_memory({bytes}, 1);", self.declare(*block))
+            }
+            Command::ReadOnlyCopy { block, from, is_file } => {
+                let function = if *is_file { "mapped_file" } else { "read_only_copy" };
+                format!("{} = {function}({from}, {});", self.declare(*block), from.bytes)
             }
             Command::UseMapping { block, mapping, .. } => {
-                let name = block.span(0, 0).to_string();
-                self.variables.entry("bytes").or_default().insert(name.clone());
-                format!("{name} = {mapping};")
+                format!("{} = {mapping};", self.declare(*block))
             }
             Command::AwaitStatus(span) => {
                 let statement = format!("status = await_status({span});");
@@ -181,11 +205,26 @@ impl Script {
             Command::Distance { to, mapping, from } => {
                 format!("*(cl_long *)({to}) = {mapping} - ({from});")
             }
-            Command::Contains { to, words, count, value } => {
-                format!("*(cl_ulong *)({to}) = contains({words}, {count}, (cl_ulong){value});")
+            Command::ContainsName { to, text, name } => {
+                format!(
+                    "*(cl_ulong *)({to}) = strstr((char *){text}, {}) != NULL;",
+                    c::string(name)
+                )
+            }
+            Command::Contains { to, words, width, count, value } => {
+                format!(
+                    "*(cl_ulong *)({to}) = contains({words}, {width}, {count}, (cl_ulong){value});"
+                )
             }
         };
         self.push(&statement, None);
+    }
+
+    /// The name of a block's variable.
+    fn declare(&mut self, block: Block) -> String {
+        let name = block.span(0, 0).to_string();
+        self.variables.entry("bytes").or_default().insert(name.clone());
+        name
     }
 
     /// A call that `is_made_once` is not repeated in later rounds.
@@ -202,6 +241,11 @@ impl Script {
                 }
                 _ => "const void *",
             });
+            let is_mutable = call.function.name.contains("Mutable");
+            self.extensions.insert(
+                ["cl_khr_command_buffer", if is_mutable { "_mutable_dispatch" } else { "" }]
+                    .concat(),
+            );
             self.functions.insert(call.function.name, c::list(parameters));
         }
         for handle in call.creates.into_iter().chain(call.event()) {
@@ -219,7 +263,7 @@ impl Script {
             self.threads.push(text::statement(&statement));
             statement = format!("on_new_thread(call{});", self.threads.len());
         }
-        if let Some(program) = call.get("program").filter(|_| call.get("options").is_some()) {
+        if let Some(program) = call.built_program() {
             statement +=
                 &format!("\n    if (status != CL_SUCCESS)\n        print_build_log({program});");
         }
@@ -229,6 +273,6 @@ impl Script {
     fn push(&mut self, statement: &str, function: Option<&'static str>) {
         self.bytes += statement.len();
         let text = text::statement(statement);
-        self.statements.push(Statement { text, function, attempt: None });
+        self.statements.push(Statement { text, function, ..Statement::default() });
     }
 }

@@ -1,5 +1,6 @@
 //! The manual's examples work, and its tables are whole.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::Value;
@@ -70,4 +71,34 @@ fn the_references_name_every_key_and_every_value_of_an_axis() {
             _ => {}
         }
     }
+}
+
+#[test]
+fn each_selection_in_the_map_of_the_khronos_cts_has_cases() {
+    let folder = Folder::with(&[]);
+    folder.write("intel.json", &cltest_on("intel").args(["devices", "--json"]).exits(0).stdout);
+    // A glob or a value that selects nothing is named on standard error.
+    let selects_throughout = |selection: &str| {
+        let words = selection.split_whitespace().map(|word| word.trim_matches('\''));
+        let listed = folder.cltest("list builtin:full --device intel.json").args(words).finish();
+        !listed.stdout.is_empty() && listed.stderr.is_empty()
+    };
+    assert!(!selects_throughout("--case 'host.commands.*' --case 'host.no_such_test.*'"));
+    assert!(!selects_throughout("--case 'host.commands.*' --where op=fill,read"));
+
+    let page = fs::read_to_string(repo("docs/coverage.md")).unwrap();
+    let tables =
+        page.split("| CTS test | Selection of full | Difference |\n|---|---|---|\n").skip(1);
+    let rows = tables.flat_map(|table| table.lines().take_while(|line| line.starts_with('|')));
+    let mut selections = BTreeSet::new();
+    for row in rows {
+        let cells = Vec::from_iter(row.split('|').map(str::trim));
+        match cells[2] {
+            "no" => assert_ne!(cells[3], "", "{row} gives no reason"),
+            selection => drop(selections.insert(selection.trim_matches('`'))),
+        }
+    }
+    assert!(selections.len() > 100);
+    selections.retain(|selection| !selects_throughout(selection));
+    assert_eq!(selections, BTreeSet::new());
 }
