@@ -88,12 +88,14 @@ impl<'a> Diagnosis<'a> {
         )
     }
 
-    /// A sample that `causes` explain only with `cause`; one that needs no other, if there is one.
+    /// A wrong sample that `causes` explain only with `cause`; one that needs no other, if there is one.
+    /// A reproducer looks at it, so it must not be one that only the other causes would make wrong.
     pub fn instance(&self, causes: Causes, cause: Cause) -> usize {
         let others = causes.iter().filter(|&other| other != cause).collect();
         let alone = Causes::default().with(cause);
-        let mut needing =
-            self.wrong(others).filter(|&index| !self.rejects(causes, index)).peekable();
+        let is_explained =
+            |&index: &usize| !self.rejects(causes, index) && self.rejects(Causes::default(), index);
+        let mut needing = self.wrong(others).filter(is_explained).peekable();
         let first = needing.peek().copied();
         needing.find(|&index| !self.rejects(alone, index)).or(first).unwrap_or(self.sample)
     }

@@ -45,7 +45,7 @@ impl PlanAxis {
             if let Some(choice) = spelling::find(text, named) {
                 return Ok(vec![choice.clone()]);
             }
-            if self.is_format() && text.trim().to_lowercase().starts_with("0x") {
+            if self.is_format() && node.typed().trim().to_lowercase().starts_with("0x") {
                 return Ok(vec![self.with_code(read_code(node)?, aliases)]);
             }
         }

@@ -142,7 +142,7 @@ fn expect_pins_the_texel_that_a_write_or_a_fill_stores() {
 #[test]
 fn a_format_without_a_model_is_created_and_queried_but_not_read() {
     let on_vendor_format = |op, status| {
-        let keys = format!("op = '{op}'; order = '0x4076'; size = '8x4'; mem_flags = 'read_only'");
+        let keys = format!("op = '{op}'; order = 0x4076; size = '8x4'; mem_flags = 'read_only'");
         run(cltest_with_fault("intel", "vendor_format_listed"), &keys, &[], status)["outcome"]
             .clone()
     };

@@ -393,3 +393,14 @@ fn a_fault_in_the_kernels_interface_keeps_only_the_axis_that_it_needs() {
         assert!(shrunk.source.contains(in_program), "{fault}");
     }
 }
+
+#[test]
+fn the_program_looks_at_a_wrong_sample_where_two_causes_offset_each_other() {
+    let folder = TempDir::new().unwrap();
+    let driver = Driver::faulty("clone_loses_samplers");
+    let case = "interface.relaunched_with_other_modes.*relaunch=clone*";
+    let mut shrink = driver.command(CLTEST);
+    shrink.current_dir(&folder).args(["shrink", "builtin:interface", "--case", case]);
+    shrink.args(["--time-limit", "1e-9", "--out", "out"]).exits(0);
+    Shrunk::new(folder).tells(&driver, &Driver::real("intel"));
+}
