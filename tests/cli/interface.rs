@@ -201,3 +201,17 @@ fn an_expect_in_the_defaults_is_for_reads_alone() {
     fs::write(path, text.replace("[test.it]", "expect = [0, 0, 0, 1]\n[test.it]")).unwrap();
     cltest_on("intel").current_dir(&folder).args(["run", "plan.toml"]).exits(0);
 }
+
+#[test]
+fn a_feature_that_a_device_omits_disagrees_with_its_platform_and_its_languages() {
+    for (fault, question) in [
+        (
+            "volume_writes_extension_missing",
+            "whether CL_PLATFORM_EXTENSIONS has cl_khr_3d_image_writes",
+        ),
+        ("volume_writes_feature_missing", "whether OpenCL C 2.0 is listed without"),
+    ] {
+        let case = run(cltest_with_fault("intel", fault), "op = 'formats'", &[], 1);
+        assert!(case["failure"]["about"].to_string().contains(question), "{case}");
+    }
+}

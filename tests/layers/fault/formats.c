@@ -68,6 +68,11 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
     cl_int error = next.clGetDeviceInfo(device, name, capacity, out, size_out);
     if (error != CL_SUCCESS || !out)
         return error;
+    if (PLANTED(volume_writes_extension_missing) && name == CL_DEVICE_EXTENSIONS) {
+        char *extension = strstr(out, "cl_khr_3d_image_writes");
+        if (extension)
+            memset(extension, ' ', strlen("cl_khr_3d_image_writes"));
+    }
     if (PLANTED(too_few_layers) && name == CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)
         *(size_t *)out = 2047;
     if (PLANTED(too_few_samplers) && name == CL_DEVICE_MAX_SAMPLERS)
