@@ -151,7 +151,7 @@ impl Case {
 
     pub fn bindings(&self, device: &Device) -> Bindings {
         let [images, samplers] = self.argument_counts(device);
-        let images = Vec::from_iter((0..images).map(|number| self.image_kind(number, device)));
+        let images = self.image_kinds(images, device);
         let pairs = pairs(&images, samplers);
         let sampler = |number: usize| {
             if number == 0 {
@@ -204,9 +204,10 @@ impl Case {
             .collect()
     }
 
-    fn image_kind(&self, number: usize, device: &Device) -> ImageKind {
-        if number == 0 || self.mix == Mix::None {
-            return (self.image, self.format);
+    fn image_kinds(&self, count: usize, device: &Device) -> Vec<ImageKind> {
+        let own = (self.image, self.format);
+        if self.mix == Mix::None {
+            return vec![own; count];
         }
         let formats = |image| match self.mix {
             Mix::Types => {
@@ -221,10 +222,11 @@ impl Case {
         let mut kinds = Vec::from_iter(types.map(|image| (image, formats(image))));
         kinds.retain(|(_, formats)| !formats.is_empty());
         // A case whose images cannot differ on the device is skipped.
-        let Some((image, formats)) = kinds.get(number % kinds.len().max(1)) else {
-            return (self.image, self.format);
+        let kind = |number: usize| match kinds.get(number % kinds.len().max(1)) {
+            Some((image, formats)) if number > 0 => (*image, formats[(number - 1) % formats.len()]),
+            _ => own,
         };
-        (*image, formats[(number - 1) % formats.len()])
+        (0..count).map(kind).collect()
     }
 
     /// The case as it is for the launches on one image, with one sampler or none.

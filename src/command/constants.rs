@@ -56,6 +56,9 @@ constants! {
         CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
 }
 
+/// The size of a `size_t`, a handle or a pointer.
+pub const SIZE: usize = size_of::<usize>();
+
 /// These are written as numbers, since `CL/cl.h` may not have them.
 pub const CL_DEVICE_SPIRV_CAPABILITIES: Constant =
     Constant { name: "0x12BB /* CL_DEVICE_SPIRV_CAPABILITIES */", value: 0x12BB };

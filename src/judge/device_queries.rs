@@ -2,7 +2,7 @@
 
 use super::answers::Answer;
 use super::check::Rule;
-use super::question::{Asked, Asker, Function, Question, SIZE};
+use super::question::{Asked, Asker, Function, Question};
 use crate::command::constants::*;
 use crate::device::{Device, FormatCodes};
 use crate::reference::{Cause, ChannelOrder, ChannelType, Edition, Format, ImageType, Note, Usage};

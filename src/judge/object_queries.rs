@@ -2,7 +2,7 @@
 
 use super::answers::{Answer, LongAnswer};
 use super::check::Rule;
-use super::question::{Asked, Asker, Function, Pointer, SIZE};
+use super::question::{Asked, Asker, Function, Pointer};
 use crate::command::Argument;
 use crate::command::constants::*;
 use crate::device::{Device, FormatCodes};

@@ -2,12 +2,9 @@
 
 use super::answers::{Answer, LongAnswer};
 use super::check::Rule;
-use crate::command::constants::Constant;
+use crate::command::constants::{Constant, SIZE};
 use crate::device::FormatCodes;
 use crate::reference::{Cause, ImageType, Usage};
-
-/// The size of a `size_t`, a handle or a pointer.
-pub const SIZE: usize = size_of::<usize>();
 
 #[derive(Clone, Copy)]
 pub enum Question {

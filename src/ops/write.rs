@@ -16,10 +16,11 @@ use crate::reference::Region;
 pub fn run(steps: &mut Steps, variant: &Variant) -> OpResult {
     let case = steps.case;
     // Only where some texels are left alone can a write be seen to touch its neighbours.
-    let may_write_sparsely =
-        case.pinned.at.is_empty() && case.template.is_none() && case.data != Data::Ramp;
-    // A sparse pass may draw no texel, and then sets no argument.
-    let may_write_sparsely = may_write_sparsely && case.argument == ArgumentError::Right;
+    // Such a pass may draw no texel, and would then not set a wrong argument.
+    let may_write_sparsely = case.pinned.at.is_empty()
+        && case.template.is_none()
+        && case.data != Data::Ramp
+        && case.argument == ArgumentError::Right;
     // A sparse pass has a grid of its own, so a launch after it would differ in more than one argument.
     let is_sparse_first =
         may_write_sparsely && variant.shape.texels() <= BATCH && case.relaunch == Relaunch::None;

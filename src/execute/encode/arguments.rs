@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::encoder::Encoder;
+use crate::command::constants::SIZE;
 use crate::command::{Argument, Handle};
 use crate::kernel::{Spacer, arranged};
 use crate::plan::interface::ArgumentError;
 use crate::program::{Array, Element, KernelArguments};
 use crate::reference::Class;
 
-const HANDLE_BYTES: usize = size_of::<usize>();
 /// The size of a spacer in local memory.
 const LOCAL_BYTES: usize = 64;
 
@@ -18,7 +18,7 @@ pub struct ArgumentValue(pub usize, pub Argument);
 
 impl From<Handle> for ArgumentValue {
     fn from(handle: Handle) -> Self {
-        Self(HANDLE_BYTES, Argument::AddressOf(handle))
+        Self(SIZE, Argument::AddressOf(handle))
     }
 }
 
@@ -52,16 +52,14 @@ impl Encoder<'_> {
                     arguments.substitute.as_ref().map(|it| self.resources.handles[&it.id].into());
             }
             NullImage | NullSampler => {
-                objects[at] = Some(ArgumentValue(
-                    HANDLE_BYTES,
-                    Argument::array(ty, HANDLE_BYTES, [Argument::Null]),
-                ));
+                objects[at] =
+                    Some(ArgumentValue(SIZE, Argument::array(ty, SIZE, [Argument::Null])));
             }
             NoImageValue | NoSamplerValue => {
-                objects[at] = Some(ArgumentValue(HANDLE_BYTES, Argument::Null))
+                objects[at] = Some(ArgumentValue(SIZE, Argument::Null))
             }
-            ShortImage | ShortSampler => objects[at] = sized(HANDLE_BYTES / 2),
-            LongImage | LongSampler => objects[at] = sized(HANDLE_BYTES * 2),
+            ShortImage | ShortSampler => objects[at] = sized(SIZE / 2),
+            LongImage | LongSampler => objects[at] = sized(SIZE * 2),
             UnsetImage | UnsetSampler => objects[at] = None,
         }
         arranged(arguments.order, objects, others, |spacer| Some(self.spacer(spacer, scratch)))

@@ -5,8 +5,8 @@ use std::iter::zip;
 use std::mem::take;
 
 use super::arguments::ArgumentValue;
-use super::encoder::{Encoder, UpdatedLaunch};
-use crate::command::constants::{CL_COMMAND_BUFFER_FLAGS, CL_COMMAND_BUFFER_MUTABLE};
+use super::encoder::{Encoder, UpdatedLaunch, create_context};
+use crate::command::constants::{CL_COMMAND_BUFFER_FLAGS, CL_COMMAND_BUFFER_MUTABLE, SIZE};
 use crate::command::{Argument, Call, Command, Handle, HandleKind, cl};
 use crate::plan::interface::RecordingError;
 use crate::program::{Step, StepId};
@@ -15,14 +15,16 @@ use crate::reference::Region;
 /// A recorded launch of up to this many work-items gets more, for the images of later updates.
 const ROOMY_LAUNCH: usize = 1 << 17;
 
-const SIZE: usize = size_of::<usize>();
-
 fn queue_list(queue: Handle) -> Argument {
     Argument::handles("cl_command_queue[]", [queue])
 }
 
 fn finalize(buffer: Handle) -> Call {
     cl::extension("clFinalizeCommandBufferKHR").with("command_buffer", buffer)
+}
+
+fn replay_on_own_queue(buffer: Handle) -> Call {
+    cl::extension("clEnqueueCommandBufferKHR").with("command_buffer", buffer).with("count", 0)
 }
 
 impl Encoder<'_> {
@@ -79,10 +81,9 @@ impl Encoder<'_> {
     }
 
     pub fn replay(&mut self, record: &Step) {
-        let call = cl::extension("clEnqueueCommandBufferKHR")
-            .with("command_buffer", self.resources.handles[&record.id]);
+        let call = replay_on_own_queue(self.resources.handles[&record.id]);
         let call = match record.queue == self.step.queue {
-            true => call.with("count", 0),
+            true => call,
             false => call.with("count", 1).with("queues", queue_list(self.queue())),
         };
         self.enqueue(call);
@@ -102,10 +103,7 @@ impl Encoder<'_> {
         if self.step.recording == OtherContext {
             let context = Handle(HandleKind::Context, self.number());
             queue = Handle(HandleKind::Queue, self.number());
-            preparations.push(
-                cl::clCreateContext(Argument::Null, 1, Argument::AddressOf(Handle::DEVICE))
-                    .creating(context),
-            );
+            preparations.push(create_context(context));
             preparations.push(
                 cl::clCreateCommandQueue(Handle::DEVICE, 0)
                     .with("context", context)
@@ -181,11 +179,7 @@ impl Encoder<'_> {
             }
         };
         self.resources.updated.push(UpdatedLaunch { grid, buffer, command, arguments: texts });
-        self.enqueue(
-            cl::extension("clEnqueueCommandBufferKHR")
-                .with("command_buffer", buffer)
-                .with("count", 0),
-        );
+        self.enqueue(replay_on_own_queue(buffer));
         // A command buffer that is pending cannot be updated.
         self.call(cl::clFinish(queue));
     }

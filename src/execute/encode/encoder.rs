@@ -20,6 +20,11 @@ const MOST_SCRATCH: usize = 8;
 /// Past this many blocks that await their commands, waiting is better than holding the memory.
 const MOST_RETIRED: usize = 3;
 
+/// The call that makes a context for the device, beside the shared one.
+pub fn create_context(context: Handle) -> Call {
+    cl::clCreateContext(Argument::Null, 1, Argument::AddressOf(Handle::DEVICE)).creating(context)
+}
+
 /// A command buffer that holds one launch, whose arguments can be updated.
 pub struct UpdatedLaunch {
     pub grid: Region,

@@ -3,7 +3,7 @@
 use super::encoder::Encoder;
 use crate::command::constants::{
     self, CL_BUFFER_CREATE_TYPE_REGION, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
-    CL_MIGRATE_MEM_OBJECT_HOST,
+    CL_MIGRATE_MEM_OBJECT_HOST, SIZE,
 };
 use crate::command::{Argument, Call, Handle, HandleKind, cl};
 use crate::device::Device;
@@ -11,8 +11,6 @@ use crate::plan::interface::Creation;
 use crate::plan::value::MemFlag;
 use crate::program::{Object, Place};
 use crate::reference::{Axis, ImageType, Sampler, Shape};
-
-const SIZE: usize = size_of::<usize>();
 
 impl Encoder<'_> {
     /// `first` is the place of the step's texels.

@@ -5,14 +5,13 @@ use std::rc::Rc;
 
 use super::encoder::Encoder;
 use crate::command::constants::{
-    CL_KERNEL_WORK_GROUP_SIZE, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES,
+    CL_KERNEL_WORK_GROUP_SIZE, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, SIZE,
 };
 use crate::command::{Argument, Block, Build, Call, Command, Handle, HandleKind, Span, cl};
 use crate::kernel::Source;
 use crate::plan::interface::Program;
 use crate::program::{Array, Element, Rows};
 
-const SIZE: usize = size_of::<usize>();
 /// A driver that claims a larger binary is taken to claim an empty one.
 const LARGEST_BINARY: u64 = 1 << 30;
 

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::mem::take;
 
-use super::encoder::Encoder;
+use super::encoder::{Encoder, create_context};
 use crate::command::constants::{
     self, CL_CONTEXT_REFERENCE_COUNT, CL_PROFILING_COMMAND_END, Constant,
 };
@@ -208,10 +208,7 @@ impl Encoder<'_> {
                 Argument::Null,
             )
         };
-        self.call(
-            cl::clCreateContext(Argument::Null, 1, Argument::AddressOf(Handle::DEVICE))
-                .creating(context),
-        );
+        self.call(create_context(context));
         self.call(count(0));
         self.resources.own_context = Some(context);
         let objects = Vec::from_iter(image.parent().into_iter().chain([image]));
