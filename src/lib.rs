@@ -31,6 +31,8 @@ mod ops;
 
 mod expand;
 
+mod budget;
+
 mod command;
 
 mod judge;
@@ -43,6 +45,8 @@ mod journal;
 
 mod findings;
 
+mod history;
+
 mod run;
 
 mod shrink;
@@ -50,6 +54,8 @@ mod shrink;
 mod hunt;
 
 mod report;
+
+mod accept;
 
 mod cli;
 

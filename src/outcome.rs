@@ -1,11 +1,13 @@
 //! What happened to a case. A wrong texel is an outcome, not an error.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::device::ErrorCode;
 use crate::reference::{Class, Region};
+use crate::text::count;
 
 words! {
     pub enum Outcome { Pass, Fail, Skip, Crash, Timeout }
@@ -16,6 +18,9 @@ pub const WRONG_TEXEL: &str = "wrong_texel";
 /// A cause that no rule may name: no hypothesis fits.
 pub const UNEXPLAINED: &str = "unexplained";
 pub const BUILD_FAILED: &str = "build_failed";
+
+/// Starts the reason for a failure that is cltest's own.
+pub const CLTEST_BUG: &str = "a bug in cltest, not in the driver";
 
 /// Whether `cause` says only that samples are wrong, and not how.
 pub fn is_unnamed(cause: &str) -> bool {
@@ -50,6 +55,9 @@ pub struct Observation {
     /// Set when the outcome is [`Outcome::Fail`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
+    /// Set for a case with `repeat` that fails, crashes or times out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<FailureRate>,
     /// The driver's own words: a build log, or the last output before a crash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
@@ -72,8 +80,42 @@ impl Observation {
             checks_not_run: 0,
             coverage: None,
             failure: None,
+            repeats: None,
             log: None,
         }
+    }
+}
+
+/// How many of a case's repetitions failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailureRate {
+    pub failed: u32,
+    /// Fewer than `repeat` if a failure ended the case.
+    pub ran: u32,
+    /// The first that failed, counted from 1.
+    pub first: u32,
+}
+
+impl FailureRate {
+    /// Of a case that this repetition ended.
+    pub const fn ending_in(repetition: u32) -> Self {
+        Self { failed: 1, ran: repetition, first: repetition }
+    }
+
+    /// Whether so few failed that another run may well have none.
+    pub const fn is_flaky(self) -> bool {
+        self.failed < self.ran && self.failed <= 3
+    }
+}
+
+impl fmt::Display for FailureRate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { failed, ran, first } = *self;
+        write!(
+            f,
+            "{failed} of {} failed; the first was repetition {first}",
+            count(ran as usize, "repetition")
+        )
     }
 }
 

@@ -90,6 +90,8 @@ pub struct Case {
     pub repeat: u32,
     /// In seconds.
     pub timeout: Option<f64>,
+    /// Whether the timeout starts anew with each repetition.
+    pub times_each_repetition: bool,
     /// The causes that the overlays' rules accept in this case. A rule without one accepts `unexplained`.
     pub known_causes: Vec<String>,
     /// Whether one of those rules has a bound, so that every wrong sample must be measured.
@@ -213,10 +215,16 @@ impl Default for Case {
             pedantic: false,
             repeat: 1,
             timeout: None,
+            times_each_repetition: false,
             known_causes: Vec::new(),
             skip: None,
             seed: None,
             time_slice: None,
         }
     }
+}
+
+/// The `PLAN.TEST` that a case ID starts with.
+pub fn test_of(id: &str) -> &str {
+    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
 }

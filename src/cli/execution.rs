@@ -1,6 +1,7 @@
 //! The arguments of every command that runs cases.
 
 use std::path::PathBuf;
+use std::time::Duration;
 use std::{env, thread};
 
 use bytesize::ByteSize;
@@ -79,6 +80,22 @@ impl ExecutionArgs {
         format!("{} run {}{case}", quoted([program]), quoted(arguments))
     }
 
+    /// These arguments, with the `recorded` ones in place of those that are at their defaults.
+    pub fn or(self, recorded: Self) -> Self {
+        Self {
+            device: DeviceArg { device: self.device.device.or(recorded.device.device) },
+            timeout: if self.timeout == DEFAULT_TIMEOUT { recorded.timeout } else { self.timeout },
+            max_memory: if self.max_memory == DEFAULT_MEMORY {
+                recorded.max_memory
+            } else {
+                self.max_memory
+            },
+            pedantic: self.pedantic || recorded.pedantic,
+            clang: self.clang.or(recorded.clang),
+            llvm_spirv: self.llvm_spirv.or(recorded.llvm_spirv),
+        }
+    }
+
     pub fn setting(&self, device: Device, seed: u64) -> Setting {
         Setting {
             device,
@@ -120,6 +137,13 @@ fn executable(text: &str) -> Result<PathBuf, &'static str> {
 pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.trim().parse().ok().filter(|&s: &f64| s > 0.0 && s.is_finite());
     seconds.ok_or("give a number of seconds above 0, such as 30 or 0.5")
+}
+
+/// A bare number is seconds, as in `--timeout`.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let bare = seconds(text).ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = bare.or_else(|| humantime::parse_duration(&text.trim().to_lowercase()).ok());
+    duration.filter(|it| !it.is_zero()).ok_or("give a time above 0, such as 90s, 10m or 1h30m")
 }
 
 fn bytes(text: &str) -> Result<u64, &'static str> {

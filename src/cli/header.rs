@@ -2,6 +2,8 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::env;
+use std::time::SystemTime;
 
 use include_dir::Dir;
 use xxhash_rust::xxh3::Xxh3;
@@ -12,7 +14,7 @@ use super::status::CliError;
 use crate::bundled;
 use crate::device::Device;
 use crate::expand::Cases;
-use crate::journal::{self, DeviceRecord, RuleRecord, RunRecord};
+use crate::journal::{self, RuleRecord, RunRecord};
 use crate::plan::{Expect, Resolved, Rule};
 
 /// The text of each file that a test's own template loads, by the test's ID and the file's name.
@@ -44,7 +46,7 @@ pub fn digest(suite: &Resolved, own_templates: &OwnTemplates) -> String {
     format!("{:016x}", hasher.digest())
 }
 
-fn rule_records(cases: &Cases, is_strict: bool) -> Vec<RuleRecord> {
+fn rule_records(cases: &Cases, is_strict: bool, has_selection: bool) -> Vec<RuleRecord> {
     let must_show = |rule: &Rule| {
         is_strict && rule.is_given && rule.expect == Some(Expect::Fail) && !rule.causes.is_empty()
     };
@@ -57,22 +59,45 @@ fn rule_records(cases: &Cases, is_strict: bool) -> Vec<RuleRecord> {
         bug: rule.bug.clone(),
         for_other_plans: rule.for_other_plans,
         must_show: must_show(rule) && has_all_cases[position],
+        has_all_cases: has_selection
+            && rule.is_given
+            && rule.expect.is_some()
+            && has_all_cases[position],
     };
     cases.suite.rules.iter().enumerate().map(record).collect()
 }
 
-/// All but the fingerprint, the digest and the unmatched selection.
+#[derive(Clone, Debug, clap::Args)]
+pub struct LabelArg {
+    /// Names the build under test in the results, such as by its commit or build number
+    #[arg(long, value_name = "TEXT", value_parser = label, allow_hyphen_values = true)]
+    label: Option<String>,
+}
+
+fn label(text: &str) -> Result<String, &'static str> {
+    let label = Some(text.trim()).filter(|label| (1..=200).contains(&label.chars().count()));
+    label.map(String::from).ok_or("give a label of 1 to 200 characters")
+}
+
+/// All but the fingerprint, the digest, the budget and the unmatched selection.
 pub fn run_record(
     cases: &Cases,
     device: &Device,
-    (selection, execution): (&SelectionArgs, &ExecutionArgs),
+    (selection, execution, label): (&SelectionArgs, &ExecutionArgs, &LabelArg),
     strict: bool,
 ) -> RunRecord {
-    let (suite, Device { platform, name, driver, .. }) = (&cases.suite, device.clone());
+    let suite = &cases.suite;
     RunRecord {
         version: journal::VERSION,
+        label: label.label.clone(),
+        started: Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string()),
+        host: Some(gethostname::gethostname().to_string_lossy().into()),
+        cltest: Some(env!("CARGO_PKG_VERSION").into()),
+        directory: env::current_dir().ok().map(|directory| directory.to_string_lossy().into()),
+        repeat: selection.repeat,
+        budget: None,
         seed: selection.seed().to_string(),
-        device: DeviceRecord { platform, name, driver },
+        device: device.identity(),
         fingerprint: String::new(),
         unmatched_selection: Vec::new(),
         plans: suite.plans.clone(),
@@ -87,7 +112,7 @@ pub fn run_record(
         digest: String::new(),
         descriptions: suite.descriptions.clone(),
         loosened: suite.loosened.clone(),
-        rules: rule_records(cases, strict),
+        rules: rule_records(cases, strict, !selection.selection().is_empty()),
         unused_overrides: suite.unused_overrides.clone(),
         is_hunt: false,
     }

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::device_arg::OpenedDevice;
 use super::device_names::title;
-use super::execution::{DEFAULT_TIMEOUT, ExecutionArgs, ParallelArgs, seconds};
+use super::execution::{DEFAULT_TIMEOUT, ExecutionArgs, ParallelArgs, duration};
+use super::header::LabelArg;
 use super::init::write_new;
 use super::run::new_folder;
 use super::selection::{SelectionArgs, path_argument};
@@ -49,23 +50,18 @@ pub struct HuntArgs {
     /// The folder for the results and the findings [default: a new one under cltest-results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    label: LabelArg,
     /// Stops at the first finding
     #[arg(long)]
     fail_fast: bool,
-}
-
-/// A bare number is seconds, as in `--timeout`.
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let bare = seconds(text).ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let duration = bare.or_else(|| humantime::parse_duration(&text.trim().to_lowercase()).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("give a time above 0, such as 90s, 10m or 1h30m")
 }
 
 impl HuntArgs {
     pub fn run(mut self) -> CommandResult {
         run::catch_signals();
         let clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
-        let seed = *self.selection.seed.get_or_insert(clock);
+        let seed = self.selection.seed.get_or_insert(clock.into()).number;
         // The arguments are checked before anything is written.
         let (is_drawn, scratch) = (self.selection.plans.is_empty(), tempfile::tempdir());
         if is_drawn && self.execution.timeout == DEFAULT_TIMEOUT {
@@ -106,7 +102,12 @@ impl HuntArgs {
         if is_drawn {
             self.selection.plans = vec![write_default_plan(&folder)?];
         }
-        let header = header::run_record(&cases, &device, (&self.selection, &self.execution), false);
+        let header = header::run_record(
+            &cases,
+            &device,
+            (&self.selection, &self.execution, &self.label),
+            false,
+        );
         let header = RunRecord {
             fingerprint: launcher.fingerprint(&device)?,
             cases: 0,
@@ -122,13 +123,13 @@ impl HuntArgs {
             title(&device)
         ));
 
-        let rerun = |plan: Result<&Path, &str>, seed| {
+        let rerun = |plan: Result<&Path, &str>, seed: u64| {
             let own = |plan: &Path| SelectionArgs {
                 plans: vec![path_argument(&plan.to_string_lossy())],
                 ..SelectionArgs::default()
             };
             let selection = SelectionArgs {
-                seed: Some(seed),
+                seed: Some(seed.into()),
                 ..plan.map_or_else(|_| self.selection.clone(), own)
             };
             self.execution.rerun(&selection, &name, plan.err())
@@ -162,8 +163,11 @@ impl HuntArgs {
         let result = hunt.run();
         let Hunt { mut writer, totals, progress, pool, .. } = hunt;
         drop((progress, pool));
-        let ended =
-            writer.end(EndRecord { seconds: started.elapsed().as_secs_f64(), hunt: Some(totals) });
+        let ended = writer.end(EndRecord {
+            seconds: started.elapsed().as_secs_f64(),
+            hunt: Some(totals),
+            ..EndRecord::default()
+        });
 
         let journal = Journal::read(&folder).map_err(|error| Exit::Unusable.because(error))?;
         let run = Run::alone(&journal);

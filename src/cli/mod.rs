@@ -1,5 +1,7 @@
 //! The command line.
 
+mod accept;
+mod bisect;
 mod check;
 mod default_device;
 mod deqp;
@@ -9,15 +11,19 @@ mod devices;
 mod diff;
 mod execution;
 mod header;
+mod history;
 mod hunt;
 mod init;
 mod list;
 mod output;
 mod overwrite;
+mod recorded;
 mod render;
 mod report;
+mod results;
 mod run;
 mod schema;
+mod seed;
 mod selection;
 mod shrink;
 mod status;
@@ -49,8 +55,11 @@ enum Subcommand {
     Check(check::CheckArgs),
     Devices(devices::DevicesArgs),
     Report(report::ReportArgs),
+    Accept(accept::AcceptArgs),
     Diff(diff::DiffArgs),
+    History(history::HistoryArgs),
     Shrink(shrink::ShrinkArgs),
+    Bisect(bisect::BisectArgs),
     Hunt(hunt::HuntArgs),
     Deqp(deqp::DeqpArgs),
     Init(init::InitArgs),
@@ -78,8 +87,11 @@ impl Subcommand {
             Self::Check(args) => args.run(),
             Self::Devices(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Accept(args) => args.run(),
             Self::Diff(args) => args.run(),
+            Self::History(args) => args.run(),
             Self::Shrink(args) => args.run(),
+            Self::Bisect(args) => args.run(),
             Self::Hunt(args) => args.run(),
             Self::Deqp(args) => args.run(),
             Self::Init(args) => args.run(),
@@ -103,9 +115,12 @@ pub fn main() -> ExitCode {
             if usage.use_stderr() { Exit::BadInput } else { Exit::AsExpected }
         }
     };
-    // deqp-runner takes any status but 0 and 1 for a crash of the last case.
-    let speaks_deqp = std::env::args_os().nth(1).is_some_and(|command| command == "deqp");
-    ExitCode::from(if speaks_deqp { (status as u8).min(1) } else { status as u8 })
+    ExitCode::from(match std::env::args_os().nth(1).as_ref().and_then(|command| command.to_str()) {
+        // deqp-runner takes any status but 0 and 1 for a crash of the last case.
+        Some("deqp") => (status as u8).min(1),
+        Some("bisect") => bisect::status_for_git(status),
+        _ => status as u8,
+    })
 }
 
 fn completions(shell: clap_complete::Shell) -> CommandResult {

@@ -41,7 +41,7 @@ fn would_overwrite(path: &Path, overlay: Option<&[u8]>) -> Option<&'static str> 
     match overlay {
         _ if text.starts_with(r#"{"kind":"run""#) => Some("results"),
         _ if text.trim().is_empty() || is_report(&text) => None,
-        Some(new) if new == text.as_bytes() || report::is_unedited(&text) => None,
+        Some(new) if new == text.as_bytes() || report::overlay::is_unedited(&text) => None,
         Some(_) if has_rules => Some("an overlay that differs from what cltest wrote"),
         None if has_rules => Some("an overlay"),
         _ => (!EXTENSIONS.contains(&&*extension)).then_some(OTHER),

@@ -2,10 +2,11 @@
 
 use super::device_arg::DeviceArg;
 use super::output;
+use super::seed::Seed;
 use super::status::{CliError, Exit};
 use crate::device::Device;
 use crate::expand::{Cases, Selection, Shard, check_tests};
-use crate::plan::{AxisArgument, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles};
+use crate::plan::{AxisArgument, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles, bounds};
 use crate::text::{quoted, visible};
 
 pub const NONE_SELECTED: &str = "no case is selected";
@@ -15,23 +16,26 @@ pub struct SelectionArgs {
     /// A plan's path, or builtin:NAME
     #[arg(required = true, value_name = "PLAN")]
     pub plans: Vec<String>,
-    /// Applies an overlay, after the plans' own
+    /// Applies an overlay after the plans' own: a path, builtin:DRIVER or builtin:vendors
     #[arg(long = "overlay", value_name = "FILE")]
     pub overlays: Vec<String>,
     /// Leaves out the overlays that the plans name
     #[arg(long)]
     pub no_overlays: bool,
     /// With a case's ID, decides its sizes and data [default: 0]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
+    #[arg(long, value_name = "N|random")]
+    pub seed: Option<Seed>,
+    /// Runs each case N times with new data, and says how many failed; timeouts hold for each
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=bounds::REPEAT as i64))]
+    pub repeat: Option<u32>,
     /// Replaces an axis in every test that it applies to
     #[arg(long, value_name = "AXIS=V[,V]")]
     pub set: Vec<String>,
     /// Keeps the cases whose ID matches; * crosses dots
     #[arg(long = "case", value_name = "GLOB", allow_hyphen_values = true)]
     pub cases: Vec<String>,
-    /// Keeps the cases that have one of these values
-    #[arg(long = "where", value_name = "AXIS=V[,V]")]
+    /// Keeps the cases that have one of these values or, with !=, none of them
+    #[arg(long = "where", value_name = "AXIS[!]=V[,V]")]
     pub conditions: Vec<String>,
     /// Keeps the tests with one of these tags
     #[arg(long = "tag", value_name = "TAG[,TAG]", value_delimiter = ',')]
@@ -80,7 +84,22 @@ pub struct LoadedPlans {
 
 impl SelectionArgs {
     pub fn seed(&self) -> u64 {
-        self.seed.unwrap_or(0)
+        self.seed.map_or(0, |seed| seed.number)
+    }
+
+    /// The `recorded` plans and case, with what these arguments add to them or change.
+    pub fn over(self, recorded: Self) -> Self {
+        let own_overlays = recorded.overlays.into_iter().filter(|_| !self.no_overlays);
+        Self {
+            overlays: own_overlays.chain(self.overlays).collect(),
+            no_overlays: self.no_overlays || recorded.no_overlays,
+            seed: self.seed.or(recorded.seed),
+            repeat: self.repeat.or(recorded.repeat),
+            set: [recorded.set, self.set].concat(),
+            plans: recorded.plans,
+            cases: recorded.cases,
+            ..self
+        }
     }
 
     /// Reads the files, and refuses them for any fault that needs no device to find.
@@ -93,6 +112,9 @@ impl SelectionArgs {
     /// Like [`Self::load`], but keeps the valid parts of faulty files, so that more errors can be
     /// found.
     pub fn load_leniently(&self, problems: &mut Problems) -> LoadedPlans {
+        if let Some(Seed { number, is_random: true }) = self.seed {
+            output::note(&format!("the seed is {number}"));
+        }
         let (plans, overlays) = (self.plans.clone(), self.overlays.clone());
         let request = SuiteFiles { plans, overlays, no_overlays: self.no_overlays };
         let suite = Suite::load(&request, problems);
@@ -111,6 +133,7 @@ impl SelectionArgs {
             patterns: self.cases.clone(),
             tags: self.tags.clone(),
             shard: self.shard,
+            repeat: self.repeat,
         };
         problems.keep(selection.check());
         LoadedPlans { suite, selection }
@@ -150,6 +173,9 @@ impl SelectionArgs {
         if self.seed() != 0 {
             words.extend(["--seed".to_owned(), self.seed().to_string()]);
         }
+        words.extend(
+            self.repeat.iter().flat_map(|repeat| ["--repeat".to_owned(), repeat.to_string()]),
+        );
         words.extend(repeated("--set", &self.set));
         words
     }

@@ -9,10 +9,12 @@ use super::device_names::title;
 use super::execution::{ExecutionArgs, seconds};
 use super::init::write_new;
 use super::output;
+use super::recorded::RecordedFailure;
 use super::selection::{NONE_SELECTED, SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
 use crate::case::Case;
 use crate::expand::{Cases, PlannedCase};
+use crate::journal::{Journal, RESULTS};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::normalize;
 use crate::plan::value::Op;
@@ -25,11 +27,15 @@ const PATIENCE: u32 = 200;
 
 /// Reduces a failing case to a small plan and a standalone C program
 ///
-/// It writes DIR/minimal.toml and DIR/repro.c. The program exits 1 while the bug is there, 0 on a
+/// In place of the plans, name a folder of results: the plans, overlays, seed and device are then
+/// those of its run. It writes DIR/minimal.toml and DIR/repro.c. The program exits 1 while the bug is there, 0 on a
 /// correct driver and 2 if it cannot run.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "\
-Example:
+#[command(
+    mut_arg("plans", |plans| plans.value_name("PLAN|RESULTS").help("A plan's path, builtin:NAME, or a folder of results")),
+    after_help = "\
+Examples:
+  cltest shrink results --case 1d_array.sampled.read.1d_array.r.float
   cltest shrink builtin:1d_array --case 1d_array.sampled.read.1d_array.r.float --out bug
   cc bug/repro.c -lOpenCL -o repro && ./repro")]
 pub struct ShrinkArgs {
@@ -37,8 +43,10 @@ pub struct ShrinkArgs {
     selection: SelectionArgs,
     #[command(flatten)]
     execution: ExecutionArgs,
-    /// The folder to write to, which is made if need be
-    #[arg(long, value_name = "DIR")]
+    /// The folder to write to, which is made if need be [default with results: a new one under RESULTS/shrunk/]
+    #[arg(long = "out", value_name = "DIR")]
+    given_out: Option<PathBuf>,
+    #[arg(skip)]
     out: PathBuf,
     /// The cause to keep, of a case with several [default: one that no overlay knows]
     #[arg(long, value_name = "NAME")]
@@ -49,8 +57,38 @@ pub struct ShrinkArgs {
 }
 
 impl ShrinkArgs {
+    /// Takes the arguments that were not given from the results, if they are named.
+    fn complete(mut self) -> Result<Self, CliError> {
+        let results = match &self.selection.plans[..] {
+            [only] if Path::new(only).is_dir() || Path::new(only).ends_with(RESULTS) => {
+                Journal::read_all(Path::new(only))?
+            }
+            _ => {
+                self.out = self
+                    .given_out
+                    .take()
+                    .ok_or(Exit::BadInput.because("name the folder to write to with --out DIR"))?;
+                return Ok(self);
+            }
+        };
+        let recorded = RecordedFailure::find(&results, &self.selection.cases)?;
+        let numbered =
+            (1..).map(|number| recorded.journal.folder.join(format!("shrunk/{number:04}")));
+        let mut unused = numbered.filter(|folder| !folder.exists());
+        Ok(Self {
+            out: self.given_out.take().or_else(|| unused.next()).unwrap_or_default(),
+            selection: self.selection.over(recorded.selection),
+            execution: self.execution.or(recorded.execution),
+            ..self
+        })
+    }
+
     pub fn run(self) -> CommandResult {
         catch_signals();
+        self.complete()?.shrink()
+    }
+
+    fn shrink(self) -> CommandResult {
         let loaded = self.selection.load()?;
         [PLAN_FILE, PROGRAM_FILE].iter().try_for_each(|name| self.refuse_existing(name, None))?;
         let OpenedDevice { device, launcher, name } = self.execution.device.open(false)?;
@@ -176,7 +214,7 @@ impl ShrinkArgs {
     }
 }
 
-fn only_case(cases: &Cases) -> Result<PlannedCase, CliError> {
+pub fn only_case(cases: &Cases) -> Result<PlannedCase, CliError> {
     let mut selected = cases.iter().filter(|it| !it.is_empty_test());
     let case = selected.next().ok_or(Exit::NothingRan.because(NONE_SELECTED))?;
     let Some(other) = selected.next() else { return Ok(case) };

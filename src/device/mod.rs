@@ -1,6 +1,7 @@
 //! A device's capabilities, as data.
 
 mod error_code;
+mod identity;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -8,12 +9,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 pub use error_code::ErrorCode;
+pub use identity::{DeviceIdentity, DeviceType};
 
 use crate::reference::{Axis, ChannelOrder, ChannelType, Edition, Format, ImageType, Usage};
-
-words! {
-    pub enum DeviceType { Gpu, Cpu, Accelerator, Custom }
-}
 
 /// A format as the driver knows it: the `cl_channel_order` and `cl_channel_type` values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -137,6 +135,17 @@ impl Device {
     pub fn with_everything() -> &'static Self {
         static DEVICE: LazyLock<Device> = LazyLock::new(Device::describe_everything);
         &DEVICE
+    }
+
+    pub fn identity(&self) -> DeviceIdentity {
+        DeviceIdentity {
+            platform: self.platform.clone(),
+            name: self.name.clone(),
+            driver: self.driver.clone(),
+            device_type: Some(self.device_type),
+            profile: Some(self.profile.clone()),
+            extensions: Some(self.extensions.clone()),
+        }
     }
 
     fn describe_everything() -> Self {

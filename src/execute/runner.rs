@@ -36,14 +36,24 @@ impl<'a, E: Executor> CaseRunner<'a, E> {
         Self { setting, executor, is_context_usable: true, unexplained: 0 }
     }
 
-    /// Runs and judges a case. A failure comes with evidence.
-    pub fn run(&mut self, case: &Case) -> (Observation, Option<Evidence>) {
+    /// Runs and judges a case. A failure comes with evidence. With `repeat`, `announce` is called
+    /// before each repetition.
+    pub fn run(&mut self, case: &Case, announce: impl Fn(u32)) -> (Observation, Option<Evidence>) {
         let (setting, mut limited) = (self.setting, None);
         if let Some(reason) = ops::skip_reason(case, setting) {
             return (Observation::bare(Outcome::Skip, reason), None);
         }
-        let (observation, evidence) =
-            self.run_steps(case, |consumer| limited = ops::yield_steps(case, setting, consumer));
+        let mut announced = None;
+        let (observation, evidence) = self.run_steps(case, |consumer| {
+            limited = ops::yield_steps(case, setting, &mut |step| {
+                if let Some(repetition) =
+                    step.repetition.filter(|&it| announced.replace(it) != Some(it))
+                {
+                    announce(repetition);
+                }
+                consumer(step)
+            });
+        });
         (Observation { limited, ..observation }, evidence)
     }
 

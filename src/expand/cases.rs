@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 
 use super::counts::{ExpansionCounts, has_a_case, too_many_dead_ends};
 use super::partial::PartialCase;
-use super::planned::{PlannedCase, RuleIndex, complete_case};
+use super::planned::{PlannedCase, complete_case};
+use super::rule_index::RuleIndex;
 use super::selection::{Selection, Shard};
 use super::sequence::template_cases;
 use super::sweep::Sweep;
 use super::unused::{self, Unmatched};
-use super::walk::Walk;
+use super::walk::{Walk, WalkPath};
 use crate::case::Case;
 use crate::device::Device;
 use crate::kernel;
@@ -38,6 +39,15 @@ struct SelectedTest {
     is_empty: bool,
 }
 
+/// Takes far less memory than the case that [`Cases::at`] makes of it.
+pub struct CaseAddress {
+    /// The index among the selected tests.
+    test: usize,
+    /// `None` for a test that has no case on the device.
+    path: Option<WalkPath>,
+    pub is_in_shard: bool,
+}
+
 /// The ID of the skipped case that is reported for a test with no case on the device.
 fn empty_test_id(sweep: &Sweep) -> String {
     format!("{}.no_case", sweep.id)
@@ -55,7 +65,8 @@ impl Cases {
     }
 
     /// For plans with more cases than can be counted, from which to [`Cases::draw`].
-    pub fn uncounted(suite: Resolved, device: Option<&Device>, selection: Selection) -> Self {
+    pub fn uncounted(mut suite: Resolved, device: Option<&Device>, selection: Selection) -> Self {
+        selection.repeat.into_iter().for_each(|repeat| suite.set_repeat(repeat));
         let tests = suite.tests.iter().enumerate().filter(|(_, test)| selection.may_take(test));
         let selected = tests.map(|(position, test)| SelectedTest {
             position,
@@ -168,23 +179,23 @@ impl Cases {
         Walk::new(sweep, self.device.as_ref(), Some(&self.selection))
     }
 
-    /// Calls `make` on each case of `shard`, or with `None` for a test that has no case on the
-    /// device.
+    /// Calls `make` on each case of `shard`, with the index of its test and the walk that is at it.
+    /// There is no walk for a test that has no case on the device.
     fn map<'a, T>(
         &'a self,
         shard: Shard,
-        make: impl Fn(&SelectedTest, Option<&PartialCase>) -> T + 'a,
+        make: impl Fn(usize, Option<&Walk>) -> T + 'a,
     ) -> impl Iterator<Item = T> + 'a {
-        let mut walks = self.selected.iter().map(|selected| (selected, self.walk(&selected.sweep)));
+        let mut walks = self.selected.iter().map(|selected| self.walk(&selected.sweep)).enumerate();
         let (mut current, mut positions) = (walks.next(), 0..);
         std::iter::from_fn(move || {
             loop {
-                let (selected, walk) = current.as_mut()?;
-                let partial = walk.next_case();
-                let is_case = partial.is_some() || selected.is_empty;
-                let made =
-                    (is_case && shard.has(positions.next()?)).then(|| make(selected, partial));
-                if partial.is_none() {
+                let (test, walk) = current.as_mut()?;
+                let is_at_case = walk.next_case().is_some();
+                let is_case = is_at_case || self.selected[*test].is_empty;
+                let made = (is_case && shard.has(positions.next()?))
+                    .then(|| make(*test, is_at_case.then_some(walk)));
+                if !is_at_case {
                     current = walks.next();
                 }
                 if made.is_some() {
@@ -209,18 +220,46 @@ impl Cases {
 
     fn planned(&self, shard: Shard) -> impl Iterator<Item = PlannedCase> + Send + '_ {
         let index = RuleIndex::new(&self.suite.rules);
-        self.map(shard, move |selected, partial| match partial {
-            Some(partial) => {
-                PlannedCase::new(partial, &self.suite.tests[selected.position].rules, &index)
-            }
-            None => PlannedCase::empty_test(empty_test_id(&selected.sweep)),
+        self.map(shard, move |test, walk| self.plan(test, walk.map(|walk| &walk.partial), &index))
+    }
+
+    fn plan(&self, test: usize, partial: Option<&PartialCase>, index: &RuleIndex) -> PlannedCase {
+        let SelectedTest { position, sweep, .. } = &self.selected[test];
+        match partial {
+            Some(partial) => PlannedCase::new(partial, &self.suite.tests[*position].rules, index),
+            None => PlannedCase::empty_test(empty_test_id(sweep)),
+        }
+    }
+
+    /// The cases of all shards, each with its address.
+    pub fn with_addresses(&self) -> impl Iterator<Item = (PlannedCase, CaseAddress)> + '_ {
+        let index = RuleIndex::new(&self.suite.rules);
+        let all = self.map(Shard::WHOLE, move |test, walk| {
+            (self.plan(test, walk.map(|walk| &walk.partial), &index), test, walk.map(Walk::path))
+        });
+        zip(0.., all).map(|(position, (planned, test, path))| {
+            (planned, CaseAddress { test, path, is_in_shard: self.shard().has(position) })
+        })
+    }
+
+    /// The cases at `addresses`, lazily.
+    pub fn at<'a>(
+        &'a self,
+        addresses: impl Iterator<Item = &'a CaseAddress> + 'a,
+    ) -> impl Iterator<Item = PlannedCase> + 'a {
+        let index = RuleIndex::new(&self.suite.rules);
+        addresses.map(move |CaseAddress { test, path, .. }| {
+            let mut walk = self.walk(&self.selected[*test].sweep);
+            self.plan(*test, path.as_ref().map(|path| walk.follow(path)), &index)
         })
     }
 
     /// The IDs of [`Cases::iter`], without the cost of building the cases.
     pub fn ids(&self) -> impl Iterator<Item = String> + '_ {
-        self.map(self.shard(), |selected, partial| {
-            let Some(partial) = partial else { return empty_test_id(&selected.sweep) };
+        self.map(self.shard(), |test, walk| {
+            let Some(Walk { partial, .. }) = walk else {
+                return empty_test_id(&self.selected[test].sweep);
+            };
             let mut id = String::with_capacity(256);
             partial.write_id(&mut id);
             id

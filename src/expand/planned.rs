@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::partial::PartialCase;
+use super::rule_index::RuleIndex;
 use super::{drops, sequence};
 use crate::case::Case;
 use crate::device::FormatCodes;
 use crate::outcome::UNEXPLAINED;
 use crate::plan::interface::{Relaunch, Subject};
+use crate::plan::sequence::Features;
 use crate::plan::value::Op;
-use crate::plan::{Expect, Globs, HashIndex, Key, PlanAxis, Rule};
+use crate::plan::{Expect, Key, PlanAxis, Rule, Value};
 
 /// Why a test has no case on a device.
 pub const NO_CASE_REASON: &str = "the device lists no format that the test can use";
@@ -24,13 +24,20 @@ pub struct PlannedCase {
     pub case: Case,
     /// The rules that match it, as positions in [`Resolved::rules`](crate::plan::Resolved::rules).
     pub rules: Vec<usize>,
+    /// For a written sequence: the features that it uses.
+    pub uses: Option<Features>,
     words: Vec<(PlanAxis, Arc<str>)>,
 }
 
 impl PlannedCase {
     /// Every axis that applies, as an ID would show it.
     pub fn axes(&self) -> BTreeMap<String, String> {
-        self.words.iter().map(|(axis, word)| (axis.to_string(), word.to_string())).collect()
+        self.words().map(|(axis, word)| (axis.to_owned(), word.to_owned())).collect()
+    }
+
+    /// The same, in the order of an ID.
+    pub fn words(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.words.iter().map(|(axis, word)| (axis.name(), &**word))
     }
 
     /// Whether it is the skipped case that is reported for a test with no case on the device. It
@@ -41,27 +48,20 @@ impl PlannedCase {
 
     pub(super) fn empty_test(id: String) -> Self {
         let case = Case { id, skip: Some(NO_CASE_REASON.into()), ..Case::default() };
-        Self { case, rules: Vec::new(), words: Vec::new() }
+        Self { case, rules: Vec::new(), uses: None, words: Vec::new() }
     }
 
     /// `of_plan` are the positions of the rules for the case's plan.
     pub(super) fn new(partial: &PartialCase, of_plan: &[usize], index: &RuleIndex) -> Self {
         let (mut case, all) = (complete_case(partial), index.all);
-        let matches = |position: &usize| {
-            let (rule, chosen) = (&all[*position], &partial.chosen);
-            of_plan.binary_search(position).is_ok()
-                && !(case.is_generated() && sequence::is_about_contents(rule))
-                && (rule.matches(&case.id, chosen) || sequence::loosens_reads(rule, &case, chosen))
-        };
-        let mut rules = Vec::from_iter(index.candidates(&case.id).filter(matches));
-        rules.sort_unstable();
+        let rules = index.matching(&case.id, &partial.chosen, |position| {
+            of_plan.binary_search(&position).is_ok()
+        });
         if case.op == Op::Sequence {
-            // A rule that names a written sequence is there to see its steps go wrong.
-            let is_named = !case.is_generated() && rules.iter().any(|&it| all[it].cases.is_some());
-            let yields = |rule: &Rule| is_named && sequence::is_about_contents(rule);
-            rules.retain(|&it| !yields(&all[it]));
-            let others = of_plan.iter().filter(|position| !rules.contains(position));
-            let others = others.map(|&it| &all[it]).filter(|it| !yields(it));
+            let others =
+                of_plan.iter().filter(|position| !rules.contains(position)).map(|&it| &all[it]);
+            let is_named = index.names_written_sequence(&rules, &partial.chosen);
+            let others = others.filter(|rule| !(is_named && sequence::is_about_contents(rule)));
             case.left_out = sequence::left_out(&case, &partial.sweep.test, others);
         }
         let matching = rules.iter().map(|&position| &all[position]);
@@ -76,32 +76,11 @@ impl PlannedCase {
         }
 
         let words = partial.applying().map(|(axis, choice)| (axis, choice.word.clone())).collect();
-        Self { case, rules, words }
-    }
-}
-
-/// A run's rules. Those that list exact IDs are indexed by ID, so that a case is not tried against
-/// them all.
-pub(super) struct RuleIndex<'a> {
-    all: &'a [Rule],
-    by_id: HashIndex,
-}
-
-impl<'a> RuleIndex<'a> {
-    pub fn new(all: &'a [Rule]) -> Self {
-        let (mut listed, mut others) = (Vec::new(), Vec::new());
-        for (position, rule) in all.iter().enumerate() {
-            match rule.cases.as_ref().and_then(Globs::exact_ids) {
-                Some(ids) => listed.extend(ids.map(|id| (xxh3_64(id.as_bytes()), position))),
-                None => others.push(position),
-            }
-        }
-        Self { all, by_id: HashIndex::new(listed, others) }
-    }
-
-    /// The positions of the rules that can match `id`.
-    fn candidates(&self, id: &str) -> impl Iterator<Item = usize> {
-        self.by_id.candidates(xxh3_64(id.as_bytes()))
+        let uses = match partial.chosen.on(PlanAxis::Step).value {
+            Value::Steps(_, features) if !case.is_generated() => Some(features),
+            _ => None,
+        };
+        Self { case, rules, uses, words }
     }
 }
 
@@ -121,7 +100,7 @@ pub(super) fn complete_case(partial: &PartialCase) -> Case {
     case.requires.clone_from(&test.requires);
     test.tolerance.apply(&mut case.limits);
     (case.pedantic, case.repeat) = (test.pedantic, test.repeat.unwrap_or(1));
-    case.timeout = test.timeout;
+    (case.timeout, case.times_each_repetition) = (test.timeout, test.times_each_repetition);
 
     // Only the host is asked about such an image, so a case that is about its kernel stays a skip.
     let is_about_kernel = (case.program, case.parameters, case.argument) != Default::default()

@@ -19,6 +19,8 @@ pub struct Selection {
     /// A test needs one of these, if there are any. They are as typed.
     pub tags: Vec<String>,
     pub shard: Option<Shard>,
+    /// Replaces the `repeat` of every test.
+    pub repeat: Option<u32>,
 }
 
 impl Selection {
@@ -27,6 +29,10 @@ impl Selection {
         if self.set.iter().any(|set| set.condition.axis == PlanAxis::Step) {
             return Err(Problems::without_site("--set cannot change `step`")
                 .help("--where step=… selects by it"));
+        }
+        if let Some(set) = self.set.iter().find(|set| set.is_negated) {
+            let problem = Problems::without_site("--set takes AXIS=VALUE");
+            return Err(problem.help(format!("--where {}!=… leaves values out", set.axis)));
         }
         let mut seen = BTreeSet::new();
         let Some(set) = self.set.iter().find(|set| !seen.insert(set.condition.axis)) else {

@@ -66,7 +66,7 @@ pub fn is_about_contents(rule: &Rule) -> bool {
 
 /// Whether a rule sets only a tolerance, and for reads of the image type and format of a sequence. Its
 /// other conditions do not count, since each step has its own sampler.
-pub fn loosens_reads(rule: &Rule, case: &Case, chosen: &Chosen) -> bool {
+pub fn loosens_reads(rule: &Rule, chosen: &Chosen) -> bool {
     let holds = |condition: &Condition| match condition.axis {
         PlanAxis::Op => condition.choices.iter().any(|it| it.value == Value::Op(Op::Read)),
         PlanAxis::Image | PlanAxis::Order | PlanAxis::Type | PlanAxis::Step | PlanAxis::Using => {
@@ -74,10 +74,7 @@ pub fn loosens_reads(rule: &Rule, case: &Case, chosen: &Chosen) -> bool {
         }
         _ => true,
     };
-    case.op == Op::Sequence
-        && rule.expect.is_none()
-        && rule.cases.is_none()
-        && rule.conditions.iter().all(holds)
+    rule.expect.is_none() && rule.cases.is_none() && rule.conditions.iter().all(holds)
 }
 
 /// The steps that a case does without. `rules` are those of its plan that do not match the case itself.

@@ -38,7 +38,11 @@ pub struct Unmatched<'a> {
 
 impl<'a> Unmatched<'a> {
     pub fn new(selection: &'a Selection) -> Self {
-        let values = selection.conditions.iter().map(|it| (0..it.values.len()).collect());
+        // A value of `AXIS!=V` that no case has leaves nothing untested.
+        let values = selection
+            .conditions
+            .iter()
+            .map(|it| (0..it.values.len()).filter(|_| !it.is_negated).collect());
         let globs = (0..selection.patterns.len()).collect();
         Self { selection, globs, values: values.collect(), id: String::new() }
     }

@@ -1,7 +1,7 @@
 //! Expands a test into cases by a depth-first search over its axes. It backtracks as soon as a drop
 //! rule, the device or the selection rejects the values chosen so far.
 
-use std::iter::Enumerate;
+use std::iter::{Enumerate, zip};
 use std::ops::Range;
 use std::slice;
 
@@ -15,7 +15,7 @@ use crate::case::ANY_FORMAT;
 use crate::device::{Device, FormatCodes};
 use crate::ops::sequence::Undefined;
 use crate::plan::value::{Destination, Op, TestFormat};
-use crate::plan::{AxisArgument, Choice, Condition, Constant, Globs, Key, PlanAxis, Value, Vars};
+use crate::plan::{AxisArgument, Choice, Constant, Globs, Key, PlanAxis, Value, Vars};
 use crate::reference::{ImageType, Random, Usage};
 
 /// What the walk found at the end of one branch.
@@ -32,6 +32,13 @@ pub enum WalkStop {
     Filtered,
 }
 
+/// The way to one case of a test.
+pub struct WalkPath {
+    /// Each depth at which the choice is not the first candidate, with its position.
+    choices: Box<[(u8, u32)]>,
+    vars: usize,
+}
+
 pub struct Walk<'a> {
     pub partial: PartialCase<'a>,
     device: Option<&'a Device>,
@@ -42,7 +49,7 @@ pub struct Walk<'a> {
     /// The combinations of `vars` that are left, once every axis is chosen.
     pending_vars: Range<usize>,
     /// The `--where` conditions that can be decided at each depth.
-    required: [Vec<&'a Condition>; PlanAxis::ALL.len()],
+    required: [Vec<&'a AxisArgument>; PlanAxis::ALL.len()],
     /// Whether to descend below a dropped value, so as to report each case that it removes.
     pub counts_drops: bool,
     /// Whether to check each sequence. Without that, a walk is quick and finds too many cases.
@@ -74,8 +81,8 @@ impl<'a> Walk<'a> {
             dropped: None,
             id: String::new(),
         };
-        for AxisArgument { condition, .. } in selection.iter().flat_map(|it| &it.conditions) {
-            walk.required[walk.order.depth_of(slice::from_ref(condition))].push(condition);
+        for argument in selection.iter().flat_map(|it| &it.conditions) {
+            walk.required[walk.order.depth_of(slice::from_ref(&argument.condition))].push(argument);
         }
         walk
     }
@@ -85,11 +92,34 @@ impl<'a> Walk<'a> {
         self.find(|stop| matches!(stop, WalkStop::Case)).map(|_| &self.partial)
     }
 
+    /// The way to the case that [`Walk::next_case`] has just found.
+    pub fn path(&self) -> WalkPath {
+        let positions = zip(&self.order.0, &self.pending)
+            .map(|(&axis, left)| (self.partial.candidates(axis).len() - left.len() - 1) as u32);
+        let choices = zip(0.., positions).filter(|&(_, position)| position > 0).collect();
+        WalkPath { choices, vars: self.partial.vars }
+    }
+
+    /// Goes straight to a case that a walk of the same test has found.
+    pub fn follow(&mut self, path: &WalkPath) -> &PartialCase<'a> {
+        let mut choices = path.choices.iter().peekable();
+        for depth in 0..self.order.0.len() {
+            let position =
+                choices.next_if(|it| usize::from(it.0) == depth).map_or(0, |it| it.1 as usize);
+            let axis = self.order.0[depth];
+            self.partial.choose(axis, &self.partial.candidates(axis)[position], position);
+            self.is_listed(axis);
+        }
+        self.partial.vars = path.vars;
+        self.partial.assemble_sequence();
+        &self.partial
+    }
+
     /// Why the value chosen at `depth` is rejected, if it is.
     fn check_choice(&mut self, depth: usize) -> Option<WalkStop> {
         let axis = self.order.0[depth];
         let wanted =
-            self.required[depth].iter().all(|condition| condition.holds(&self.partial.chosen));
+            self.required[depth].iter().all(|argument| argument.keeps(&self.partial.chosen));
         if !wanted
             || !self.is_listed(axis)
             || !self.may_be_selected(axis)

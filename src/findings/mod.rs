@@ -1,5 +1,6 @@
 //! Groups failures by their cause, and finds the axis values under which each occurs.
 
+mod rules;
 mod scope;
 mod separate;
 mod symptom;
@@ -9,6 +10,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+pub use rules::{RecordMatcher, accepts};
 pub use scope::{Clause, Scope, TEST};
 pub use separate::{Cover, Separator};
 pub use symptom::{Symptom, is_fully_explained};
@@ -207,7 +209,7 @@ pub fn rules_of<'r>(
 
 /// Whether `symptom` makes `case` a regression. Only the causes that no rule covers count, so that
 /// a new fault is reported apart from known ones in the same cases.
-fn is_new(case: &CaseRecord, symptom: Symptom, rules: &[RuleRecord]) -> bool {
+pub fn is_new(case: &CaseRecord, symptom: Symptom, rules: &[RuleRecord]) -> bool {
     let is_named = |symptom: &Symptom| {
         let covers = |rule: &RuleRecord| match rule.expect.as_deref() {
             Some("fail" | "flaky") if rule.causes.is_empty() => is_unnamed(symptom.cause),

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::journal::{CaseRecord, test_of};
+use crate::case::test_of;
+use crate::journal::CaseRecord;
 use crate::text::count;
 
 /// A pseudo-axis whose value is the case's `PLAN.TEST`.

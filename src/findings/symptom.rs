@@ -32,6 +32,11 @@ impl<'a> Symptom<'a> {
         }
     }
 
+    /// For a cause that says too little by itself: the rule that was broken.
+    pub fn broken_rule(&self) -> &'a str {
+        self.context.map_or("", |(_, rule)| rule)
+    }
+
     /// What the driver does wrong, in words, as `example` shows it.
     pub fn meaning(&self, example: &'a CaseRecord) -> &'a str {
         let reason = example.observation.reason.as_deref().unwrap_or(self.cause);

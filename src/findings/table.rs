@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::scope::{Clause, SETS, ScopeCondition, TEST, includes};
-use crate::journal::{CaseRecord, test_of};
+use crate::case::test_of;
+use crate::journal::CaseRecord;
 use crate::plan::PlanAxis;
 
 /// The code of a case that the axis does not apply to. No condition admits it.

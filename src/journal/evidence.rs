@@ -7,10 +7,11 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::CaseRecord;
 use super::append::{Appender, WriteError};
 use super::files::{EVIDENCE, JournalError};
 use super::lines::JsonLines;
-use super::{CaseRecord, test_of};
+use crate::case::test_of;
 use crate::outcome::Evidence;
 use crate::verdict::Verdict;
 

@@ -22,6 +22,6 @@ pub enum JournalError {
     Damaged { path: PathBuf, line: u64, problem: String },
     #[error("{} holds no results", .0.display())]
     Empty(PathBuf),
-    #[error("{} holds no {RESULTS}; name the folder of one run, such as cltest-results/0001", .0.display())]
+    #[error("{} holds no {RESULTS}, nor does a folder in it; name the --out of a run, such as cltest-results/0001", .0.display())]
     NotARun(PathBuf),
 }

@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::JournalError;
+use super::files::JournalError;
 
 const LONGEST_LINE: u64 = 64 << 20;
 
@@ -23,7 +24,7 @@ pub struct JsonLines {
 impl JsonLines {
     pub fn open(path: &Path) -> Result<Self, JournalError> {
         let file = File::open(path).map_err(|e| JournalError::Unreadable(path.to_owned(), e))?;
-        let reader = BufReader::new(file);
+        let reader = BufReader::with_capacity(1 << 16, file);
         Ok(Self { path: path.to_owned(), reader, line: Vec::new(), number: 0, valid_bytes: 0 })
     }
 
@@ -55,7 +56,7 @@ impl JsonLines {
         }
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, JournalError> {
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, JournalError> {
         serde_json::from_slice(self.text())
             .map_err(|error| self.damaged(format_args!("not a record of cltest's ({error})")))
     }

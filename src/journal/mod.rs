@@ -1,11 +1,14 @@
 //! Results on disk.
 
 mod append;
+mod brief;
 mod evidence;
 mod files;
+mod folders;
 mod lines;
 mod read;
 mod record;
+mod shards;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -15,8 +18,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub use append::WriteError;
+pub use brief::scan_briefly;
 pub use files::{DRIVER_LOG, JournalError, RESULTS};
+pub use folders::ResultsFolder;
 pub use record::*;
+pub use shards::{are_kept_apart, missing_shards};
 pub use write::{OpenError, ResumeState, Writer};
 
 use crate::outcome::Evidence;
@@ -29,6 +35,8 @@ const SAMPLED_CASES: u64 = 50_000;
 #[derive(Clone, Debug)]
 pub struct Journal {
     pub folder: PathBuf,
+    /// Whether it was found in a folder of shard folders, and not named itself.
+    pub was_found: bool,
     pub run: RunRecord,
     /// One record for each case that finished.
     pub cases: Vec<CaseRecord>,
@@ -37,13 +45,19 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Reads the results in a folder, which may also be named by its `results.jsonl`.
-    pub fn read(path: &Path) -> Result<Self, JournalError> {
-        let folder = path.parent().filter(|_| path.ends_with(RESULTS)).unwrap_or(path);
-        if folder.exists() && !folder.join(RESULTS).try_exists().unwrap_or(folder.is_dir()) {
-            return Err(JournalError::NotARun(folder.to_owned()));
-        }
+    pub fn read(folder: &Path) -> Result<Self, JournalError> {
         Self::read_with(folder, |_| {})
+    }
+
+    /// Reads a folder of results, or each one in a folder of shard folders.
+    pub fn read_all(argument: &Path) -> Result<Vec<Self>, JournalError> {
+        let read = |ResultsFolder { path, was_found }| Ok(Self { was_found, ..Self::read(&path)? });
+        ResultsFolder::find(argument)?.into_iter().map(read).collect()
+    }
+
+    /// Reads only the first line.
+    pub fn header(folder: &Path) -> Result<RunRecord, JournalError> {
+        Ok(read::open(folder)?.0)
     }
 
     /// Reads a run of about `cases` cases for its summary. Axes take most of a record's memory, so
@@ -65,7 +79,18 @@ impl Journal {
         })?;
         let unconfirmed = scan.unconfirmed.into_iter().flatten();
         cases.extend(unconfirmed.map(|case| CaseRecord { preceded_by: Vec::new(), ..case }));
-        Ok(Self { folder: folder.to_owned(), run: scan.run, cases, end: scan.end })
+        Ok(Self {
+            folder: folder.to_owned(),
+            was_found: false,
+            run: scan.run,
+            cases,
+            end: scan.end,
+        })
+    }
+
+    /// How far it got, if not to its end.
+    pub fn missing_cases(&self) -> Option<String> {
+        self.run.missing_cases(self.cases.len(), self.end.as_ref())
     }
 
     /// The evidence that was kept, by case ID.

@@ -41,15 +41,19 @@ pub struct Scan {
 
 /// Reads a folder, and passes each final case record to `visit`.
 pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, JournalError> {
-    let mut lines = JsonLines::open(&folder.join(RESULTS))?;
-    if !lines.advance()? {
-        return Err(JournalError::Empty(folder.join(RESULTS)));
-    }
-    let run = header(&lines)?;
+    scan_with(folder, |lines| lines.parse(), |case, _| visit(case))
+}
 
+/// The same, with another way to `parse` the lines after the first.
+pub fn scan_with(
+    folder: &Path,
+    parse: impl Fn(&JsonLines) -> Result<Record, JournalError>,
+    mut visit: impl FnMut(CaseRecord, &JsonLines),
+) -> Result<Scan, JournalError> {
+    let (run, mut lines) = open(folder)?;
     let (mut ids, mut end) = (IdSet::default(), None);
     while lines.advance()? {
-        match lines.parse()? {
+        match parse(&lines)? {
             Record::Run(_) => {
                 let problem = "a second run starts here; keep each run in its own folder";
                 return Err(lines.damaged(problem));
@@ -59,12 +63,12 @@ pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, Jo
                 if !ids.insert(&case.id) {
                     return Err(lines.damaged(format_args!("a second result for {:?}", case.id)));
                 }
-                visit(case);
+                visit(case, &lines);
             }
             Record::End(record) => end = Some(record),
         }
     }
-    let end = end.filter(|_| ids.0.len() as u64 >= run.cases);
+    let end = end.filter(|end| ids.0.len() as u64 >= end.cases.unwrap_or(run.cases));
 
     let (mut unconfirmed, mut unconfirmed_valid_bytes) = (Vec::new(), 0);
     if let Some(mut lines) = JsonLines::open_if_present(&folder.join(UNCONFIRMED))? {
@@ -77,6 +81,15 @@ pub fn scan(folder: &Path, mut visit: impl FnMut(CaseRecord)) -> Result<Scan, Jo
         unconfirmed_valid_bytes = lines.valid_bytes;
     }
     Ok(Scan { run, end, ids, unconfirmed, valid_bytes: lines.valid_bytes, unconfirmed_valid_bytes })
+}
+
+/// Reads the first line of a folder's journal.
+pub fn open(folder: &Path) -> Result<(RunRecord, JsonLines), JournalError> {
+    let mut lines = JsonLines::open(&folder.join(RESULTS))?;
+    if !lines.advance()? {
+        return Err(JournalError::Empty(folder.join(RESULTS)));
+    }
+    Ok((header(&lines)?, lines))
 }
 
 fn header(lines: &JsonLines) -> Result<RunRecord, JournalError> {
@@ -95,10 +108,15 @@ fn header(lines: &JsonLines) -> Result<RunRecord, JournalError> {
         )));
     }
     match lines.parse()? {
-        Record::Run(RunRecord { shard: Some([k, n]), .. }) if k == 0 || k > n => {
-            Err(lines.damaged(format_args!("there is no shard {k}/{n}")))
-        }
-        Record::Run(run) => Ok(run),
+        Record::Run(run) => match run.shard {
+            Some([k, n]) if k == 0 || k > n => {
+                Err(lines.damaged(format_args!("there is no shard {k}/{n}")))
+            }
+            _ if run.started.is_some() && run.start_time().is_none() => {
+                Err(lines.damaged("`started` is not a time such as 2030-01-31T22:00:00Z"))
+            }
+            _ => Ok(*run),
+        },
         _ => Err(lines.damaged("the first line must describe the run")),
     }
 }

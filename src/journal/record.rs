@@ -1,10 +1,13 @@
 //! The lines of `results.jsonl`.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::outcome::{Observation, SequenceCoverage};
+use crate::budget::AxisCoverage;
+use crate::device::DeviceIdentity;
+use crate::outcome::{FailureRate, Observation, SequenceCoverage};
 use crate::verdict::Verdict;
 
 /// The version of the format that is written, and the newest that is read.
@@ -13,18 +16,32 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Record {
-    Run(RunRecord),
+    Run(Box<RunRecord>),
     Case(CaseRecord),
     End(EndRecord),
 }
 
 /// The first line: what was asked for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunRecord {
     pub version: u32,
+    /// The user's name for the build under test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// In RFC 3339 and UTC. Results of release 0.1 lack this and the next three fields.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// The version of cltest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cltest: Option<String>,
+    /// The working directory, which the paths of plans and overlays are relative to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
     /// As text, since JSON readers round large numbers.
     pub seed: String,
-    pub device: DeviceRecord,
+    pub device: DeviceIdentity,
     /// Of the driver's libraries, since a rebuilt driver keeps its version.
     #[serde(default)]
     pub fingerprint: String,
@@ -42,6 +59,12 @@ pub struct RunRecord {
     /// The selection arguments, as given.
     #[serde(default)]
     pub selection: Vec<String>,
+    /// Of `--repeat`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<u32>,
+    /// With a budget, a run is complete without all of its `cases`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget: Option<BudgetRecord>,
     #[serde(default)]
     pub max_memory: u64,
     #[serde(default)]
@@ -71,11 +94,17 @@ pub struct RunRecord {
     pub is_hunt: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DeviceRecord {
-    pub platform: String,
-    pub name: String,
-    pub driver: String,
+impl RunRecord {
+    pub fn start_time(&self) -> Option<SystemTime> {
+        humantime::parse_rfc3339_weak(self.started.as_ref()?).ok()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BudgetRecord {
+    pub seconds: f64,
+    /// What there is to cover, in the cases of all shards that the device can run.
+    pub all: AxisCoverage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +123,10 @@ pub struct RuleRecord {
     /// rule's cases, and was given its overlay by `--overlay`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub must_show: bool,
+    /// Whether the run has a selection that keeps all of the rule's cases. It is worked out only
+    /// for an overlay given by `--overlay`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_all_cases: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +134,9 @@ pub struct CaseRecord {
     pub id: String,
     /// Every axis that applies, as an ID would show it.
     pub axes: BTreeMap<String, String>,
+    /// For a written sequence: the features that it uses, as a value of `using`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uses: Option<String>,
     pub verdict: Verdict,
     #[serde(flatten)]
     pub observation: Observation,
@@ -124,12 +160,35 @@ pub struct CaseRecord {
     pub rerun: Option<String>,
 }
 
+impl CaseRecord {
+    /// Whether it failed, and may well pass in another run.
+    pub fn is_flaky(&self) -> bool {
+        self.verdict == Verdict::Flaky
+            || self.reproduced == Some(false)
+            || self.observation.repeats.is_some_and(FailureRate::is_flaky)
+    }
+}
+
 /// The last line of a run that reached its end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EndRecord {
     pub seconds: f64,
+    /// How many cases have a record, if the budget ran out before the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cases: Option<u64>,
+    /// The cases that were running when the budget ran out. They have no record.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cut_off: Vec<CutOffCase>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hunt: Option<HuntTotals>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CutOffCase {
+    pub id: String,
+    pub seconds: f64,
+    /// Whether it had run for so long that the run counts as incomplete.
+    pub may_hang: bool,
 }
 
 /// What a hunt ran. The counts are of cases.
@@ -162,9 +221,4 @@ impl HuntTotals {
         self.coverage.add(&other.coverage);
         self.findings.extend(other.findings.clone());
     }
-}
-
-/// The `PLAN.TEST` that a case ID starts with.
-pub fn test_of(id: &str) -> &str {
-    id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])
 }

@@ -7,30 +7,24 @@ use tempfile::TempDir;
 
 use super::files::EVIDENCE;
 use super::*;
+use crate::device::DeviceIdentity;
 use crate::outcome::{Failure, Observation, Outcome};
 
 fn header(cases: u64) -> RunRecord {
     RunRecord {
         version: VERSION,
         seed: "0".into(),
-        device: DeviceRecord { platform: "p".into(), name: "n".into(), driver: "1.0".into() },
+        device: DeviceIdentity {
+            platform: "p".into(),
+            name: "n".into(),
+            driver: "1.0".into(),
+            ..Default::default()
+        },
         plans: vec!["plan".into()],
-        overlays: Vec::new(),
-        unmatched_overlays: Default::default(),
         cases,
-        shard: None,
-        selection: Vec::new(),
         max_memory: 1 << 30,
-        strict: false,
-        pedantic: false,
         digest: "d".into(),
-        descriptions: Default::default(),
-        loosened: Vec::new(),
-        rules: Vec::new(),
-        fingerprint: String::new(),
-        unmatched_selection: Vec::new(),
-        unused_overrides: Vec::new(),
-        is_hunt: false,
+        ..RunRecord::default()
     }
 }
 
@@ -38,6 +32,7 @@ fn case(id: &str, outcome: Outcome) -> CaseRecord {
     CaseRecord {
         id: id.into(),
         axes: [("op".into(), "read".into())].into(),
+        uses: None,
         verdict: if outcome == Outcome::Pass { Verdict::Ok } else { Verdict::Regression },
         observation: Observation::bare(outcome, "é"),
         rules: Vec::new(),
@@ -52,10 +47,10 @@ fn case(id: &str, outcome: Outcome) -> CaseRecord {
 /// The text of a whole run of the cases `a` and `b`.
 fn whole() -> String {
     let records = [
-        Record::Run(header(2)),
+        Record::Run(Box::new(header(2))),
         Record::Case(case("a", Outcome::Pass)),
         Record::Case(case("b", Outcome::Fail)),
-        Record::End(EndRecord { seconds: 1.5, hunt: None }),
+        Record::End(EndRecord { seconds: 1.5, ..Default::default() }),
     ];
     records.iter().map(|record| serde_json::to_string(record).unwrap() + "\n").collect()
 }
@@ -81,7 +76,7 @@ fn a_journal_cut_at_any_byte_resumes_to_the_whole() {
                 writer.write_case(case).unwrap();
             }
         }
-        writer.end(EndRecord { seconds: 1.5, hunt: None }).unwrap();
+        writer.end(EndRecord { seconds: 1.5, ..Default::default() }).unwrap();
         assert_eq!(fs::read_to_string(folder.path().join(RESULTS)).unwrap(), whole, "{length}");
     }
 }

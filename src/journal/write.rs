@@ -35,6 +35,8 @@ pub enum OpenError {
 pub struct ResumeState {
     /// Whether there was an earlier part.
     pub exists: bool,
+    /// Whether that reached the end of the run.
+    pub has_ended: bool,
     /// The cases that have a record, final or unconfirmed.
     pub ids: IdSet,
     pub unconfirmed: Vec<Vec<CaseRecord>>,
@@ -78,7 +80,15 @@ impl Writer {
         writer.results.truncate(scan.valid_bytes)?;
         writer.unconfirmed_bytes = scan.unconfirmed_valid_bytes;
         writer.ended = scan.end.is_some();
-        Ok((writer, ResumeState { exists: true, ids: scan.ids, unconfirmed: scan.unconfirmed }))
+        Ok((
+            writer,
+            ResumeState {
+                exists: true,
+                has_ended: scan.end.is_some(),
+                ids: scan.ids,
+                unconfirmed: scan.unconfirmed,
+            },
+        ))
     }
 
     fn lock(folder: &Path) -> Result<Self, OpenError> {
@@ -103,7 +113,7 @@ impl Writer {
         self.remove(UNCONFIRMED)?;
         self.remove(EVIDENCE)?;
         self.results.truncate(0)?;
-        self.results.append(&Record::Run(run.clone()))?;
+        self.results.append(&Record::Run(Box::new(run.clone())))?;
         Ok(self)
     }
 
@@ -158,13 +168,17 @@ fn differences(earlier: &RunRecord, now: &RunRecord) -> String {
     let facts = |run: &RunRecord| {
         let device = &run.device;
         let flag = |on| if on { "on" } else { "off" }.to_owned();
+        let given = |value: Option<String>| value.unwrap_or("not given".to_owned());
         [
             ("the device", format!("{:?}", [&device.platform, &device.name, &device.driver])),
             ("the fingerprint of the driver's libraries", format!("{:?}", run.fingerprint)),
             ("the list of plans", format!("{:?}", run.plans)),
             ("the selection", format!("{:?}", run.selection.join(" "))),
             ("--seed", run.seed.escape_debug().to_string()),
-            ("--shard", run.shard.map_or("not given".to_owned(), |[k, n]| format!("{k}/{n}"))),
+            ("--shard", given(run.shard.map(|[k, n]| format!("{k}/{n}")))),
+            ("--label", given(run.label.as_ref().map(|label| format!("{label:?}")))),
+            ("--repeat", given(run.repeat.map(|repeat| repeat.to_string()))),
+            ("--budget", given(run.budget.as_ref().map(|budget| format!("{} s", budget.seconds)))),
             ("--max-memory", format!("{} bytes", run.max_memory)),
             ("hunting", flag(run.is_hunt)),
             ("--strict", flag(run.strict)),

@@ -12,6 +12,7 @@ use super::diagnosis::{Diagnosis, MOST_AT_ONCE};
 use super::failure::{Example, FailureBuilder, Priority};
 use super::history::Trace;
 use super::progress::{CaseProgress, SkipScope};
+use super::repetitions::Repetitions;
 use super::timeline::{RunningSequence, object_of};
 use super::{build_log, witness};
 use crate::case::Case;
@@ -69,6 +70,7 @@ pub struct Judge<'a> {
     coverage: Option<Box<SequenceCoverage>>,
     /// Whether the running sequence counts as failed already.
     has_sequence_failed: bool,
+    repetitions: Repetitions,
 }
 
 /// What the exact path makes of a check's samples.
@@ -127,6 +129,7 @@ impl<'a> Judge<'a> {
             sequence: None,
             coverage: None,
             has_sequence_failed: false,
+            repetitions: Repetitions::default(),
         }
     }
 
@@ -187,6 +190,9 @@ impl<'a> Judge<'a> {
             Action::Check(..) | Action::CheckRefused(_) => self.progress.checks_not_run += 1,
             _ => {}
         }
+        if let Some(repetition) = step.repetition.filter(|_| self.progress.is_running()) {
+            self.repetitions.begin(repetition);
+        }
     }
 
     /// The causes found so far stay in the failure, but later checks must show them anew.
@@ -243,6 +249,7 @@ impl<'a> Judge<'a> {
                 .add(Scan::of(check, &self.model, check.unverified(&self.model), most).extent);
             let example = self.example(Mismatch { rule: ORDERED, ..mismatch });
             self.failure.add(cause.name(), words);
+            self.count_failed_repetition(cause.name());
             self.failure.offer(cause.name(), example, Priority::Unexplained);
         } else {
             let is_first = is_wrong && !self.failure.has_unexplained();
@@ -259,6 +266,22 @@ impl<'a> Judge<'a> {
     fn count_failed_sequence(&mut self) {
         let is_first = !std::mem::replace(&mut self.has_sequence_failed, true);
         self.coverage.iter_mut().for_each(|coverage| coverage.failed += u64::from(is_first));
+    }
+
+    fn count_failed_repetition(&mut self, cause: &str) {
+        self.repetitions.fail(self.case.known_causes.iter().any(|known| known == cause));
+    }
+
+    /// Counts the repetition as failed if `check` has a wrong sample, explained or not.
+    fn count_wrong_repetition(&mut self, check: &dyn Check) {
+        let rejects = |model: Model| {
+            let mut samples = check.unverified(&model).into_iter();
+            samples.any(|sample| check.judge(sample, &model) == Judgement::Rejected)
+        };
+        if self.has_failed() && self.repetitions.is_undecided() && rejects(self.conforming()) {
+            let known = self.model.causes.iter().filter(|&cause| self.known.has(cause));
+            self.repetitions.fail(!rejects(self.model.with_causes(known.collect())));
+        }
     }
 
     /// Judges every sample.
@@ -292,6 +315,7 @@ impl<'a> Judge<'a> {
             self.failure.add_subject(cause.name(), question);
             self.count_failed_sequence();
         }
+        self.count_wrong_repetition(check);
         self.failure.unexplained.add(scan.extent);
         if scan.extent.is_partial {
             self.progress.skip(SkipScope::Case);
@@ -331,6 +355,7 @@ impl<'a> Judge<'a> {
         if self.case.pedantic {
             self.failure.explained.samples += count;
             self.failure.add(note.name(), note.meaning());
+            self.count_failed_repetition(note.name());
         }
     }
 
@@ -440,6 +465,7 @@ impl<'a> Judge<'a> {
         };
         self.failure.add(&cause, format!("{call} returned {got}, not {}", accepted.join(" or ")));
         self.failure.add_subject(&cause, call);
+        self.count_failed_repetition(&cause);
         self.count_failed_sequence();
         let (coordinate, level) = (call.into(), self.witness.level);
         let (at, color, picture) = (Vec::new(), None, None);
@@ -512,6 +538,7 @@ impl<'a> Judge<'a> {
                 notes,
                 checks_not_run,
                 coverage: self.coverage,
+                repeats: self.repetitions.rate(),
                 failure,
                 log,
                 ..bare

@@ -15,6 +15,7 @@ mod other_arguments;
 mod progress;
 mod queries;
 mod question;
+mod repetitions;
 mod results;
 mod sequence;
 mod texels;

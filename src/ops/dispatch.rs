@@ -1,6 +1,6 @@
 //! Takes a case through its repetitions and its images, and hands each to its operation.
 
-use super::builder::{Consumer, OpResult, Steps};
+use super::builder::{Consumer, OpResult, Role, Steps};
 use super::setting::Setting;
 use super::{
     convert, copy, fill, illegal, images, map, query, read, sequence, shapes, support, transfer,
@@ -33,15 +33,14 @@ pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) -> Option
         Some((image, usage, _)) => {
             steps.emit(Action::Query(Query::Format(image, usage, case.format.codes)))
         }
-        None if case.expect_error.is_empty() => {
-            (0..case.repeat).try_for_each(|_| repetition(steps))
-        }
-        None => illegal::run(steps, repetition),
+        None if case.expect_error.is_empty() => (1..=case.repeat)
+            .try_for_each(|number| repetition(steps, (case.repeat > 1).then_some(number))),
+        None => illegal::run(steps, |steps| repetition(steps, None)),
     };
     steps.limited.take()
 }
 
-fn repetition(steps: &mut Steps) -> OpResult {
+fn repetition(steps: &mut Steps, number: Option<u32>) -> OpResult {
     let case = steps.case;
     let operation = match case.op {
         _ if case.lacks_model => query::without_model,
@@ -67,7 +66,8 @@ fn repetition(steps: &mut Steps) -> OpResult {
     for (index, variant) in variants.into_iter().enumerate() {
         steps.must_pad_slices = index % 2 == 0;
         steps.is_page_aligned = !steps.is_page_aligned;
-        steps.emit(Action::Begin(variant.shape, variant.levels))?;
+        let begin = Action::Begin(variant.shape, variant.levels);
+        steps.emit_with(begin, Role::Supporting, |step| step.repetition = number)?;
         operation(steps, &variant)?;
         if case.profile {
             steps.emit(Action::Timestamps)?;

@@ -49,6 +49,18 @@ impl Aliases {
         Ok(Choice { value, word: word.into() })
     }
 
+    /// Stands in for the aliases that plans declared, given the `words` that results have on the
+    /// axes of formats.
+    pub fn of_words<'a>(words: impl IntoIterator<Item = (PlanAxis, &'a str)>) -> Self {
+        let aliases = words.into_iter().filter_map(|(axis, word)| {
+            let named = &axis.row().named;
+            let is_alias =
+                !word.starts_with("0x") && named.iter().all(|choice| *choice.word != *word);
+            is_alias.then(|| Choice { value: named[0].value.clone(), word: word.into() })
+        });
+        Self(Arc::new(aliases.collect()))
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Choice> {
         self.0.iter()
     }

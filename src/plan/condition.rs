@@ -28,19 +28,22 @@ pub struct AxisArgument {
     pub values: Vec<String>,
     /// For each of the condition's choices, the position of the value that gave it.
     pub origins: Vec<usize>,
+    /// Whether it was `AXIS!=V`.
+    pub is_negated: bool,
 }
 
 impl AxisArgument {
-    /// Reads the `AXIS=V[,V]` that follows `flag`.
+    /// Reads the `AXIS=V[,V]` or `AXIS!=V[,V]` that follows `flag`.
     pub fn parse(flag: &str, argument: &str, aliases: &Aliases) -> Parsed<Self> {
         let site = Site::new(flag, argument.to_owned());
-        let Some((name, _)) = argument.split_once('=') else {
+        let Some((left, _)) = argument.split_once('=') else {
             return Err(site.problem("expected AXIS=VALUE, such as filter=linear"));
         };
+        let name = left.strip_suffix('!').unwrap_or(left);
         let key = Node { site: site.part(0..name.len()), data: NodeData::Text(name.to_owned()) };
         let axis =
             key.word("axis", PlanAxis::ALL.iter().map(|&axis| (axis.name(), axis)).collect())?;
-        let node = Node::argument(&site.part(name.len() + 1..argument.len()))?;
+        let node = Node::argument(&site.part(left.len() + 1..argument.len()))?;
         // `1,2` is a sweep of two values, whereas `[1, 2]` is one value of `to_origin`.
         let is_list = node.site.text().starts_with('[');
         let values = match is_list && axis == PlanAxis::ToOrigin && is_point(&node) {
@@ -61,7 +64,13 @@ impl AxisArgument {
             axis: name.trim().to_owned(),
             values: values.iter().map(|value| value.typed().trim().to_owned()).collect(),
             origins: origins.collect(),
+            is_negated: name != left,
         })
+    }
+
+    /// Whether `--where` keeps the case.
+    pub fn keeps(&self, chosen: &Chosen) -> bool {
+        self.condition.holds(chosen) != self.is_negated
     }
 }
 

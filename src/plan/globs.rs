@@ -1,5 +1,6 @@
 //! Globs over case IDs, plans' names and a device's strings.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -54,6 +55,13 @@ impl Globs {
     /// The IDs, in lower case, if no pattern has a wildcard.
     pub fn exact_ids(&self) -> Option<impl Iterator<Item = &str>> {
         self.0.wild.is_empty().then(|| self.0.exact.iter().map(|(id, _)| id.as_str()))
+    }
+
+    /// Each pattern in lower case, and whether it has no wildcard, in the order given.
+    pub fn patterns(&self) -> Vec<(&str, bool)> {
+        let exact = self.0.exact.iter().map(|(id, position)| (position, (id.as_str(), true)));
+        let wild = self.0.wild.iter().map(|(glob, position)| (position, (glob.as_str(), false)));
+        BTreeMap::from_iter(exact.chain(wild)).into_values().collect()
     }
 
     pub fn matches(&self, text: &str) -> bool {

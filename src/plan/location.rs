@@ -9,7 +9,9 @@ use super::{bounds, spelling};
 use crate::bundled;
 use crate::text::{self, Unreadable};
 
-const BUILTIN: &str = "builtin:";
+pub const BUILTIN: &str = "builtin:";
+/// The folder of the bundled overlays, one for each driver.
+const VENDORS: &str = "vendors";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FileLocation {
@@ -44,6 +46,16 @@ impl FileLocation {
             .unwrap_or_else(|| Ok(Self::Disk(text.into())))
     }
 
+    /// The overlay that `builtin:DRIVER` names, or all those of `builtin:vendors`.
+    pub fn driver_overlays(text: &str) -> Option<Vec<Self>> {
+        let name =
+            spelling::normalize(text.trim().strip_prefix(BUILTIN)?.trim_end_matches(".toml"));
+        let all = bundled_files().into_iter().filter(|path| path.starts_with(VENDORS));
+        let all = all.map(|path| Self::Bundled(path.to_owned()));
+        Some(Vec::from_iter(all.filter(|it| name == VENDORS || name == it.stem())))
+            .filter(|it| !it.is_empty())
+    }
+
     fn builtin(site: &Site, text: &str) -> Option<Parsed<Self>> {
         let name = text.strip_prefix(BUILTIN)?.trim_end_matches(".toml");
         let files = bundled_files();
@@ -58,7 +70,13 @@ impl FileLocation {
             let hint =
                 spelling::closest(name, &words).map(|word| format!("did you mean `{word}`?"));
             let problem = hint.iter().fold(problem, Problems::help);
-            problem.help(format!("the bundled plans are {}", plans.join(", ")))
+            let drivers = Vec::from_iter(
+                words.iter().filter_map(|it| it.strip_prefix(VENDORS)?.strip_prefix('/')),
+            );
+            problem.help(format!("the bundled plans are {}", plans.join(", "))).help(format!(
+                "the bundled overlays are {}, or {VENDORS} for all",
+                drivers.join(", ")
+            ))
         };
         Some(path.map(|path| Self::Bundled(path.to_owned())).ok_or_else(unknown))
     }
@@ -184,7 +202,7 @@ impl FileLocation {
         }
     }
 
-    fn text(&self) -> Parsed<Site> {
+    pub fn text(&self) -> Parsed<Site> {
         let name = self.to_string();
         let read = match self {
             Self::Disk(path) => text::read(path, bounds::FILE_BYTES),

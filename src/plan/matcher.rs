@@ -1,11 +1,13 @@
 //! `[match]`: the devices and plans that an overlay or a rule is for.
 
+use std::collections::BTreeSet;
+
 use super::globs::Globs;
 use super::node::Node;
 use super::problem::{Parsed, Problems};
 use super::test::extension;
 use super::version::Requirement;
-use crate::device::{Device, DeviceType};
+use crate::device::{DeviceIdentity, DeviceType};
 
 words! {
     /// What is matched by a glob.
@@ -23,14 +25,14 @@ impl Property {
         }
     }
 
-    /// The ways to write the device's value.
-    fn of(self, device: &Device) -> Vec<String> {
+    /// The ways to write the device's value, if that is known.
+    fn of(self, device: &DeviceIdentity) -> Option<Vec<String>> {
         match self {
-            Self::Platform => vec![device.platform.clone()],
-            Self::Device => vec![device.name.clone()],
-            Self::DeviceType => type_names(device.device_type),
-            Self::Profile => profile_names(&device.profile),
-            Self::DriverText => vec![device.driver.clone()],
+            Self::Platform => Some(vec![device.platform.clone()]),
+            Self::Device => Some(vec![device.name.clone()]),
+            Self::DeviceType => device.device_type.map(type_names),
+            Self::Profile => device.profile.as_deref().map(profile_names),
+            Self::DriverText => Some(vec![device.driver.clone()]),
         }
     }
 
@@ -87,21 +89,59 @@ impl Matcher {
         problems.or(Self { properties, driver, extensions: extensions.unwrap_or_default(), plans })
     }
 
-    /// Without a device, only a matcher that asks nothing of one fits.
-    pub fn fits_device(&self, device: Option<&Device>) -> bool {
-        let Some(device) = device else {
-            return self.properties.is_empty()
-                && self.driver.is_none()
-                && self.extensions.is_empty();
-        };
-        let fits = |(property, globs): &(Property, Globs)| {
-            property.of(device).iter().any(|text| globs.matches(text.trim()))
-        };
-        let has =
-            |name: &String| device.extensions.iter().any(|own| own.eq_ignore_ascii_case(name));
-        self.properties.iter().all(fits)
-            && self.driver.as_ref().is_none_or(|driver| driver.accepts(&device.driver))
-            && self.extensions.iter().all(has)
+    /// Without a device, only a matcher that asks nothing of one fits. Nor does one fit that asks
+    /// for more than is known of the device.
+    pub fn fits_device(&self, device: Option<&DeviceIdentity>) -> bool {
+        match device {
+            Some(device) => self.checks(device).all(|(_, fits)| fits == Some(true)),
+            None => {
+                self.properties.is_empty() && self.driver.is_none() && self.extensions.is_empty()
+            }
+        }
+    }
+
+    /// The first key that is known not to fit the device.
+    pub fn misfit(&self, device: &DeviceIdentity) -> Option<&'static str> {
+        self.checks(device).find(|(_, fits)| *fits == Some(false)).map(|(key, _)| key)
+    }
+
+    /// Each key that asks something of the device, and whether it fits, if that is known.
+    fn checks(
+        &self,
+        device: &DeviceIdentity,
+    ) -> impl Iterator<Item = (&'static str, Option<bool>)> {
+        let properties = self.properties.iter().map(|(property, globs)| {
+            let fits = |texts: Vec<String>| texts.iter().any(|text| globs.matches(text.trim()));
+            (property.name(), property.of(device).map(fits))
+        });
+        let driver = self.driver.iter().map(|it| ("driver", Some(it.accepts(&device.driver))));
+        let extensions = self.extensions.iter().map(|name| {
+            let has = |all: &Vec<String>| all.iter().any(|own| own.eq_ignore_ascii_case(name));
+            ("extension", device.extensions.as_ref().map(has))
+        });
+        properties.chain(driver).chain(extensions)
+    }
+
+    /// The globs for the names of platforms, and those for the names of devices.
+    fn names(&self) -> impl Iterator<Item = &(Property, Globs)> {
+        self.properties
+            .iter()
+            .filter(|(property, _)| matches!(property, Property::Platform | Property::Device))
+    }
+
+    /// Whether it names a platform or a device, and no list of them.
+    pub fn names_one_device(&self) -> bool {
+        self.names().next().is_some() && self.names().all(|(_, globs)| globs.patterns().len() == 1)
+    }
+
+    /// Whether each platform and device that it names is among `devices`.
+    pub fn names_only(&self, devices: &[&DeviceIdentity]) -> bool {
+        self.names().all(|(property, globs)| {
+            let names = devices.iter().filter_map(|device| property.of(device)).flatten();
+            let matched =
+                names.flat_map(|name| Vec::from_iter(globs.matching(&name.trim().to_lowercase())));
+            BTreeSet::from_iter(matched).len() == globs.patterns().len()
+        })
     }
 
     pub fn names_plans(&self) -> bool {

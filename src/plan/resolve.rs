@@ -14,7 +14,7 @@ use super::sequence::SequenceSweep;
 use super::suite::{LoadedDocument, Suite};
 use super::test::{Test, add_to_total, check_keys_apply};
 use super::value::Op;
-use crate::device::Device;
+use crate::device::{Device, DeviceIdentity};
 
 /// A suite with the overlays that fit one device applied.
 #[derive(Clone, Default)]
@@ -84,6 +84,8 @@ impl TestGroup<'_> {
 impl Suite {
     /// Without a device, an overlay or rule that asks anything of one does not apply.
     pub fn resolve(&self, device: Option<&Device>, problems: &mut Problems) -> Resolved {
+        let identity = device.map(Device::identity);
+        let device = identity.as_ref();
         let fits = |overlay: &LoadedDocument| overlay.document.matcher.fits_device(device);
         self.resolve_with(&Vec::from_iter(self.overlays.iter().map(fits)), device, problems)
     }
@@ -106,7 +108,7 @@ impl Suite {
     fn resolve_with(
         &self,
         fitting: &[bool],
-        device: Option<&Device>,
+        device: Option<&DeviceIdentity>,
         problems: &mut Problems,
     ) -> Resolved {
         let mut resolved = Resolved::default();
@@ -128,7 +130,7 @@ impl Suite {
                 applied.push((position, overlay));
                 resolved.overlays.push(shown);
             } else {
-                resolved.unmatched_overlays.insert(shown, overlay.given);
+                resolved.unmatched_overlays.insert(shown, overlay.must_match);
             }
         }
 
@@ -149,7 +151,7 @@ impl Suite {
                 if used {
                     resolved.rules.push(Rule {
                         for_other_plans: overlay.is_shared,
-                        is_given: overlay.given,
+                        is_given: overlay.given && !overlay.is_shared,
                         ..rule.clone()
                     });
                 } else if !overlay.is_shared && !rule.matcher.names_plans() && !groups.is_empty() {
@@ -221,6 +223,14 @@ fn check_overrides(
 }
 
 impl Resolved {
+    /// Replaces the `repeat` of every test. Their timeouts were not chosen for that many, and so hold
+    /// for each repetition.
+    pub fn set_repeat(&mut self, repeat: u32) {
+        for ResolvedTest { test, .. } in &mut self.tests {
+            (test.repeat, test.times_each_repetition) = (Some(repeat), true);
+        }
+    }
+
     /// Adds the tests of `group`: its defaults, the overlays', its own keys, then the overlays'.
     fn add(
         &mut self,

@@ -39,7 +39,7 @@ pub struct Rule {
     pub for_other_plans: bool,
     /// Whether `--overlay` names its overlay.
     pub is_given: bool,
-    pub(super) matcher: Matcher,
+    pub matcher: Matcher,
     pub conditions: Vec<Condition>,
     pub cases: Option<Globs>,
 }
@@ -128,7 +128,7 @@ impl Rule {
     }
 
     /// Whether it can match a case of the plan with this name.
-    pub(super) fn is_for(&self, plan: &str) -> bool {
+    pub fn is_for(&self, plan: &str) -> bool {
         self.matcher.fits_plan(plan)
             && self.cases.as_ref().is_none_or(|cases| cases.may_match(&format!("{plan}.")))
     }

@@ -37,7 +37,10 @@ pub(super) struct LoadedDocument {
     pub parents: BTreeSet<usize>,
     /// Whether the command line names it.
     pub given: bool,
-    /// Whether plans name it only by glob. Such an overlay is assumed to serve other plans too.
+    /// Whether the command line names it alone, so that it is meant for this device.
+    pub must_match: bool,
+    /// Whether it is named only by glob, or as a bundled driver's. Such an overlay is assumed to
+    /// serve other plans too.
     pub is_shared: bool,
 }
 
@@ -59,11 +62,20 @@ impl Suite {
             loader.problems.keep(loaded);
         }
         for argument in &request.overlays {
-            let loaded =
-                FileLocation::argument(argument).and_then(|location| loader.overlay(location));
-            if let Some(position) = loader.problems.keep(loaded) {
-                let overlay = &mut loader.overlays[position];
-                (overlay.given, overlay.is_shared) = (true, false);
+            let drivers = FileLocation::driver_overlays(argument);
+            let is_shared = drivers.is_some();
+            let found =
+                drivers.map_or_else(|| FileLocation::argument(argument).map(|it| vec![it]), Ok);
+            let locations = loader.problems.keep(found).unwrap_or_default();
+            let must_match = locations.len() == 1;
+            for location in locations {
+                let loaded = loader.overlay(location);
+                if let Some(position) = loader.problems.keep(loaded) {
+                    let overlay = &mut loader.overlays[position];
+                    overlay.given = true;
+                    overlay.must_match |= must_match;
+                    overlay.is_shared &= is_shared;
+                }
             }
         }
 
@@ -89,6 +101,7 @@ impl Suite {
                     document,
                     parents: file.parents,
                     given: file.given,
+                    must_match: file.must_match,
                     is_shared: file.is_shared,
                 })
             }))
@@ -124,6 +137,7 @@ struct ParsedFile {
     aliases: Aliases,
     parents: BTreeSet<usize>,
     given: bool,
+    must_match: bool,
     is_shared: bool,
 }
 
@@ -131,7 +145,7 @@ struct ParsedFile {
 struct FileReference {
     location: FileLocation,
     site: Site,
-    is_glob: bool,
+    is_shared: bool,
 }
 
 struct Loader<'a> {
@@ -170,11 +184,11 @@ impl Loader<'_> {
         let file = self.read(location)?;
         self.plans.push(ParsedFile { parents: chain.iter().copied().collect(), ..file });
         if !self.request.no_overlays {
-            for FileReference { location, site, is_glob } in self.references(own, "overlays") {
+            for FileReference { location, site, is_shared } in self.references(own, "overlays") {
                 let loaded = self.overlay(location).map_err(|problems| problems.at(Some(&site)));
                 if let Some(position) = self.problems.keep(loaded) {
                     self.overlays[position].parents.insert(own);
-                    self.overlays[position].is_shared &= is_glob;
+                    self.overlays[position].is_shared &= is_shared;
                 }
             }
         }
@@ -209,6 +223,7 @@ impl Loader<'_> {
             aliases,
             parents: BTreeSet::new(),
             given: false,
+            must_match: false,
             is_shared: true,
         })
     }
@@ -221,7 +236,11 @@ impl Loader<'_> {
             if self.references > bounds::REFERENCES || self.input_size.excess().is_some() {
                 break;
             }
-            let Some(found) = self.problems.keep(location.find(node)) else { continue };
+            let drivers =
+                node.scalar().filter(|_| key == "overlays").and_then(FileLocation::driver_overlays);
+            let is_shared = drivers.is_some() || location.is_glob(node);
+            let found = drivers.map_or_else(|| location.find(node), Ok);
+            let Some(found) = self.problems.keep(found) else { continue };
             self.references += found.len().max(1);
             if self.references > bounds::REFERENCES {
                 let most = bounds::REFERENCES;
@@ -232,8 +251,8 @@ impl Loader<'_> {
             if found.is_empty() && key == "include" {
                 self.problems.add(node.site.problem("no file matches this"));
             }
-            let is_glob = location.is_glob(node);
-            let reference = |location| FileReference { location, site: node.site.clone(), is_glob };
+            let reference =
+                |location| FileReference { location, site: node.site.clone(), is_shared };
             references.extend(found.into_iter().map(reference));
         }
         references

@@ -57,6 +57,8 @@ pub struct Test {
     pub tolerance: Tolerance,
     pub pedantic: bool,
     pub repeat: Option<u32>,
+    /// Whether the timeout starts anew with each repetition.
+    pub times_each_repetition: bool,
     pub description: Option<String>,
     pub tags: Vec<String>,
     pub timeout: Option<f64>,

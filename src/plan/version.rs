@@ -49,6 +49,13 @@ impl Requirement {
     }
 }
 
+/// The requirement that accepts the oldest of some `CL_DRIVER_VERSION`s, and every later one. `None`
+/// if one has no number.
+pub fn oldest_and_later<'a>(drivers: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let oldest = drivers.into_iter().map(version_in).min()??;
+    Some(format!(">={}", Vec::from_iter(oldest.iter().map(u64::to_string)).join(".")))
+}
+
 fn parse_dotted(text: &str) -> Option<Vec<u64>> {
     text.split('.').map(|part| part.parse().ok()).collect()
 }

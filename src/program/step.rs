@@ -92,6 +92,9 @@ pub struct Step {
     pub upload_from: UploadFrom,
     /// For an attempt to record its command in a command buffer.
     pub recording: RecordingError,
+    /// For a step that begins an image or a sequence in a case with `repeat`: the repetition,
+    /// counted from 1.
+    pub repetition: Option<u32>,
 }
 
 impl Step {
@@ -114,6 +117,7 @@ impl Step {
             uses_mapped_memory: false,
             upload_from: UploadFrom::Ordinary,
             recording: RecordingError::None,
+            repetition: None,
         }
     }
 

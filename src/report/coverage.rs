@@ -1,10 +1,15 @@
-//! What a run's sequences covered, and what a hunt found, in words.
+//! What a run's sequences and its budget covered, and what a hunt found, in words.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use indicatif::HumanCount;
 
 use super::merge::Run;
-use crate::journal::HuntTotals;
-use crate::outcome::SequenceCoverage;
+use crate::budget::CoverageCounter;
+use crate::case::test_of;
+use crate::journal::{BudgetRecord, HuntTotals};
+use crate::outcome::{Outcome, SequenceCoverage};
 use crate::plan::sequence::StepKind;
 use crate::text::count;
 
@@ -18,6 +23,47 @@ impl Run<'_> {
         let mut totals = hunts.next()?.clone();
         hunts.for_each(|hunt| totals.add(hunt));
         Some(totals)
+    }
+
+    /// For a run with a budget: how much of all that it could have run it did.
+    pub fn budget_lines(&self) -> Vec<String> {
+        let Some(BudgetRecord { seconds, all }) = &self.header.budget else { return Vec::new() };
+        let time =
+            humantime::format_duration(Duration::try_from_secs_f64(*seconds).unwrap_or_default());
+        let planned = BTreeMap::from_iter(
+            self.journals.iter().map(|it| (it.run.shard, it.run.cases as usize)),
+        );
+        let planned = planned.values().sum();
+        if self.cases.len() >= planned {
+            return vec![format!("{time}, which was enough for every case")];
+        }
+        let mut counter = CoverageCounter::default();
+        for case in self.cases.iter().filter(|case| case.observation.outcome != Outcome::Skip) {
+            counter
+                .add(test_of(&case.id), case.axes.iter().map(|(axis, value)| (&**axis, &**value)));
+        }
+        let own = counter.coverage;
+        let part =
+            |own: usize, all, noun| format!("{} of {}", HumanCount(own as u64), count(all, noun));
+        let basics = [
+            part(own.tests, all.tests, "test"),
+            part(own.operations, all.operations, "operation"),
+            part(own.image_types, all.image_types, "image type"),
+            part(own.formats, all.formats, "format"),
+        ];
+        let mut lines = vec![
+            format!("{time}, which reached {}", part(self.cases.len(), planned, "case")),
+            basics.join(", "),
+            format!(
+                "{}, {} of them",
+                part(own.values, all.values, "axis value"),
+                part(own.pairs, all.pairs, "pair")
+            ),
+        ];
+        let cut_off = self.journals.iter().flat_map(|it| &it.end).flat_map(|end| &end.cut_off);
+        let slow = cut_off.filter(|case| case.seconds >= 1.0);
+        lines.extend(slow.map(|case| format!("cut off after {:.0} s: {}", case.seconds, case.id)));
+        lines
     }
 
     pub fn coverage(&self) -> SequenceCoverage {

@@ -7,7 +7,8 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 use super::merge::Run;
 use super::status::INCOMPLETE;
 use super::wording::{TextPage, detail_lines, reason};
-use crate::journal::{CaseRecord, test_of};
+use crate::case::test_of;
+use crate::journal::CaseRecord;
 use crate::outcome::Outcome;
 use crate::text::visible;
 use crate::verdict::Verdict;

@@ -1,12 +1,9 @@
 //! Puts shards together, and says what a run lacks.
 
-use std::collections::{BTreeMap, HashMap};
-
-use indicatif::HumanCount;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::ReportError;
-use crate::journal::{CaseRecord, Journal, RunRecord};
-use crate::text::count;
+use crate::journal::{CaseRecord, Journal, RunRecord, are_kept_apart, missing_shards};
 use crate::verdict::Verdict;
 
 /// One run: a journal, or the journals of its shards.
@@ -33,7 +30,7 @@ impl<'a> Run<'a> {
     pub fn merge(journals: &'a [Journal]) -> Vec<Self> {
         let mut groups = Vec::<Vec<&Journal>>::new();
         for journal in journals {
-            match groups.iter_mut().find(|group| belong_together(group[0], journal)) {
+            match groups.iter_mut().find(|group| belong_together(group[0], journal, journals)) {
                 Some(group) => group.push(journal),
                 None => groups.push(vec![journal]),
             }
@@ -53,10 +50,10 @@ impl<'a> Run<'a> {
         });
         cases.dedup_by_key(|case| &case.id);
 
-        journals.sort_by_key(|journal| (journal.run.shard, missing_cases(journal).is_some()));
+        journals.sort_by_key(|journal| (journal.run.shard, journal.missing_cases().is_some()));
         let mut best = journals.clone();
         best.dedup_by_key(|journal| journal.run.shard);
-        let gaps = best.into_iter().filter_map(missing_cases).collect();
+        let gaps = best.into_iter().filter_map(Journal::missing_cases).collect();
         Self {
             header: &journals[0].run,
             journals,
@@ -68,18 +65,9 @@ impl<'a> Run<'a> {
     }
 
     fn missing_shards(&self, given: &[Journal]) -> Option<String> {
-        let [_, n] = self.header.shard?;
-        let is_here = |k| self.journals.iter().any(|journal| journal.run.shard == Some([k, n]));
-        let mut missing = (1..=n).filter(|&k| !is_here(k)).map(|k| format!("{k}/{n}"));
-        let listed: Vec<_> = missing.by_ref().take(16).collect();
-        let more = if missing.next().is_some() { " and more" } else { "" };
-        let mut gap = match listed.as_slice() {
-            [] => return None,
-            [shard] => format!("shard {shard} is missing"),
-            shards => format!("shards {}{more} are missing", shards.join(", ")),
-        };
+        let mut gap = missing_shards(&Vec::from_iter(self.journals.iter().map(|it| &it.run)))?;
         let shards = given.iter().filter(|other| other.run.shard.is_some());
-        let mut other_runs = shards.filter_map(|it| Some((it, difference(self.header, &it.run)?)));
+        let mut other_runs = shards.filter_map(|it| Some((it, self.header.difference(&it.run)?)));
         if let Some((other_run, what)) = other_runs.next() {
             gap += &format!(" ({} is of another run: {what})", other_run.folder.display());
         }
@@ -99,6 +87,28 @@ impl<'a> Run<'a> {
         shards.into_values().sum()
     }
 
+    /// Whether its budget ran out before its last case.
+    pub fn is_cut_by_budget(&self) -> bool {
+        self.journals
+            .iter()
+            .any(|journal| journal.end.as_ref().is_some_and(|end| end.cases.is_some()))
+    }
+
+    /// Its label, when and where it started, and by which cltest, as far as that was recorded.
+    pub fn origin(&self) -> Option<String> {
+        let headers = || self.journals.iter().map(|journal| &journal.run);
+        let started =
+            humantime::format_rfc3339_seconds(headers().filter_map(RunRecord::start_time).min()?);
+        let hosts = BTreeSet::from_iter(headers().filter_map(|header| header.host.as_deref()));
+        let label =
+            self.header.label.as_ref().map(|label| format!("{label}; ")).unwrap_or_default();
+        let version = self.header.cltest.as_deref().unwrap_or_default();
+        Some(format!(
+            "{label}started {started} on {}; cltest {version}",
+            Vec::from_iter(hosts).join(", ")
+        ))
+    }
+
     /// `NAME (PLATFORM, driver VERSION)`
     pub fn device(&self) -> String {
         let device = &self.header.device;
@@ -113,39 +123,16 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Whether two journals are shards of one run, or copies. Two unsharded runs with the same
-/// arguments stay apart, since their results may differ.
-fn belong_together(a: &Journal, b: &Journal) -> bool {
-    difference(&a.run, &b.run).is_none() && (a.run.shard.is_some() || a.cases == b.cases)
-}
-
-/// Why `a` and `b` cannot be shards of one run, if they cannot.
-fn difference(a: &RunRecord, b: &RunRecord) -> Option<&'static str> {
-    let shards = |run: &RunRecord| run.shard.map(|[_, n]| n);
-    let checks = [
-        (a.device != b.device, "its device differs"),
-        (a.fingerprint != b.fingerprint, "its driver is another build"),
-        (a.seed != b.seed, "its seed differs"),
-        (a.selection != b.selection, "its selection differs"),
-        (shards(a) != shards(b), "its number of shards differs"),
-        (a.max_memory != b.max_memory, "its --max-memory differs"),
-        ((a.strict, a.pedantic) != (b.strict, b.pedantic), "its --strict or --pedantic differs"),
-        (a.digest != b.digest, "its plans, overlays or templates differ"),
-    ];
-    checks.into_iter().find_map(|(differs, what)| differs.then_some(what))
-}
-
-/// How far a journal got, if not to its end.
-fn missing_cases(journal: &Journal) -> Option<String> {
-    if journal.run.is_hunt {
-        let totals = journal.end.as_ref().and_then(|end| end.hunt.as_ref());
-        return totals.is_none_or(|it| it.was_stopped).then(|| "the hunt was stopped early".into());
-    }
-    let (done, planned) = (journal.cases.len(), journal.run.cases as usize);
-    let what = journal.run.shard.map_or("the run".to_owned(), |[k, n]| format!("shard {k}/{n}"));
-    (journal.end.is_none() || done < planned).then(|| {
-        format!("{what} stopped after {} of {}", HumanCount(done as u64), count(planned, "case"))
-    })
+/// Whether two of the `given` journals are shards of one run, or copies. Two unsharded runs with the
+/// same arguments stay apart, since their results may differ. So do two folders of shards.
+fn belong_together(a: &Journal, b: &Journal, given: &[Journal]) -> bool {
+    let is_in_other_folder = || {
+        a.was_found
+            && b.was_found
+            && are_kept_apart(&a.folder, &b.folder, given.iter().map(|it| &*it.folder))
+    };
+    a.run.difference(&b.run).is_none()
+        && if a.run.shard.is_some() { !is_in_other_folder() } else { a.cases == b.cases }
 }
 
 /// The cases of `runs`, run after run, provided that they can stand in one list.
@@ -157,7 +144,7 @@ pub fn cases_of_one_device<'a>(runs: &[Run<'a>]) -> Result<Vec<&'a CaseRecord>, 
             second: run.folders(),
             conflict,
         };
-        if run.header.device != runs[0].header.device {
+        if !run.header.device.is_same(&runs[0].header.device) {
             return Err(ambiguous(&runs[0], "on different devices".to_owned()));
         }
         for case in &run.cases {

@@ -1,24 +1,26 @@
 //! Reports, all made from journals.
 
+mod bundled;
 mod coverage;
 mod diff;
 mod error;
+pub mod history;
 mod html;
 mod junit;
 mod lists;
 mod merge;
-mod overlay;
+pub mod overlay;
 mod remarks;
 mod status;
 mod text;
 mod wording;
 
-pub use diff::diff;
+pub use diff::Diff;
 pub use error::ReportError;
 pub use merge::Run;
-pub use overlay::is_unedited;
 pub use status::RunStatus;
 pub use text::summary;
+pub use wording::TextPage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum ReportFormat {

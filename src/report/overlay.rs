@@ -8,7 +8,7 @@
 //! - Anything else is listed by ID, and samples without a cause are bounded too.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use toml::Value;
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,10 +16,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::ReportError;
 use super::merge::{Run, cases_of_one_device};
 use super::wording::{TextPage, reason};
+use crate::device::DeviceIdentity;
 use crate::findings::{CaseIndex, Clause, Cover, READABLE_CLAUSES, Separator, Symptom, TEST};
 use crate::journal::CaseRecord;
 use crate::outcome::{Extent, Outcome, is_unnamed};
-use crate::plan::{AtMost, Expect};
+use crate::plan::{AtMost, Expect, oldest_and_later};
 use crate::reference::Cause;
 use crate::text::{count, is_hidden, visible};
 use crate::verdict::{Verdict, bound};
@@ -27,8 +28,12 @@ use crate::verdict::{Verdict, bound};
 /// The most general rules for one cause. The cases left over are listed by ID.
 const MOST_RULES: usize = 8;
 
+/// Starts the first line.
+pub const HEADING_PREFIX: &str = "# Accepts the failures of ";
+
 /// Starts the last line, which ends in a checksum of the others.
-const CHECKSUM_PREFIX: &str = "# cltest replaces this file only while it is unedited. Checksum: ";
+pub const CHECKSUM_PREFIX: &str =
+    "# cltest replaces this file only while it is unedited. Checksum: ";
 
 /// What a rule says of its cases.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -48,11 +53,57 @@ enum RuleSelector {
     Steps,
 }
 
+/// A rule for some failures.
+pub struct NewRule {
+    pub cases: usize,
+    /// Its cause or expectation, and its reason.
+    pub title: String,
+    /// The lines of its keys.
+    keys: String,
+}
+
+impl NewRule {
+    /// As a table, which may have a `match` of its own.
+    pub fn text(&self, device: Option<&[&DeviceIdentity]>) -> String {
+        let keys =
+            device.map(|devices| format!("match = {{ {} }}\n", match_keys(devices).join(", ")));
+        format!(
+            "[[rule]] # {}\n{}{}",
+            count(self.cases, "case"),
+            keys.unwrap_or_default(),
+            self.keys
+        )
+    }
+}
+
+/// An overlay for just this version of the driver.
 pub fn report(runs: &[Run]) -> Result<String, ReportError> {
-    let cases = cases_of_one_device(runs)?;
-    let (case_index, mut page) = (CaseIndex::new(&cases), heading(runs));
-    let is_partial =
-        runs.iter().any(|run| !run.header.selection.is_empty() || !run.gaps.is_empty());
+    cases_of_one_device(runs)?;
+    let runs = Vec::from_iter(runs);
+    let rules =
+        new_rules(&runs, |_, _| true).into_iter().map(|rule| format!("\n{}", rule.text(None)));
+    let DeviceIdentity { platform, driver, .. } = &runs[0].header.device;
+    let keys = [("platform", platform), ("driver_text", driver)]
+        .map(|(key, text)| format!("{key} = {}", string(&literal(text))));
+    let text = heading(&runs, &keys) + &String::from_iter(rules) + "\n";
+    Ok(format!("{text}{}\n", checksum_line(text.lines())))
+}
+
+/// Rules for the `wanted` symptoms in some runs of one device.
+pub fn new_rules(runs: &[&Run], wanted: impl Fn(&CaseRecord, Symptom) -> bool) -> Vec<NewRule> {
+    // With several seeds, a case may fail in one run and pass in another.
+    let mut cases = Vec::from_iter(runs.iter().flat_map(|run| run.cases.iter().copied()));
+    let failing = HashSet::<&str>::from_iter(
+        cases.iter().filter(|it| !Symptom::of(it).is_empty()).map(|it| &*it.id),
+    );
+    let also_passing = cases
+        .extract_if(.., |it| it.observation.outcome == Outcome::Pass && failing.contains(&*it.id));
+    let also_passing = HashSet::<&str>::from_iter(also_passing.map(|case| &*case.id));
+
+    let (case_index, mut rules) = (CaseIndex::new(&cases), Vec::new());
+    let is_partial = runs.iter().any(|run| {
+        !run.header.selection.is_empty() || !run.gaps.is_empty() || run.is_cut_by_budget()
+    });
     // In a sequence, a rule that named no case would leave steps out of other cases.
     let is_general = |case: &CaseRecord, symptom: Symptom| {
         expectation(case) == Expect::Fail
@@ -60,17 +111,29 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
             && !case.axes.contains_key("step")
     };
 
-    for finding in case_index.findings(is_general) {
+    for finding in
+        case_index.findings(|case, symptom| is_general(case, symptom) && wanted(case, symptom))
+    {
         let (symptom, rows) = (finding.symptom, &finding.rows);
         for (selector, rows) in selectors(cover(&case_index, symptom.cause, rows, is_partial)) {
             let cases = Vec::from_iter(rows.iter().map(|&row| cases[row]));
-            write_rule(&mut page, &rule_body(&cases, symptom), &selector, &cases);
+            rules.push(new_rule(&rule_body(&cases, symptom), &selector, &cases));
         }
     }
     let mut listed = BTreeMap::<_, Vec<_>>::new();
     for &case in &cases {
-        for symptom in Symptom::of(case).into_iter().filter(|&symptom| !is_general(case, symptom)) {
-            listed.entry(rule_body(&[case], symptom)).or_default().push(case);
+        for symptom in
+            Symptom::of(case).into_iter().filter(|&it| !is_general(case, it) && wanted(case, it))
+        {
+            let mut body = rule_body(&[case], symptom);
+            // Under `fail` without a cause, a pass would count as a fix.
+            if body.expect == Expect::Fail
+                && body.cause.is_none()
+                && also_passing.contains(&*case.id)
+            {
+                body.expect = Expect::Flaky;
+            }
+            listed.entry(body).or_default().push(case);
         }
     }
     // No later hunt runs a case with the ID of a finding.
@@ -81,13 +144,10 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
         let parts: [(_, Vec<_>); 2] =
             [(RuleSelector::Steps, found), (RuleSelector::Listed, others)];
         for (selector, cases) in parts.iter().filter(|(_, cases)| !cases.is_empty()) {
-            write_rule(&mut page, &rule_body, selector, cases);
+            rules.push(new_rule(&rule_body, selector, cases));
         }
     }
-
-    page.gap();
-    let text = page.finish();
-    Ok(format!("{text}{}\n", checksum_line(text.lines())))
+    rules
 }
 
 /// Whether `text` is an overlay just as [`report`] wrote it, whatever its line endings.
@@ -171,42 +231,56 @@ fn cover(case_index: &CaseIndex, cause: &str, rows: &[usize], is_partial: bool) 
     cover
 }
 
-fn heading(runs: &[Run]) -> TextPage {
-    let mut page = TextPage::default();
+/// The start of a new overlay for `runs`, with the `keys` of its `[match]`.
+pub fn heading(runs: &[&Run], keys: &[String]) -> String {
+    let (mut page, mut said) = (TextPage::default(), BTreeSet::new());
     for run in runs {
-        page.line(format!(
-            "# Accepts the failures of {} on {}.",
-            run.header.plans.join(", "),
-            run.device()
-        ));
+        let line = format!("{HEADING_PREFIX}{} on {}.", run.header.plans.join(", "), run.device());
+        said.insert(line.clone()).then(|| page.line(line));
         run.incompleteness()
             .into_iter()
             .for_each(|incompleteness| page.line(format!("# INCOMPLETE: {incompleteness}.")));
     }
     page.line("# Before you keep a rule, check its reason and add its `bug`.");
-    if let Some(run) = runs.first() {
-        page.gap();
-        page.line("[match]");
-        page.line(format!("platform = {}", Value::from(literal(&run.header.device.platform))));
-        page.line(format!("driver_text = {}", Value::from(literal(&run.header.device.driver))));
+    page.gap();
+    page.line("[match]");
+    keys.iter().for_each(|line| page.line(line));
+    page.finish()
+}
+
+/// The keys that match `devices` under these builds of their drivers, and later ones.
+pub fn match_keys(devices: &[&DeviceIdentity]) -> Vec<String> {
+    let key = |key, glob: fn(&DeviceIdentity) -> String| {
+        let globs = BTreeSet::from_iter(devices.iter().map(|device| glob(device)));
+        format!("{key} = {}", one_or_list(&Vec::from_iter(globs)))
+    };
+    let mut keys =
+        vec![key("platform", |device| literal(&device.platform)), key("device", device_glob)];
+    // The versions of different platforms do not compare.
+    if devices.iter().all(|device| device.platform == devices[0].platform) {
+        keys.extend(
+            oldest_and_later(devices.iter().map(|it| &*it.driver))
+                .map(|it| format!("driver = {}", string(&it))),
+        );
     }
-    page
+    keys
+}
+
+fn device_glob(device: &DeviceIdentity) -> String {
+    let (before, after) = device.name.trim().split_once(device.model()).unwrap_or_default();
+    let [before, after] =
+        [(before, "*"), (after, " (*")].map(|(part, glob)| if part.is_empty() { "" } else { glob });
+    format!("{before}{}{after}", literal(device.model()))
 }
 
 /// A glob for `text`. What a terminal would not show is matched by a wildcard.
-fn literal(text: &str) -> String {
+pub fn literal(text: &str) -> String {
     let pieces = text.trim().split(|character| character == '\\' || is_hidden(character));
     pieces.map(globset::escape).collect::<Vec<_>>().join("*")
 }
 
-fn write_rule(
-    page: &mut TextPage,
-    rule_body: &RuleBody,
-    selector: &RuleSelector,
-    cases: &[&CaseRecord],
-) {
-    page.gap();
-    page.line(format!("[[rule]] # {}", count(cases.len(), "case")));
+fn new_rule(rule_body: &RuleBody, selector: &RuleSelector, cases: &[&CaseRecord]) -> NewRule {
+    let mut page = TextPage::default();
     let mut write_steps = || {
         let steps = cases.iter().filter_map(|case| case.axes.get("step").cloned());
         let steps = Vec::from_iter(BTreeSet::from_iter(steps));
@@ -247,6 +321,15 @@ fn write_rule(
     }
     rule_body.at_most.iter().for_each(|bound| page.line(format!("at_most = {bound}")));
     page.line(format!("reason = {}", string(&rule_body.reason)));
+    NewRule {
+        cases: BTreeSet::from_iter(cases.iter().map(|case| &case.id)).len(),
+        title: format!(
+            "{}: {}",
+            rule_body.cause.unwrap_or(rule_body.expect.name()),
+            rule_body.reason
+        ),
+        keys: page.finish(),
+    }
 }
 
 /// A further clause that covers few cases is likely chance, so its cases are listed by ID.

@@ -26,7 +26,7 @@ pub struct Remark {
     pub can_shorten: bool,
 }
 
-fn whole(label: &'static str, lines: impl IntoIterator<Item = String>) -> Remark {
+pub fn whole(label: &'static str, lines: impl IntoIterator<Item = String>) -> Remark {
     Remark { label, lines: lines.into_iter().collect(), can_shorten: false }
 }
 
@@ -44,9 +44,11 @@ impl Run<'_> {
         let header = self.header;
         let mut asked = vec![header.plans.join(", "), format!("seed {}", header.seed)];
         asked.extend((!header.selection.is_empty()).then(|| header.selection.join(" ")));
+        asked.extend(header.repeat.map(|repeat| format!("--repeat {repeat}")));
         asked.extend(self.shard.map(|[k, n]| format!("shard {k}/{n}")));
         vec![
             whole("Device", [self.device()]),
+            whole("Run", self.origin()),
             whole("Plans", [asked.join("; ")]),
             whole("Unmatched", header.unmatched_selection.clone()),
             whole("Overlays", self.overlays()),
@@ -76,6 +78,7 @@ impl Run<'_> {
         });
         let limited = tally(cases().filter_map(|case| case.observation.limited.as_ref()));
         vec![
+            whole("Bundled", self.bundled_rules()),
             list("Unstable", unreproduced),
             whole("Not run", self.not_run()),
             whole("Fixed", [self.unexpected_passes(), self.fixed_causes()].concat()),
@@ -151,6 +154,7 @@ impl Run<'_> {
                 "Cases",
                 [format!("{}: {}", HumanCount(self.cases.len() as u64), parts.join(", "))],
             ),
+            whole("Budget", self.budget_lines()),
             whole("Covered", covered(&self.coverage(), false)),
             whole("Judged", [samples + &time]),
             whole("Results", [self.folders()]),

@@ -54,8 +54,11 @@ impl Run<'_> {
     }
 
     /// Whether it has a result for every case that was selected.
-    fn is_whole(&self) -> bool {
-        self.shard.is_none_or(|[_, n]| n == 1) && self.gaps.is_empty() && !self.header.is_hunt
+    pub fn is_whole(&self) -> bool {
+        self.shard.is_none_or(|[_, n]| n == 1)
+            && self.gaps.is_empty()
+            && !self.header.is_hunt
+            && !self.is_cut_by_budget()
     }
 
     /// Each `wanted` rule with a cause that none of its cases shows, although some of them ran.
@@ -82,6 +85,15 @@ impl Run<'_> {
         if self.is_whole() { self.absent_causes(|rule| rule.must_show) } else { Vec::new() }
     }
 
+    /// Tells whether the rule with some reason has kept steps out of sequences.
+    pub fn has_left_out(&self) -> impl Fn(&str) -> bool {
+        let (left_out, skips) = (self.coverage().left_out, skips(self.cases.iter().copied()));
+        move |reason| {
+            left_out.contains(reason)
+                || skips.iter().any(|(skip, _)| skip.ends_with(&format!(": {reason}")))
+        }
+    }
+
     /// The other rules, causes and overrides that nothing needed. Only a run of all cases can tell.
     pub fn stale(&self) -> Vec<String> {
         if !self.is_whole() || !self.header.selection.is_empty() {
@@ -89,15 +101,10 @@ impl Run<'_> {
         }
         let matched = BTreeSet::from_iter(self.cases.iter().flat_map(|case| &case.rules));
         let rules = self.header.rules.iter().enumerate();
-        // A rule may also have kept steps out of sequences.
-        let (left_out, skips) = (self.coverage().left_out, skips(self.cases.iter().copied()));
-        let is_used = |it: &RuleRecord| {
-            left_out.contains(&it.reason)
-                || skips.iter().any(|(reason, _)| reason.ends_with(&format!(": {}", it.reason)))
-        };
+        let has_left_out = self.has_left_out();
         let is_flaky = |it: &RuleRecord| it.expect.as_deref() == Some(Expect::Flaky.name());
         let unmatched = rules.filter(|(index, rule)| {
-            !matched.contains(index) && !rule.for_other_plans && !is_used(rule)
+            !matched.contains(index) && !rule.for_other_plans && !has_left_out(&rule.reason)
         });
         unmatched
             .map(|(_, rule)| format!("{}: the rule matches no case ({})", rule.origin, rule.reason))

@@ -104,6 +104,7 @@ pub fn describe(page: &mut TextPage, case_index: &CaseIndex, finding: &Finding) 
         "steps",
         timeline_lines(finding.example, TIMELINE_STEPS).into_iter().filter(|_| is_shown),
     );
+    page.field(3, "rate", finding.example.observation.repeats.map(|rate| rate.to_string()));
     page.field(3, "bound", &finding.example.past_bounds);
     let log = finding.example.observation.log.iter().flat_map(|log| log.lines());
     page.field(3, "log", log.filter(|line| !line.trim().is_empty()).take(LOG_LINES));

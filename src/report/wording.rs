@@ -81,6 +81,7 @@ pub fn detail_lines(case: &CaseRecord) -> Vec<(&'static str, String)> {
             lines.push(("wrong", format!("{at_least}{}", count(failure.bad as usize, "sample"))));
         }
     }
+    lines.extend(case.observation.repeats.map(|rate| ("rate", rate.to_string())));
     let left_out = case.observation.coverage.iter().flat_map(|it| &it.left_out);
     lines.extend(left_out.map(|reason| ("left out", reason.clone())));
     lines.extend(case.past_bounds.iter().map(|words| ("bound", words.clone())));

@@ -2,7 +2,7 @@
 
 use super::protocol::RawEvidence;
 use crate::device::ErrorCode;
-use crate::outcome::{Failure, Observation, Outcome, UNEXPLAINED};
+use crate::outcome::{CLTEST_BUG, Failure, Observation, Outcome, UNEXPLAINED};
 
 pub enum PoolEvent<J> {
     Finished(CaseResult<J>),
@@ -37,7 +37,7 @@ pub fn may_have_lost_context(observation: &Observation) -> bool {
 
 /// The reason to give for a failure that is cltest's own.
 pub fn cltest_bug(what: &str) -> String {
-    format!("a bug in cltest, not in the driver: {what}")
+    format!("{CLTEST_BUG}: {what}")
 }
 
 /// The failure to record in place of a pass that judged no sample. `None` for any other result.

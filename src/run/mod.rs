@@ -18,6 +18,7 @@ mod recorder;
 mod rerun;
 mod runner;
 mod supervisor;
+mod time_budget;
 pub mod worker;
 mod worker_state;
 
@@ -30,6 +31,7 @@ pub use progress::ProgressDisplay;
 pub use recorder::{Recorder, RunCounts, case_record};
 pub use runner::Runner;
 pub use supervisor::Supervisor;
+pub use time_budget::TimeBudget;
 
 use crate::case::Case;
 use crate::journal::WriteError;

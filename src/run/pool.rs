@@ -14,7 +14,7 @@ use super::worker_state::{SentCase, WorkerState};
 use super::{RunError, platform};
 use crate::case::Case;
 use crate::ops::{self, Setting};
-use crate::outcome::{Observation, Outcome};
+use crate::outcome::{FailureRate, Observation, Outcome};
 use crate::text::visible;
 
 /// How many workers in a row may fail to start before the device counts as unusable.
@@ -46,6 +46,8 @@ pub struct WorkerPool<J: Borrow<Case>> {
     pub setting: Setting,
     /// From then on, no worker is given another case.
     pub deadline: Option<Instant>,
+    /// From then on, no case is waited for.
+    pub cutoff: Option<Instant>,
     launcher: Launcher,
     capacity: Capacity,
     /// The most memory that any job so far needs.
@@ -66,6 +68,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Self {
             setting,
             deadline: None,
+            cutoff: None,
             largest_case: 0,
             launcher,
             capacity,
@@ -94,6 +97,21 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         self.queue.len()
     }
 
+    /// From now on, jobs start in the order in which they are pushed, as far as their kernels allow.
+    pub const fn keep_order(&mut self) {
+        self.queue.keeps_order = true;
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff)
+    }
+
+    /// The jobs that have started and not ended, each with its seconds so far.
+    pub fn running(&self) -> impl Iterator<Item = (&J, f64)> {
+        let sent = self.workers.iter().flat_map(|state| &state.sent);
+        sent.filter_map(|sent| Some((&sent.entry.job, self.now - sent.timed_since()?)))
+    }
+
     /// Ends every worker, so that what follows meets fresh ones. Returns the unfinished jobs.
     pub fn restart(&mut self, mode: WorkerMode) -> Vec<J> {
         self.mode = mode;
@@ -102,7 +120,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             self.launcher.kill(state.worker);
             jobs.extend(state.sent.into_iter().map(|sent| sent.entry.job));
         }
-        jobs.extend(mem::take(&mut self.queue).into_jobs());
+        jobs.extend(self.queue.drain());
         jobs
     }
 
@@ -113,6 +131,9 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 return Err(RunError::Interrupted);
             }
             self.tick();
+            if self.is_cut_off() {
+                return Ok(None);
+            }
             if self.deadline.is_none_or(|deadline| self.ticked < deadline) {
                 self.dispatch()?;
             }
@@ -218,6 +239,12 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let failure = match message {
             WorkerMessage::Reply(Reply::Started(ticket)) => {
                 match self.workers[position].start(ticket, self.now) {
+                    Some(()) => return Ok(None),
+                    None => garbled("an unknown case".to_owned()),
+                }
+            }
+            WorkerMessage::Reply(Reply::Repeating(ticket, repetition)) => {
+                match self.workers[position].repeat(ticket, repetition, self.now) {
                     Some(()) => return Ok(None),
                     None => garbled("an unknown case".to_owned()),
                 }
@@ -348,6 +375,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 }
             };
             observation.seconds = sent.started.map_or(0.0, |started| self.now - started);
+            observation.repeats = sent.repetition.map(|(number, _)| FailureRate::ending_in(number));
             observation.log = Some(output.clone()).filter(|output| !output.is_empty());
             let (job, preceded_by) = (sent.entry.job, state.history.clone().into());
             failed.push(CaseResult {

@@ -40,6 +40,8 @@ pub enum Reply {
     Unusable(String),
     /// Sent before the case's first OpenCL call.
     Started(Ticket),
+    /// Sent before each repetition of a case with `repeat`.
+    Repeating(Ticket, u32),
     Finished(Box<Finished>),
     /// cltest's own code panicked, with this message.
     Panicked(String),

@@ -40,10 +40,17 @@ pub struct CaseQueue<J> {
     /// The positions of the kernels that have cases.
     active: BTreeSet<usize>,
     waiting: usize,
+    /// How many cases there have been.
+    pushed: usize,
+    /// When a worker last asked for a case.
+    now: f64,
+    /// Whether cases start in the order in which they came, as far as their kernels allow.
+    pub keeps_order: bool,
 }
 
 struct KernelQueue<J> {
-    entries: VecDeque<QueuedCase<J>>,
+    /// Each with its number among all that came.
+    entries: VecDeque<(usize, QueuedCase<J>)>,
     assignments: Vec<Assignment>,
     /// When a case was last taken.
     last_taken: f64,
@@ -75,7 +82,15 @@ enum Priority {
 
 impl<J> Default for CaseQueue<J> {
     fn default() -> Self {
-        Self { kernels: Vec::new(), positions: HashMap::new(), active: BTreeSet::new(), waiting: 0 }
+        Self {
+            kernels: Vec::new(),
+            positions: HashMap::new(),
+            active: BTreeSet::new(),
+            waiting: 0,
+            pushed: 0,
+            now: 0.0,
+            keeps_order: false,
+        }
     }
 }
 
@@ -96,22 +111,20 @@ impl<J> CaseQueue<J> {
             });
             self.kernels.len() - 1
         });
-        self.kernels[position].entries.push_back(entry);
-        self.active.insert(position);
-        self.waiting += 1;
+        let kernel = &mut self.kernels[position];
+        kernel.entries.push_back((self.pushed, entry));
+        if self.active.insert(position) && self.keeps_order {
+            // A kernel that had no cases has not stalled.
+            kernel.last_taken = self.now;
+        }
+        (self.waiting, self.pushed) = (self.waiting + 1, self.pushed + 1);
     }
 
     /// The best case for a worker at the time `now`, and whether it has yet to build the kernel.
     pub fn take(&mut self, requester: Requester, now: f64) -> Option<(QueuedCase<J>, bool)> {
-        let builds_ahead = requester.threads > 1 && self.should_build_ahead(requester.worker);
-        // Among equals the longest queue goes first, so that short ones are left to fill the end.
-        let ranked = self.active.iter().rev().filter_map(|&position| {
-            let kernel = &self.kernels[position];
-            Some((kernel.priority(requester, builds_ahead, now)?, kernel.entries.len(), position))
-        });
-        let (priority, _, position) =
-            ranked.max_by_key(|&(priority, length, _)| (priority, length))?;
-
+        self.now = now;
+        let (priority, position) =
+            if self.keeps_order { self.oldest(requester) } else { self.best(requester) }?;
         let kernel = &mut self.kernels[position];
         if matches!(priority, Priority::BuildAhead | Priority::Unclaimed | Priority::Helping) {
             kernel.assignments.push(Assignment {
@@ -121,13 +134,36 @@ impl<J> CaseQueue<J> {
             });
         }
         kernel.last_taken = now;
-        let entry = kernel.entries.pop_front()?;
+        let (_, entry) = kernel.entries.pop_front()?;
         if kernel.entries.is_empty() {
             kernel.entries.shrink_to_fit();
             self.active.remove(&position);
         }
         self.waiting -= 1;
         Some((entry, priority != Priority::Built))
+    }
+
+    /// The kernel that makes the best use of the worker, as its position.
+    fn best(&self, requester: Requester) -> Option<(Priority, usize)> {
+        let builds_ahead = requester.threads > 1 && self.should_build_ahead(requester.worker);
+        let ranked = self.active.iter().rev().filter_map(|&position| {
+            Some((self.kernels[position].priority(requester, builds_ahead, self.now)?, position))
+        });
+        // Among equals the longest queue goes first, so that short ones are left to fill the end.
+        ranked.max_by_key(|&(priority, position)| (priority, self.kernels[position].entries.len()))
+    }
+
+    /// The kernel of the oldest case that is the worker's to run. If that needs a build, the worker
+    /// gets nothing until it has an idle thread, so that no later case overtakes it.
+    fn oldest(&self, requester: Requester) -> Option<(Priority, usize)> {
+        let idle = Requester { has_idle_thread: true, ..requester };
+        let ranked = self.active.iter().filter_map(|&position| {
+            Some((self.kernels[position].priority(idle, false, self.now)?, position))
+        });
+        let oldest = ranked.min_by_key(|&(priority, position)| {
+            (priority == Priority::Building, self.kernels[position].entries[0].0)
+        });
+        oldest.filter(|&(priority, _)| requester.has_idle_thread || priority == Priority::Built)
     }
 
     /// Whether a worker should start on another kernel: its own are all built, and it has few of
@@ -159,14 +195,19 @@ impl<J> CaseQueue<J> {
         }
     }
 
-    pub fn into_jobs(self) -> impl Iterator<Item = J> {
-        self.kernels.into_iter().flat_map(|kernel| kernel.entries).map(|entry| entry.job)
+    /// Empties it, and returns its jobs in the order in which they came.
+    pub fn drain(&mut self) -> impl Iterator<Item = J> {
+        let old =
+            std::mem::replace(self, Self { keeps_order: self.keeps_order, ..Self::default() });
+        let mut entries = Vec::from_iter(old.kernels.into_iter().flat_map(|kernel| kernel.entries));
+        entries.sort_by_key(|&(number, _)| number);
+        entries.into_iter().map(|(_, entry)| entry.job)
     }
 }
 
 impl<J> KernelQueue<J> {
     fn priority(&self, requester: Requester, builds_ahead: bool, now: f64) -> Option<Priority> {
-        if self.entries.front()?.memory > requester.free_memory {
+        if self.entries.front()?.1.memory > requester.free_memory {
             return None;
         }
         match self.assignments.iter().find(|assignment| assignment.worker == requester.worker) {
@@ -250,6 +291,16 @@ mod tests {
         assert_eq!(key(&mut queue, idle(3), 3.0), None);
         [1, 2].into_iter().for_each(|worker| queue.forget(worker));
         assert_eq!(key(&mut queue, idle(3), 3.0), Some(1));
+    }
+
+    #[test]
+    fn a_queue_that_keeps_its_order_lets_no_case_of_a_built_kernel_overtake() {
+        let mut queue = queue(&[(1, 1), (2, 1), (1, 5)]);
+        queue.keeps_order = true;
+        assert_eq!(key(&mut queue, idle(1), 0.0), Some(1));
+        queue.finished(1, 1, true, 0.2);
+        assert_eq!(key(&mut queue, Requester { has_idle_thread: false, ..idle(1) }, 0.2), None);
+        assert_eq!([(); 2].map(|()| key(&mut queue, idle(1), 0.2)), [Some(2), Some(1)]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use super::progress::ProgressDisplay;
 use crate::expand::PlannedCase;
 use crate::journal::{CaseRecord, WriteError, Writer};
 use crate::outcome::{Observation, Outcome};
-use crate::plan::Rule;
+use crate::plan::{Choice, Rule, Value};
 use crate::verdict::{self, Verdict, VerdictDetails};
 
 /// Counts of the cases that have their final record.
@@ -66,6 +66,7 @@ pub fn case_record(
     CaseRecord {
         id: planned.case.id.clone(),
         axes: planned.axes(),
+        uses: planned.uses.map(|features| Choice::from(Value::Using(features)).word.to_string()),
         verdict,
         observation,
         rules: planned.rules.clone(),

@@ -11,12 +11,12 @@ use crate::journal::WriteError;
 use crate::text::count;
 use crate::verdict::Verdict;
 
-/// Reruns every pending failure, and any that the reruns add. The pool must have no jobs.
+/// Reruns every pending failure, and any that the reruns add, until the pool is cut off. The pool must have no jobs.
 pub fn rerun_pending(
     pool: &mut WorkerPool<PlannedCase>,
     recorder: &mut Recorder,
 ) -> Result<(), RunError> {
-    while !recorder.pending.is_empty() {
+    while !recorder.pending.is_empty() && !pool.is_cut_off() {
         let failures = count(recorder.pending.len(), "unexpected failure");
         recorder.progress.print(&format!("running {failures} again"));
         // Wrong results are rerun in shared workers, since a worker for each would build every
@@ -26,7 +26,20 @@ pub fn rerun_pending(
             rerun.is_fatal || to_isolate.contains(&rerun.failed[0].id)
         })?;
     }
+    commit_without_rerun(recorder)?;
     Ok(recorder.writer.clear_unconfirmed()?)
+}
+
+/// For a run whose budget is spent. Where several cases died together and an overlay expects that of
+/// one, the others count as not reached.
+fn commit_without_rerun(recorder: &mut Recorder) -> Result<(), WriteError> {
+    for PendingRerun { mut failed, .. } in std::mem::take(&mut recorder.pending) {
+        if failed.iter().any(|record| record.verdict == Verdict::Known) {
+            failed.retain(|record| record.verdict == Verdict::Known);
+        }
+        failed.into_iter().try_for_each(|record| recorder.commit(record))?;
+    }
+    Ok(())
 }
 
 /// For a run that stops early: makes final, without a rerun, the failures that involve only one

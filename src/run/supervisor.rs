@@ -6,14 +6,18 @@ use std::collections::HashMap;
 use super::event::PoolEvent;
 use super::pool::{WorkerMode, WorkerPool};
 use super::recorder::{PendingRerun, Recorder};
+use super::time_budget::TimeBudget;
 use super::{RunError, rerun};
+use crate::budget::is_known_to_hang;
 use crate::case::Case;
-use crate::expand::{Cases, PlannedCase};
-use crate::journal::ResumeState;
+use crate::expand::PlannedCase;
+use crate::journal::{CutOffCase, ResumeState};
 use crate::outcome::Outcome;
 
 /// How many cases are expanded ahead. The more there are, the better they group by kernel.
 const WINDOW: usize = 16_384;
+/// The same with a budget, where the first cases matter most.
+const ORDERED_WINDOW: usize = 512;
 /// How many failures may wait for their rerun.
 const MOST_PENDING: usize = 4096;
 
@@ -29,14 +33,24 @@ pub struct Supervisor<'a> {
     pub pedantic: bool,
     pub strict: bool,
     pub fail_fast: bool,
+    pub budget: Option<TimeBudget>,
+    /// The cases that were running when the budget ran out.
+    pub cut_off: Vec<CutOffCase>,
 }
 
 impl Supervisor<'_> {
-    /// Runs the cases that have no record yet. With `fail_fast`, some may be left.
-    pub fn run(&mut self, cases: &Cases, earlier: ResumeState) -> Result<(), RunError> {
+    /// Runs the `cases` that have no record yet. With `fail_fast` or a budget, some may be left.
+    pub fn run<I: Iterator<Item = PlannedCase>>(
+        &mut self,
+        cases: impl Fn() -> I,
+        earlier: ResumeState,
+    ) -> Result<(), RunError> {
         let pedantic = self.pedantic;
+        if self.budget.is_some() {
+            self.pool.keep_order();
+        }
         let all = || {
-            cases.iter().map(move |mut planned| {
+            cases().map(move |mut planned| {
                 planned.case.pedantic |= pedantic;
                 planned
             })
@@ -82,18 +96,36 @@ impl Supervisor<'_> {
         let (fail_fast, strict) = (self.fail_fast, self.strict);
         let must_stop =
             |recorder: &Recorder| fail_fast && recorder.counts.failing(strict) > failing_before;
-        let most_pending = if fail_fast { 1 } else { MOST_PENDING };
+        let (most_pending, has_budget) =
+            (if fail_fast { 1 } else { MOST_PENDING }, self.budget.is_some());
+        // At the end of a budget there may be no time to find which of several cases is to blame.
+        let must_rerun = |pending: &[PendingRerun]| {
+            pending.len() >= most_pending
+                || has_budget && pending.last().is_some_and(|it| it.failed.len() > 1)
+        };
 
         loop {
             let mut is_done = false;
-            while !is_done
-                && !must_stop(&self.recorder)
-                && self.recorder.pending.len() < most_pending
-            {
+            while !is_done && !must_stop(&self.recorder) && !must_rerun(&self.recorder.pending) {
+                let end = if self.recorder.pending.is_empty() {
+                    TimeBudget::end
+                } else {
+                    TimeBudget::start_of_reruns
+                };
+                self.pool.cutoff = self.budget.and_then(end);
                 self.expand(&mut remaining)?;
                 is_done = !self.step()?;
             }
+            if let Some(budget) = self.budget.filter(|_| is_done) {
+                self.cut_off.extend(self.pool.running().map(|(planned, seconds)| CutOffCase {
+                    id: planned.case.id.clone(),
+                    seconds,
+                    may_hang: budget.may_hang(seconds)
+                        && !is_known_to_hang(planned, self.recorder.rules),
+                }));
+            }
             let unfinished = self.pool.restart(WorkerMode::Shared);
+            self.pool.cutoff = self.budget.and_then(TimeBudget::end);
             rerun::rerun_pending(&mut self.pool, &mut self.recorder)?;
             if is_done || must_stop(&self.recorder) {
                 return Ok(());
@@ -108,7 +140,8 @@ impl Supervisor<'_> {
         &mut self,
         remaining: &mut impl Iterator<Item = PlannedCase>,
     ) -> Result<(), RunError> {
-        while self.pool.waiting() < WINDOW
+        while self.pool.waiting() < if self.budget.is_some() { ORDERED_WINDOW } else { WINDOW }
+            && !self.pool.is_cut_off()
             && let Some(planned) = remaining.next()
         {
             match super::skipped(&planned.case, &self.pool.setting) {
@@ -122,7 +155,7 @@ impl Supervisor<'_> {
         Ok(())
     }
 
-    /// Deals with the pool's next event. False if it has no jobs left.
+    /// Deals with the pool's next event. False if it has no jobs left, or is cut off.
     fn step(&mut self) -> Result<bool, RunError> {
         let (ended, concurrent) = match self.pool.next()? {
             None => return Ok(false),

@@ -86,7 +86,8 @@ fn run_cases(
             None => opened.insert(CaseRunner::new(setting, DriverExecutor::new(session)?)),
         };
         replies.send(&Reply::Started(ticket));
-        let (observation, evidence) = runner.run(&case);
+        let (observation, evidence) =
+            runner.run(&case, |repetition| replies.send(&Reply::Repeating(ticket, repetition)));
         let evidence = evidence.and_then(|it| serde_json::value::to_raw_value(&it).ok());
         platform::flush_driver_output();
         let finished =

@@ -41,14 +41,22 @@ pub struct SentCase<J> {
     pub entry: QueuedCase<J>,
     pub has_to_build: bool,
     pub started: Option<f64>,
+    /// In a case with `repeat`: the repetition that is running, and when that began.
+    pub repetition: Option<(u32, f64)>,
     /// In seconds.
     pub timeout: f64,
     ticket: Ticket,
 }
 
-impl<J> SentCase<J> {
+impl<J: Borrow<Case>> SentCase<J> {
+    /// When its timeout began to run.
+    pub fn timed_since(&self) -> Option<f64> {
+        let repetition = self.repetition.filter(|_| self.entry.job.borrow().times_each_repetition);
+        repetition.map(|(_, began)| began).or(self.started)
+    }
+
     pub fn is_overdue(&self, now: f64) -> bool {
-        self.started.is_some_and(|started| now - started > self.timeout)
+        self.timed_since().is_some_and(|since| now - since > self.timeout)
     }
 }
 
@@ -111,6 +119,7 @@ impl<J: Borrow<Case>> WorkerState<J> {
             entry,
             has_to_build,
             started: None,
+            repetition: None,
             timeout,
             ticket: self.tickets,
         });
@@ -119,6 +128,13 @@ impl<J: Borrow<Case>> WorkerState<J> {
     /// `None` if the worker was given no such case.
     pub fn start(&mut self, ticket: Ticket, now: f64) -> Option<()> {
         self.sent.iter_mut().find(|sent| sent.ticket == ticket)?.started = Some(now);
+        Some(())
+    }
+
+    /// `None` if the worker was given no such case.
+    pub fn repeat(&mut self, ticket: Ticket, repetition: u32, now: f64) -> Option<()> {
+        self.sent.iter_mut().find(|sent| sent.ticket == ticket)?.repetition =
+            Some((repetition, now));
         Some(())
     }
 

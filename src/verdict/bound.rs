@@ -38,7 +38,7 @@ pub fn around(extent: Extent, judged: u64, floats: bool) -> AtMost {
 }
 
 /// The next of 1, 2 and 5 times a power of ten, so that cases with like failures share a bound.
-fn rounded_up(number: f64) -> f64 {
+pub fn rounded_up(number: f64) -> f64 {
     if number == 0.0 {
         return 0.0;
     }

@@ -126,7 +126,7 @@ pub fn check(case: &Case) -> Result<Vec<(Origin, Case)>, Undefined> {
 
 /// Gives `consumer` the steps of each sequence, until it stops.
 pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) {
-    let mut last_id = 0;
+    let (mut last_id, per_repetition) = (0, count(case, setting) / case.repeat as usize);
     let lowered = (0..count(case, setting)).map(|number| {
         let outline = lower(case, setting, number, last_id + 1, Purpose::Run)?;
         let begin_id =
@@ -146,8 +146,13 @@ pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) {
         outline.coverage.left_out.append(&mut refusals);
         let outline = Rc::new(outline);
         let begin = Step::new(begin_id, Action::BeginSequence(Rc::clone(&outline)));
-        let begin =
-            Rc::new(Step { origin: Some(Origin::Start), queue: outline.steps[0].queue, ..begin });
+        let repetition = (case.repeat > 1).then_some((outline.number / per_repetition) as u32 + 1);
+        let begin = Rc::new(Step {
+            origin: Some(Origin::Start),
+            queue: outline.steps[0].queue,
+            repetition,
+            ..begin
+        });
         if [&begin].into_iter().chain(&outline.steps).try_for_each(&mut *consumer).is_err() {
             return;
         }

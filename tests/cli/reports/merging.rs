@@ -111,7 +111,8 @@ fn what_cannot_be_read_or_written_is_named() {
     let desk = Desk::new(&[("a", &Results::sweep())]);
     let unread = desk.cltest("report a nowhere -o out.txt").exits(2).stderr;
     let unwritten = desk.cltest("report a -o nowhere/out.txt").exits(3).stderr;
-    let no_runs = ["report .", "diff a a/results.jsonl.txt"];
+    std::fs::create_dir(desk.0.path().join("empty")).unwrap();
+    let no_runs = ["report empty", "diff a a/results.jsonl.txt"];
     desk.write("a/results.jsonl.txt", "");
     let no_runs = no_runs.map(|command| desk.cltest(command).exits(2).stderr);
     assert_snapshot!(unread + &unwritten + &no_runs.concat());

@@ -93,20 +93,21 @@ fn two_runs_cannot_share_a_folder() {
 
 #[test]
 fn a_full_disk_ends_the_run_with_whole_lines() {
-    let workspace = Workspace::new(TRANSFERS);
+    let workspace =
+        Workspace::new(&TRANSFERS.replace(r#""9x7""#, r#"["9x7", "8x7", "7x7", "6x7"]"#));
     let mut limited = with_driver("intel", "bash");
     // The limit is in KiB. Only the supervisor is to feel it, so its workers must not write files.
-    limited.args(["-c", r#"ulimit -f 1; exec "$0" "$@""#, env!("CARGO_BIN_EXE_cltest")]);
+    limited.args(["-c", r#"ulimit -f 6; exec "$0" "$@""#, env!("CARGO_BIN_EXE_cltest")]);
     let finished = workspace.here(limited, "run plan.toml --out out").exits(3);
     let message = &finished.stderr[finished.stderr.find("error").unwrap()..];
     insta::assert_snapshot!(message, @"
     error: cannot write results to out/results.jsonl: File too large (os error 27)
     to run the rest, add --resume --out out
     ");
-    assert!((1..5).contains(&workspace.cases().len()));
+    assert!((1..20).contains(&workspace.cases().len()));
 
     workspace.run("--resume").exits(0);
-    assert_eq!(workspace.cases().len(), 5);
+    assert_eq!(workspace.cases().len(), 20);
 }
 
 #[test]

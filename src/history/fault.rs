@@ -1,0 +1,243 @@
+//! One fault through the builds of a device.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::builds::{Build, BuildRun};
+use super::case_set::CaseNumber;
+use super::observed::{Example, FaultKey};
+
+/// A flaky fault is gone only after this many runs without it,
+const QUIET_RUNS: usize = 10;
+/// and this many times as long as it stayed away on average.
+const QUIET_FACTOR: usize = 3;
+
+words! {
+    pub enum FaultState {
+        /// The newest build shows it.
+        Present,
+        /// The newest build does not show it, which may be chance.
+        Flaky,
+        /// No build since the last that showed it has tested it.
+        Untested,
+        Gone,
+    }
+}
+
+words! {
+    pub enum CellState {
+        /// It shows, in some case that no overlay knows.
+        Regression,
+        Known,
+        /// It does not show, in cases that show it in the nearest bad builds.
+        Good,
+        Untested,
+    }
+}
+
+#[derive(Serialize)]
+pub struct Fault {
+    /// Such as `layer_rounding` or `crash in copy`.
+    pub name: String,
+    pub cause: String,
+    pub description: String,
+    pub state: FaultState,
+    /// The latest period.
+    #[serde(flatten)]
+    pub period: Period,
+    /// The oldest first.
+    pub earlier_periods: Vec<Period>,
+    pub flakes: Flakes,
+    /// One for each build.
+    pub builds: Vec<Cell>,
+}
+
+/// A stretch of builds that show a fault, with no good one among them. Builds are given by name.
+#[derive(Serialize)]
+pub struct Period {
+    pub last_good: Option<String>,
+    pub first_bad: String,
+    pub last_bad: String,
+    /// The first good build after it.
+    pub gone_in: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Flakes {
+    /// Whether it never showed steadily, or one build with one seed both showed it and did not.
+    pub is_flaky: bool,
+    /// The runs that tested it, from the first bad build on.
+    pub runs_tested: usize,
+    pub runs_shown: usize,
+    /// Its failed cases in all runs.
+    pub failures: usize,
+    /// Those that did not recur, failed only in a few repetitions, or have a `flaky` rule.
+    pub flaky_failures: usize,
+    /// Of its failed cases with `repeat`.
+    pub repetitions_run: u64,
+    pub repetitions_failed: u64,
+}
+
+/// A fault in one build.
+#[derive(Serialize)]
+pub struct Cell {
+    pub state: CellState,
+    /// The cases that show it, with the `regressions` first.
+    #[serde(rename = "failed", serialize_with = "length")]
+    pub cases: Vec<CaseNumber>,
+    pub regressions: usize,
+    /// How many of the failures were flaky.
+    pub flaky: usize,
+    /// In a good build: how many cases were without it.
+    pub cleared: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub example: Option<Example>,
+}
+
+fn length<S: serde::Serializer>(cases: &[CaseNumber], serializer: S) -> Result<S::Ok, S::Error> {
+    cases.len().serialize(serializer)
+}
+
+impl Cell {
+    fn of(build: &Build, fault: &FaultKey) -> Self {
+        let sightings = || build.runs.iter().flat_map(|run| run.sightings(fault));
+        let regressions =
+            BTreeSet::from_iter(sightings().flat_map(|it| it.regressions.iter().copied()));
+        let known = BTreeSet::from_iter(sightings().flat_map(|it| it.known.iter().copied()));
+        let example = sightings()
+            .min_by_key(|it| it.regressions.is_empty())
+            .and_then(|it| it.example.clone());
+        Self {
+            state: match (regressions.is_empty(), known.is_empty()) {
+                (false, _) => CellState::Regression,
+                (true, false) => CellState::Known,
+                (true, true) => CellState::Untested,
+            },
+            cases: regressions.iter().chain(known.difference(&regressions)).copied().collect(),
+            regressions: regressions.len(),
+            flaky: sightings().map(|it| it.flaky).sum(),
+            cleared: 0,
+            example,
+        }
+    }
+
+    pub fn is_bad(&self) -> bool {
+        !self.cases.is_empty()
+    }
+}
+
+pub fn follow_all(builds: &[Build]) -> Vec<Fault> {
+    let keys =
+        BTreeSet::from_iter(builds.iter().flat_map(|build| &build.runs).flat_map(BuildRun::faults));
+    let mut faults = Vec::from_iter(keys.into_iter().map(|key| follow(builds, key)));
+    faults.sort_by_cached_key(|fault| {
+        let latest = fault.builds.iter().rfind(|cell| cell.is_bad()).map(|cell| cell.state);
+        let since = fault.period.gone_in.as_ref().unwrap_or(&fault.period.first_bad);
+        let is_known = fault.state != FaultState::Gone && latest == Some(CellState::Known);
+        (fault.state, is_known, Reverse(builds.iter().position(|build| build.name == *since)))
+    });
+    faults
+}
+
+fn follow(builds: &[Build], key: &FaultKey) -> Fault {
+    let mut cells = Vec::from_iter(builds.iter().map(|build| Cell::of(build, key)));
+    let bad = Vec::from_iter((0..builds.len()).filter(|&at| cells[at].is_bad()));
+    let (first_bad, last_bad) = (bad[0], bad[bad.len() - 1]);
+    let (mut flakes, mut quiet_runs) = (Flakes::default(), 0);
+    for (at, build) in builds.iter().enumerate() {
+        // Only the cases that show the fault around this build can tell that it is absent.
+        let nearest = [bad.iter().rfind(|&&it| it <= at), bad.iter().find(|&&it| it >= at)];
+        let mut cases =
+            Vec::from_iter(nearest.into_iter().flatten().flat_map(|&it| &cells[it].cases).copied());
+        cases.sort_unstable();
+        cases.dedup();
+        let is_cleared =
+            |&&case: &&CaseNumber| build.runs.iter().any(|run| run.has_tested(key, case));
+        if let (false, cleared @ 1..) =
+            (cells[at].is_bad(), cases.iter().filter(is_cleared).count())
+        {
+            (cells[at].state, cells[at].cleared) = (CellState::Good, cleared);
+        }
+        for run in build.runs.iter().filter(|_| at >= first_bad) {
+            let shows = run.sightings(key).next().is_some();
+            let has_tested = shows || cases.iter().any(|&case| run.has_tested(key, case));
+            flakes.runs_tested += usize::from(has_tested);
+            flakes.runs_shown += usize::from(shows);
+            quiet_runs += usize::from(has_tested && at > last_bad);
+            for sighting in run.sightings(key) {
+                flakes.failures += sighting.regressions.len() + sighting.known.len();
+                flakes.flaky_failures += sighting.flaky;
+                flakes.repetitions_failed += sighting.repetitions[0];
+                flakes.repetitions_run += sighting.repetitions[1];
+            }
+        }
+    }
+    flakes.is_flaky = flakes.flaky_failures == flakes.failures || is_contradicted(builds, key);
+
+    let usual_gap = (flakes.runs_tested - quiet_runs) / flakes.runs_shown;
+    let state = match quiet_runs {
+        _ if last_bad + 1 == builds.len() => FaultState::Present,
+        0 => FaultState::Untested,
+        runs if flakes.is_flaky && runs < QUIET_RUNS.max(QUIET_FACTOR * usual_gap) => {
+            FaultState::Flaky
+        }
+        _ => FaultState::Gone,
+    };
+    let mut earlier_periods = periods(builds, &cells);
+    Fault {
+        name: if key.op.is_empty() {
+            key.cause.clone()
+        } else {
+            format!("{} in {}", key.cause, key.op)
+        },
+        cause: key.cause.clone(),
+        description: cells[last_bad]
+            .example
+            .as_ref()
+            .map(|it| it.meaning.clone())
+            .unwrap_or_default(),
+        state,
+        period: earlier_periods.pop().expect("some build shows the fault"),
+        earlier_periods,
+        flakes,
+        builds: cells,
+    }
+}
+
+/// Whether a run lacks the fault in cases that show it in another run of the same build and seed.
+fn is_contradicted(builds: &[Build], key: &FaultKey) -> bool {
+    builds.iter().any(|build| {
+        let (showing, others): (Vec<_>, Vec<_>) =
+            build.runs.iter().partition(|run| run.sightings(key).next().is_some());
+        others.iter().any(|run| {
+            let alike = showing.iter().filter(|other| other.seed == run.seed);
+            let mut cases = alike
+                .flat_map(|other| other.sightings(key))
+                .flat_map(|it| it.regressions.iter().chain(&it.known));
+            cases.any(|&case| run.has_tested(key, case))
+        })
+    })
+}
+
+fn periods(builds: &[Build], cells: &[Cell]) -> Vec<Period> {
+    let (mut periods, mut last_good) = (Vec::<Period>::new(), None);
+    for (Build { name, .. }, cell) in builds.iter().zip(cells) {
+        match (periods.last_mut().filter(|period| period.gone_in.is_none()), cell.state) {
+            (_, CellState::Untested) => {}
+            (open, CellState::Good) => {
+                open.into_iter().for_each(|period| period.gone_in = Some(name.clone()));
+                last_good = Some(name.clone());
+            }
+            (Some(open), _) => open.last_bad.clone_from(name),
+            (None, _) => periods.push(Period {
+                last_good: last_good.clone(),
+                first_bad: name.clone(),
+                last_bad: name.clone(),
+                gone_in: None,
+            }),
+        }
+    }
+    periods
+}
