@@ -39,6 +39,8 @@ enum Benchmark {
     Bundled,
     /// builtin:full
     Full,
+    /// `history` of a year of builtin:full
+    History,
 }
 
 /// Times whole runs of cltest. docs/performance.md explains the figures.
@@ -83,6 +85,7 @@ fn measure(options: &Options) -> Fallible {
         Benchmark::Sequences => sequences::speed(&harness),
         Benchmark::Hunt => sequences::hunt(&harness),
         Benchmark::Bundled => scale::plans(&harness, &["builtin:smoke", "builtin:1d_array"]),
+        Benchmark::History => scale::history(&harness),
         Benchmark::Full => scale::plans(&harness, &["builtin:full"]),
     })
 }

@@ -1,6 +1,8 @@
 //! How time and memory grow: from one case to a million, and up to the device's largest images.
 
 use std::fs::{self, File};
+use std::process::Stdio;
+use std::time::Instant;
 
 use crate::harness::Harness;
 use crate::{Fallible, floor, measure};
@@ -53,6 +55,36 @@ pub fn max(harness: &Harness) -> Fallible {
         }
     }
     Ok(())
+}
+
+/// The journal of one run stands for each night, as a hard link. It is compared with reading those
+/// files and no more.
+pub fn history(harness: &Harness) -> Fallible {
+    const NIGHTS: usize = 365;
+    let [one, year] = ["one", "year"].map(|name| harness.folder.path().join(name));
+    harness
+        .cltest()
+        .args(["run", "builtin:full", "--out"])
+        .arg(&one)
+        .stderr(Stdio::null())
+        .status()?;
+    let (started, mut bytes) = (Instant::now(), 0);
+    for night in (0..NIGHTS).map(|night| year.join(night.to_string())) {
+        fs::create_dir_all(&night)?;
+        fs::hard_link(one.join("results.jsonl"), night.join("results.jsonl"))?;
+        bytes += fs::read(night.join("results.jsonl"))?.len();
+    }
+    let reading = started.elapsed().as_secs_f64();
+    let usage = measure::cold(harness.cltest().arg("history").arg(year))?;
+    println!(
+        "history of {NIGHTS} runs of builtin:full, {} MB\n  cltest   {usage}",
+        bytes / 1_000_000
+    );
+    println!(
+        "  reading  {reading:.2} s; cltest takes {:.1} times as long",
+        usage.seconds / reading
+    );
+    if usage.status.success() { Ok(()) } else { Err(format!("history: {}", usage.status).into()) }
 }
 
 pub fn plans(harness: &Harness, plans: &[&str]) -> Fallible {

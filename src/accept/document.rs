@@ -187,6 +187,7 @@ fn remove_from(array: &mut Array, is_gone: &[bool]) {
     }
     if let Some(earlier) = carried.filter(|earlier| earlier.contains('\n')) {
         trailing = join(&earlier, &trailing);
+        array.set_trailing_comma(trailing.contains('\n'));
     }
     array.clear();
     values.into_iter().for_each(|value| array.push_formatted(value));

@@ -57,13 +57,15 @@ impl BuildRun {
         self.journals.iter().flat_map(|journal| journal.faults.keys())
     }
 
-    /// One for each shard that shows the fault.
-    pub(super) fn sightings(&self, fault: &FaultKey) -> impl Iterator<Item = &Sighting> {
-        self.journals.iter().filter_map(|journal| journal.faults.get(fault))
+    /// One for each shard and key that shows.
+    pub(super) fn sightings(&self, keys: &[&FaultKey]) -> impl Iterator<Item = &Sighting> {
+        self.journals
+            .iter()
+            .flat_map(|journal| keys.iter().filter_map(|&key| journal.faults.get(key)))
     }
 
-    pub(super) fn has_tested(&self, fault: &FaultKey, case: CaseNumber) -> bool {
-        self.journals.iter().any(|journal| journal.has_tested(fault, case))
+    pub(super) fn has_tested(&self, keys: &[&FaultKey], case: CaseNumber) -> bool {
+        self.journals.iter().any(|journal| journal.has_tested(&keys[0].cause, case))
     }
 
     /// The folder that holds it, or all of its shards.

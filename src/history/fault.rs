@@ -1,13 +1,14 @@
 //! One fault through the builds of a device.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::builds::{Build, BuildRun};
 use super::case_set::CaseNumber;
 use super::observed::{Example, FaultKey};
+use crate::reference::Cause;
 
 /// A flaky fault is gone only after this many runs without it,
 const QUIET_RUNS: usize = 10;
@@ -101,8 +102,8 @@ fn length<S: serde::Serializer>(cases: &[CaseNumber], serializer: S) -> Result<S
 }
 
 impl Cell {
-    fn of(build: &Build, fault: &FaultKey) -> Self {
-        let sightings = || build.runs.iter().flat_map(|run| run.sightings(fault));
+    fn of(build: &Build, keys: &[&FaultKey]) -> Self {
+        let sightings = || build.runs.iter().flat_map(|run| run.sightings(keys));
         let regressions =
             BTreeSet::from_iter(sightings().flat_map(|it| it.regressions.iter().copied()));
         let known = BTreeSet::from_iter(sightings().flat_map(|it| it.known.iter().copied()));
@@ -131,7 +132,22 @@ impl Cell {
 pub fn follow_all(builds: &[Build]) -> Vec<Fault> {
     let keys =
         BTreeSet::from_iter(builds.iter().flat_map(|build| &build.runs).flat_map(BuildRun::faults));
-    let mut faults = Vec::from_iter(keys.into_iter().map(|key| follow(builds, key)));
+    // One cause in several operations is one fault only if they come and go together.
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for key in keys {
+        let shows =
+            |build: &Build| build.runs.iter().any(|run| run.sightings(&[key]).next().is_some());
+        let op = key.cause.parse::<Cause>().is_err().then_some(&key.op);
+        groups
+            .entry((&key.cause, &key.rule, op, Vec::from_iter(builds.iter().map(shows))))
+            .or_default()
+            .push(key);
+    }
+    let mut faults = Vec::from_iter(groups.iter().map(|((cause, _, op, _), keys)| {
+        let is_only = op.is_none() && groups.keys().filter(|other| other.0 == *cause).count() == 1;
+        let ops = Vec::from_iter(keys.iter().map(|key| &*key.op)).join(", ");
+        follow(builds, keys, if is_only { cause.to_string() } else { format!("{cause} in {ops}") })
+    }));
     faults.sort_by_cached_key(|fault| {
         let latest = fault.builds.iter().rfind(|cell| cell.is_bad()).map(|cell| cell.state);
         let since = fault.period.gone_in.as_ref().unwrap_or(&fault.period.first_bad);
@@ -141,8 +157,8 @@ pub fn follow_all(builds: &[Build]) -> Vec<Fault> {
     faults
 }
 
-fn follow(builds: &[Build], key: &FaultKey) -> Fault {
-    let mut cells = Vec::from_iter(builds.iter().map(|build| Cell::of(build, key)));
+fn follow(builds: &[Build], keys: &[&FaultKey], name: String) -> Fault {
+    let mut cells = Vec::from_iter(builds.iter().map(|build| Cell::of(build, keys)));
     let bad = Vec::from_iter((0..builds.len()).filter(|&at| cells[at].is_bad()));
     let (first_bad, last_bad) = (bad[0], bad[bad.len() - 1]);
     let (mut flakes, mut quiet_runs) = (Flakes::default(), 0);
@@ -154,19 +170,19 @@ fn follow(builds: &[Build], key: &FaultKey) -> Fault {
         cases.sort_unstable();
         cases.dedup();
         let is_cleared =
-            |&&case: &&CaseNumber| build.runs.iter().any(|run| run.has_tested(key, case));
+            |&&case: &&CaseNumber| build.runs.iter().any(|run| run.has_tested(keys, case));
         if let (false, cleared @ 1..) =
             (cells[at].is_bad(), cases.iter().filter(is_cleared).count())
         {
             (cells[at].state, cells[at].cleared) = (CellState::Good, cleared);
         }
         for run in build.runs.iter().filter(|_| at >= first_bad) {
-            let shows = run.sightings(key).next().is_some();
-            let has_tested = shows || cases.iter().any(|&case| run.has_tested(key, case));
+            let shows = run.sightings(keys).next().is_some();
+            let has_tested = shows || cases.iter().any(|&case| run.has_tested(keys, case));
             flakes.runs_tested += usize::from(has_tested);
             flakes.runs_shown += usize::from(shows);
             quiet_runs += usize::from(has_tested && at > last_bad);
-            for sighting in run.sightings(key) {
+            for sighting in run.sightings(keys) {
                 flakes.failures += sighting.regressions.len() + sighting.known.len();
                 flakes.flaky_failures += sighting.flaky;
                 flakes.repetitions_failed += sighting.repetitions[0];
@@ -174,7 +190,7 @@ fn follow(builds: &[Build], key: &FaultKey) -> Fault {
             }
         }
     }
-    flakes.is_flaky = flakes.flaky_failures == flakes.failures || is_contradicted(builds, key);
+    flakes.is_flaky = flakes.flaky_failures == flakes.failures || is_contradicted(builds, keys);
 
     let usual_gap = (flakes.runs_tested - quiet_runs) / flakes.runs_shown;
     let state = match quiet_runs {
@@ -187,12 +203,8 @@ fn follow(builds: &[Build], key: &FaultKey) -> Fault {
     };
     let mut earlier_periods = periods(builds, &cells);
     Fault {
-        name: if key.op.is_empty() {
-            key.cause.clone()
-        } else {
-            format!("{} in {}", key.cause, key.op)
-        },
-        cause: key.cause.clone(),
+        name,
+        cause: keys[0].cause.clone(),
         description: cells[last_bad]
             .example
             .as_ref()
@@ -207,16 +219,16 @@ fn follow(builds: &[Build], key: &FaultKey) -> Fault {
 }
 
 /// Whether a run lacks the fault in cases that show it in another run of the same build and seed.
-fn is_contradicted(builds: &[Build], key: &FaultKey) -> bool {
+fn is_contradicted(builds: &[Build], keys: &[&FaultKey]) -> bool {
     builds.iter().any(|build| {
         let (showing, others): (Vec<_>, Vec<_>) =
-            build.runs.iter().partition(|run| run.sightings(key).next().is_some());
+            build.runs.iter().partition(|run| run.sightings(keys).next().is_some());
         others.iter().any(|run| {
             let alike = showing.iter().filter(|other| other.seed == run.seed);
             let mut cases = alike
-                .flat_map(|other| other.sightings(key))
+                .flat_map(|other| other.sightings(keys))
                 .flat_map(|it| it.regressions.iter().chain(&it.known));
-            cases.any(|&case| run.has_tested(key, case))
+            cases.any(|&case| run.has_tested(keys, case))
         })
     })
 }

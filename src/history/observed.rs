@@ -12,23 +12,22 @@ use super::case_set::{CaseNumber, CaseNumbers, CaseSet};
 use crate::findings::{Symptom, is_fully_explained, is_new};
 use crate::journal::{CaseRecord, Journal, JournalError, RunRecord, scan_briefly};
 use crate::outcome::{Outcome, UNEXPLAINED, is_unnamed};
-use crate::reference::Cause;
 
 /// Each thread holds the failures of one journal.
 const MOST_THREADS: usize = 8;
 
-/// What makes failures in different runs one fault.
+/// What makes failures in different runs alike.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FaultKey {
     pub cause: String,
-    /// Empty for a cause that the reference names. Any other can stand for several faults.
+    /// For a cause that says too little by itself: the rule that was broken.
+    pub rule: String,
     pub op: String,
-    rule: String,
 }
 
 impl FaultKey {
     fn of(case: &CaseRecord, symptom: Symptom) -> Self {
-        let op = case.axes.get("op").filter(|_| symptom.cause.parse::<Cause>().is_err());
+        let op = case.axes.get("op");
         // The random data decide which of the two unnamed causes a fault shows as.
         let cause = if is_unnamed(symptom.cause) { UNEXPLAINED } else { symptom.cause };
         Self {
@@ -78,10 +77,9 @@ pub struct ObservedJournal {
 }
 
 impl ObservedJournal {
-    /// Whether the case would have shown the fault, had that been there.
-    pub fn has_tested(&self, fault: &FaultKey, case: CaseNumber) -> bool {
-        if fault.cause.parse::<Outcome>().is_ok() { &self.finished } else { &self.judged }
-            .contains(case)
+    /// Whether the case would have shown a fault with this cause, had there been one.
+    pub fn has_tested(&self, cause: &str, case: CaseNumber) -> bool {
+        if cause.parse::<Outcome>().is_ok() { &self.finished } else { &self.judged }.contains(case)
     }
 
     fn read(folder: &Path, numbers: &Mutex<CaseNumbers>) -> Result<Self, JournalError> {

@@ -4,6 +4,7 @@ mod calls;
 mod drivers;
 mod faults;
 mod interface;
+mod nightly;
 mod pinned;
 mod plans;
 mod release;

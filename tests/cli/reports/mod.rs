@@ -6,5 +6,5 @@ mod merging;
 mod overlay;
 mod overwrite;
 mod page;
-mod results;
+pub mod results;
 mod summary;

@@ -154,7 +154,7 @@ impl Desk {
             let shards = results.header["shard"][1].as_f64().unwrap_or(1.0);
             let end = results.is_finished.then(|| json!({"kind": "end", "seconds": 6.0 / shards}));
             let records = [&results.header].into_iter().chain(&results.cases).chain(&end);
-            fs::create_dir(desk.0.path().join(name)).unwrap();
+            fs::create_dir_all(desk.0.path().join(name)).unwrap();
             let lines: String = records.map(|record| format!("{record}\n")).collect();
             desk.write(&format!("{name}/results.jsonl"), &lines);
         }
