@@ -55,10 +55,31 @@ pub fn scan_briefly(
     Ok((scan.run, scan.end))
 }
 
+/// Most lines are plain passes, as cltest writes them. Of those only the ID is read. Within a string
+/// the quotes would be escaped, so no user's text can look like a pass.
+fn plain_pass(line: &[u8]) -> Option<BriefCase<'_>> {
+    let line = str::from_utf8(line).ok()?;
+    let (id, rest) = line.strip_prefix(r#"{"kind":"case","id":""#)?.split_once('"')?;
+    let is_pass = rest.contains(r#""verdict":"ok","outcome":"pass""#)
+        && rest.ends_with('}')
+        && !id.contains('\\');
+    is_pass.then(|| BriefCase {
+        kind: "case",
+        id: id.to_owned(),
+        axes: RawValue::NULL,
+        verdict: Verdict::Ok,
+        outcome: Outcome::Pass,
+        checks_not_run: 0,
+        reproduced: None,
+        repeats: None,
+        failure: None,
+        rules: Vec::new(),
+    })
+}
+
 fn parse(lines: &JsonLines) -> Result<Record, JournalError> {
-    let Some(case) = lines.parse::<BriefCase>().ok().filter(|case| case.kind == "case") else {
-        return lines.parse();
-    };
+    let brief = plain_pass(lines.text()).or_else(|| lines.parse::<BriefCase>().ok());
+    let Some(case) = brief.filter(|case| case.kind == "case") else { return lines.parse() };
     let has_failed = !matches!(case.outcome, Outcome::Pass | Outcome::Skip);
     let axes =
         has_failed.then(|| serde_json::from_str::<Operation>(case.axes.get()).ok()).flatten();

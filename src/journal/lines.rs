@@ -67,7 +67,7 @@ impl JsonLines {
         JournalError::Damaged { path, line, problem: problem.to_string() }
     }
 
-    fn text(&self) -> &[u8] {
+    pub fn text(&self) -> &[u8] {
         self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line).trim_ascii()
     }
 }

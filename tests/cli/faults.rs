@@ -365,3 +365,16 @@ fn sequences_pass_with_all_their_legal_variations_at_once() {
         run(cltest_with_fault("intel", &legal.join(",")), "builtin:sequences --shard 1/8", 0);
     assert!(cases.iter().filter(|case| case["outcome"] == "pass").count() > 500);
 }
+
+#[test]
+fn the_score_of_a_budget_counts_the_faults_that_its_cases_catch() {
+    let folder = TempDir::new().unwrap();
+    let plan = folder.path().join("plan.toml");
+    let text = "overlays = ['builtin:intel']\n[test.t]\nop = 'fill'\norder = 'rgba'\ntype = ['unorm_int8', 'signed_int16']";
+    fs::write(&plan, text).unwrap();
+    let mut score = score();
+    score.args(["--budget=1m", "fill_wraps", "fill_swaps_red_and_blue", "--plan"]).arg(plan);
+    let table = score.exits(0).stdout;
+    assert!(table.contains("fill_swaps_red_and_blue  missed\n"), "{table}");
+    assert!(table.ends_with("seed 0: 2 cases catch at least 1 of 2 faults, 50%\n"), "{table}");
+}
