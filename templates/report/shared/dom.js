@@ -47,3 +47,33 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 function grouped(number) {
   return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 }
+
+/**
+ * `1 case`, `1,200 cases`.
+ * @param {number} number
+ * @param {string} noun
+ */
+function counted(number, noun) {
+  return `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * Whether a key is the page's to handle. Alt+Left, for one, is the browser's Back.
+ * @param {KeyboardEvent} event
+ */
+function isPlainKey(event) {
+  return !event.altKey && !event.ctrlKey && !event.metaKey;
+}
+
+/**
+ * Labelled values. Neighbours with one label share an entry.
+ * @param {[string, Node | string][]} lines
+ */
+function fieldList(lines) {
+  const list = element("dl", { class: "fields" });
+  lines.forEach(([label, value], at) => {
+    if (label !== lines[at - 1]?.[0]) list.append(element("div", {}, element("dt", {}, label)));
+    list.lastElementChild?.append(element("dd", {}, value));
+  });
+  return list;
+}

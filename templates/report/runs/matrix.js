@@ -5,44 +5,23 @@ const UNFOLDED = 4;
 
 /**
  * Shows the most urgent result among the cases of one format.
- * @param {Run} run
+ * @param {number} run
  * @param {string} test
  * @param {number[]} cases
  */
 function matrixCell(run, test, cases) {
-  const counts = tally(run, cases);
+  const counts = tally(overview.runs[run], cases);
   if (counts.length === 0) return element("td");
   const [state, count] = counts[0];
   const search = axesOf(cases[0]).split(" ", 2).join(" ");
   const share = counts.length > 1 ? `${count}/${cases.length}` : count;
-  const cell = button(`${STATES[state].mark} ${share}`, () => showCases({ test, search }));
+  const list = { section: "cases", test, search, run: hasSeveralRuns ? String(run + 1) : "" };
+  const cell = linkTo(list, `${STATES[state].mark} ${share}`);
   cell.className = STATES[state].style;
   cell.title = `${search}: ${counts.map(([it, n]) => `${STATES[it].label} ${n}`).join(", ")}`;
   cell.ariaLabel = cell.title;
   cell.tabIndex = -1;
   return element("td", {}, cell);
-}
-
-/**
- * Makes a matrix one stop for Tab, within which the arrow keys move.
- * @param {HTMLTableElement} table
- */
-function moveByArrows(table) {
-  table.querySelector("button")?.setAttribute("tabindex", "0");
-  table.addEventListener("keydown", (event) => {
-    const step = ARROWS[event.key];
-    const from = event.target instanceof Element && event.target.closest("td");
-    if (!step || !from) return;
-    event.preventDefault();
-    let [column, row] = [from.cellIndex, from.closest("tr")?.rowIndex ?? 0];
-    /** @type {HTMLTableCellElement | undefined} */
-    let cell;
-    do {
-      [column, row] = [column + step[0], row + step[1]];
-      cell = table.rows[row]?.cells[column];
-    } while (cell && !cell.querySelector("button"));
-    cell?.querySelector("button")?.focus();
-  });
 }
 
 /**
@@ -61,13 +40,13 @@ function matrix(run, test, cases) {
   const columns = valuesIn(types);
   const heads = columns.map((type) => element("th", { scope: "col" }, type.replace("_", "\n")));
   const rows = valuesIn(orders).map((order) => {
-    const cells = columns.map((type) => matrixCell(runs[run], test, byFormat.get(`${order} ${type}`) ?? []));
+    const cells = columns.map((type) => matrixCell(run, test, byFormat.get(`${order} ${type}`) ?? []));
     return element("tr", {}, element("th", { scope: "row" }, order), ...cells);
   });
   const table = element("table", { class: "matrix", "aria-label": `${test}, by order and type` });
-  if (hasSeveralRuns) table.append(element("caption", {}, runName(run)));
+  if (hasSeveralRuns) table.append(element("caption", {}, runs[run].name));
   table.append(element("tr", {}, element("td"), ...heads), ...rows);
-  moveByArrows(table);
+  moveByArrows(table, table.querySelector("a"));
   return table;
 }
 
@@ -75,8 +54,9 @@ function matrix(run, test, cases) {
  * A test's totals, which unfold to its matrices.
  * @param {string} test
  * @param {number[]} cases
+ * @param {boolean} isUnfolded
  */
-function testPanel(test, cases) {
+function testPanel(test, cases, isUnfolded) {
   const totals = overview.runs.map((run, position) => {
     const tags = tally(run, cases).map(([state, count]) => stateTag(state, count));
     return element("span", { class: "quiet" }, hasSeveralRuns ? `Run ${position + 1} ` : "", ...tags);
@@ -88,17 +68,22 @@ function testPanel(test, cases) {
     const matrices = overview.runs.map((_, run) => matrix(run, test, cases));
     panel.append(element("div", { class: "side-by-side" }, ...matrices));
   };
-  panel.addEventListener("toggle", unfold, { once: true });
+  // At once, so that the page has its full height before it scrolls to a section.
+  if (isUnfolded) unfold();
+  else panel.addEventListener("toggle", unfold, { once: true });
+  panel.open = isUnfolded;
   return panel;
 }
 
 function setUpMatrices() {
-  const tags = Object.keys(STATES).filter((state) => state !== " ").map((state) => stateTag(state));
+  const tags = STATE_KEYS.filter((state) => state !== " ").map((state) => stateTag(state));
   const hint = " A cell counts its most urgent result. Choose one to list its cases.";
   byId("legend", HTMLElement).append(...tags, hint);
 
-  const panels = Array.from(casesByTest, ([test, cases]) => testPanel(test, cases));
-  const failing = panels.filter((panel) => panel.querySelector(".regression"));
-  (failing.length > 0 ? failing : panels).slice(0, UNFOLDED).forEach((panel) => (panel.open = true));
-  panels.forEach((panel) => byId("matrices", HTMLElement).append(panel));
+  const tests = Array.from(casesByTest);
+  const failing = tests.filter(([, cases]) => overview.runs.some((run) => cases.some((at) => run.states[at] === "r")));
+  const unfolded = (failing.length > 0 ? failing : tests).slice(0, UNFOLDED).map(([test]) => test);
+  for (const [test, cases] of tests) {
+    byId("matrices", HTMLElement).append(testPanel(test, cases, unfolded.includes(test)));
+  }
 }

@@ -1,20 +1,30 @@
-//! What the page's scripts read; `templates/report/data.js` describes each field.
+//! What the scripts of the page of runs read; `templates/report/runs/data.js` describes each field.
 //!
 //! Cases are columns, and repeated text is stored once, so that a large run opens quickly.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::hash::Hash;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
+use super::interner::Interner;
 use crate::findings::{Finding, Symptom};
 use crate::journal::CaseRecord;
-use crate::outcome::{Evidence, Outcome, Picture};
-use crate::reference::Class;
+use crate::outcome::{Evidence, Failure, Outcome, Picture};
+use crate::reference::{ChannelOrder, ChannelType, Class};
 use crate::report::merge::Run;
 use crate::report::wording::{detail_lines, reason};
 use crate::text::visible;
 use crate::verdict::Verdict;
+
+/// A finding as the page presents it.
+pub struct NamedFinding<'a> {
+    pub finding: Finding<'a>,
+    /// Its cause, after the number that the text summary gives it, if any.
+    pub title: String,
+    /// Why the overlays expect it.
+    pub excuses: Vec<String>,
+    pub is_new: bool,
+}
 
 pub struct PageData<'a> {
     pub overview: Overview<'a>,
@@ -23,6 +33,7 @@ pub struct PageData<'a> {
 
 /// All that the matrices and the list of cases need.
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Overview<'a> {
     texts: Interner<String>,
     descriptions: BTreeMap<&'a str, String>,
@@ -30,20 +41,24 @@ pub struct Overview<'a> {
     orders: Vec<usize>,
     types: Vec<usize>,
     axes: Vec<usize>,
+    format_names: BTreeMap<&'static str, Vec<&'static str>>,
     runs: Vec<RunOverview>,
 }
 
 #[derive(Serialize)]
 struct RunOverview {
-    label: String,
+    name: String,
     states: String,
-    summaries: Vec<usize>,
+    causes: Vec<usize>,
+    notes: Vec<usize>,
     findings: Vec<FindingCases>,
 }
 
 #[derive(Serialize)]
 struct FindingCases {
-    symptom: String,
+    title: String,
+    cause: String,
+    words: Vec<String>,
     cases: Vec<usize>,
     example: usize,
     picture: Option<FlatPicture>,
@@ -62,6 +77,8 @@ pub struct Details {
 struct CaseDetails {
     lines: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    shown: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     kernel: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     picture: Option<FlatPicture>,
@@ -77,37 +94,31 @@ struct FlatPicture {
     expected: Vec<[u32; 4]>,
     actual: Vec<[u32; 4]>,
     bad: Vec<u8>,
+    example: usize,
 }
 
-impl From<&Picture> for FlatPicture {
-    fn from(Picture { width, origin, class, cells }: &Picture) -> Self {
+impl FlatPicture {
+    fn new(Picture { width, origin, class, cells }: &Picture, failure: Option<&Failure>) -> Self {
+        let width = (*width).clamp(1, cells.len().max(1));
+        // Other wrong samples may have other causes. The results do not say which one the failure
+        // describes, but it gives a lookup's value, or a texel's position.
+        let is_described = |at: usize, failure: &Failure| {
+            let value = cells[at].actual.map(|bits| class.show(bits)).join(", ");
+            let [x, y, z] =
+                [origin[0].wrapping_add(at % width), origin[1].wrapping_add(at / width), origin[2]];
+            let positions = [format!("({x})"), format!("({x}, {y})"), format!("({x}, {y}, {z})")];
+            (failure.got == format!("({value})"), positions.contains(&failure.coordinate))
+        };
+        let wrong = (0..cells.len()).rev().filter(|&at| cells[at].bad);
         Self {
-            width: (*width).clamp(1, cells.len().max(1)),
+            width,
+            example: wrong.max_by_key(|&at| failure.map(|it| is_described(at, it))).unwrap_or(0),
             origin: *origin,
             class: *class,
             expected: cells.iter().map(|cell| cell.expected).collect(),
             actual: cells.iter().map(|cell| cell.actual).collect(),
             bad: cells.iter().map(|cell| cell.bad.into()).collect(),
         }
-    }
-}
-
-/// Distinct items, which serialize as a list.
-#[derive(Default)]
-struct Interner<T>(HashMap<T, usize>);
-
-impl<T: Hash + Eq> Interner<T> {
-    fn position(&mut self, item: T) -> usize {
-        let next = self.0.len();
-        *self.0.entry(item).or_insert(next)
-    }
-}
-
-impl<T: Serialize> Serialize for Interner<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut items = Vec::from_iter(&self.0);
-        items.sort_by_key(|&(_, position)| position);
-        serializer.collect_seq(items.into_iter().map(|(item, _)| item))
     }
 }
 
@@ -130,27 +141,37 @@ impl<'a> PageData<'a> {
         }
         let descriptions = runs.iter().flat_map(|run| &run.header.descriptions);
         overview.descriptions.extend(descriptions.map(|(name, text)| (&**name, one_line(text))));
+        overview.format_names = BTreeMap::from([
+            ("order", ChannelOrder::ALL.iter().map(|order| order.name()).collect()),
+            ("type", ChannelType::ALL.iter().map(|kind| kind.name()).collect()),
+        ]);
         Self { overview, details: Details::default() }
     }
 
     /// Adds the results of the next run.
-    pub fn add<'f>(
+    pub fn add(
         &mut self,
         run: &Run,
-        findings: impl Iterator<Item = &'f Finding<'f>>,
+        name: &str,
+        findings: &[NamedFinding],
         evidence: &HashMap<String, Evidence>,
     ) {
         let Overview { ids, texts, runs, .. } = &mut self.overview;
         let position = |case: &CaseRecord| ids.partition_point(|&id| id < case.id.as_str());
         let picture = |case: &CaseRecord| {
-            let picture = evidence.get(&case.id)?.picture.as_ref();
-            picture.filter(|picture| !picture.cells.is_empty()).map(FlatPicture::from)
+            let picture = evidence.get(&case.id)?.picture.as_ref()?;
+            let failure = case.observation.failure.as_deref();
+            (!picture.cells.is_empty()).then(|| FlatPicture::new(picture, failure))
         };
-        let (mut states, mut summaries) = (vec![' '; ids.len()], vec![0; ids.len()]);
+        let mut states = vec![' '; ids.len()];
+        let (mut causes, mut notes) = (vec![0; ids.len()], vec![0; ids.len()]);
         let mut details = BTreeMap::new();
         for case in &run.cases {
             let at = position(case);
-            (states[at], summaries[at]) = (state(case), texts.position(summary(case)));
+            states[at] = state(case);
+            causes[at] = texts.position(listed(Symptom::of(case).iter().map(|it| it.cause)));
+            notes[at] = texts.position(notes_of(case));
+            let shown = shown_cause(case).map(|cause| texts.position(visible(cause)));
             let lines = lines(case).map(|line| self.details.lines.position(line));
             let lines: Vec<_> = lines.collect();
             let kernel = evidence.get(&case.id).and_then(|evidence| evidence.kernel.clone());
@@ -158,25 +179,38 @@ impl<'a> PageData<'a> {
             if !lines.is_empty() {
                 details.insert(
                     at,
-                    CaseDetails { lines, kernel, picture: picture(case), timeline: timeline(case) },
+                    CaseDetails {
+                        lines,
+                        shown,
+                        kernel,
+                        picture: picture(case),
+                        timeline: timeline(case),
+                    },
                 );
             }
         }
-        let findings = findings.map(|finding| FindingCases {
-            symptom: finding.symptom.to_string(),
-            cases: finding.rows.iter().map(|&row| position(run.cases[row])).collect(),
-            example: position(finding.example),
-            picture: picture(finding.example)
-                .filter(|_| finding.symptom.is_shown_by(finding.example)),
-            timeline: Some(timeline(finding.example))
-                .filter(|_| finding.symptom.is_shown_by(finding.example))
-                .unwrap_or_default(),
-        });
-        let device = &run.header.device;
+        let findings =
+            findings.iter().map(|NamedFinding { finding, title, excuses, .. }| FindingCases {
+                title: visible(title),
+                cause: visible(finding.symptom.cause),
+                words: [finding.description()]
+                    .into_iter()
+                    .chain(excuses.iter().map(String::as_str))
+                    .map(visible)
+                    .collect(),
+                cases: finding.rows.iter().map(|&row| position(run.cases[row])).collect(),
+                example: position(finding.example),
+                picture: picture(finding.example)
+                    .filter(|_| finding.symptom.is_shown_by(finding.example)),
+                timeline: Some(timeline(finding.example))
+                    .filter(|_| finding.symptom.is_shown_by(finding.example))
+                    .unwrap_or_default(),
+            });
         runs.push(RunOverview {
-            label: visible(&format!("{} {}", device.platform, device.driver)),
+            name: visible(name),
             states: String::from_iter(states),
-            summaries,
+            causes,
+            notes,
             findings: findings.collect(),
         });
         self.details.runs.push(details);
@@ -205,12 +239,22 @@ fn state(case: &CaseRecord) -> char {
     }
 }
 
-/// The causes, the reason for a skip, or the notes.
-fn summary(case: &CaseRecord) -> String {
-    let mut words = BTreeSet::from_iter(Symptom::of(case).iter().map(|symptom| symptom.cause));
-    words.extend(case.observation.notes.keys().map(String::as_str));
-    words.extend((case.observation.outcome == Outcome::Skip).then(|| reason(case)));
-    visible(&Vec::from_iter(words).join(", "))
+fn listed<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    visible(&Vec::from_iter(BTreeSet::from_iter(words)).join(", "))
+}
+
+/// The notes, or the reason for a skip.
+fn notes_of(case: &CaseRecord) -> String {
+    let skip = (case.observation.outcome == Outcome::Skip).then(|| reason(case));
+    listed(case.observation.notes.keys().map(String::as_str).chain(skip))
+}
+
+/// For a case with several causes, the one that its values are of. It is empty if the results do
+/// not say.
+fn shown_cause(case: &CaseRecord) -> Option<&str> {
+    let symptoms = Symptom::of(case);
+    let shown = symptoms.iter().find(|symptom| symptom.is_shown_by(case));
+    (symptoms.len() > 1).then(|| shown.map_or("", |symptom| symptom.cause))
 }
 
 /// Each is a label, then its text cut at the case's ID, so that rerun commands are stored once.

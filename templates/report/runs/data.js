@@ -1,4 +1,4 @@
-// The results, as `src/report/html/data.rs` writes them. A case is a position in `ids`.
+// The results, as `src/report/html/runs_data.rs` writes them. A case is a position in `ids`.
 
 /**
  * @typedef {object} Overview
@@ -8,20 +8,24 @@
  * @property {number[]} orders
  * @property {number[]} types
  * @property {number[]} axes The other axes, as `axis=value` words.
+ * @property {Record<"order" | "type", string[]>} formatNames Every name, also those that no case has.
  * @property {Run[]} runs
  */
 
 /**
  * @typedef {object} Run
- * @property {string} label
+ * @property {string} name
  * @property {string} states For each case, a key of `STATES`.
- * @property {number[]} summaries For each case, its causes, notes or reason for a skip.
+ * @property {number[]} causes For each case, its causes.
+ * @property {number[]} notes For each case, its notes or its reason for a skip.
  * @property {Finding[]} findings In the order of the page.
  */
 
 /**
  * @typedef {object} Finding
- * @property {string} symptom
+ * @property {string} title Its number, if it is a regression, and its cause.
+ * @property {string} cause
+ * @property {string[]} words What the driver does wrong, and the reasons that overlays give.
  * @property {number[]} cases
  * @property {number} example
  * @property {Picture | null} picture The example's.
@@ -36,6 +40,7 @@
  * @property {number[][]} expected
  * @property {number[][]} actual
  * @property {number[]} bad
+ * @property {number} example The sample that the failure's values are of.
  */
 
 /**
@@ -45,7 +50,14 @@
  * @property {Record<number, CaseDetails | undefined>[]} runs
  */
 
-/** @typedef {{ lines: number[], kernel?: number, picture?: Picture, timeline?: string[][] }} CaseDetails */
+/**
+ * @typedef {object} CaseDetails
+ * @property {number[]} lines
+ * @property {number} [shown] For a case with several causes, the one that its values are of: a position in `texts`.
+ * @property {number} [kernel]
+ * @property {Picture} [picture]
+ * @property {string[][]} [timeline]
+ */
 
 /** @type {Overview} */
 const overview = JSON.parse(byId("overview", HTMLScriptElement).text);
@@ -71,6 +83,9 @@ const STATES = {
   s: { style: "skip", mark: "–", label: "skip" },
   " ": { style: "absent", mark: "∅", label: "not in this run" },
 };
+const STATE_KEYS = Object.keys(STATES);
+/** The states of a case that failed, crashed or timed out. */
+const FAILING = "rfk";
 
 /**
  * @param {string} state
@@ -89,7 +104,7 @@ function stateTag(state, count) {
  * @returns {[string, number][]}
  */
 function tally(run, cases) {
-  const counts = Object.fromEntries(Object.keys(STATES).map((state) => [state, 0]));
+  const counts = Object.fromEntries(STATE_KEYS.map((state) => [state, 0]));
   for (const index of cases) counts[run.states[index]] += 1;
   return Object.entries(counts).filter(([state, count]) => count > 0 && state !== " ");
 }
@@ -109,9 +124,30 @@ function groupCases(cases, keyOf) {
   return groups;
 }
 
-/** @param {number} run */
-function runName(run) {
-  return `Run ${run + 1}: ${overview.runs[run].label}`;
+/**
+ * How urgent the case's worst result is; 0 is the most urgent.
+ * @param {number} index
+ */
+function urgency(index) {
+  return overview.runs.reduce((least, run) => Math.min(least, STATE_KEYS.indexOf(run.states[index])), Infinity);
+}
+
+/**
+ * The case's causes, notes and reason for a skip.
+ * @param {Run} run
+ * @param {number} index
+ */
+function summaryOf(run, index) {
+  return [run.causes[index], run.notes[index]].map((at) => overview.texts[at]).filter(Boolean).join(", ");
+}
+
+/**
+ * What names a finding in the address: its place on the page, after its run's if there are several.
+ * @param {number} run
+ * @param {number} position
+ */
+function findingKey(run, position) {
+  return hasSeveralRuns ? `${run + 1}.${position + 1}` : String(position + 1);
 }
 
 /** @param {number} index */
@@ -123,3 +159,8 @@ function axesOf(index) {
 const allCases = overview.ids.map((_, index) => index);
 const casesByTest = groupCases(allCases, (index) => overview.ids[index].split(".", 2).join("."));
 const hasSeveralRuns = overview.runs.length > 1;
+const findingsByKey = new Map(
+  overview.runs.flatMap(({ findings }, run) =>
+    findings.map((finding, position) => [findingKey(run, position), { run, ...finding }]),
+  ),
+);

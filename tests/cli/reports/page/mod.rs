@@ -1,0 +1,11 @@
+//! The HTML pages, in headless Chromium.
+
+mod address;
+mod browser;
+mod comparing;
+mod contents;
+mod fixtures;
+mod keyboard;
+mod phone;
+mod search;
+mod tab;
