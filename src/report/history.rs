@@ -18,12 +18,15 @@ pub enum HistoryFormat {
     Text,
     /// For scripts
     Json,
+    /// One page that works offline, with a table of faults and builds
+    Html,
 }
 
 pub fn render(history: &History, format: HistoryFormat) -> Result<String, ReportError> {
     Ok(match format {
         HistoryFormat::Text => text(history),
         HistoryFormat::Json => serde_json::to_string_pretty(history)? + "\n",
+        HistoryFormat::Html => super::html::history(history)?,
     })
 }
 

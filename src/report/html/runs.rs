@@ -91,7 +91,11 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
 /// What tells a run from the others on its page.
 fn run_name(number: usize, run: &Run) -> String {
     let device = &run.header.device;
-    format!("Run {number}: {} {}", device.platform, device.driver)
+    let driver = format!("{} {}", device.platform, device.driver);
+    match &run.header.label {
+        Some(label) => format!("Run {number}: {label} ({driver})"),
+        None => format!("Run {number}: {driver}"),
+    }
 }
 
 /// The run's conclusion, with the count of distinct faults before that of the cases which show them.

@@ -60,14 +60,11 @@
  */
 
 /** @type {Overview} */
-const overview = JSON.parse(byId("overview", HTMLScriptElement).text);
-
-/** @type {Details | undefined} */
-let parsedDetails;
+const overview = embedded("overview");
 
 /** @returns {Details} */
 function details() {
-  return (parsedDetails ??= JSON.parse(byId("details", HTMLScriptElement).text));
+  return embedded("details");
 }
 
 /**

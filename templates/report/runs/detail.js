@@ -21,7 +21,7 @@ function caseFields(id, lines) {
 /** @param {string} source */
 function kernelPanel(source) {
   const code = element("pre", { tabindex: "0" }, source);
-  return element("details", {}, element("summary", {}, "Kernel"), copyButton(code, "the kernel"), code);
+  return element("details", {}, element("summary", {}, "Kernel"), copyButton(source, "the kernel"), code);
 }
 
 /**

@@ -119,7 +119,7 @@ function followLink(event) {
 /**
  * Draws the page now, and whenever the address changes.
  * @param {() => void} draw
- * @param {() => string | undefined} impliedSection Where to scroll if an address names no section.
+ * @param {() => string | undefined} [impliedSection] Where to scroll if an address names no section.
  */
 function followAddress(draw, impliedSection) {
   const arrive = () => {
@@ -128,7 +128,7 @@ function followAddress(draw, impliedSection) {
     // The browser restores the scroll position of an entry that has been seen before.
     if (history.state) return;
     history.replaceState(/** @type {Entry} */ ({}), "");
-    showSection(address.section ?? impliedSection());
+    showSection(address.section ?? impliedSection?.());
   };
   drawPage = draw;
   addEventListener("click", followLink);

@@ -4,27 +4,34 @@
 const COPY_NOTICE_TIME = 2000;
 
 /**
- * @param {Element} source
- * @returns {Promise<boolean>} Whether the text is on the clipboard. If not, it is left selected.
+ * @param {string} text
+ * @returns {Promise<boolean>} Whether the browser allowed it.
  */
-async function copyText(source) {
+async function copyText(text) {
   try {
-    await navigator.clipboard.writeText(source.textContent ?? "");
+    await navigator.clipboard.writeText(text);
     return true;
   } catch {
     // A page that is served over plain HTTP has no `navigator.clipboard`.
-    getSelection()?.selectAllChildren(source);
-    return document.execCommand("copy");
+    /** @param {ClipboardEvent} event */
+    const supply = (event) => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", supply);
+    const isCopied = document.execCommand("copy");
+    document.removeEventListener("copy", supply);
+    return isCopied;
   }
 }
 
 /**
- * @param {Element} source
- * @param {string} what Names the text for a screen reader.
+ * @param {string} text
+ * @param {string} what Names the text in the button's tooltip.
  */
-function copyButton(source, what) {
+function copyButton(text, what) {
   const made = button("Copy", async () => {
-    made.textContent = (await copyText(source)) ? "Copied" : "Press Ctrl+C";
+    made.textContent = (await copyText(text)) ? "Copied" : "Not allowed";
     setTimeout(() => (made.textContent = "Copy"), COPY_NOTICE_TIME);
   });
   made.className = "copy";
@@ -35,13 +42,12 @@ function copyButton(source, what) {
 
 /** @param {string} text */
 function commandLine(text) {
-  const code = element("code", {}, text);
-  return element("span", { class: "command" }, code, copyButton(code, "the command"));
+  return element("span", { class: "command" }, element("code", {}, text), copyButton(text, "the command"));
 }
 
 /** Gives each command that the template wrote its button. */
 function setUpCommands() {
   for (const code of document.querySelectorAll(".command > code")) {
-    code.after(copyButton(code, "the command"));
+    code.after(copyButton(code.textContent ?? "", "the command"));
   }
 }

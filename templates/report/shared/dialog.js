@@ -3,7 +3,12 @@
 const dialog = byId("detail", HTMLDialogElement);
 const pageTitle = document.title;
 
-/** @typedef {{ title: string, body: Node[] }} DialogContents */
+/**
+ * @typedef {object} DialogContents
+ * @property {string} title
+ * @property {Node[]} body
+ * @property {HTMLElement | null} [opener] Is in view and has the focus once the dialog closes.
+ */
 
 /** @param {() => DialogContents | undefined} contentsOfAddress */
 function drawDialog(contentsOfAddress) {
@@ -13,7 +18,10 @@ function drawDialog(contentsOfAddress) {
   if (!contents) return dialog.close();
   byId("detail-title", HTMLElement).textContent = contents.title;
   byId("detail-body", HTMLElement).replaceChildren(...contents.body);
-  if (!dialog.open) dialog.showModal();
+  if (!dialog.open) {
+    contents.opener?.focus();
+    dialog.showModal();
+  }
   dialog.querySelector("button")?.focus();
   dialog.scrollTop = 0;
 }

@@ -77,3 +77,14 @@ function fieldList(lines) {
   });
   return list;
 }
+
+/** @type {Record<string, any>} */
+const parsedScripts = {};
+
+/**
+ * The JSON that the page holds, which is parsed when it is first needed.
+ * @param {"overview" | "details"} id
+ */
+function embedded(id) {
+  return (parsedScripts[id] ??= JSON.parse(byId(id, HTMLScriptElement).text));
+}

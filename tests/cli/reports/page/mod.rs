@@ -5,6 +5,7 @@ mod browser;
 mod comparing;
 mod contents;
 mod fixtures;
+mod history;
 mod keyboard;
 mod phone;
 mod search;
