@@ -55,14 +55,14 @@ fn device_view(device: &DeviceHistory) -> DeviceView<'_> {
         _ => format!("{} present", count(present, "fault")),
     };
     if known > 0 {
-        headline += &format!(": {} new, {known} known", present - known);
+        headline += &format!(", of which {known} known");
     }
     if is_incomplete {
         headline += "; the newest build is INCOMPLETE";
     }
     let is_clear = !is_incomplete && faults.iter().all(|fault| fault.state == FaultState::Gone);
     let mut facts = device.facts();
-    facts.push(whole("Faults", faults.first().map(|_| device.conclusion())));
+    facts.push(whole("In all", faults.first().map(|_| device.conclusion())));
     DeviceView {
         name: device_name(device),
         model: &device.model,

@@ -52,8 +52,11 @@ pub struct Details {
 #[derive(Serialize)]
 struct FaultDetails {
     ids: Vec<usize>,
-    cells: BTreeMap<usize, (usize, usize, usize, Option<CellExample>)>,
+    cells: BTreeMap<usize, CellDetails>,
 }
+
+/// The set of its regressions, that of its known cases, its count of flaky failures, and its example.
+type CellDetails = (usize, usize, usize, Option<CellExample>);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -101,9 +104,12 @@ fn build_overview(build: &Build) -> BuildOverview {
 }
 
 fn fault_overview(fault: &Fault, device: &DeviceHistory) -> FaultOverview {
-    let Fault { name, description, period, .. } = fault;
+    let Fault { name, description, period, flakes, .. } = fault;
     let is_name_shared = device.faults.iter().filter(|other| other.name == *name).count() > 1;
     let brief = match (fault.state, &period.gone_in) {
+        (FaultState::Present | FaultState::Flaky, _) if flakes.is_flaky => {
+            format!("flaky, in {} of {}", flakes.runs_shown, count(flakes.runs_tested, "run"))
+        }
         (FaultState::Present, _) => format!("present since {}", period.first_bad),
         (FaultState::Gone, Some(build)) => format!("gone in {build}"),
         (state, _) => format!("{state}, last seen in {}", period.last_bad),

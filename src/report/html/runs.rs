@@ -43,6 +43,7 @@ struct FindingView {
     count: String,
     scope: Vec<String>,
     example: Vec<String>,
+    rate: Vec<String>,
     excuses: Vec<String>,
     rerun: Option<String>,
 }
@@ -124,6 +125,7 @@ fn finding_view(named: NamedFinding, case_index: &CaseIndex) -> FindingView {
         count: count(finding.rows.len(), "case"),
         scope: case_index.scope(&finding).lines(),
         example: example(&finding),
+        rate: finding.example.observation.repeats.iter().map(ToString::to_string).collect(),
         excuses,
         rerun: finding.example.rerun.clone(),
     }

@@ -89,12 +89,14 @@ function cellOfAddress() {
   const cell = details.cells[buildAt];
   const { lines, lists } = cell ? failureParts(details, cell) : { lines: [], lists: [] };
   const heading = element("h3", {}, cellTag(fault.states[buildAt]), " ", cell ? "" : absence(fault.counts[buildAt]));
-  const overall = Array.from(section.querySelectorAll(".fault")[faultAt].children).slice(0, 2);
+  const overall = /** @type {Element} */ (section.querySelectorAll(".fault")[faultAt].cloneNode(true));
+  overall.classList.remove("card");
+  overall.querySelector(".fields:has(.command)")?.remove();
   const body = [
     element("section", { class: "stack" }, heading, fieldList([...lines, ...buildFields(build)])),
-    element("section", { class: "fault" }, ...overall.map((part) => part.cloneNode(true))),
+    element("section", {}, overall),
     ...lists,
   ];
   const opener = section.querySelector("tbody")?.rows[faultAt].cells[buildAt + 1].querySelector("a");
-  return { title: `${fault.name} in ${build.name}`, body, opener };
+  return { title: `${fault.name}, build ${build.name}`, body, opener };
 }

@@ -19,7 +19,7 @@
  * @typedef {object} Fault
  * @property {string} name
  * @property {string} key Names it in the address. No other fault of the device has it.
- * @property {string} brief Its state, and the build in which that began.
+ * @property {string} brief Its state, with its flake rate or the build in which that state began.
  * @property {string} states For each build, a key of `CELL_STATES`.
  * @property {number[]} counts For each build, the cases that show it or, in a good one, that lack it.
  */

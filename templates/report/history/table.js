@@ -42,7 +42,9 @@ function addHistoryTable(device, section) {
   const table = element("table", attributes, element("thead", {}, heads), element("tbody", {}, ...rows));
   moveByArrows(table, rows[0].querySelector("td:last-child a"));
 
-  const hint = " ⚠ marks a build with an incomplete run. The newest build is on the right. Choose a cell to see its cases.";
-  const legend = element("p", { class: "quiet" }, ...Object.keys(CELL_STATES).map(cellTag), hint);
-  section.prepend(element("div", { class: "builds" }, table), legend);
+  const hint = "Choose a cell to see its cases. The newest build is on the right, and ⚠ marks one with an incomplete run.";
+  const legend = element("p", { class: "quiet" }, ...Object.keys(CELL_STATES).map(cellTag), element("br"), hint);
+  const box = element("div", { class: "builds" }, table);
+  section.prepend(box, legend);
+  box.scrollLeft = box.scrollWidth;
 }

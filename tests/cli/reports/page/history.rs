@@ -45,7 +45,7 @@ fn each_fault_has_a_row_whose_cells_open_its_cases() {
     tab.click(".builds [title='b3: regression, 2 cases']");
     let ids = ["p.stored.write.2d.r.float", "p.stored.write.2d.rgba.float"];
     let cases = format!("[{OPEN_TITLE}, texts('.ids code'), field('dialog', 'reason')]");
-    let opened = json!(["not_written in b3", ids, ["3 of 100 samples are wrong"]]);
+    let opened = json!(["not_written, build b3", ids, ["3 of 100 samples are wrong"]]);
     tab.expect(&cases, opened.clone());
     let sent = tab.string("location.hash");
     assert_eq!(sent, "#fault=not_written&build=b3");
@@ -80,7 +80,7 @@ fn the_table_is_one_stop_for_tab_and_the_arrows_move_in_it() {
     tab.tab_to(".builds a");
     tab.expect(FOCUSED, "b5: known, 6 cases");
     tab.press("ArrowUp ArrowDown ArrowDown ArrowDown Home ArrowLeft ArrowRight Enter");
-    tab.expect(OPEN_TITLE, "default_channel in b2");
+    tab.expect(OPEN_TITLE, "default_channel, build b2");
     tab.press("Escape");
     tab.expect(&format!("[location.hash, {FOCUSED}]"), json!(["", "b2: regression, 4 cases"]));
     tab.press("End Enter");
@@ -104,7 +104,7 @@ fn the_counts_and_each_faults_builds_and_flakes_show_without_scripts() {
     for (folders, expected) in [
         ("nights/0 nights/1 nights/2", ["2 faults present", "regression"]),
         ("nights/0 nights/3", ["No fault present; the newest build is INCOMPLETE", "known"]),
-        ("nights", ["1 fault present: 0 new, 1 known", "known"]),
+        ("nights", ["1 fault present, of which 1 known", "known"]),
     ] {
         tab.show(&format!("history {folders}"));
         tab.expect(headline, json!(expected));
@@ -126,10 +126,10 @@ fn labels_stay_text_in_the_history_of_two_devices_and_in_a_report() {
     tab.expect("all('.builds thead span').map((it) => it.textContent)", json!([label, label]));
     tab.expect("overflowing('.card')", json!([]));
     tab.click(".device:last-child .builds a");
-    tab.expect(OPEN_TITLE, format!("not_written in {label}"));
+    tab.expect(OPEN_TITLE, format!("not_written, build {label}"));
     tab.reload();
     let seen = format!("[{OPEN_TITLE}, all('.ids li').length, all('b, i'), overflowing('dialog')]");
-    tab.expect(&seen, json!([format!("not_written in {label}"), 2, [], []]));
+    tab.expect(&seen, json!([format!("not_written, build {label}"), 2, [], []]));
 
     tab.show("report nights/0 nights/1");
     let names = [format!("Run 1: {label} (Acme 1.0)"), format!("Run 2: {label} (<i> 2)")];
