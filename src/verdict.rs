@@ -26,6 +26,17 @@ impl VerdictDetails {
     }
 }
 
+/// How a line of `past_bounds` names the rule whose `at_most` a failure is past. `accept` looks for
+/// these words in stored results.
+pub fn bound_of(origin: &str) -> String {
+    format!("the bound of {origin} ")
+}
+
+/// The same for a rule's `about`.
+pub fn not_about(origin: &str) -> String {
+    format!("which {origin} is not about ")
+}
+
 /// The verdict on `observation` under the rules at the positions `matching`.
 pub fn judge(rules: &[Rule], matching: &[usize], observation: &Observation) -> VerdictDetails {
     let matching: Vec<_> = matching.iter().map(|&position| &rules[position]).collect();
@@ -68,7 +79,7 @@ fn judge_failure(
     let excess = |rule: &Rule| {
         let extent = if rule.causes.is_empty() { failure.unexplained } else { failure.explained };
         let excess = bound::excess(rule.at_most?, extent?, judged)?;
-        Some(format!("{excess}, the bound of {} ({})", rule.origin, rule.reason))
+        Some(format!("{excess}, {}({})", bound_of(&rule.origin), rule.reason))
     };
     let mut past_bounds: Vec<_> = needed.clone().filter_map(excess).collect();
     for cause in &failure.causes {
@@ -76,10 +87,7 @@ fn judge_failure(
         let Some(rule) = rules().next_back() else { continue };
         let others = failure.subjects(cause).filter(|it| !rules().any(|rule| rule.allows(it)));
         past_bounds.extend(others.map(|subject| {
-            format!(
-                "{cause} shows in \"{subject}\", which {} is not about ({})",
-                rule.origin, rule.reason
-            )
+            format!("{cause} shows in \"{subject}\", {}({})", not_about(&rule.origin), rule.reason)
         }));
     }
     if !failure.causes.iter().all(is_covered) || !past_bounds.is_empty() {

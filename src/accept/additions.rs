@@ -8,7 +8,7 @@ use crate::outcome::CLTEST_BUG;
 use crate::plan::{AtMost, Overlay, Rule};
 use crate::report::Run;
 use crate::report::overlay::bound_for;
-use crate::verdict::{self, Verdict, bound};
+use crate::verdict::{self, Verdict, bound, bound_of, not_about};
 
 /// The failures of some runs that would still be regressions with an overlay.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl<'a> Regressions<'a> {
     ) {
         let says = |words: String| case.past_bounds.iter().any(|line| line.contains(&words));
         let (exceeded, others): (Vec<_>, Vec<_>) =
-            others.partition(|it| says(format!(" {} ", it.origin)));
+            others.partition(|it| says(bound_of(&it.origin)) || says(not_about(&it.origin)));
         // Results do not have a rule's bound, only whether the case was within it.
         let within =
             (case.verdict != Verdict::Regression).then_some(AtMost { error: None, percent: None });
@@ -72,9 +72,7 @@ impl<'a> Regressions<'a> {
 
         let is_beyond_rules =
             case.observation.reason.as_ref().is_some_and(|it| it.starts_with(CLTEST_BUG))
-                || exceeded.iter().any(|it| {
-                    !it.causes.is_empty() && says(format!("the bound of {} ", it.origin))
-                });
+                || exceeded.iter().any(|it| !it.causes.is_empty() && says(bound_of(&it.origin)));
         if !is_beyond_rules
             && verdict::judge(&rules, &all, &case.observation).verdict != Verdict::Regression
         {
@@ -102,13 +100,23 @@ impl<'a> Regressions<'a> {
         });
         let mut is_past = false;
         for (position, old, needed) in needed {
-            let bound = self.bounds.entry(position).or_insert(old);
-            let error = failure.explained.and_then(|extent| extent.error);
-            bound.error = bound.error.zip(error).map(|(most, error)| {
-                if error > most { bound::rounded_up(2.0 * error) } else { most }
-            });
-            let percent = bound.percent.zip(needed.percent).map(|(most, needed)| most.max(needed));
-            bound.percent = percent.or(bound.error.is_none().then_some(100.0));
+            // A bound on the error is never dropped, so a wrong NaN or infinity stays a regression.
+            if let Some(extent) =
+                failure.explained.filter(|it| it.error.is_some() || old.error.is_none())
+            {
+                let bound = self.bounds.entry(position).or_insert(old);
+                if let Some((_, error)) =
+                    bound.error.zip(extent.error).filter(|(most, error)| error > most)
+                {
+                    bound.error = Some(bound::rounded_up(2.0 * error));
+                }
+                if bound
+                    .percent
+                    .is_some_and(|most| extent.percent_of(case.observation.samples) > most)
+                {
+                    bound.percent = needed.percent;
+                }
+            }
             is_past = true;
         }
         is_past

@@ -1,11 +1,14 @@
 //! Edits an overlay's text, and keeps its comments, order and spelling.
 
+use std::collections::BTreeSet;
+
 use toml_edit::{Array, DocumentMut, Item, RawString, Table, TableLike, Value};
 
 use crate::plan::normalize;
 
 /// Marks the header of a removed rule until the text is printed. No TOML file has this character.
 const REMOVED: &str = "\0";
+const SEEN_IN: &str = "# seen in ";
 const REMOVED_NOTE: &str = "# (The rule that stood here was removed, since its fault was gone.)";
 
 pub struct OverlayDocument(DocumentMut);
@@ -45,9 +48,25 @@ impl OverlayDocument {
         Some(Self(document))
     }
 
-    /// The header of a further rule, spelled as the others are.
-    pub fn rule_header(&self) -> String {
-        format!("[[{}]]", own_key(self.0.as_table(), "rule").unwrap_or("rule".into()))
+    /// The first line of a further rule, spelled as the others are, for a fault seen in these `plans`.
+    pub fn rule_header(&self, plans: &BTreeSet<String>) -> String {
+        let key = own_key(self.0.as_table(), "rule").unwrap_or("rule".into());
+        format!(
+            "[[{key}]] {SEEN_IN}{}\n",
+            Vec::from_iter(plans.iter().map(String::as_str)).join(", ")
+        )
+    }
+
+    /// The plans that [`Self::rule_header`] named for a rule. A user's own words may follow them.
+    pub fn seen_in(&self, position: usize) -> Vec<String> {
+        let comment = self
+            .rule(position)
+            .and_then(|rule| text_of(rule.decor().suffix()).trim().strip_prefix(SEEN_IN));
+        let names = comment
+            .into_iter()
+            .flat_map(|names| names.split([';', '#', '(', ':', '.']).take(1))
+            .flat_map(|it| it.split(','));
+        names.filter_map(|name| name.split_whitespace().next()).map(String::from).collect()
     }
 
     fn rule(&self, position: usize) -> Option<&Table> {
@@ -73,8 +92,13 @@ impl OverlayDocument {
         values.map(|value| value.clone().decorated("", "").to_string()).collect()
     }
 
-    /// Removes the values of a list whose place in `is_gone` is set.
-    pub fn remove_values(&mut self, position: usize, key: ListKey, is_gone: &[bool]) {
+    /// Removes the values of a list whose place in `is_gone` is set. Returns the comments beside them.
+    pub fn remove_values(
+        &mut self,
+        position: usize,
+        key: ListKey,
+        is_gone: &[bool],
+    ) -> Vec<String> {
         let rule = self.rule_mut(position);
         forget_count(rule);
         let item = match key {
@@ -83,27 +107,35 @@ impl OverlayDocument {
                 get_mut(rule, "where").and_then(|it| get_mut(it.as_table_like_mut()?, axis))
             }
         };
-        item.and_then(Item::as_array_mut).into_iter().for_each(|array| remove_from(array, is_gone));
+        let Some(array) = item.and_then(Item::as_array_mut) else { return Vec::new() };
+        let before = comments_in(array);
+        remove_from(array, is_gone);
+        let after = BTreeSet::from_iter(comments_in(array));
+        before.into_iter().filter(|comment| !after.contains(comment)).collect()
     }
 
-    /// Gives `key` another value, where it stands, or else last.
+    /// Gives `key` another value, where it stands, or else last. Comments within the old value move
+    /// above the rule.
     pub fn set(&mut self, position: usize, key: &str, mut value: Value) {
         let rule = self.rule_mut(position);
         forget_count(rule);
-        match get_mut(rule, key) {
-            Some(item) => {
-                item.as_value()
-                    .into_iter()
-                    .for_each(|old| *value.decor_mut() = old.decor().clone());
-                *item = Item::Value(value);
-            }
-            None => rule[key] = Item::Value(value),
-        }
+        let Some(item) = get_mut(rule, key) else { return rule[key] = Item::Value(value) };
+        item.as_value().into_iter().for_each(|old| *value.decor_mut() = old.decor().clone());
+        let old = std::mem::replace(item, Item::Value(value));
+        write_above(rule, old.as_array().map(comments_in).unwrap_or_default());
     }
 
+    /// Its comments move above the rule.
     pub fn remove_key(&mut self, position: usize, key: &str) {
         let rule = self.rule_mut(position);
-        own_key(rule, key).and_then(|key| rule.remove(&key));
+        let Some((key, item)) = own_key(rule, key).and_then(|key| rule.remove_entry(&key)) else {
+            return;
+        };
+        let mut moved = Vec::from_iter(comments(key.leaf_decor().prefix()));
+        moved.extend(item.as_array().into_iter().flat_map(comments_in));
+        moved
+            .extend(item.as_value().into_iter().flat_map(|value| comments(value.decor().suffix())));
+        write_above(rule, moved);
     }
 
     /// Returns the lines that it had. The comments above it stay, since they may be about others too.
@@ -153,6 +185,21 @@ impl OverlayDocument {
         }
         lines.concat()
     }
+}
+
+fn comments(decor: Option<&RawString>) -> impl Iterator<Item = String> {
+    text_of(decor).lines().map(str::trim).filter(|line| line.starts_with('#')).map(String::from)
+}
+
+fn comments_in(array: &Array) -> Vec<String> {
+    let decors = array.iter().flat_map(|value| [value.decor().prefix(), value.decor().suffix()]);
+    decors.chain([Some(array.trailing())]).flat_map(comments).collect()
+}
+
+fn write_above(rule: &mut Table, comments: Vec<String>) {
+    let lines = String::from_iter(comments.into_iter().map(|comment| comment + "\n"));
+    let prefix = text_of(rule.decor().prefix()).to_owned() + &lines;
+    rule.decor_mut().set_prefix(prefix);
 }
 
 /// Drops the comment `# 12 cases` of a generated rule, which is about to change.

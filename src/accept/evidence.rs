@@ -1,6 +1,6 @@
 //! What some cases say of a fault that a rule expects.
 
-use crate::findings::{Symptom, is_fully_explained};
+use crate::findings::{Symptom, rules_out_others};
 use crate::journal::CaseRecord;
 use crate::outcome::{Outcome, is_unnamed};
 use crate::plan::{Expect, Rule};
@@ -44,9 +44,19 @@ impl<'a> Expectation<'a> {
                 matches!(case.observation.outcome, Outcome::Pass | Outcome::Fail)
                     && case.observation.checks_not_run == 0
             }
-            _ => is_fully_explained(case),
+            _ => rules_out_others(case, None),
         }
     }
+}
+
+/// How much a case says if it does not show the fault.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Weight {
+    Full,
+    /// Nothing: the device cannot run it, or its run lacks other cases of the rule.
+    FailureOnly,
+    /// Another overlay of the user's skipped it, so the fault may be just there.
+    Gap,
 }
 
 /// Counts of the cases that ran.
@@ -55,22 +65,24 @@ pub struct Evidence {
     pub showing: usize,
     clear: usize,
     hidden: usize,
+    /// Whether some case was skipped for this run alone.
+    has_gap: bool,
 }
 
 impl Evidence {
-    /// Only a case that `can_clear` counts as one without the fault.
-    pub fn add(&mut self, expectation: Expectation, case: &CaseRecord, can_clear: bool) {
-        match expectation.is_met_by(case) {
-            true => self.showing += 1,
-            false if !can_clear => {}
-            false if expectation.could_show_in(case) => self.clear += 1,
-            false => self.hidden += 1,
+    pub fn add(&mut self, expectation: Expectation, case: &CaseRecord, weight: Weight) {
+        match weight {
+            _ if expectation.is_met_by(case) => self.showing += 1,
+            Weight::FailureOnly => {}
+            Weight::Gap => self.has_gap = true,
+            Weight::Full if expectation.could_show_in(case) => self.clear += 1,
+            Weight::Full => self.hidden += 1,
         }
     }
 
     /// No case shows the fault, and most of them would have.
     pub const fn is_gone(self) -> bool {
-        self.showing == 0 && self.clear > self.hidden
+        self.showing == 0 && !self.has_gap && self.clear > self.hidden
     }
 
     pub const fn is_exercised(self) -> bool {

@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use toml_edit::{Array, Value};
 
 use super::document::{ListKey, OverlayDocument};
-use super::evidence::{Evidence, Expectation};
+use super::evidence::{Evidence, Expectation, Weight};
 use crate::expand::is_about_contents;
 use crate::findings::RecordMatcher;
 use crate::journal::{CaseRecord, RuleRecord};
 use crate::outcome::Outcome;
-use crate::plan::{AxisArgument, Chosen, Condition, Globs, Overlay, PlanAxis, Rule};
+use crate::plan::{
+    AxisArgument, BUILTIN, Chosen, Condition, Expect, Globs, Overlay, PlanAxis, Rule,
+};
 use crate::report::Run;
 use crate::report::overlay::literal;
 use crate::text::count;
@@ -57,6 +59,8 @@ struct Trial<'a> {
     showing: Vec<&'a CaseRecord>,
     /// The cases that pass, although it says that they cannot.
     passing: BTreeSet<&'a str>,
+    /// The positions of the runs in which some of its cases ran, and that have all of them.
+    runs: BTreeSet<usize>,
 }
 
 impl<'a> Trial<'a> {
@@ -92,13 +96,14 @@ impl<'a> Trial<'a> {
             lists_ids: rule.cases.as_ref().and_then(Globs::exact_ids).is_some(),
             showing: Vec::new(),
             passing: BTreeSet::new(),
+            runs: BTreeSet::new(),
         }
     }
 
-    fn add(&mut self, case: &'a CaseRecord, chosen: &Chosen, has_all_cases: bool) {
+    fn add(&mut self, case: &'a CaseRecord, chosen: &Chosen, weight: Weight) {
         let add = |evidence: &mut [Evidence]| {
             for (evidence, &expectation) in evidence.iter_mut().zip(&self.expectations) {
-                evidence.add(expectation, case, has_all_cases || self.lists_ids);
+                evidence.add(expectation, case, weight);
             }
         };
         add(&mut self.evidence);
@@ -206,12 +211,14 @@ fn remove(
         values.iter().zip(gone).filter(|(_, is_gone)| **is_gone).map(|it| it.0.as_str()),
     );
     (1..values.len()).contains(&removed.len()).then(|| {
-        document.remove_values(position, key, gone);
+        let comments = String::from_iter(
+            document.remove_values(position, key, gone).iter().map(|it| format!("  {it}")),
+        );
         let (ListKey::Top(name) | ListKey::Where(name)) = key;
         let more =
             removed.len().checked_sub(NAMED + 1).map(|more| format!(" and {} more", more + 1));
         format!(
-            "without {name} {}{}",
+            "without {name} {}{}{comments}",
             removed[..removed.len().min(NAMED)].join(", "),
             more.unwrap_or_default()
         )
@@ -229,6 +236,18 @@ fn has_all_cases(run: &Run, rule: &Rule, is_own: &dyn Fn(&Run, &RuleRecord) -> b
         || records().next().is_some() && records().all(|record| record.has_all_cases)
 }
 
+/// For a `skip` rule of the run: what the cases that it skips say. Those that the overlay itself or a
+/// bundled one always skips may hide a fault, as a crash does.
+fn skip_weight(
+    run: &Run,
+    rule: &RuleRecord,
+    is_own: &dyn Fn(&Run, &RuleRecord) -> bool,
+) -> Option<Weight> {
+    let is_lasting = || rule.origin.starts_with(BUILTIN) || is_own(run, rule);
+    (rule.expect.as_deref() == Some(Expect::Skip.name()))
+        .then(|| if is_lasting() { Weight::Full } else { Weight::Gap })
+}
+
 /// Edits the `document` of `overlay`. Returns what became of each rule that the runs no longer need.
 pub fn prune<'a>(
     overlay: &'a Overlay,
@@ -239,33 +258,65 @@ pub fn prune<'a>(
     let rules = &overlay.rules;
     let mut trials =
         Vec::from_iter((0..rules.len()).map(|position| Trial::new(overlay, position, document)));
-    for run in runs {
+    for (number, run) in runs.iter().enumerate() {
         let (mut matcher, is_whole) =
             (RecordMatcher::new(rules, &run.header.device), run.is_whole());
-        let has_all =
-            Vec::from_iter(rules.iter().map(|rule| is_whole && has_all_cases(run, rule, is_own)));
-        for &case in run.cases.iter().filter(|case| case.observation.outcome != Outcome::Skip) {
+        let has_all = Vec::from_iter(
+            trials.iter().map(|it| it.lists_ids || is_whole && has_all_cases(run, it.rule, is_own)),
+        );
+        let skips =
+            Vec::from_iter(run.header.rules.iter().map(|rule| skip_weight(run, rule, is_own)));
+        for &case in &run.cases {
+            let outcome = case.observation.outcome;
+            let weight = match outcome {
+                Outcome::Skip => case
+                    .rules
+                    .iter()
+                    .rev()
+                    .find_map(|&rule| skips[rule])
+                    .unwrap_or(Weight::FailureOnly),
+                _ => Weight::Full,
+            };
             let (matching, chosen) = matcher.matching(case);
             let deciding = Rule::deciding(matching.iter().map(|&position| &rules[position]));
             for position in matching {
-                trials[position].add(case, &chosen, has_all[position]);
-                if case.observation.outcome == Outcome::Pass
-                    && deciding.is_some_and(|it| std::ptr::eq(it, &rules[position]))
+                let trial = &mut trials[position];
+                trial.add(
+                    case,
+                    &chosen,
+                    if has_all[position] { weight } else { Weight::FailureOnly },
+                );
+                trial
+                    .runs
+                    .extend((has_all[position] && outcome != Outcome::Skip).then_some(number));
+                if outcome == Outcome::Pass
+                    && deciding.is_some_and(|rule| std::ptr::eq(rule, trial.rule))
                 {
-                    trials[position].passing.insert(&case.id);
+                    trial.passing.insert(&case.id);
                 }
             }
         }
     }
 
-    let devices = Vec::from_iter(runs.iter().map(|run| &run.header.device));
     let left_out = Vec::from_iter(runs.iter().map(Run::has_left_out));
-    let trials = trials.iter().enumerate().filter(|(_, trial)| !trial.expectations.is_empty());
+    let trials = trials.iter().enumerate().filter(|(_, trial)| {
+        !trial.expectations.is_empty()
+            && runs.iter().any(|run| trial.rule.matcher.misfit(&run.header.device).is_none())
+    });
     let prunings = trials.filter_map(|(position, trial @ Trial { rule, .. })| {
         let leaves_steps_out = left_out.iter().any(|has_left_out| has_left_out(&rule.reason));
+        let devices = Vec::from_iter(trial.runs.iter().map(|&run| &runs[run].header.device));
+        let has_its_plans = trial.lists_ids
+            || document
+                .seen_in(position)
+                .iter()
+                .all(|plan| trial.runs.iter().any(|&run| runs[run].header.plans.contains(plan)));
         let has_its_devices = rule.matcher.names_only(&devices)
             && (rule.matcher.names_one_device() || overlay.matcher.names_only(&devices));
-        let pruning = match has_its_devices && !(leaves_steps_out && is_about_contents(rule)) {
+        let pruning = match has_its_devices
+            && has_its_plans
+            && !(leaves_steps_out && is_about_contents(rule))
+        {
             true => trial.prune(position, document, leaves_steps_out),
             false => trial.showing.is_empty().then_some(Pruning::NotExercised),
         };

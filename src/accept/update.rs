@@ -196,11 +196,8 @@ impl Updater<'_> {
                     for rule in
                         new_rules(runs, |case, symptom| regressions.needs_rule(case, symptom))
                     {
-                        let text = rule.text(is_shared.then_some(&devices)).replacen(
-                            "[[rule]]",
-                            &document.rule_header(),
-                            1,
-                        );
+                        let text = document.rule_header(&rule.plans)
+                            + &rule.text(is_shared.then_some(&devices));
                         if !written.contains(&text) {
                             self.text = format!("{}\n\n{text}", self.text.trim_end_matches('\n'));
                             let lines =

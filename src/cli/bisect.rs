@@ -11,7 +11,7 @@ use super::selection::SelectionArgs;
 use super::shrink::only_case;
 use super::status::{CliError, CommandResult, Exit};
 use crate::device::Device;
-use crate::findings::{Symptom, is_fully_explained, is_new};
+use crate::findings::{Symptom, is_new, rules_out_others};
 use crate::journal::{CaseRecord, Journal};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::{bounds, normalize};
@@ -39,7 +39,7 @@ pub struct BisectArgs {
     /// The cause to look for, of a case with several [default: one that no overlay knew]
     #[arg(long, value_name = "NAME")]
     cause: Option<String>,
-    /// Runs the case N times, for a fault that shows only now and then
+    /// Runs the case N times, for a fault that shows only now and then [default: enough for a flaky failure]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=bounds::REPEAT as i64))]
     repeat: Option<u32>,
     #[command(flatten)]
@@ -68,19 +68,23 @@ impl BisectArgs {
             .map_err(|it| Exit::BadInput.because(it.message))?;
         let fault = self.fault(&recorded)?;
         let RecordedFailure { journal, case, selection, execution } = recorded;
-        let selection = SelectionArgs { repeat: self.repeat.or(selection.repeat), ..selection };
+        let selection = SelectionArgs {
+            repeat: self.repeat.or(repeat_for(case)).or(selection.repeat),
+            ..selection
+        };
         selection.load()?;
 
+        let is_device_given = self.execution.device.device.is_some();
         let execution = self.execution.or(execution);
         let OpenedDevice { device, launcher, .. } =
             execution.device.open(false).map_err(|error| match error.status {
                 Exit::Interrupted => error,
                 _ => Exit::Unusable.because(error.message),
             })?;
-        if device.platform != journal.run.device.platform {
+        if !is_device_given && device.identity().hardware() != journal.run.device.hardware() {
+            let (now, then) = (title(&device), &journal.run.device.name);
             return Err(cannot_tell(&format!(
-                "the device is {}, of another platform",
-                title(&device)
+                "the device is {now}, not {then}; to use it, name it with --device"
             )));
         }
         let mut runner = Runner::new(
@@ -94,7 +98,7 @@ impl BisectArgs {
         let now = CaseRecord { observation: run(&selection)?, ..case.clone() };
         let reason = now.observation.reason.as_deref().unwrap_or_default();
         if !Fault::all(&now.observation).contains(&fault) {
-            if !is_fully_explained(&now) {
+            if !rules_out_others(&now, Some(case)) {
                 return Err(cannot_tell(&format!("{}: {reason}", now.observation.outcome)));
             }
             output::print(&format!("good: {} does not show {fault}\n", visible(&case.id)))?;
@@ -135,6 +139,17 @@ impl BisectArgs {
         }
         Ok(fault)
     }
+}
+
+/// How often to run a flaky case, so that a pass means something.
+fn repeat_for(case: &CaseRecord) -> Option<u32> {
+    /// How many failures a bad build should then have.
+    const EXPECTED: u32 = 10;
+    /// For a failure whose rate is not known.
+    const DEFAULT: u32 = 200;
+    let by_rate =
+        case.observation.repeats.map(|rate| EXPECTED.saturating_mul(rate.ran) / rate.failed.max(1));
+    case.is_flaky().then(|| by_rate.unwrap_or(0).clamp(DEFAULT, bounds::REPEAT as u32))
 }
 
 fn run_only_case(

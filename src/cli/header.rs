@@ -57,6 +57,7 @@ fn rule_records(cases: &Cases, is_strict: bool, has_selection: bool) -> Vec<Rule
         causes: rule.causes.clone(),
         reason: rule.reason.clone(),
         bug: rule.bug.clone(),
+        loosens_limits: rule.tolerance.loosened().next().is_some(),
         for_other_plans: rule.for_other_plans,
         must_show: must_show(rule) && has_all_cases[position],
         has_all_cases: has_selection

@@ -116,6 +116,7 @@ impl HuntArgs {
             ..header
         };
         let writer = Writer::create(&folder, &header)?;
+        journal::write_inputs(&folder, &loaded.suite.texts).map_err(RunError::from)?;
         launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
         output::note(&format!(
             "hunting for {} on {}, from seed {seed}",

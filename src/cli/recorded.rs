@@ -8,8 +8,8 @@ use super::execution::ExecutionArgs;
 use super::selection::SelectionArgs;
 use super::status::{CliError, Exit};
 use crate::findings::Symptom;
-use crate::journal::{CaseRecord, Journal};
-use crate::plan::Globs;
+use crate::journal::{CaseRecord, Journal, read_inputs};
+use crate::plan::{BUILTIN, Globs};
 use crate::text::visible;
 
 /// What a case's `rerun` command has after `cltest`.
@@ -74,14 +74,22 @@ impl<'a> RecordedFailure<'a> {
                 format!("the results do not say how to run {} again", case.id),
             );
         };
-        // The run's own directory is gone if the results come from another machine.
+        // Templates are still read from disk. The run's own directory is gone if the results come
+        // from another machine.
+        let stored = read_inputs(&journal.folder)?;
         let directory = Path::new(journal.run.directory.as_deref().unwrap_or_default());
-        let is_here = std::env::current_dir().is_ok_and(|here| here == directory);
-        for path in selection.plans.iter_mut().chain(&mut selection.overlays) {
-            if !is_here && directory.join(&path).is_file() {
-                *path = directory.join(&path).to_string_lossy().into();
-            }
-        }
+        let is_elsewhere =
+            directory.is_dir() && std::env::current_dir().is_ok_and(|here| here != directory);
+        let place = |path: &String| match is_elsewhere && !path.starts_with(BUILTIN) {
+            true => directory.join(path).display().to_string(),
+            false => path.clone(),
+        };
+        selection
+            .plans
+            .iter_mut()
+            .chain(&mut selection.overlays)
+            .for_each(|path| *path = place(path));
+        selection.stored = stored.into_iter().map(|(path, text)| (place(&path), text)).collect();
         Ok(Self { journal, case, selection, execution })
     }
 }

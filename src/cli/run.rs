@@ -118,6 +118,9 @@ impl RunArgs {
             true => Writer::resume(&folder, &header, |case| counts.add(&case))?,
             false => (Writer::create(&folder, &header)?, ResumeState::default()),
         };
+        if !earlier.exists {
+            journal::write_inputs(&folder, &loaded.suite.texts).map_err(RunError::from)?;
+        }
         let was_complete = earlier.has_ended || earlier.exists && counts.cases >= header.cases;
         launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
 

@@ -6,7 +6,9 @@ use super::seed::Seed;
 use super::status::{CliError, Exit};
 use crate::device::Device;
 use crate::expand::{Cases, Selection, Shard, check_tests};
-use crate::plan::{AxisArgument, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles, bounds};
+use crate::plan::{
+    AxisArgument, FileTexts, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles, bounds,
+};
 use crate::text::{quoted, visible};
 
 pub const NONE_SELECTED: &str = "no case is selected";
@@ -43,6 +45,9 @@ pub struct SelectionArgs {
     /// Keeps part K of N equal parts, counted from 1
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
+    /// The plans and overlays as a run had them.
+    #[arg(skip)]
+    pub stored: FileTexts,
 }
 
 /// The arguments of the commands that read plans and run no case.
@@ -89,15 +94,15 @@ impl SelectionArgs {
 
     /// The `recorded` plans and case, with what these arguments add to them or change.
     pub fn over(self, recorded: Self) -> Self {
-        let own_overlays = recorded.overlays.into_iter().filter(|_| !self.no_overlays);
         Self {
-            overlays: own_overlays.chain(self.overlays).collect(),
+            overlays: [recorded.overlays, self.overlays].concat(),
             no_overlays: self.no_overlays || recorded.no_overlays,
             seed: self.seed.or(recorded.seed),
             repeat: self.repeat.or(recorded.repeat),
             set: [recorded.set, self.set].concat(),
             plans: recorded.plans,
             cases: recorded.cases,
+            stored: recorded.stored,
             ..self
         }
     }
@@ -116,7 +121,12 @@ impl SelectionArgs {
             output::note(&format!("the seed is {number}"));
         }
         let (plans, overlays) = (self.plans.clone(), self.overlays.clone());
-        let request = SuiteFiles { plans, overlays, no_overlays: self.no_overlays };
+        let request = SuiteFiles {
+            plans,
+            overlays,
+            no_overlays: self.no_overlays,
+            stored: self.stored.clone(),
+        };
         let suite = Suite::load(&request, problems);
         check_tests(&suite.resolve(None, problems), problems);
 

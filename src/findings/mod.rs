@@ -13,7 +13,8 @@ use std::collections::BTreeMap;
 pub use rules::{RecordMatcher, accepts};
 pub use scope::{Clause, Scope, TEST};
 pub use separate::{Cover, Separator};
-pub use symptom::{Symptom, is_fully_explained};
+use symptom::is_fully_explained;
+pub use symptom::{Symptom, rules_out_others};
 pub use table::CaseTable;
 
 use crate::journal::{CaseRecord, RuleRecord};

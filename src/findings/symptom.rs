@@ -89,3 +89,13 @@ pub fn is_fully_explained(case: &CaseRecord) -> bool {
         && case.observation.checks_not_run == 0
         && Symptom::of(case).iter().all(|symptom| symptom.cause.parse::<Cause>().is_ok())
 }
+
+/// Whether a fault that the case does not show is gone from it. A cause may hide it, unless the
+/// fault showed beside that cause `earlier`.
+pub fn rules_out_others(case: &CaseRecord, earlier: Option<&CaseRecord>) -> bool {
+    let hides = |symptom: &Symptom| {
+        symptom.cause.parse().is_ok_and(Cause::hides_others)
+            && !earlier.is_some_and(|it| Symptom::of(it).contains(symptom))
+    };
+    is_fully_explained(case) && !Symptom::of(case).iter().any(hides)
+}

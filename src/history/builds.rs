@@ -64,8 +64,27 @@ impl BuildRun {
             .flat_map(|journal| keys.iter().filter_map(|&key| journal.faults.get(key)))
     }
 
-    pub(super) fn has_tested(&self, keys: &[&FaultKey], case: CaseNumber) -> bool {
-        self.journals.iter().any(|journal| journal.has_tested(&keys[0].cause, case))
+    /// How many of the `cases` that show a fault in the `bad` runs would have shown it here. A case
+    /// does not count where an overlay asks less of it than in those runs.
+    pub(super) fn cleared(&self, keys: &[&FaultKey], cases: &[CaseNumber], bad: &[Self]) -> usize {
+        let was_allowed = |kind: usize, what| {
+            bad.iter()
+                .flat_map(|run| &run.journals)
+                .any(|it| it.allowances[kind].what.contains(what))
+        };
+        let journals = Vec::from_iter(self.journals.iter().map(|journal| {
+            let allowances = journal.allowances.iter().enumerate();
+            let new = allowances
+                .filter(|(kind, it)| !it.what.iter().all(|what| was_allowed(*kind, what)));
+            (journal, Vec::from_iter(new.map(|(_, allowance)| &allowance.cases)))
+        }));
+        let is_cleared = |&&case: &&CaseNumber| {
+            journals.iter().any(|(journal, eased)| {
+                journal.has_tested(&keys[0].cause, case)
+                    && !eased.iter().any(|it| it.contains(case))
+            })
+        };
+        cases.iter().filter(is_cleared).count()
     }
 
     /// The folder that holds it, or all of its shards.

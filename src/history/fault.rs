@@ -165,20 +165,23 @@ fn follow(builds: &[Build], keys: &[&FaultKey], name: String) -> Fault {
     for (at, build) in builds.iter().enumerate() {
         // Only the cases that show the fault around this build can tell that it is absent.
         let nearest = [bad.iter().rfind(|&&it| it <= at), bad.iter().find(|&&it| it >= at)];
-        let mut cases =
-            Vec::from_iter(nearest.into_iter().flatten().flat_map(|&it| &cells[it].cases).copied());
-        cases.sort_unstable();
-        cases.dedup();
-        let is_cleared =
-            |&&case: &&CaseNumber| build.runs.iter().any(|run| run.has_tested(keys, case));
-        if let (false, cleared @ 1..) =
-            (cells[at].is_bad(), cases.iter().filter(is_cleared).count())
-        {
-            (cells[at].state, cells[at].cleared) = (CellState::Good, cleared);
-        }
-        for run in build.runs.iter().filter(|_| at >= first_bad) {
+        for run in &build.runs {
             let shows = run.sightings(keys).next().is_some();
-            let has_tested = shows || cases.iter().any(|&case| run.has_tested(keys, case));
+            let evidence = nearest.into_iter().flatten().filter(|_| !shows).map(|&it| {
+                let (cases, runs) = (&cells[it].cases, &builds[it].runs);
+                let cleared = run.cleared(keys, cases, runs);
+                // With another seed, a few cases may pass by the luck of their data.
+                let has_same_data = runs.iter().any(|other| other.seed == run.seed);
+                if has_same_data || 2 * cleared > cases.len() { cleared } else { 0 }
+            });
+            let cleared = evidence.max().unwrap_or(0);
+            if cleared > cells[at].cleared && !cells[at].is_bad() {
+                (cells[at].state, cells[at].cleared) = (CellState::Good, cleared);
+            }
+            if at < first_bad {
+                continue;
+            }
+            let has_tested = shows || cleared > 0;
             flakes.runs_tested += usize::from(has_tested);
             flakes.runs_shown += usize::from(shows);
             quiet_runs += usize::from(has_tested && at > last_bad);
@@ -224,11 +227,11 @@ fn is_contradicted(builds: &[Build], keys: &[&FaultKey]) -> bool {
         let (showing, others): (Vec<_>, Vec<_>) =
             build.runs.iter().partition(|run| run.sightings(keys).next().is_some());
         others.iter().any(|run| {
-            let alike = showing.iter().filter(|other| other.seed == run.seed);
-            let mut cases = alike
-                .flat_map(|other| other.sightings(keys))
-                .flat_map(|it| it.regressions.iter().chain(&it.known));
-            cases.any(|&case| run.has_tested(keys, case))
+            showing.iter().filter(|other| other.seed == run.seed).any(|&other| {
+                let cases =
+                    other.sightings(keys).flat_map(|it| it.regressions.iter().chain(&it.known));
+                run.cleared(keys, &Vec::from_iter(cases.copied()), std::slice::from_ref(other)) > 0
+            })
         })
     })
 }

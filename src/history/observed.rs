@@ -1,6 +1,6 @@
 //! Reduces each journal to the faults that it shows, and the cases that could have shown one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,7 +9,7 @@ use std::thread;
 use serde::Serialize;
 
 use super::case_set::{CaseNumber, CaseNumbers, CaseSet};
-use crate::findings::{Symptom, is_fully_explained, is_new};
+use crate::findings::{Symptom, is_new, rules_of, rules_out_others};
 use crate::journal::{CaseRecord, Journal, JournalError, RunRecord, scan_briefly};
 use crate::outcome::{Outcome, UNEXPLAINED, is_unnamed};
 
@@ -74,6 +74,16 @@ pub struct ObservedJournal {
     finished: CaseSet,
     /// Those in which no failure may hide another.
     judged: CaseSet,
+    /// The limits that rules loosened, and the steps that they left out.
+    pub allowances: [Allowance; 2],
+}
+
+/// One way in which overlays made a run ask less of the driver.
+#[derive(Default)]
+pub struct Allowance<C = CaseSet> {
+    /// In words.
+    pub what: BTreeSet<String>,
+    pub cases: C,
 }
 
 impl ObservedJournal {
@@ -83,15 +93,28 @@ impl ObservedJournal {
     }
 
     fn read(folder: &Path, numbers: &Mutex<CaseNumbers>) -> Result<Self, JournalError> {
-        let rules = Journal::header(folder)?.rules;
+        let RunRecord { rules, loosened, .. } = Journal::header(folder)?;
+        let [mut limits, mut steps] = <[Allowance<Vec<u64>>; 2]>::default();
+        // Each ends in its place in a file, which changes with any edit.
+        limits.what = loosened
+            .iter()
+            .filter_map(|limit| Some(limit.split_once(" (")?.0.to_owned()))
+            .collect();
         let (mut cases, mut finished, mut judged) = (0, Vec::new(), Vec::new());
         let mut faults = BTreeMap::<_, Sighting<String>>::new();
         let (run, end) = scan_briefly(folder, |case, whole| {
             cases += 1;
+            let hash = CaseNumbers::hash(&case.id);
+            if rules_of(case, &rules).any(|rule| rule.loosens_limits || rule.expect.is_none()) {
+                limits.cases.push(hash);
+            }
+            for reason in case.observation.coverage.iter().flat_map(|coverage| &coverage.left_out) {
+                steps.what.insert(reason.clone());
+                steps.cases.push(hash);
+            }
             let has_result = matches!(case.observation.outcome, Outcome::Pass | Outcome::Fail);
             if has_result && case.observation.checks_not_run == 0 {
-                if is_fully_explained(case) { &mut judged } else { &mut finished }
-                    .push(CaseNumbers::hash(&case.id));
+                if rules_out_others(case, None) { &mut judged } else { &mut finished }.push(hash);
             }
             for symptom in Symptom::of(case) {
                 let nothing = || Sighting {
@@ -119,6 +142,10 @@ impl ObservedJournal {
         let mut numbers = numbers.lock().expect("no reader panics");
         let [finished, judged] = [finished, judged]
             .map(|hashes| Vec::from_iter(hashes.into_iter().map(|hash| numbers.of_hash(hash))));
+        let allowances = [limits, steps].map(|Allowance { what, cases }| Allowance {
+            what,
+            cases: cases.into_iter().map(|hash| numbers.of_hash(hash)).collect(),
+        });
         let faults = faults.into_iter().map(
             |(key, Sighting { regressions, known, flaky, repetitions, example })| {
                 let [regressions, known] = [regressions, known].map(|ids| {
@@ -136,6 +163,7 @@ impl ObservedJournal {
             faults: faults.collect(),
             finished: finished.iter().chain(&judged).copied().collect(),
             judged: judged.into_iter().collect(),
+            allowances,
             run: RunRecord { rules: Vec::new(), descriptions: BTreeMap::new(), ..run },
         })
     }

@@ -10,7 +10,7 @@ use super::files::JournalError;
 use super::lines::JsonLines;
 use super::read::scan_with;
 use super::record::{CaseRecord, EndRecord, Record, RunRecord};
-use crate::outcome::{Failure, FailureRate, Observation, Outcome};
+use crate::outcome::{Failure, FailureRate, Observation, Outcome, SequenceCoverage};
 use crate::verdict::Verdict;
 
 #[derive(Deserialize)]
@@ -28,6 +28,7 @@ struct BriefCase<'a> {
     failure: Option<BriefFailure>,
     #[serde(default)]
     rules: Vec<usize>,
+    coverage: Option<Box<SequenceCoverage>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,14 +56,16 @@ pub fn scan_briefly(
     Ok((scan.run, scan.end))
 }
 
-/// Most lines are plain passes, as cltest writes them. Of those only the ID is read. Within a string
+/// Most lines are passes that no overlay touches, as cltest writes them. Of those only the ID is read. Within a string
 /// the quotes would be escaped, so no user's text can look like a pass.
 fn plain_pass(line: &[u8]) -> Option<BriefCase<'_>> {
     let line = str::from_utf8(line).ok()?;
     let (id, rest) = line.strip_prefix(r#"{"kind":"case","id":""#)?.split_once('"')?;
     let is_pass = rest.contains(r#""verdict":"ok","outcome":"pass""#)
         && rest.ends_with('}')
-        && !id.contains('\\');
+        && !id.contains('\\')
+        && !rest.contains(r#""rules":"#)
+        && !rest.contains(r#""left_out":"#);
     is_pass.then(|| BriefCase {
         kind: "case",
         id: id.to_owned(),
@@ -74,6 +77,7 @@ fn plain_pass(line: &[u8]) -> Option<BriefCase<'_>> {
         repeats: None,
         failure: None,
         rules: Vec::new(),
+        coverage: None,
     })
 }
 
@@ -86,7 +90,7 @@ fn parse(lines: &JsonLines) -> Result<Record, JournalError> {
     let failure = case.failure.map(|BriefFailure { causes, example_of, rule }| {
         Box::new(Failure { causes, example_of, rule, ..Failure::default() })
     });
-    let (checks_not_run, repeats) = (case.checks_not_run, case.repeats);
+    let (checks_not_run, repeats, coverage) = (case.checks_not_run, case.repeats, case.coverage);
     Ok(Record::Case(CaseRecord {
         id: case.id,
         axes: axes.map(|it| ("op".to_owned(), it.op.into_owned())).into_iter().collect(),
@@ -95,6 +99,7 @@ fn parse(lines: &JsonLines) -> Result<Record, JournalError> {
         observation: Observation {
             checks_not_run,
             repeats,
+            coverage,
             failure,
             ..Observation::bare(case.outcome, "")
         },

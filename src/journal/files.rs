@@ -12,6 +12,9 @@ pub const UNCONFIRMED: &str = "unconfirmed.jsonl";
 
 pub const EVIDENCE: &str = "evidence.jsonl";
 
+/// The text of the plans and overlays that are not bundled, by their paths.
+pub const INPUTS: &str = "inputs.jsonl";
+
 pub const DRIVER_LOG: &str = "driver.log";
 
 #[derive(Debug, thiserror::Error)]

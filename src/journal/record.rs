@@ -116,6 +116,8 @@ pub struct RuleRecord {
     pub causes: Vec<String>,
     pub reason: String,
     pub bug: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub loosens_limits: bool,
     /// Whether it is expected to match nothing, so that it is never stale for that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub for_other_plans: bool,

@@ -23,7 +23,7 @@ const OVERLAY_KEYS: &[&str] =
 /// Whether the file that `argument` names is an overlay by its keys. One that cannot be read is not.
 pub fn is_overlay(argument: &str) -> bool {
     FileLocation::argument(argument)
-        .and_then(|location| location.read(&mut InputSize::default()))
+        .and_then(|location| location.parse(&location.text()?, &mut InputSize::default()))
         .is_ok_and(|root| reads_as_overlay(&root))
 }
 

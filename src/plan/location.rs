@@ -188,9 +188,8 @@ impl FileLocation {
         self.path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Parses the file, unless it takes the `input_size` of a run's files past its bounds.
-    pub fn read(&self, input_size: &mut InputSize) -> Parsed<Node> {
-        let site = self.text()?;
+    /// Parses the file's text, unless that takes the `input_size` of a run's files past its bounds.
+    pub fn parse(&self, site: &Site, input_size: &mut InputSize) -> Parsed<Node> {
         let is_separator = |byte: &u8| matches!(byte, b',' | b'.' | b'[' | b'{' | b'\n');
         input_size.bytes += site.text().len();
         input_size.separators += site.text().bytes().filter(is_separator).count();
@@ -198,7 +197,7 @@ impl FileLocation {
             Some(excess) => Err(Problems::without_site(format!(
                 "with {self}, the plans and overlays have more than {excess}"
             ))),
-            None => Node::document(&site),
+            None => Node::document(site),
         }
     }
 

@@ -47,7 +47,7 @@ pub use problem::{Parsed, Problems, Site};
 pub use resolve::{Resolved, ResolvedTest};
 pub use rule::{Expect, Rule};
 pub use spelling::{name, normalize};
-pub use suite::{Suite, SuiteFiles};
+pub use suite::{FileTexts, Suite, SuiteFiles};
 pub use test::{Key, Test};
 pub use tolerance::Tolerance;
 pub use vars::Vars;

@@ -1,6 +1,6 @@
 //! The plans and overlays of a run: finding and reading every file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::alias::Aliases;
 use super::bounds;
@@ -10,6 +10,9 @@ use super::location::{FileLocation, InputSize};
 use super::node::Node;
 use super::problem::{Parsed, Problems, Site};
 
+/// The text of plans and overlays, by their paths.
+pub type FileTexts = BTreeMap<String, String>;
+
 /// The files that the command line names: paths, or `builtin:NAME`.
 #[derive(Clone, Debug, Default)]
 pub struct SuiteFiles {
@@ -17,6 +20,8 @@ pub struct SuiteFiles {
     pub overlays: Vec<String>,
     /// Leaves out the overlays that the plans name.
     pub no_overlays: bool,
+    /// These are read in place of the files on disk.
+    pub stored: FileTexts,
 }
 
 /// Plans and overlays, parsed, before any device is known.
@@ -27,6 +32,8 @@ pub struct Suite {
     pub(super) overlays: Vec<LoadedDocument>,
     /// The aliases of every file. Any file, and the command line, may use them.
     pub aliases: Aliases,
+    /// Of every file that is not bundled.
+    pub texts: FileTexts,
 }
 
 /// A document with the plans that lead to it.
@@ -55,6 +62,7 @@ impl Suite {
             overlays: Vec::new(),
             input_size: InputSize::default(),
             references: 0,
+            texts: FileTexts::new(),
         };
         for argument in &request.plans {
             let loaded =
@@ -79,7 +87,7 @@ impl Suite {
             }
         }
 
-        let Loader { plans, overlays, .. } = loader;
+        let Loader { plans, overlays, texts, .. } = loader;
         let aliases: Aliases = plans.iter().chain(&overlays).map(|file| &file.aliases).collect();
         if aliases.iter().len() > bounds::ALIASES {
             let most = bounds::ALIASES;
@@ -110,7 +118,7 @@ impl Suite {
         if values > bounds::ALL_VALUES {
             return Self::default();
         }
-        let suite = Self { plans, overlays, aliases };
+        let suite = Self { plans, overlays, aliases, texts };
         suite.check_names(problems);
         suite
     }
@@ -156,6 +164,7 @@ struct Loader<'a> {
     input_size: InputSize,
     /// How many files the plans have named so far.
     references: usize,
+    texts: FileTexts,
 }
 
 impl Loader<'_> {
@@ -213,7 +222,13 @@ impl Loader<'_> {
             let files = bounds::FILES;
             return Err(Problems::without_site(format!("more than {files} plans and overlays")));
         }
-        let (root, identity) = (location.read(&mut self.input_size)?, location.identity());
+        let name = location.to_string();
+        let stored = self.request.stored.get(&name).map(|text| Site::new(&name, text.clone()));
+        let site = stored.map_or_else(|| location.text(), Ok)?;
+        let (root, identity) = (location.parse(&site, &mut self.input_size)?, location.identity());
+        if matches!(location, FileLocation::Disk(_)) {
+            self.texts.insert(name, site.text().to_owned());
+        }
         let aliases = top_level(&root, "alias").map(|node| Aliases::read(node, self.problems));
         let aliases = aliases.unwrap_or_default();
         Ok(ParsedFile {

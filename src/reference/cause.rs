@@ -154,6 +154,21 @@ impl Cause {
         ) && !self.is_of_sequences()
     }
 
+    /// Whether it stands for a texel's whole value, so that no fault in that value can show.
+    pub(crate) const fn hides_others(self) -> bool {
+        use Cause::*;
+        matches!(
+            self,
+            ConstantTexel
+                | NotWritten
+                | CopyWithinImage
+                | MapEmpty
+                | NoError
+                | OtherImage
+                | OtherSampler
+        ) || self.is_of_sequences()
+    }
+
     /// Whether it says only which step of a sequence a texel came from.
     pub(crate) const fn is_of_sequences(self) -> bool {
         matches!(self, Self::StaleTexel | Self::EarlyTexel | Self::MisplacedTexel)

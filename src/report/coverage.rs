@@ -42,7 +42,8 @@ impl Run<'_> {
             counter
                 .add(test_of(&case.id), case.axes.iter().map(|(axis, value)| (&**axis, &**value)));
         }
-        let own = counter.coverage;
+        let (own, skipped) =
+            (counter.coverage, self.count(|case| case.observation.outcome == Outcome::Skip));
         let part =
             |own: usize, all, noun| format!("{} of {}", HumanCount(own as u64), count(all, noun));
         let basics = [
@@ -52,7 +53,10 @@ impl Run<'_> {
             part(own.formats, all.formats, "format"),
         ];
         let mut lines = vec![
-            format!("{time}, which reached {}", part(self.cases.len(), planned, "case")),
+            format!(
+                "{time}, which ran {}",
+                part(self.cases.len() - skipped, planned - skipped, "case")
+            ),
             basics.join(", "),
             format!(
                 "{}, {} of them",

@@ -161,7 +161,16 @@ impl Fault {
                 format!("still there in {last_bad}: {}{known}", count(cell.cases.len(), "case"))
             }
             (FaultState::Gone, _, Some(build)) => {
-                format!("gone in {build}; last seen in {last_bad}")
+                let since = self.builds.rsplit(Cell::is_bad).next().unwrap_or_default();
+                let cleared = since.iter().map(|cell| cell.cleared).max().unwrap_or(0);
+                let failed = self
+                    .builds
+                    .iter()
+                    .rfind(|cell| cell.is_bad())
+                    .map_or(0, |cell| cell.cases.len());
+                let caveat = (cleared < failed)
+                    .then(|| format!("; only {cleared} of its {failed} cases were tested since"));
+                format!("gone in {build}; last seen in {last_bad}{}", caveat.unwrap_or_default())
             }
             (FaultState::Flaky, ..) => {
                 format!("flaky, and so perhaps still there; last seen in {last_bad}")

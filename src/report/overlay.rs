@@ -56,6 +56,8 @@ enum RuleSelector {
 /// A rule for some failures.
 pub struct NewRule {
     pub cases: usize,
+    /// The names of their plans.
+    pub plans: BTreeSet<String>,
     /// Its cause or expectation, and its reason.
     pub title: String,
     /// The lines of its keys.
@@ -63,16 +65,11 @@ pub struct NewRule {
 }
 
 impl NewRule {
-    /// As a table, which may have a `match` of its own.
+    /// The lines below its `[[rule]]`. With a `device`, it has a `match` of its own.
     pub fn text(&self, device: Option<&[&DeviceIdentity]>) -> String {
         let keys =
             device.map(|devices| format!("match = {{ {} }}\n", match_keys(devices).join(", ")));
-        format!(
-            "[[rule]] # {}\n{}{}",
-            count(self.cases, "case"),
-            keys.unwrap_or_default(),
-            self.keys
-        )
+        keys.unwrap_or_default() + &self.keys
     }
 }
 
@@ -80,8 +77,9 @@ impl NewRule {
 pub fn report(runs: &[Run]) -> Result<String, ReportError> {
     cases_of_one_device(runs)?;
     let runs = Vec::from_iter(runs);
-    let rules =
-        new_rules(&runs, |_, _| true).into_iter().map(|rule| format!("\n{}", rule.text(None)));
+    let rules = new_rules(&runs, |_, _| true)
+        .into_iter()
+        .map(|rule| format!("\n[[rule]] # {}\n{}", count(rule.cases, "case"), rule.text(None)));
     let DeviceIdentity { platform, driver, .. } = &runs[0].header.device;
     let keys = [("platform", platform), ("driver_text", driver)]
         .map(|(key, text)| format!("{key} = {}", string(&literal(text))));
@@ -323,6 +321,7 @@ fn new_rule(rule_body: &RuleBody, selector: &RuleSelector, cases: &[&CaseRecord]
     page.line(format!("reason = {}", string(&rule_body.reason)));
     NewRule {
         cases: BTreeSet::from_iter(cases.iter().map(|case| &case.id)).len(),
+        plans: cases.iter().filter_map(|case| case.id.split('.').next()).map(visible).collect(),
         title: format!(
             "{}: {}",
             rule_body.cause.unwrap_or(rule_body.expect.name()),

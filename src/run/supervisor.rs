@@ -104,15 +104,12 @@ impl Supervisor<'_> {
                 || has_budget && pending.last().is_some_and(|it| it.failed.len() > 1)
         };
 
+        self.pool.cutoff = self.budget.and_then(TimeBudget::end);
+
         loop {
             let mut is_done = false;
+            self.pool.deadline = self.budget.and_then(TimeBudget::last_start);
             while !is_done && !must_stop(&self.recorder) && !must_rerun(&self.recorder.pending) {
-                let end = if self.recorder.pending.is_empty() {
-                    TimeBudget::end
-                } else {
-                    TimeBudget::start_of_reruns
-                };
-                self.pool.cutoff = self.budget.and_then(end);
                 self.expand(&mut remaining)?;
                 is_done = !self.step()?;
             }
@@ -125,7 +122,7 @@ impl Supervisor<'_> {
                 }));
             }
             let unfinished = self.pool.restart(WorkerMode::Shared);
-            self.pool.cutoff = self.budget.and_then(TimeBudget::end);
+            self.pool.deadline = None;
             rerun::rerun_pending(&mut self.pool, &mut self.recorder)?;
             if is_done || must_stop(&self.recorder) {
                 return Ok(());
@@ -141,7 +138,7 @@ impl Supervisor<'_> {
         remaining: &mut impl Iterator<Item = PlannedCase>,
     ) -> Result<(), RunError> {
         while self.pool.waiting() < if self.budget.is_some() { ORDERED_WINDOW } else { WINDOW }
-            && !self.pool.is_cut_off()
+            && !self.budget.is_some_and(TimeBudget::is_spent)
             && let Some(planned) = remaining.next()
         {
             match super::skipped(&planned.case, &self.pool.setting) {

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-/// Cases and reruns end at this share of the budget, which leaves time for the summary.
-const END: f64 = 0.98;
-/// Where failures wait for their rerun, the other cases end at this share.
-const RERUNS: f64 = 0.91;
-/// A case that is cut off after this share of the budget, and this many seconds, may hang.
-const LONGEST_CASE: (f64, f64) = (1.0 / 3.0, 3.0);
+/// No case starts after this share of the budget.
+const LAST_START: f64 = 0.92;
+/// Running cases and reruns are waited for until this share. So a hang has time to show as one.
+const END: f64 = 1.07;
+/// A case that is cut off after this many seconds may hang. Half of a short budget is enough too,
+/// down to the second figure.
+const LONGEST_CASE: [f64; 2] = [3.0, 1.0];
 
 #[derive(Clone, Copy)]
 pub struct TimeBudget {
@@ -18,23 +19,24 @@ pub struct TimeBudget {
 impl TimeBudget {
     /// `None` if no clock counts that far.
     fn at(self, share: f64) -> Option<Instant> {
-        self.started.checked_add(self.length.mul_f64(share))
+        self.started
+            .checked_add(Duration::try_from_secs_f64(self.length.as_secs_f64() * share).ok()?)
     }
 
     pub fn end(self) -> Option<Instant> {
         self.at(END)
     }
 
-    pub fn start_of_reruns(self) -> Option<Instant> {
-        self.at(RERUNS)
+    pub fn last_start(self) -> Option<Instant> {
+        self.at(LAST_START)
     }
 
     pub fn is_spent(self) -> bool {
-        self.end().is_some_and(|end| Instant::now() >= end)
+        self.last_start().is_some_and(|last| Instant::now() >= last)
     }
 
     /// Whether a case that was cut off after `seconds` must not pass for one that was not reached.
     pub fn may_hang(self, seconds: f64) -> bool {
-        seconds > (self.length.as_secs_f64() * LONGEST_CASE.0).max(LONGEST_CASE.1)
+        seconds > (self.length.as_secs_f64() / 2.0).clamp(LONGEST_CASE[1], LONGEST_CASE[0])
     }
 }

@@ -370,7 +370,7 @@ fn sequences_pass_with_all_their_legal_variations_at_once() {
 fn the_score_of_a_budget_counts_the_faults_that_its_cases_catch() {
     let folder = TempDir::new().unwrap();
     let plan = folder.path().join("plan.toml");
-    let text = "overlays = ['builtin:intel']\n[test.t]\nop = 'fill'\norder = 'rgba'\ntype = ['unorm_int8', 'signed_int16']";
+    let text = "overlays = ['builtin:intel']\n[test.t]\nop = 'fill'\norder = 'rgba'\ntype = ['unorm_int8', 'signed_int8']";
     fs::write(&plan, text).unwrap();
     let mut score = score();
     score.args(["--budget=1m", "fill_wraps", "fill_swaps_red_and_blue", "--plan"]).arg(plan);

@@ -22,7 +22,7 @@ fn load(plan: &str, overlays: &[&str], conditions: &[String]) -> Parsed<Cases> {
     };
     let overlays = overlays.iter().enumerate().map(|(i, text)| write(format!("o{i}.toml"), *text));
     let plans = vec![write("p.toml".into(), plan)];
-    let request = SuiteFiles { plans, overlays: overlays.collect(), no_overlays: false };
+    let request = SuiteFiles { plans, overlays: overlays.collect(), ..SuiteFiles::default() };
 
     let mut problems = Problems::default();
     let suite = Suite::load(&request, &mut problems);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::findings::{CaseIndex, Finding, Scope, Symptom, is_fully_explained};
+use crate::findings::{CaseIndex, Finding, Scope, Symptom, rules_out_others};
 use crate::journal::CaseRecord;
 use crate::outcome::{Outcome, is_unnamed};
 use crate::report::merge::Run;
@@ -139,7 +139,8 @@ impl<'a> Diff<'a> {
     pub(super) fn fixes(&self) -> Vec<Finding<'a>> {
         self.old.case_index.findings(|case, symptom| {
             self.old.counterpart(case).is_some_and(|counterpart| {
-                is_fully_explained(counterpart) && !Symptom::of(counterpart).contains(&symptom)
+                rules_out_others(counterpart, Some(case))
+                    && !Symptom::of(counterpart).contains(&symptom)
             })
         })
     }

@@ -45,6 +45,7 @@ fn a_rule_goes_only_if_the_runs_exercised_it() {
     assert_eq!(accepted(&alpha, &[&passing]), "");
 
     let crash = json!({"outcome": "crash", "verdict": "known"});
+    let quick = json!({"origin": "quick.toml:1", "expect": "skip", "causes": [], "reason": "Slow"});
     let selected = json!({"selection": ["--where", "type=float"]});
     for (why, runs) in [
         ("a selection", vec![passing.clone().with(selected)]),
@@ -55,6 +56,24 @@ fn a_rule_goes_only_if_the_runs_exercised_it() {
         (
             "crashes that may hide it",
             vec![passing.clone().changing("op=read type=float,half_float", crash)],
+        ),
+        (
+            "a cause that hides it",
+            vec![
+                passing
+                    .clone()
+                    .failing("op=read", "constant_texel")
+                    .changing("op=read", json!({"verdict": "known"})),
+            ],
+        ),
+        (
+            "skips by another overlay",
+            vec![
+                passing
+                    .clone()
+                    .with(json!({"rules": [quick]}))
+                    .changing("op=read type=float", json!({"outcome": "skip", "rules": [0]})),
+            ],
         ),
         (
             "another seed",
@@ -73,6 +92,43 @@ fn a_rule_goes_only_if_the_runs_exercised_it() {
         r#"cases = "q.*"; expect = "crash""#,
     ] {
         assert_eq!(accepted(&rule(keys), &[&passing]), rule(keys));
+    }
+}
+
+#[test]
+fn a_rule_stays_until_the_plans_that_showed_its_fault_have_run() {
+    let on = |plans: &[&str], results: Results| results.with(json!({"plans": plans}));
+    let rules =
+        accepted("", &[&on(&["p"], Results::sweep().failing("op=read", "default_channel"))]);
+    assert!(rules.starts_with("\n[[rule]] # seen in p\n"), "{rules}");
+    let rules = rules.replace("seen in p", "seen in hunt, p; ask Kim");
+    assert_eq!(accepted(&rules, &[&on(&["p"], Results::sweep())]), rules);
+    assert_eq!(accepted(&rules, &[&on(&["hunt", "p"], Results::sweep())]), "");
+}
+
+#[test]
+fn a_rule_stays_until_it_has_run_on_each_of_its_devices() {
+    let hammer = |results: Results| {
+        results.with(json!({"device": {"platform": "Acme", "name": "Hammer", "driver": "1"}}))
+    };
+    let both = rule(&format!(r#"match = {{ device = ["Anvil", "Hammer"] }}; {ALPHA}"#));
+    assert_eq!(
+        accepted(&both, &[&Results::sweep(), &hammer(Results::sweep().without("op=read"))]),
+        both
+    );
+    assert_eq!(accepted(&both, &[&Results::sweep(), &hammer(Results::sweep())]), "");
+}
+
+#[test]
+fn the_comments_of_what_is_replaced_in_a_rule_move_above_it() {
+    let crash = Results::sweep()
+        .changing("op=write order=r type=float", json!({"outcome": "crash", "verdict": "known"}));
+    for keys in [
+        r#"cases = [; "p.stored.*", # first; # second; ]; expect = "crash""#,
+        r#"# first; expect = "timeout" # second; tolerance = { linear_weight_bits = 6 }"#,
+    ] {
+        let rules = accepted(&rule(keys), &[&crash]);
+        assert!(rules.starts_with("\n# first\n# second\n[[rule]]\n"), "{rules}");
     }
 }
 
@@ -146,7 +202,9 @@ fn a_failure_of_only_one_seed_is_flaky_unless_it_has_a_cause() {
 #[test]
 fn each_device_gets_its_own_rules_and_keeps_them_without_its_runs() {
     let on = |name: &str, results: Results| {
-        results.with(json!({"device": {"platform": "Acme", "name": name, "driver": "2.0"}}))
+        results.with(
+            json!({"plans": ["p"], "device": {"platform": "Acme", "name": name, "driver": "2.0"}}),
+        )
     };
     let alpha = Results::sweep().failing("op=read order=r", "default_channel");
     let rules = accepted("", &[&on("Anvil", Results::sweep()), &on("Hammer", alpha)]);

@@ -143,7 +143,7 @@ fn the_results_and_overlays_of_release_0_1_are_carried_on() {
     let history = desk.cltest("history old").exits(0).stdout;
     assert!(history.contains("1. ") && history.contains("first bad old"), "{history}");
     desk.cltest("diff old same --format json").exits(0);
-    desk.command(cltest_on("pocl"), "bisect old --case stored.tie.*").exits(1);
-    desk.command(cltest_on("pocl5"), "bisect old --case stored.tie.*").exits(0);
+    desk.command(cltest_on("pocl"), "bisect old --device 0 --case stored.tie.*").exits(1);
+    desk.command(cltest_on("pocl5"), "bisect old --device 0 --case stored.tie.*").exits(0);
     desk.command(cltest_on("pocl"), "shrink old --case stored.tie.* --out bug").exits(0);
 }

@@ -81,8 +81,8 @@ fn only_the_recorded_fault_counts_as_bad() {
     }
     workspace.here(cltest(), "bisect out").exits(125);
     workspace.here(cltest_on("pocl"), "bisect out").exits(125);
-    workspace.here(cltest_on("pocl"), "bisect out --device 0").exits(125);
-
+    // Without its copy of the plan, a run has the one on disk.
+    fs::remove_file(workspace.path("out/inputs.jsonl")).unwrap();
     workspace.write("plan.toml", &format!("{PLAN}\nrequires = ['cl_khr_none']"));
     assert!(workspace.faulty("fill_wraps", "bisect out").exits(125).stderr.contains("skip: "));
     workspace.write("plan.toml", &PLAN.replace("'signed_int16', ", ""));
@@ -107,6 +107,34 @@ fn a_build_that_fails_a_case_that_passed_in_the_same_way_is_skipped() {
         .read("out/results.jsonl")
         .replace("plan.t.transfer.2d.rgba.float.size=9x7", &other);
     workspace.write("out/results.jsonl", &journal);
+    fs::remove_file(workspace.path("out/inputs.jsonl")).unwrap();
     workspace.write("plan.toml", &(TRANSFERS.replace("test.t", "test.a") + TRANSFERS));
     assert!(workspace.faulty("crash", "bisect out").exits(125).stderr.contains("shows crash too"));
+}
+
+#[test]
+fn a_fault_is_still_found_after_its_rules_have_taken_its_steps_out_of_sequences() {
+    let plan = "overlays = ['builtin:intel']\n[defaults]\norder = 'bgra'\ntype = 'unorm_int8'\n[test.t]\nop = 'fill'\n\
+                [test.drawn]\nop = 'sequence'\nsteps = 'random'\nusing = 'one_queue'\nrepeat = 5";
+    let (workspace, fault) = (Workspace::new(plan), "fill_swaps_red_and_blue");
+    workspace.write("known.toml", "");
+    workspace.run_with(fault, "--overlay known.toml").exits(1);
+    workspace.cltest("accept out --into known.toml").exits(0);
+    fs::remove_file(workspace.path("plan.toml")).unwrap();
+    workspace.faulty(fault, "bisect out --case *drawn*").exits(1);
+    workspace.cltest("bisect out --case *drawn*").exits(0);
+}
+
+#[test]
+fn a_flaky_failure_is_tried_often_and_another_device_only_on_request() {
+    let workspace = Workspace::new(TRANSFERS);
+    workspace.run_with("crash_once", "").exits(1);
+    workspace.faulty("crash_now_and_then", "bisect out").exits(1);
+    workspace.faulty("crash_now_and_then", "bisect out --repeat 1").exits(0);
+
+    let journal =
+        workspace.read("out/results.jsonl").replacen(r#""name":""#, r#""name":"Another "#, 1);
+    workspace.write("out/results.jsonl", &journal);
+    assert!(workspace.cltest("bisect out").exits(125).stderr.contains("name it with --device"));
+    workspace.cltest("bisect out --device 0").exits(0);
 }

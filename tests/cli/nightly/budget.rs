@@ -90,7 +90,7 @@ fn a_run_is_complete_when_its_time_is_up_and_says_what_it_covered() {
     );
     let summary = workspace.run("--budget 4s").exits(0).stdout;
     assert!(
-        summary.contains("Budget    4s, which reached ") && summary.contains("1 of 1 test, "),
+        summary.contains("Budget    4s, which ran ") && summary.contains("1 of 1 test, "),
         "{summary}"
     );
     assert!(summary.ends_with("OK: no regression\n") && !summary.contains("Stale"));

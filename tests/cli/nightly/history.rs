@@ -69,6 +69,13 @@ fn a_build_is_good_only_if_it_ran_the_faults_cases_and_nothing_hid_it() {
         passing().without("op=read order=r"),
         passing().changing("op=read order=r", json!({"outcome": "skip"})),
         passing().changing("op=read order=r", json!({"checks_not_run": 1})),
+        passing().without("order=r type=float,half_float").with(json!({"seed": "1"})),
+        passing()
+            .changing("op=read order=r", json!({"coverage": {"left_out": ["Reads are wrong"]}})),
+        passing().changing("op=read order=r", json!({"rules": [0]})).with(json!({
+            "rules": [{"origin": "known.toml:1", "expect": null, "causes": [], "reason": "Coarse"}],
+            "loosened": ["linear_weight_bits = 5 in place of 8 (known.toml:2)"],
+        })),
     ];
     for run in untested {
         assert_eq!(
@@ -76,6 +83,20 @@ fn a_build_is_good_only_if_it_ran_the_faults_cases_and_nothing_hid_it() {
             ["default_channel untested r1 r3"]
         );
     }
+    let hidden = passing().failing("op=read order=r", "constant_texel");
+    assert_eq!(stories([alpha(), hidden])[1], "default_channel untested - r1");
+    assert_eq!(
+        stories([alpha(), passing().with(json!({"seed": "1"}))]),
+        ["default_channel gone - r1"]
+    );
+    let few = nights([alpha(), passing().without("order=r type=float,half_float")])
+        .cltest("history nights")
+        .exits(0)
+        .stdout;
+    assert!(
+        few.contains("gone in r2; last seen in r1; only 4 of its 12 cases were tested since"),
+        "{few}"
+    );
     let crashing =
         passing().changing("op=read order=r", json!({"outcome": "crash", "verdict": "regression"}));
     assert_eq!(
