@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::cost::{Cost, is_known_to_hang};
+use super::cost::{Cost, is_known_to_be_fatal};
 use super::coverage::{AxisCoverage, CoverageCounter, ValueNumber};
 use crate::case::test_of;
 use crate::expand::{CaseAddress, Cases};
@@ -33,7 +33,7 @@ pub struct Candidate {
 pub struct Candidates {
     pub skipped: Vec<CaseAddress>,
     pub runnable: Vec<Candidate>,
-    pub hanging: Vec<CaseAddress>,
+    pub fatal: Vec<CaseAddress>,
     pub kernels: usize,
     /// Of those that are not skipped.
     pub coverage: AxisCoverage,
@@ -54,8 +54,8 @@ impl Candidates {
                 continue;
             }
             let values = counter.add(test, planned.words());
-            if is_known_to_hang(&planned, &cases.suite.rules) {
-                all.hanging.push(address);
+            if is_known_to_be_fatal(&planned, &cases.suite.rules) {
+                all.fatal.push(address);
                 continue;
             }
             let numbers = &mut counter.numbers;

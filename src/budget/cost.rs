@@ -43,8 +43,9 @@ impl Cost {
     }
 }
 
-/// Whether an overlay expects the case to hang, so that it would use up the budget.
-pub fn is_known_to_hang(planned: &PlannedCase, rules: &[Rule]) -> bool {
+/// Whether an overlay expects the case to crash or hang. That costs a worker with all its programs,
+/// and tests nothing else.
+pub fn is_known_to_be_fatal(planned: &PlannedCase, rules: &[Rule]) -> bool {
     let deciding = Rule::deciding(planned.rules.iter().map(|&position| &rules[position]));
-    deciding.is_some_and(|rule| rule.expect == Some(Expect::Timeout))
+    deciding.is_some_and(|rule| matches!(rule.expect, Some(Expect::Crash | Expect::Timeout)))
 }

@@ -48,7 +48,8 @@ impl Stage {
     }
 }
 
-/// The cases of this shard, lazily. Skips come first, since they take no time, and known hangs last.
+/// The cases of this shard, lazily. Skips come first, since they take no time, and known crashes
+/// and hangs last.
 /// The order is that of all shards together, so that these share the first cases out among them.
 pub fn most_different_first(all: &Candidates) -> impl Iterator<Item = &CaseAddress> {
     let mut picker = Picker::new(all);
@@ -63,7 +64,7 @@ pub fn most_different_first(all: &Candidates) -> impl Iterator<Item = &CaseAddre
         Some(picker.taken[start..].to_vec())
     });
     let picked = batches.flatten().map(|position| &all.runnable[position].address);
-    all.skipped.iter().chain(picked).chain(&all.hanging).filter(|address| address.is_in_shard)
+    all.skipped.iter().chain(picked).chain(&all.fatal).filter(|address| address.is_in_shard)
 }
 
 struct Picker<'a> {

@@ -92,6 +92,11 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         self.queue.push(QueuedCase { job, key, memory });
     }
 
+    /// How many may run at once.
+    pub const fn jobs(&self) -> usize {
+        self.capacity.jobs
+    }
+
     /// How many jobs no worker has been given yet.
     pub fn waiting(&self) -> usize {
         self.queue.len()
@@ -190,6 +195,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 worker: state.worker.id,
                 threads: state.threads,
                 has_idle_thread: state.sent.len() < state.threads,
+                builds: state.sent.iter().filter(|sent| sent.has_to_build).count(),
                 is_new: false,
                 free_memory: self.free_memory(Some(position)),
             };
@@ -206,8 +212,14 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         };
         let threads = if self.mode == WorkerMode::Isolated { 1 } else { threads };
         let (worker, free_memory) = (self.launcher.next_id(), self.free_memory(None));
-        let requester =
-            Requester { worker, threads, has_idle_thread: true, is_new: true, free_memory };
+        let requester = Requester {
+            worker,
+            threads,
+            has_idle_thread: true,
+            builds: 0,
+            is_new: true,
+            free_memory,
+        };
         let Some((entry, _)) = self.queue.take(requester, self.now) else { return Ok(false) };
 
         let mut state = WorkerState::new(self.launcher.start()?, threads);

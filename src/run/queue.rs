@@ -14,6 +14,9 @@ const STALL_SECONDS: f64 = 2.0;
 /// How many kernels a worker builds ahead of need. It keeps only so many programs.
 const MOST_AHEAD: usize = 16;
 
+/// Where the order is kept: a worker has one build under way for so many of its threads.
+const THREADS_PER_BUILD: usize = 4;
+
 /// A case, with what scheduling needs to know of it.
 pub struct QueuedCase<J> {
     pub job: J,
@@ -28,6 +31,8 @@ pub struct Requester {
     pub threads: usize,
     /// Whether the case would start at once, not wait behind another.
     pub has_idle_thread: bool,
+    /// How many of its cases have to build a kernel.
+    pub builds: usize,
     /// Whether the worker is yet to be started.
     pub is_new: bool,
     /// The most memory that the case may need.
@@ -153,17 +158,23 @@ impl<J> CaseQueue<J> {
         ranked.max_by_key(|&(priority, position)| (priority, self.kernels[position].entries.len()))
     }
 
-    /// The kernel of the oldest case that is the worker's to run. If that needs a build, the worker
-    /// gets nothing until it has an idle thread, so that no later case overtakes it.
+    /// The kernel of the oldest case that is the worker's to run. The worker gets nothing until it has
+    /// the memory for that and, if it needs a build, an idle thread. So no later case overtakes it. But
+    /// a driver may build one kernel at a time, so most threads are kept for kernels that are built.
     fn oldest(&self, requester: Requester) -> Option<(Priority, usize)> {
-        let idle = Requester { has_idle_thread: true, ..requester };
+        let idle = Requester { has_idle_thread: true, free_memory: u64::MAX, ..requester };
+        let may_build = requester.threads == 1
+            || requester.builds < requester.threads.div_ceil(THREADS_PER_BUILD);
         let ranked = self.active.iter().filter_map(|&position| {
-            Some((self.kernels[position].priority(idle, false, self.now)?, position))
+            let priority = self.kernels[position].priority(idle, false, self.now)?;
+            (priority == Priority::Built || may_build && priority != Priority::Building)
+                .then_some((priority, position))
         });
-        let oldest = ranked.min_by_key(|&(priority, position)| {
-            (priority == Priority::Building, self.kernels[position].entries[0].0)
-        });
-        oldest.filter(|&(priority, _)| requester.has_idle_thread || priority == Priority::Built)
+        let oldest = ranked.min_by_key(|&(_, position)| self.kernels[position].entries[0].0);
+        oldest.filter(|&(priority, position)| {
+            self.kernels[position].entries[0].1.memory <= requester.free_memory
+                && (requester.has_idle_thread || priority == Priority::Built)
+        })
     }
 
     /// Whether a worker should start on another kernel: its own are all built, and it has few of
@@ -242,7 +253,14 @@ mod tests {
     }
 
     fn idle(worker: WorkerId) -> Requester {
-        Requester { worker, threads: 1, has_idle_thread: true, is_new: false, free_memory: 10 }
+        Requester {
+            worker,
+            threads: 1,
+            has_idle_thread: true,
+            builds: 0,
+            is_new: false,
+            free_memory: 10,
+        }
     }
 
     fn key(queue: &mut CaseQueue<()>, requester: Requester, now: f64) -> Option<u64> {
@@ -301,6 +319,28 @@ mod tests {
         queue.finished(1, 1, true, 0.2);
         assert_eq!(key(&mut queue, Requester { has_idle_thread: false, ..idle(1) }, 0.2), None);
         assert_eq!([(); 2].map(|()| key(&mut queue, idle(1), 0.2)), [Some(2), Some(1)]);
+    }
+
+    #[test]
+    fn in_order_the_threads_that_may_not_build_run_built_kernels() {
+        let mut queue = queue(&[(1, 1), (2, 1), (3, 1), (1, 1)]);
+        queue.keeps_order = true;
+        let with = |builds| Requester { threads: 4, builds, ..idle(1) };
+        assert_eq!(key(&mut queue, with(0), 0.0), Some(1));
+        queue.finished(1, 1, true, 0.2);
+        assert_eq!(
+            [0, 1, 1, 0].map(|builds| key(&mut queue, with(builds), 0.2)),
+            [Some(2), Some(1), None, Some(3)]
+        );
+    }
+
+    #[test]
+    fn in_order_a_small_case_does_not_keep_the_memory_from_a_large_one() {
+        let mut queue = queue(&[(1, 1)]);
+        queue.keeps_order = true;
+        queue.push(QueuedCase { job: (), key: 2, memory: 1 });
+        assert_eq!(key(&mut queue, Requester { free_memory: 9, ..idle(1) }, 0.0), None);
+        assert_eq!(key(&mut queue, idle(1), 0.0), Some(1));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::pool::{WorkerMode, WorkerPool};
 use super::recorder::{PendingRerun, Recorder};
 use super::time_budget::TimeBudget;
 use super::{RunError, rerun};
-use crate::budget::is_known_to_hang;
+use crate::budget::is_known_to_be_fatal;
 use crate::case::Case;
 use crate::expand::PlannedCase;
 use crate::journal::{CutOffCase, ResumeState};
@@ -16,8 +16,8 @@ use crate::outcome::Outcome;
 
 /// How many cases are expanded ahead. The more there are, the better they group by kernel.
 const WINDOW: usize = 16_384;
-/// The same with a budget, where the first cases matter most.
-const ORDERED_WINDOW: usize = 512;
+/// The same with a budget, where the first cases matter most, for each job.
+const ORDERED_WINDOW: usize = 256;
 /// How many failures may wait for their rerun.
 const MOST_PENDING: usize = 4096;
 
@@ -118,7 +118,7 @@ impl Supervisor<'_> {
                     id: planned.case.id.clone(),
                     seconds,
                     may_hang: budget.may_hang(seconds)
-                        && !is_known_to_hang(planned, self.recorder.rules),
+                        && !is_known_to_be_fatal(planned, self.recorder.rules),
                 }));
             }
             let unfinished = self.pool.restart(WorkerMode::Shared);
@@ -137,7 +137,12 @@ impl Supervisor<'_> {
         &mut self,
         remaining: &mut impl Iterator<Item = PlannedCase>,
     ) -> Result<(), RunError> {
-        while self.pool.waiting() < if self.budget.is_some() { ORDERED_WINDOW } else { WINDOW }
+        while self.pool.waiting()
+            < if self.budget.is_some() {
+                WINDOW.min(ORDERED_WINDOW * self.pool.jobs())
+            } else {
+                WINDOW
+            }
             && !self.budget.is_some_and(TimeBudget::is_spent)
             && let Some(planned) = remaining.next()
         {
