@@ -4,9 +4,11 @@
 //! rules are matched against the recorded cases anew.
 
 mod additions;
+mod devices;
 mod document;
 mod evidence;
 mod pruning;
+mod trial;
 mod update;
 
 pub use update::{AcceptError, Change, Target, Update};

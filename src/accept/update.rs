@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::additions::Regressions;
+use super::devices::match_keys;
 use super::document::OverlayDocument;
 use super::pruning::{Pruning, prune};
 use crate::journal::RuleRecord;
 use crate::plan::{Aliases, BUILTIN, Overlay, PlanAxis, Problems, Rule, oldest_and_later};
 use crate::report::Run;
-use crate::report::overlay::{CHECKSUM_PREFIX, HEADING_PREFIX, heading, match_keys, new_rules};
+use crate::report::overlay::{CHECKSUM_PREFIX, HEADING_PREFIX, heading, new_rules};
 use crate::text::count;
 
 /// A new rule or bound can change what another rule accepts, so failures are looked for again.
@@ -193,11 +194,14 @@ impl Updater<'_> {
                 for runs in by_device.values() {
                     let devices = Vec::from_iter(runs.iter().map(|run| &run.header.device));
                     let is_shared = by_device.len() > 1 || !overlay.matcher.names_one_device();
+                    let own_match = is_shared
+                        .then(|| format!("match = {{ {} }}\n", match_keys(&devices).join(", ")));
                     for rule in
                         new_rules(runs, |case, symptom| regressions.needs_rule(case, symptom))
                     {
                         let text = document.rule_header(&rule.plans)
-                            + &rule.text(is_shared.then_some(&devices));
+                            + own_match.as_deref().unwrap_or_default()
+                            + &rule.keys;
                         if !written.contains(&text) {
                             self.text = format!("{}\n\n{text}", self.text.trim_end_matches('\n'));
                             let lines =

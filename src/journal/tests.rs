@@ -85,7 +85,7 @@ fn a_journal_cut_at_any_byte_resumes_to_the_whole() {
 fn a_journal_saved_by_an_editor_reads_the_same() {
     let folder = holding(format!("\u{feff}{}", whole().replace('\n', "\r\n\r\n").trim_end()));
     assert_eq!(ids(&folder), ["a", "b"]);
-    assert!(Journal::read(&folder.path().join(RESULTS)).unwrap().end.is_some());
+    assert!(Journal::read_all(&folder.path().join(RESULTS)).unwrap()[0].end.is_some());
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::device::DeviceIdentity;
 use crate::findings::{CaseIndex, Clause, Cover, READABLE_CLAUSES, Separator, Symptom, TEST};
 use crate::journal::CaseRecord;
 use crate::outcome::{Extent, Outcome, is_unnamed};
-use crate::plan::{AtMost, Expect, oldest_and_later};
+use crate::plan::{AtMost, Expect};
 use crate::reference::Cause;
 use crate::text::{count, is_hidden, visible};
 use crate::verdict::{Verdict, bound};
@@ -61,16 +61,7 @@ pub struct NewRule {
     /// Its cause or expectation, and its reason.
     pub title: String,
     /// The lines of its keys.
-    keys: String,
-}
-
-impl NewRule {
-    /// The lines below its `[[rule]]`. With a `device`, it has a `match` of its own.
-    pub fn text(&self, device: Option<&[&DeviceIdentity]>) -> String {
-        let keys =
-            device.map(|devices| format!("match = {{ {} }}\n", match_keys(devices).join(", ")));
-        keys.unwrap_or_default() + &self.keys
-    }
+    pub keys: String,
 }
 
 /// An overlay for just this version of the driver.
@@ -79,7 +70,7 @@ pub fn report(runs: &[Run]) -> Result<String, ReportError> {
     let runs = Vec::from_iter(runs);
     let rules = new_rules(&runs, |_, _| true)
         .into_iter()
-        .map(|rule| format!("\n[[rule]] # {}\n{}", count(rule.cases, "case"), rule.text(None)));
+        .map(|rule| format!("\n[[rule]] # {}\n{}", count(rule.cases, "case"), rule.keys));
     let DeviceIdentity { platform, driver, .. } = &runs[0].header.device;
     let keys = [("platform", platform), ("driver_text", driver)]
         .map(|(key, text)| format!("{key} = {}", string(&literal(text))));
@@ -246,31 +237,6 @@ pub fn heading(runs: &[&Run], keys: &[String]) -> String {
     page.finish()
 }
 
-/// The keys that match `devices` under these builds of their drivers, and later ones.
-pub fn match_keys(devices: &[&DeviceIdentity]) -> Vec<String> {
-    let key = |key, glob: fn(&DeviceIdentity) -> String| {
-        let globs = BTreeSet::from_iter(devices.iter().map(|device| glob(device)));
-        format!("{key} = {}", one_or_list(&Vec::from_iter(globs)))
-    };
-    let mut keys =
-        vec![key("platform", |device| literal(&device.platform)), key("device", device_glob)];
-    // The versions of different platforms do not compare.
-    if devices.iter().all(|device| device.platform == devices[0].platform) {
-        keys.extend(
-            oldest_and_later(devices.iter().map(|it| &*it.driver))
-                .map(|it| format!("driver = {}", string(&it))),
-        );
-    }
-    keys
-}
-
-fn device_glob(device: &DeviceIdentity) -> String {
-    let (before, after) = device.name.trim().split_once(device.model()).unwrap_or_default();
-    let [before, after] =
-        [(before, "*"), (after, " (*")].map(|(part, glob)| if part.is_empty() { "" } else { glob });
-    format!("{before}{}{after}", literal(device.model()))
-}
-
 /// A glob for `text`. What a terminal would not show is matched by a wildcard.
 pub fn literal(text: &str) -> String {
     let pieces = text.trim().split(|character| character == '\\' || is_hidden(character));
@@ -346,11 +312,11 @@ fn selectors(Cover { parts, mut rest }: Cover) -> Vec<(RuleSelector, Vec<usize>)
     selectors
 }
 
-fn string(text: &str) -> Value {
+pub fn string(text: &str) -> Value {
     visible(text).into()
 }
 
-fn one_or_list(values: &[String]) -> Value {
+pub fn one_or_list(values: &[String]) -> Value {
     match values {
         [value] => string(value),
         values => Value::Array(values.iter().map(|value| string(value)).collect()),

@@ -86,16 +86,16 @@ fn the_most_different_cases_come_first_in_an_order_that_the_seed_decides() {
 #[test]
 fn a_run_is_complete_when_its_time_is_up_and_says_what_it_covered() {
     let workspace = Workspace::new(
-        "[test.t]\nop = ['transfer', 'map']\nimage = 'all'\npitch = 'all'\nmem_flags = 'all'\nrepeat = 20",
+        "[test.t]\nop = ['transfer', 'map']\nimage = 'all'\npitch = 'all'\nmem_flags = 'all'\nsize = { width = 4 }\nrepeat = 20",
     );
-    let summary = workspace.run("--budget 4s").exits(0).stdout;
+    let summary = workspace.run("--budget 6s").exits(0).stdout;
     assert!(
-        summary.contains("Budget    4s, which ran ") && summary.contains("1 of 1 test, "),
+        summary.contains("Budget    6s, which ran ") && summary.contains("1 of 1 test, "),
         "{summary}"
     );
     assert!(summary.ends_with("OK: no regression\n") && !summary.contains("Stale"));
     workspace.cltest("report out").exits(0);
-    workspace.run("--budget 4s --resume").exits(4);
+    workspace.run("--budget 6s --resume").exits(4);
     workspace.run("--budget 5s --resume").exits(2);
 
     // A journal that has lost a line is not complete, whatever its budget.

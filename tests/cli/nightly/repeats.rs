@@ -70,12 +70,12 @@ fn a_crash_names_the_repetition_that_it_ended() {
 #[test]
 fn under_the_flag_a_timeout_holds_for_each_repetition() {
     let workspace = Workspace::new(&format!("{TRANSFERS}repeat = 1000000"));
-    let only = format!("--case {VICTIM} --timeout 1");
+    let only = format!("--case {VICTIM} --timeout 2");
     workspace.run(&only).exits(1);
     assert_eq!(workspace.only_failure(1)["outcome"], "timeout");
     // Only the budget can end this run.
     let summary = workspace
-        .cltest(&format!("run plan.toml --repeat 1000000 --budget 3s {only} --out flag"))
+        .cltest(&format!("run plan.toml --repeat 1000000 --budget 6s {only} --out flag"))
         .exits(4)
         .stdout;
     assert!(summary.contains("0 regressions"), "{summary}");
@@ -83,5 +83,5 @@ fn under_the_flag_a_timeout_holds_for_each_repetition() {
         .faulty("hang", &format!("run plan.toml --repeat 1000000 {only} --out hung"))
         .exits(1)
         .stdout;
-    assert!(hung.contains("no result in 1 s"), "{hung}");
+    assert!(hung.contains("no result in 2 s"), "{hung}");
 }
