@@ -15,6 +15,9 @@ use crate::ops::Setting;
 /// The hidden subcommand that makes `cltest` a worker.
 pub const COMMAND: &str = "worker";
 
+/// A message for each repetition slows short ones by a fifth, so a plan's `repeat` above this has none.
+const MOST_ANNOUNCED: u32 = 1000;
+
 /// Serves the supervisor until it goes away. Returns only if there is no supervisor.
 pub fn serve() -> io::Result<()> {
     let connection = platform::become_worker()?;
@@ -86,8 +89,11 @@ fn run_cases(
             None => opened.insert(CaseRunner::new(setting, DriverExecutor::new(session)?)),
         };
         replies.send(&Reply::Started(ticket));
-        let (observation, evidence) =
-            runner.run(&case, |repetition| replies.send(&Reply::Repeating(ticket, repetition)));
+        let (observation, evidence) = runner.run(&case, |repetition| {
+            if case.repeat <= MOST_ANNOUNCED || case.times_each_repetition {
+                replies.send(&Reply::Repeating(ticket, repetition));
+            }
+        });
         let evidence = evidence.and_then(|it| serde_json::value::to_raw_value(&it).ok());
         platform::flush_driver_output();
         let finished =
