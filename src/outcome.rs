@@ -84,6 +84,11 @@ impl Observation {
             log: None,
         }
     }
+
+    /// Whether the case ran every check, and neither crashed nor hung.
+    pub const fn ran_to_end(&self) -> bool {
+        matches!(self.outcome, Outcome::Pass | Outcome::Fail) && self.checks_not_run == 0
+    }
 }
 
 /// How many of a case's repetitions failed.

@@ -90,34 +90,30 @@ impl<'a> Regressions<'a> {
     /// Whether the case is past the bound of one of its `own` rules with a cause.
     fn raise_bounds(&mut self, case: &CaseRecord, overlay: &Overlay, own: &[usize]) -> bool {
         let Some(failure) = &case.observation.failure else { return false };
-        let needed = own.iter().filter_map(|&position| {
-            let (rule, extent) = (&overlay.rules[position], failure.explained?);
+        let Some(extent) = failure.explained else { return false };
+        let samples = case.observation.samples;
+        let exceeded = own.iter().filter_map(|&position| {
+            let rule = &overlay.rules[position];
             let cause = rule.causes.iter().find(|cause| failure.causes.contains(cause))?;
-            let old = rule
-                .at_most
-                .filter(|&old| bound::excess(old, extent, case.observation.samples).is_some())?;
-            Some((position, old, bound_for(case, cause, extent)))
+            let old = rule.at_most.filter(|&old| bound::excess(old, extent, samples).is_some())?;
+            Some((position, cause, old))
         });
         let mut is_past = false;
-        for (position, old, needed) in needed {
-            // A bound on the error is never dropped, so a wrong NaN or infinity stays a regression.
-            if let Some(extent) =
-                failure.explained.filter(|it| it.error.is_some() || old.error.is_none())
-            {
-                let bound = self.bounds.entry(position).or_insert(old);
-                if let Some((_, error)) =
-                    bound.error.zip(extent.error).filter(|(most, error)| error > most)
-                {
-                    bound.error = Some(bound::rounded_up(2.0 * error));
-                }
-                if bound
-                    .percent
-                    .is_some_and(|most| extent.percent_of(case.observation.samples) > most)
-                {
-                    bound.percent = needed.percent;
-                }
-            }
+        for (position, cause, old) in exceeded {
             is_past = true;
+            // A bound on the error is never dropped, so a wrong NaN or infinity stays a regression.
+            if extent.error.is_none() && old.error.is_some() {
+                continue;
+            }
+            let bound = self.bounds.entry(position).or_insert(old);
+            if let Some((_, error)) =
+                bound.error.zip(extent.error).filter(|(most, error)| error > most)
+            {
+                bound.error = Some(bound::rounded_up(2.0 * error));
+            }
+            if bound.percent.is_some_and(|most| extent.percent_of(samples) > most) {
+                bound.percent = bound_for(case, cause, extent).percent;
+            }
         }
         is_past
     }

@@ -40,10 +40,7 @@ impl<'a> Expectation<'a> {
     /// Whether no other failure of the case could have hidden this one.
     fn could_show_in(self, case: &CaseRecord) -> bool {
         match self {
-            Self::Ending(_) => {
-                matches!(case.observation.outcome, Outcome::Pass | Outcome::Fail)
-                    && case.observation.checks_not_run == 0
-            }
+            Self::Ending(_) => case.observation.ran_to_end(),
             _ => rules_out_others(case, None),
         }
     }
@@ -62,7 +59,7 @@ pub enum Weight {
 /// Counts of the cases that ran.
 #[derive(Clone, Copy, Default)]
 pub struct Evidence {
-    pub showing: usize,
+    showing: usize,
     clear: usize,
     hidden: usize,
     /// Whether some case was skipped for this run alone.

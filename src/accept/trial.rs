@@ -123,7 +123,7 @@ impl<'a> Trial<'a> {
             (!values.is_empty()).then(|| selector(key, values, conditions))
         });
         let cases = rule.cases.iter().map(|globs| {
-            let patterns = globs.patterns().into_iter().map(|(pattern, _)| format!("{pattern:?}"));
+            let patterns = globs.patterns().into_iter().map(|pattern| format!("{pattern:?}"));
             selector(ListKey::Top("cases"), patterns.collect(), Vec::new())
         });
         Self {

@@ -39,9 +39,11 @@ impl Target<'_> {
     /// Whether it is the overlay that `run` had under this `name`. Results that were made elsewhere
     /// can tell only by the name of the file.
     pub fn is_named(&self, run: &Run, name: &str) -> bool {
+        if name.starts_with(BUILTIN) {
+            return false;
+        }
         let there = Path::new(run.header.directory.as_deref().unwrap_or_default()).join(name);
         match (there.canonicalize(), self.path.canonicalize()) {
-            _ if name.starts_with(BUILTIN) => false,
             (Ok(there), Ok(here)) if there == here => true,
             (Ok(_), _) if !self.path.ends_with(name) => false,
             _ => there.file_name() == self.path.file_name(),
@@ -170,50 +172,66 @@ impl Updater<'_> {
 
     /// Returns the IDs of the failures that remain.
     fn add(&mut self) -> Result<Vec<String>, AcceptError> {
-        let mut by_device = BTreeMap::<_, Vec<_>>::new();
-        self.runs
-            .iter()
-            .for_each(|run| by_device.entry(run.header.device.hardware()).or_default().push(run));
         let (mut rounds, mut written) = (0..ROUNDS, Vec::new());
         loop {
             let (overlay, mut document) = self.parse()?;
             let regressions = Regressions::find(&overlay, self.runs, &self.is_own());
             let changes = self.changes.len();
             if rounds.next().is_some() && !regressions.ids.is_empty() {
-                for (&position, bound) in &regressions.bounds {
-                    document.set(
-                        position,
-                        "at_most",
-                        bound.to_string().parse().expect("a bound prints as TOML"),
-                    );
-                    let lines =
-                        vec![title(&overlay.rules[position]), format!("  at_most = {bound}")];
-                    self.changes.push(Change { kind: "raised", lines });
-                }
-                self.text = document.text();
-                for runs in by_device.values() {
-                    let devices = Vec::from_iter(runs.iter().map(|run| &run.header.device));
-                    let is_shared = by_device.len() > 1 || !overlay.matcher.names_one_device();
-                    let own_match = is_shared
-                        .then(|| format!("match = {{ {} }}\n", match_keys(&devices).join(", ")));
-                    for rule in
-                        new_rules(runs, |case, symptom| regressions.needs_rule(case, symptom))
-                    {
-                        let text = document.rule_header(&rule.plans)
-                            + own_match.as_deref().unwrap_or_default()
-                            + &rule.keys;
-                        if !written.contains(&text) {
-                            self.text = format!("{}\n\n{text}", self.text.trim_end_matches('\n'));
-                            let lines =
-                                vec![format!("{} ({})", rule.title, count(rule.cases, "case"))];
-                            self.changes.push(Change { kind: "added", lines });
-                            written.push(text);
-                        }
-                    }
-                }
+                self.raise_bounds(&overlay, &mut document, &regressions);
+                self.append_rules(&overlay, &document, &regressions, &mut written);
             }
             if self.changes.len() == changes {
                 return Ok(regressions.ids.into_iter().map(String::from).collect());
+            }
+        }
+    }
+
+    fn raise_bounds(
+        &mut self,
+        overlay: &Overlay,
+        document: &mut OverlayDocument,
+        regressions: &Regressions,
+    ) {
+        for (&position, bound) in &regressions.bounds {
+            document.set(
+                position,
+                "at_most",
+                bound.to_string().parse().expect("a bound prints as TOML"),
+            );
+            let lines = vec![title(&overlay.rules[position]), format!("  at_most = {bound}")];
+            self.changes.push(Change { kind: "raised", lines });
+        }
+        self.text = document.text();
+    }
+
+    /// Appends each device's new rules, except those that an earlier round has `written`.
+    fn append_rules(
+        &mut self,
+        overlay: &Overlay,
+        document: &OverlayDocument,
+        regressions: &Regressions,
+        written: &mut Vec<String>,
+    ) {
+        let mut by_device = BTreeMap::<_, Vec<_>>::new();
+        for run in self.runs {
+            by_device.entry(run.header.device.hardware()).or_default().push(run);
+        }
+        let is_shared = by_device.len() > 1 || !overlay.matcher.names_one_device();
+        for runs in by_device.values() {
+            let devices = Vec::from_iter(runs.iter().map(|run| &run.header.device));
+            let own_match =
+                is_shared.then(|| format!("match = {{ {} }}\n", match_keys(&devices).join(", ")));
+            for rule in new_rules(runs, |case, symptom| regressions.needs_rule(case, symptom)) {
+                let text = document.rule_header(&rule.plans)
+                    + own_match.as_deref().unwrap_or_default()
+                    + &rule.keys;
+                if !written.contains(&text) {
+                    self.text = format!("{}\n\n{text}", self.text.trim_end_matches('\n'));
+                    let lines = vec![format!("{} ({})", rule.title, count(rule.cases, "case"))];
+                    self.changes.push(Change { kind: "added", lines });
+                    written.push(text);
+                }
             }
         }
     }

@@ -9,6 +9,6 @@ mod to_plan;
 mod toml_text;
 
 pub use bindings::{Bindings, ImageKind, SamplerModes};
-pub use model::{ANY_FORMAT, Case, LeftOut, test_of};
+pub use model::{ANY_FORMAT, Case, LeftOut, plan_of, test_of};
 pub use sequence_text::step_text;
 pub use to_plan::to_plan;

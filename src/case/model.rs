@@ -224,6 +224,11 @@ impl Default for Case {
     }
 }
 
+/// The `PLAN` that a case ID starts with.
+pub fn plan_of(id: &str) -> &str {
+    id.split_once('.').map_or(id, |(plan, _)| plan)
+}
+
 /// The `PLAN.TEST` that a case ID starts with.
 pub fn test_of(id: &str) -> &str {
     id.match_indices('.').nth(1).map_or(id, |(dot, _)| &id[..dot])

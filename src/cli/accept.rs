@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::output;
-use super::results::read_journals;
+use super::results::{bad_input, read_journals};
 use super::status::{CliError, CommandResult, Exit};
 use crate::accept::{AcceptError, Change, Target, Update};
 use crate::plan::{BUILTIN, bounds, is_overlay};
@@ -58,7 +58,7 @@ impl AcceptArgs {
         }
         let update = Update::of(&target, &runs).map_err(|error| match error {
             AcceptError::Invalid(problems) => problems.into(),
-            error => Exit::BadInput.because(visible(&error.to_string())),
+            error => bad_input(error),
         })?;
 
         let is_changed = update.text != target.text;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::output;
-use super::results::{one_run, read_journals};
+use super::results::one_run;
 use super::status::{CommandResult, Exit};
+use crate::journal::Journal;
 use crate::report::Diff;
 
 /// Says what broke and what was fixed between two runs or devices
@@ -40,7 +41,7 @@ enum DiffFormat {
 
 impl DiffArgs {
     pub fn run(self) -> CommandResult {
-        let journals = [read_journals([&self.before])?, read_journals([&self.after])?];
+        let journals = [Journal::read_all(&self.before)?, Journal::read_all(&self.after)?];
         let (before, after) =
             (one_run(&self.before, &journals[0])?, one_run(&self.after, &journals[1])?);
         let diff = Diff::new(&before, &after);

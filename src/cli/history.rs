@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::results::write_report;
+use super::results::{bad_input, write_report};
 use super::status::{CommandResult, Exit};
 use crate::history::History;
 use crate::journal::ResultsFolder;
 use crate::report::history::{self, HistoryFormat};
-use crate::text::visible;
 
 /// Says in which builds each fault came and went, and how often it flakes
 ///
@@ -39,8 +38,7 @@ impl HistoryArgs {
         for argument in &self.folders {
             folders.extend(ResultsFolder::find(argument)?.into_iter().map(|folder| folder.path));
         }
-        let report = history::render(&History::read(folders)?, self.format)
-            .map_err(|error| Exit::BadInput.because(visible(&error.to_string())))?;
+        let report = history::render(&History::read(folders)?, self.format).map_err(bad_input)?;
         write_report(self.output.as_deref(), report.as_bytes(), false)?;
         Ok(Exit::AsExpected)
     }

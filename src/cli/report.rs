@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::output;
-use super::results::{read_journals, write_report};
+use super::results::{bad_input, read_journals, write_report};
 use super::status::{CommandResult, Exit};
 use crate::report::{self, ReportFormat, Run, RunStatus};
 use crate::text::visible;
@@ -35,8 +35,7 @@ impl ReportArgs {
     pub fn run(self) -> CommandResult {
         let journals = read_journals(&self.folders)?;
         let runs = Run::merge(&journals);
-        let report = report::render(&runs, self.format)
-            .map_err(|error| Exit::BadInput.because(visible(&error.to_string())))?;
+        let report = report::render(&runs, self.format).map_err(bad_input)?;
         write_report(self.output.as_deref(), &report, self.format == ReportFormat::Overlay)?;
         if self.output.is_some() || self.format != ReportFormat::Text {
             for run in runs.iter().filter(|run| run.status() != RunStatus::AsExpected) {

@@ -11,9 +11,7 @@ use crate::report::Run;
 use crate::text::visible;
 
 /// Reads folders of results, and folders of shard folders.
-pub fn read_journals<'a>(
-    arguments: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<Vec<Journal>, CliError> {
+pub fn read_journals(arguments: &[PathBuf]) -> Result<Vec<Journal>, CliError> {
     let mut journals = Vec::new();
     for argument in arguments {
         journals.extend(Journal::read_all(argument)?);
@@ -33,13 +31,13 @@ pub fn one_run<'a>(argument: &Path, journals: &'a [Journal]) -> Result<Run<'a>, 
             .difference(second.header)
             .map(|why| format!(": {why}"))
             .unwrap_or_default();
-        return Err(Exit::BadInput.because(visible(&format!(
+        return Err(bad_input(format!(
             "{} holds {} runs, and one is needed; {} is not of the same run as {}{why}",
             argument.display(),
             runs.len(),
             second.folders(),
             first.folders()
-        ))));
+        )));
     }
     Ok(runs.remove(0))
 }
@@ -53,8 +51,13 @@ pub fn write_report(path: Option<&Path>, report: &[u8], is_overlay: bool) -> Res
     })
 }
 
+/// For a `problem` that may quote the user's text.
+pub fn bad_input(problem: impl ToString) -> CliError {
+    Exit::BadInput.because(visible(&problem.to_string()))
+}
+
 impl From<JournalError> for CliError {
     fn from(error: JournalError) -> Self {
-        Exit::BadInput.because(visible(&error.to_string()))
+        bad_input(error)
     }
 }

@@ -1,6 +1,7 @@
 //! Holds an overlay's rules against the cases of results, which may have run without it.
 
 use super::symptom::Symptom;
+use crate::case::plan_of;
 use crate::device::DeviceIdentity;
 use crate::expand::RuleIndex;
 use crate::journal::CaseRecord;
@@ -24,7 +25,7 @@ impl<'a> RecordMatcher<'a> {
     /// The positions of the rules that match `case`, ascending, and its values.
     pub fn matching(&mut self, case: &'a CaseRecord) -> (Vec<usize>, Chosen<'_>) {
         let chosen = self.words.chosen(&case.axes, case.uses.as_deref());
-        let plan = case.id.split('.').next().unwrap_or_default();
+        let plan = plan_of(&case.id);
         let apply =
             |position: usize| self.fits_device[position] && self.index.all[position].is_for(plan);
         (self.index.matching(&case.id, &chosen, apply), chosen)

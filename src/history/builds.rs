@@ -64,6 +64,10 @@ impl BuildRun {
             .flat_map(|journal| keys.iter().filter_map(|&key| journal.faults.get(key)))
     }
 
+    pub(super) fn shows(&self, keys: &[&FaultKey]) -> bool {
+        self.sightings(keys).next().is_some()
+    }
+
     /// How many of the `cases` that show a fault in the `bad` runs would have shown it here. A case
     /// does not count where an overlay asks less of it than in those runs.
     pub(super) fn cleared(&self, keys: &[&FaultKey], cases: &[CaseNumber], bad: &[Self]) -> usize {

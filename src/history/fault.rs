@@ -55,6 +55,13 @@ pub struct Fault {
     pub builds: Vec<Cell>,
 }
 
+impl Fault {
+    /// In the newest build that shows it.
+    pub fn last_bad_cell(&self) -> &Cell {
+        self.builds.iter().rfind(|cell| cell.is_bad()).expect("some build shows the fault")
+    }
+}
+
 /// A stretch of builds that show a fault, with no good one among them. Builds are given by name.
 #[derive(Serialize)]
 pub struct Period {
@@ -135,8 +142,7 @@ pub fn follow_all(builds: &[Build]) -> Vec<Fault> {
     // One cause in several operations is one fault only if they come and go together.
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for key in keys {
-        let shows =
-            |build: &Build| build.runs.iter().any(|run| run.sightings(&[key]).next().is_some());
+        let shows = |build: &Build| build.runs.iter().any(|run| run.shows(&[key]));
         let op = key.cause.parse::<Cause>().is_err().then_some(&key.op);
         groups
             .entry((&key.cause, &key.rule, op, Vec::from_iter(builds.iter().map(shows))))
@@ -149,9 +155,9 @@ pub fn follow_all(builds: &[Build]) -> Vec<Fault> {
         follow(builds, keys, if is_only { cause.to_string() } else { format!("{cause} in {ops}") })
     }));
     faults.sort_by_cached_key(|fault| {
-        let latest = fault.builds.iter().rfind(|cell| cell.is_bad()).map(|cell| cell.state);
+        let latest = fault.last_bad_cell().state;
         let since = fault.period.gone_in.as_ref().unwrap_or(&fault.period.first_bad);
-        let is_known = fault.state != FaultState::Gone && latest == Some(CellState::Known);
+        let is_known = fault.state != FaultState::Gone && latest == CellState::Known;
         (fault.state, is_known, Reverse(builds.iter().position(|build| build.name == *since)))
     });
     faults
@@ -166,7 +172,7 @@ fn follow(builds: &[Build], keys: &[&FaultKey], name: String) -> Fault {
         // Only the cases that show the fault around this build can tell that it is absent.
         let nearest = [bad.iter().rfind(|&&it| it <= at), bad.iter().find(|&&it| it >= at)];
         for run in &build.runs {
-            let shows = run.sightings(keys).next().is_some();
+            let shows = run.shows(keys);
             let evidence = nearest.into_iter().flatten().filter(|_| !shows).map(|&it| {
                 let (cases, runs) = (&cells[it].cases, &builds[it].runs);
                 let cleared = run.cleared(keys, cases, runs);
@@ -225,7 +231,7 @@ fn follow(builds: &[Build], keys: &[&FaultKey], name: String) -> Fault {
 fn is_contradicted(builds: &[Build], keys: &[&FaultKey]) -> bool {
     builds.iter().any(|build| {
         let (showing, others): (Vec<_>, Vec<_>) =
-            build.runs.iter().partition(|run| run.sightings(keys).next().is_some());
+            build.runs.iter().partition(|run| run.shows(keys));
         others.iter().any(|run| {
             showing.iter().filter(|other| other.seed == run.seed).any(|&other| {
                 let cases =

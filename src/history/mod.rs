@@ -40,6 +40,12 @@ pub struct DeviceHistory {
     pub faults: Vec<Fault>,
 }
 
+impl DeviceHistory {
+    pub fn name(&self) -> String {
+        format!("{} ({})", self.model, self.platform)
+    }
+}
+
 impl History {
     /// Reads folders that each hold a journal. Runs without a start time come first, in this order.
     pub fn read(mut folders: Vec<PathBuf>) -> Result<Self, JournalError> {

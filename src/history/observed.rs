@@ -112,8 +112,7 @@ impl ObservedJournal {
                 steps.what.insert(reason.clone());
                 steps.cases.push(hash);
             }
-            let has_result = matches!(case.observation.outcome, Outcome::Pass | Outcome::Fail);
-            if has_result && case.observation.checks_not_run == 0 {
+            if case.observation.ran_to_end() {
                 if rules_out_others(case, None) { &mut judged } else { &mut finished }.push(hash);
             }
             for symptom in Symptom::of(case) {

@@ -57,11 +57,12 @@ impl Globs {
         self.0.wild.is_empty().then(|| self.0.exact.iter().map(|(id, _)| id.as_str()))
     }
 
-    /// Each pattern in lower case, and whether it has no wildcard, in the order given.
-    pub fn patterns(&self) -> Vec<(&str, bool)> {
-        let exact = self.0.exact.iter().map(|(id, position)| (position, (id.as_str(), true)));
-        let wild = self.0.wild.iter().map(|(glob, position)| (position, (glob.as_str(), false)));
-        BTreeMap::from_iter(exact.chain(wild)).into_values().collect()
+    /// Each pattern in lower case, in the order given.
+    pub fn patterns(&self) -> Vec<&str> {
+        let patterns = self.0.exact.iter().chain(&self.0.wild);
+        BTreeMap::from_iter(patterns.map(|(pattern, position)| (position, pattern.as_str())))
+            .into_values()
+            .collect()
     }
 
     pub fn matches(&self, text: &str) -> bool {

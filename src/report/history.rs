@@ -2,7 +2,7 @@
 
 use super::ReportError;
 use super::remarks::{Remark, whole};
-use super::wording::TextPage;
+use super::wording::{TextPage, shorten};
 use crate::history::{Build, Cell, CellState, DeviceHistory, Fault, FaultState, History, Period};
 use crate::text::count;
 
@@ -56,12 +56,8 @@ fn text(history: &History) -> String {
                 .facts()
                 .into_iter()
                 .for_each(|Remark { label, lines, .. }| page.field(3, label, lines));
-            if let Some(cell) = fault
-                .builds
-                .iter()
-                .rfind(|cell| cell.is_bad())
-                .filter(|_| fault.state != FaultState::Gone)
-            {
+            if fault.state != FaultState::Gone {
+                let cell = fault.last_bad_cell();
                 page.field(
                     3,
                     "cases",
@@ -97,10 +93,7 @@ fn mark(cell: &Cell) -> char {
 /// The newest few of `lines`, which has the oldest first.
 fn newest(mut lines: Vec<String>) -> Vec<String> {
     lines.reverse();
-    if lines.len() > LISTED {
-        let unshown = lines.drain(LISTED - 1..).count();
-        lines.push(format!("and {unshown} more, which --format json lists"));
-    }
+    shorten(&mut lines, LISTED, "--format json");
     lines
 }
 
@@ -132,7 +125,7 @@ impl DeviceHistory {
             Some(format!("{} is incomplete: {}", build.name, run.incomplete.as_ref()?))
         });
         vec![
-            whole("Device", [format!("{} ({})", self.model, self.platform)]),
+            whole("Device", [self.name()]),
             whole("Builds", [span].into_iter().chain(undated).chain(newest(gaps.collect()))),
         ]
     }
@@ -163,11 +156,7 @@ impl Fault {
             (FaultState::Gone, _, Some(build)) => {
                 let since = self.builds.rsplit(Cell::is_bad).next().unwrap_or_default();
                 let cleared = since.iter().map(|cell| cell.cleared).max().unwrap_or(0);
-                let failed = self
-                    .builds
-                    .iter()
-                    .rfind(|cell| cell.is_bad())
-                    .map_or(0, |cell| cell.cases.len());
+                let failed = self.last_bad_cell().cases.len();
                 let caveat = (cleared < failed)
                     .then(|| format!("; only {cleared} of its {failed} cases were tested since"));
                 format!("gone in {build}; last seen in {last_bad}{}", caveat.unwrap_or_default())

@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::ReportError;
 use super::merge::{Run, cases_of_one_device};
 use super::wording::{TextPage, reason};
+use crate::case::plan_of;
 use crate::device::DeviceIdentity;
 use crate::findings::{CaseIndex, Clause, Cover, READABLE_CLAUSES, Separator, Symptom, TEST};
 use crate::journal::CaseRecord;
@@ -287,7 +288,7 @@ fn new_rule(rule_body: &RuleBody, selector: &RuleSelector, cases: &[&CaseRecord]
     page.line(format!("reason = {}", string(&rule_body.reason)));
     NewRule {
         cases: BTreeSet::from_iter(cases.iter().map(|case| &case.id)).len(),
-        plans: cases.iter().filter_map(|case| case.id.split('.').next()).map(visible).collect(),
+        plans: cases.iter().map(|case| visible(plan_of(&case.id))).collect(),
         title: format!(
             "{}: {}",
             rule_body.cause.unwrap_or(rule_body.expect.name()),

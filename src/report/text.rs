@@ -2,7 +2,7 @@
 
 use super::merge::Run;
 use super::remarks::Remark;
-use super::wording::{TextPage, detail_lines, place, reason, timeline_lines};
+use super::wording::{TextPage, detail_lines, place, reason, shorten, timeline_lines};
 use crate::findings::{CaseIndex, Finding};
 use crate::outcome::Failure;
 use crate::text::count;
@@ -85,9 +85,8 @@ fn summarize(page: &mut TextPage, run: &Run, limits: PageLimits) {
 
 fn remarks(page: &mut TextPage, remarks: Vec<Remark>, limits: PageLimits) {
     for Remark { label, mut lines, can_shorten } in remarks {
-        if can_shorten && lines.len() > limits.lines {
-            let unshown = lines.drain(limits.lines - 1..).count();
-            lines.push(format!("and {unshown} more, which `cltest report` lists"));
+        if can_shorten {
+            shorten(&mut lines, limits.lines, "`cltest report`");
         }
         page.field(0, label, lines);
     }

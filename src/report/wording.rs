@@ -16,6 +16,14 @@ pub fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
     counts
 }
 
+/// Cuts `lines` down to `most`, the last of which names the `full_report` that has the rest.
+pub fn shorten(lines: &mut Vec<String>, most: usize, full_report: &str) {
+    if lines.len() > most {
+        let unshown = lines.drain(most - 1..).count();
+        lines.push(format!("and {unshown} more, which {full_report} lists"));
+    }
+}
+
 /// Why the case did not pass.
 pub fn reason(case: &CaseRecord) -> &str {
     case.observation.reason.as_deref().unwrap_or(case.observation.outcome.name())

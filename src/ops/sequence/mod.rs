@@ -126,8 +126,9 @@ pub fn check(case: &Case) -> Result<Vec<(Origin, Case)>, Undefined> {
 
 /// Gives `consumer` the steps of each sequence, until it stops.
 pub fn yield_steps(case: &Case, setting: &Setting, consumer: Consumer) {
-    let (mut last_id, per_repetition) = (0, count(case, setting) / case.repeat as usize);
-    let lowered = (0..count(case, setting)).map(|number| {
+    let sequences = count(case, setting);
+    let (mut last_id, per_repetition) = (0, sequences / case.repeat as usize);
+    let lowered = (0..sequences).map(|number| {
         let outline = lower(case, setting, number, last_id + 1, Purpose::Run)?;
         let begin_id =
             std::mem::replace(&mut last_id, outline.steps[outline.steps.len() - 1].id) + 1;

@@ -147,7 +147,7 @@ impl<'a> Diff<'a> {
 
     /// Each group with the side on which its cases ran, and their rows there.
     pub(super) fn absences(&self) -> impl Iterator<Item = (Absence, &Side<'a>, Vec<usize>)> {
-        let groups = Absence::ALL.iter().map(|&absence| {
+        Absence::ALL.iter().map(|&absence| {
             let (side, other_outcome) = match absence {
                 Absence::Vanished => (&self.old, None),
                 Absence::SkippedNow => (&self.old, Some(Outcome::Skip)),
@@ -160,8 +160,7 @@ impl<'a> Diff<'a> {
                     && other_outcome != Some(case.observation.outcome)
             });
             (absence, side, rows)
-        });
-        groups.filter(|(.., rows)| !rows.is_empty())
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::compare::{Absence, Diff, Side};
+use super::compare::{Diff, Side};
 use crate::findings::Finding;
 
 impl Diff<'_> {
@@ -16,7 +16,6 @@ impl Diff<'_> {
         }
         report
             .insert("fixed".into(), self.fixes().iter().map(|it| finding(&self.old, it)).collect());
-        report.extend(Absence::ALL.iter().map(|absence| (absence.to_string(), json!([]))));
         report.extend(
             self.absences().map(|(absence, side, rows)| (absence.to_string(), ids(side, &rows))),
         );

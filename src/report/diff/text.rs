@@ -87,7 +87,7 @@ impl Diff<'_> {
     }
 
     fn write_absences(&self, page: &mut TextPage, listed: usize) {
-        for (absence, side, rows) in self.absences() {
+        for (absence, side, rows) in self.absences().filter(|(.., rows)| !rows.is_empty()) {
             let heading = match absence {
                 Absence::Vanished => "Vanished",
                 Absence::SkippedNow => "Skipped now",

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::history_data::{PageData, device_name};
+use super::history_data::PageData;
 use super::template::{Contents, render};
 use crate::history::{CellState, DeviceHistory, Fault, FaultState, History};
 use crate::report::ReportError;
@@ -64,7 +64,7 @@ fn device_view(device: &DeviceHistory) -> DeviceView<'_> {
     let mut facts = device.facts();
     facts.push(whole("In all", faults.first().map(|_| device.conclusion())));
     DeviceView {
-        name: device_name(device),
+        name: device.name(),
         model: &device.model,
         standing: match (present > known, is_clear) {
             (true, _) => "regression",
@@ -78,7 +78,7 @@ fn device_view(device: &DeviceHistory) -> DeviceView<'_> {
 }
 
 fn fault_view(fault: &Fault) -> FaultView<'_> {
-    let latest = fault.builds.iter().rfind(|cell| cell.is_bad());
+    let latest = fault.last_bad_cell();
     let mut facts = fault.facts();
     for fact in facts.iter_mut().filter(|fact| fact.label == "flakes" && fact.lines.is_empty()) {
         fact.lines.push("none".to_owned());
@@ -88,7 +88,7 @@ fn fault_view(fault: &Fault) -> FaultView<'_> {
         description: &fault.description,
         state: fault.state,
         style: match fault.state {
-            FaultState::Present if latest.is_some_and(|it| it.state == CellState::Known) => "known",
+            FaultState::Present if latest.state == CellState::Known => "known",
             FaultState::Present => "regression",
             FaultState::Flaky => "flaky",
             FaultState::Untested => "skip",
@@ -96,7 +96,9 @@ fn fault_view(fault: &Fault) -> FaultView<'_> {
         },
         facts,
         rerun: latest
+            .example
+            .as_ref()
             .filter(|_| fault.state != FaultState::Gone)
-            .and_then(|cell| cell.example.as_ref()?.rerun.as_deref()),
+            .and_then(|example| example.rerun.as_deref()),
     }
 }

@@ -76,16 +76,12 @@ impl PageData {
             details.devices.push(faults);
         }
         let overview = history.devices.iter().map(|device| DeviceOverview {
-            name: visible(&device_name(device)),
+            name: visible(&device.name()),
             builds: device.builds.iter().map(build_overview).collect(),
             faults: device.faults.iter().map(|it| fault_overview(it, device)).collect(),
         });
         Self { overview: overview.collect(), details }
     }
-}
-
-pub fn device_name(device: &DeviceHistory) -> String {
-    format!("{} ({})", device.model, device.platform)
 }
 
 fn build_overview(build: &Build) -> BuildOverview {

@@ -88,7 +88,7 @@ function cellOfAddress() {
   const details = /** @type {HistoryDetails} */ (embedded("details")).devices[deviceAt][faultAt];
   const cell = details.cells[buildAt];
   const { lines, lists } = cell ? failureParts(details, cell) : { lines: [], lists: [] };
-  const heading = element("h3", {}, cellTag(fault.states[buildAt]), " ", cell ? "" : absence(fault.counts[buildAt]));
+  const heading = element("h3", {}, stateTag(CELL_STATES[fault.states[buildAt]]), " ", cell ? "" : absence(fault.counts[buildAt]));
   const overall = /** @type {Element} */ (section.querySelectorAll(".fault")[faultAt].cloneNode(true));
   overall.classList.remove("card");
   overall.querySelector(".fields:has(.command)")?.remove();

@@ -53,7 +53,7 @@
 /** @type {Device[]} */
 const devices = embedded("overview");
 
-/** @type {Record<string, { style: string, mark: string, label: string }>} */
+/** @type {Record<string, StateLook>} */
 const CELL_STATES = {
   r: { style: "regression", mark: "✕", label: "regression" },
   u: { style: "regression", mark: "≈", label: "flaky regression" },
@@ -62,12 +62,6 @@ const CELL_STATES = {
   g: { style: "pass", mark: "✓", label: "good" },
   "?": { style: "skip", mark: "?", label: "untested" },
 };
-
-/** @param {string} state */
-function cellTag(state) {
-  const { style, mark, label } = CELL_STATES[state];
-  return element("span", { class: `tag ${style}` }, `${mark} ${label}`);
-}
 
 /**
  * The members of one of the `sets`.

@@ -43,7 +43,8 @@ function addHistoryTable(device, section) {
   moveByArrows(table, rows[0].querySelector("td:last-child a"));
 
   const hint = "Choose a cell to see its cases. The newest build is on the right, and ⚠ marks one with an incomplete run.";
-  const legend = element("p", { class: "quiet" }, ...Object.keys(CELL_STATES).map(cellTag), element("br"), hint);
+  const tags = Object.values(CELL_STATES).map((look) => stateTag(look));
+  const legend = element("p", { class: "quiet" }, ...tags, element("br"), hint);
   const box = element("div", { class: "builds" }, table);
   section.prepend(box, legend);
   box.scrollLeft = box.scrollWidth;

@@ -37,7 +37,7 @@ function listRow(item) {
   }
   const results = overview.runs.map((run, at) => {
     const summary = element("span", { class: "quiet" }, summaryOf(run, item));
-    return element("td", hasSeveralRuns ? { "data-run": `Run ${at + 1}` } : {}, stateTag(run.states[item]), " ", summary);
+    return element("td", hasSeveralRuns ? { "data-run": `Run ${at + 1}` } : {}, stateTag(STATES[run.states[item]]), " ", summary);
   });
   const id = overview.ids[item];
   return element("tr", {}, element("td", {}, linkChanging({ case: id }, id)), ...results);

@@ -69,7 +69,7 @@ function details() {
 
 /**
  * What a case can come to, the most urgent first.
- * @type {Record<string, { style: string, mark: string, label: string }>}
+ * @type {Record<string, StateLook>}
  */
 const STATES = {
   r: { style: "regression", mark: "✕", label: "regression" },
@@ -83,16 +83,6 @@ const STATES = {
 const STATE_KEYS = Object.keys(STATES);
 /** The states of a case that failed, crashed or timed out. */
 const FAILING = "rfk";
-
-/**
- * @param {string} state
- * @param {number} [count]
- */
-function stateTag(state, count) {
-  const { style, mark, label } = STATES[state];
-  const text = count === undefined ? label : `${label} ${grouped(count)}`;
-  return element("span", { class: `tag ${style}` }, `${mark} ${text}`);
-}
 
 /**
  * How many of `cases` are in each state that occurs, the most urgent first.

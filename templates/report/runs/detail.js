@@ -34,7 +34,7 @@ function kernelPanel(source) {
 function caseInRun(run, index, finding) {
   const { states, name } = overview.runs[run];
   const id = overview.ids[index];
-  const heading = element("h3", {}, stateTag(states[index]), hasSeveralRuns ? ` ${name}` : "");
+  const heading = element("h3", {}, stateTag(STATES[states[index]]), hasSeveralRuns ? ` ${name}` : "");
   const section = element("section", { class: "stack" }, heading);
   const { picture, kernel, timeline, shown, ...rest } = details().runs[run][index] ?? { lines: [] };
   const lines = rest.lines.map((line) => details().lines[line]);

@@ -58,7 +58,7 @@ function matrix(run, test, cases) {
  */
 function testPanel(test, cases, isUnfolded) {
   const totals = overview.runs.map((run, position) => {
-    const tags = tally(run, cases).map(([state, count]) => stateTag(state, count));
+    const tags = tally(run, cases).map(([state, count]) => stateTag(STATES[state], count));
     return element("span", { class: "quiet" }, hasSeveralRuns ? `Run ${position + 1} ` : "", ...tags);
   });
   const description = element("span", { class: "quiet" }, overview.descriptions[test] ?? "");
@@ -76,7 +76,7 @@ function testPanel(test, cases, isUnfolded) {
 }
 
 function setUpMatrices() {
-  const tags = STATE_KEYS.filter((state) => state !== " ").map((state) => stateTag(state));
+  const tags = STATE_KEYS.filter((state) => state !== " ").map((state) => stateTag(STATES[state]));
   const hint = " A cell counts its most urgent result. Choose one to list its cases.";
   byId("legend", HTMLElement).append(...tags, hint);
 

@@ -37,6 +37,18 @@ function button(label, action) {
   return made;
 }
 
+/** @typedef {{ style: string, mark: string, label: string }} StateLook */
+
+/**
+ * A state's mark and label in its colour.
+ * @param {StateLook} look
+ * @param {number} [count]
+ */
+function stateTag({ style, mark, label }, count) {
+  const text = count === undefined ? label : `${label} ${grouped(count)}`;
+  return element("span", { class: `tag ${style}` }, `${mark} ${text}`);
+}
+
 /**
  * The columns and rows by which an arrow key moves.
  * @type {Record<string, [number, number] | undefined>}
