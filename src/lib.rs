@@ -11,7 +11,11 @@ pub mod reference;
 
 mod bundled;
 
+mod platform;
+
 mod text;
+
+mod shell;
 
 mod device;
 

@@ -1,6 +1,5 @@
-//! Reads text files, and formats text safely for terminals and shells.
+//! Reads text files, and formats text safely for terminals.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -59,11 +58,4 @@ pub fn visible(text: &str) -> String {
         }
     }
     shown
-}
-
-/// `words` as a shell must be given them.
-pub fn quoted(words: impl IntoIterator<Item: AsRef<OsStr>>) -> String {
-    let words = Vec::from_iter(words.into_iter().map(|it| it.as_ref().display().to_string()));
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    quoter.join(words.iter().map(String::as_str)).expect("only a NUL cannot be quoted")
 }

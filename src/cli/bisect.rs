@@ -15,7 +15,8 @@ use crate::findings::{Symptom, is_new, rules_out_others};
 use crate::journal::{CaseRecord, Journal};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::{bounds, normalize};
-use crate::run::{Runner, catch_signals};
+use crate::platform::catch_signals;
+use crate::run::Runner;
 use crate::shrink::Fault;
 use crate::text::visible;
 
@@ -75,9 +76,9 @@ impl BisectArgs {
         selection.load()?;
 
         let is_device_given = self.execution.device.device.is_some();
-        let execution = self.execution.or(execution);
+        let mut execution = self.execution.or(execution)?;
         let OpenedDevice { device, launcher, .. } =
-            execution.device.open(false).map_err(|error| match error.status {
+            execution.open(false).map_err(|error| match error.status {
                 Exit::Interrupted => error,
                 _ => Exit::Unusable.because(error.message),
             })?;

@@ -56,14 +56,14 @@ pub struct DeqpArgs {
 }
 
 impl DeqpArgs {
-    pub fn run(self) -> CommandResult {
+    pub fn run(mut self) -> CommandResult {
         if let Some(path) = &self.deqp_log_filename {
             refuse_overwrite("--deqp-log-filename", path, None)?;
             File::create(path).map_err(|error| unusable("create", path, error))?;
         }
         let names = self.names()?;
         let loaded = self.selection.load()?;
-        let OpenedDevice { device, launcher, .. } = self.execution.device.open(false)?;
+        let OpenedDevice { device, launcher, .. } = self.execution.open(false)?;
         let is_info_case =
             |id: &String| id.split_once('.').is_some_and(|(_, it)| INFO_CASES.contains(&it));
         if !self.deqp_case.is_empty() && self.deqp_case.iter().all(is_info_case) {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::default_device::by_environment;
 use super::device_names::{list, none_fits, title};
+use super::remote_arg::RemoteArg;
 use super::status::{CliError, Exit};
 use crate::device::Device;
 use crate::plan::bounds;
@@ -15,6 +16,10 @@ Install your vendor's OpenCL driver and an OpenCL loader. To try cltest on the C
     sudo apt install ocl-icd-libopencl1 pocl-opencl-icd    # Debian, Ubuntu
     sudo dnf install ocl-icd pocl                          # Fedora";
 
+const ON_A_BOARD: &str = "\
+Variables that are set here do not reach it. To name its OpenCL library:
+    --remote 'ssh board OPENCL_DYLIB_PATH=/usr/lib/libmali.so ./cltest'";
+
 #[derive(Clone, Debug, clap::Args)]
 pub struct DeviceArg {
     /// An index from `cltest devices`, or part of a device's or platform's name
@@ -24,6 +29,8 @@ pub struct DeviceArg {
     /// those, the first GPU with image support, else the first device with it.
     #[arg(long, value_name = "INDEX|TEXT")]
     pub device: Option<String>,
+    #[command(flatten)]
+    pub remote: RemoteArg,
 }
 
 /// A device to run cases on.
@@ -44,9 +51,9 @@ impl DeviceArg {
         }
     }
 
-    /// Like [`Self::describe`], but only if `--device` was given; otherwise no driver is loaded.
+    /// Like [`Self::describe`], but only if `--device` or `--remote` was given; otherwise no driver is loaded.
     pub fn describe_if_given(&self) -> Result<Option<Device>, CliError> {
-        self.device.as_ref().map(|_| self.describe()).transpose()
+        (self.device.is_some() || self.remote.is_given()).then(|| self.describe()).transpose()
     }
 
     /// A real device with image support.
@@ -64,21 +71,30 @@ impl DeviceArg {
         Ok(OpenedDevice { device, launcher, name: name.unwrap_or(index.to_string()) })
     }
 
-    /// Every device on this machine; at least one.
+    /// Every device on the machine; at least one.
     pub fn real_devices(&self, trace: bool) -> Result<(Vec<Device>, Launcher), CliError> {
         if self.file().is_some() {
             let message = "this command needs a real device; --device FILE.json is for list, \
                            render and check";
             return Err(Exit::BadInput.because(message));
         }
-        let mut launcher = Launcher::new(trace);
+        let mut launcher = Launcher::new(self.remote.remote()?, trace)?;
         let why = match launcher.devices() {
             Ok(devices) if !devices.is_empty() => return Ok((devices, launcher)),
             Ok(_) => String::new(),
             Err(RunError::Unusable(why)) => format!(": {why}"),
             Err(error) => return Err(error.into()),
         };
-        Err(Exit::Unusable.because(format!("no OpenCL device{why}\n{HOW_TO_GET_ONE}")))
+        Err(Exit::Unusable.because(match launcher.is_remote() {
+            true => format!(
+                "no OpenCL device on the board {}{why}\n{ON_A_BOARD}",
+                visible(&launcher.machine.to_string())
+            ),
+            false if cfg!(windows) => {
+                format!("no OpenCL device{why}\nInstall your vendor's driver.")
+            }
+            false => format!("no OpenCL device{why}\n{HOW_TO_GET_ONE}"),
+        }))
     }
 
     /// The index of the device that `--device`, the environment or the default picks.

@@ -16,6 +16,7 @@ use crate::device::Device;
 use crate::expand::Cases;
 use crate::journal::{self, RuleRecord, RunRecord};
 use crate::plan::{Expect, Resolved, Rule};
+use crate::run::Launcher;
 
 /// The text of each file that a test's own template loads, by the test's ID and the file's name.
 type OwnTemplates = BTreeMap<String, BTreeMap<String, String>>;
@@ -83,7 +84,7 @@ fn label(text: &str) -> Result<String, &'static str> {
 /// All but the fingerprint, the digest, the budget and the unmatched selection.
 pub fn run_record(
     cases: &Cases,
-    device: &Device,
+    (device, launcher): (&Device, &Launcher),
     (selection, execution, label): (&SelectionArgs, &ExecutionArgs, &LabelArg),
     strict: bool,
 ) -> RunRecord {
@@ -95,6 +96,8 @@ pub fn run_record(
         host: Some(gethostname::gethostname().to_string_lossy().into()),
         cltest: Some(env!("CARGO_PKG_VERSION").into()),
         directory: env::current_dir().ok().map(|directory| directory.to_string_lossy().into()),
+        system: Some(env::consts::OS.into()),
+        board: launcher.is_remote().then(|| launcher.machine.to_string()),
         repeat: selection.repeat,
         budget: None,
         seed: selection.seed().to_string(),
@@ -107,7 +110,7 @@ pub fn run_record(
         cases: cases.count(),
         shard: selection.shard.map(|shard| [shard.index, shard.count]),
         selection: selection.selection(),
-        max_memory: execution.max_memory,
+        max_memory: execution.max_memory(),
         strict,
         pedantic: execution.pedantic,
         digest: String::new(),

@@ -6,17 +6,19 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::device_arg::OpenedDevice;
 use super::device_names::title;
-use super::execution::{DEFAULT_TIMEOUT, ExecutionArgs, ParallelArgs, duration};
+use super::execution::{DEFAULT_TIMEOUT, ExecutionArgs, ParallelArgs};
 use super::header::LabelArg;
 use super::init::write_new;
 use super::run::new_folder;
 use super::selection::{SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
+use super::units::duration;
 use super::{header, output};
 use crate::hunt::{CaseSource, DEFAULT_PLAN_FILE, Findings, Hunt, default_plan};
 use crate::journal::{self, EndRecord, Journal, RunRecord, WriteError, Writer};
+use crate::platform;
 use crate::report::{self, Run, RunStatus};
-use crate::run::{self, ProgressDisplay, RunError, WorkerPool};
+use crate::run::{ProgressDisplay, RunError, WorkerPool};
 use crate::text::visible;
 
 const FINDINGS: &str = "findings";
@@ -59,7 +61,7 @@ pub struct HuntArgs {
 
 impl HuntArgs {
     pub fn run(mut self) -> CommandResult {
-        run::catch_signals();
+        platform::catch_signals();
         let clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         let seed = self.selection.seed.get_or_insert(clock.into()).number;
         // The arguments are checked before anything is written.
@@ -74,7 +76,7 @@ impl HuntArgs {
             self.selection.plans = vec![write_default_plan(scratch.path())?];
         }
         let loaded = self.selection.load()?;
-        let OpenedDevice { device, mut launcher, name } = self.execution.device.open(false)?;
+        let OpenedDevice { device, mut launcher, name } = self.execution.open(false)?;
         let cases =
             if is_drawn { loaded.uncounted(&device)? } else { loaded.cases(Some(&device))? };
         cases.check_templates()?;
@@ -104,7 +106,7 @@ impl HuntArgs {
         }
         let header = header::run_record(
             &cases,
-            &device,
+            (&device, &launcher),
             (&self.selection, &self.execution, &self.label),
             false,
         );
@@ -135,16 +137,12 @@ impl HuntArgs {
             };
             self.execution.rerun(&selection, &name, plan.err())
         };
-        let capacity = self.parallel.capacity(&device, self.execution.max_memory);
+        let setting = self.execution.setting(device.clone(), seed);
+        let capacity = self.parallel.capacity(&setting, &launcher.machine);
         let started = Instant::now();
         let mut hunt = Hunt {
             findings: Findings::new(folder.join(FINDINGS), title(&device)),
-            pool: WorkerPool::new(
-                launcher,
-                self.execution.setting(device, seed),
-                capacity,
-                self.execution.timeout,
-            ),
+            pool: WorkerPool::new(launcher, setting, capacity, self.execution.timeout),
             // A plan's cases group better by kernel, the more of them wait.
             window: capacity.jobs * if is_drawn { 2 } else { 64 },
             source: source(),

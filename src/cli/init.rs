@@ -8,7 +8,8 @@ use super::output;
 use super::schema::SchemaKind;
 use super::status::{CommandResult, Exit};
 use crate::bundled;
-use crate::text::{quoted, visible};
+use crate::shell::quoted;
+use crate::text::visible;
 
 const STARTER: &str = "starter.toml";
 

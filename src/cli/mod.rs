@@ -18,6 +18,7 @@ mod list;
 mod output;
 mod overwrite;
 mod recorded;
+mod remote_arg;
 mod render;
 mod report;
 mod results;
@@ -27,7 +28,9 @@ mod seed;
 mod selection;
 mod shrink;
 mod status;
+mod units;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -76,6 +79,10 @@ Examples:
     },
     #[command(name = crate::run::worker::COMMAND, hide = true)]
     Worker,
+    #[command(name = crate::run::agent::COMMAND, hide = true)]
+    Agent,
+    #[command(name = crate::kernel::TRIAL_COMMAND, hide = true)]
+    Trial,
 }
 
 impl Subcommand {
@@ -97,14 +104,20 @@ impl Subcommand {
             Self::Init(args) => args.run(),
             Self::Schema(args) => args.run(),
             Self::Completions { shell } => completions(shell),
-            Self::Worker => worker(),
+            Self::Worker => serve("a worker", crate::run::worker::serve),
+            Self::Agent => serve("an agent", crate::run::agent::serve),
+            Self::Trial => {
+                crate::kernel::serve_trial();
+                Ok(Exit::AsExpected)
+            }
         }
     }
 }
 
 /// Runs the `cltest` command with the process's arguments.
 pub fn main() -> ExitCode {
-    let status = match Subcommand::try_parse().map(Subcommand::run) {
+    // On Windows, a program expands `*` for itself.
+    let status = match Subcommand::try_parse_from(wild::args_os()).map(Subcommand::run) {
         Ok(Ok(status)) => status,
         Ok(Err(refusal)) => {
             output::note(&format!("error: {}", refusal.message));
@@ -134,8 +147,8 @@ fn completions(shell: clap_complete::Shell) -> CommandResult {
     Ok(Exit::AsExpected)
 }
 
-fn worker() -> CommandResult {
-    let alone = |error| format!("only cltest itself starts a worker ({error})");
-    crate::run::worker::serve().map_err(|error| Exit::BadInput.because(alone(error)))?;
+fn serve(role: &str, serve: fn() -> io::Result<()>) -> CommandResult {
+    let alone = |error| format!("only cltest itself starts {role} ({error})");
+    serve().map_err(|error| Exit::BadInput.because(alone(error)))?;
     Ok(Exit::AsExpected)
 }

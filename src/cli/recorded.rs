@@ -10,6 +10,7 @@ use super::status::{CliError, Exit};
 use crate::findings::Symptom;
 use crate::journal::{CaseRecord, Journal, read_inputs};
 use crate::plan::{BUILTIN, Globs};
+use crate::shell::Shell;
 use crate::text::visible;
 
 /// What a case's `rerun` command has after `cltest`.
@@ -65,7 +66,8 @@ impl<'a> RecordedFailure<'a> {
                 );
             }
         };
-        let words = case.rerun.as_deref().and_then(shlex::split).unwrap_or_default();
+        let shell = Shell::of(journal.run.system.as_deref().unwrap_or_default());
+        let words = case.rerun.as_deref().and_then(|it| shell.split(it)).unwrap_or_default();
         let Ok(RerunCommand { mut selection, execution }) =
             RerunCommand::try_parse_from(words.iter().skip(1))
         else {

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use super::device_arg::OpenedDevice;
 use super::device_names::title;
-use super::execution::{ExecutionArgs, ParallelArgs, duration};
+use super::execution::{ExecutionArgs, ParallelArgs};
 use super::header::LabelArg;
 use super::seed::Seed;
 use super::selection::{SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
+use super::units::duration;
 use super::{header, output};
 use crate::budget::{self, Candidates};
 use crate::expand::{Cases, PlannedCase};
@@ -19,11 +20,13 @@ use crate::journal::{
     self, BudgetRecord, EndRecord, Journal, OpenError, ResumeState, RunRecord, WriteError, Writer,
 };
 use crate::ops::{self, Setting};
+use crate::platform;
 use crate::report::{self, Run, RunStatus};
 use crate::run::{
-    self, ProgressDisplay, Recorder, RunCounts, RunError, Supervisor, TimeBudget, WorkerPool,
+    ProgressDisplay, Recorder, RunCounts, RunError, Supervisor, TimeBudget, WorkerPool,
 };
-use crate::text::{count, quoted};
+use crate::shell::quoted;
+use crate::text::count;
 
 /// Runs plans on a device, and judges the results
 #[derive(Debug, clap::Args)]
@@ -33,6 +36,7 @@ Examples:
   cltest run builtin:1d_array --where op=read --where filter=linear --device nvidia
   cltest run my.toml --overlay known_bugs.toml --strict --shard 2/8 --out results/2
   cltest run builtin:full --budget 2m --seed random --label r1234
+  cltest run builtin:full --remote 'ssh board ./cltest'
   cltest run my.toml --out results --resume
   cltest run my.toml --case 'my.sampled.*.rgba.float' --trace")]
 pub struct RunArgs {
@@ -83,10 +87,10 @@ impl RunArgs {
 
     pub fn run(mut self) -> CommandResult {
         let started = Instant::now();
-        run::catch_signals();
+        platform::catch_signals();
         self.settle_seed()?;
         let loaded = self.selection.load()?;
-        let OpenedDevice { device, mut launcher, name } = self.execution.device.open(self.trace)?;
+        let OpenedDevice { device, mut launcher, name } = self.execution.open(self.trace)?;
         let cases = loaded.cases(Some(&device))?;
         let templates = header::own_templates(&cases)?;
         self.selection.require_some(
@@ -106,7 +110,7 @@ impl RunArgs {
             digest: header::digest(&cases.suite, &templates),
             ..header::run_record(
                 &cases,
-                &device,
+                (&device, &launcher),
                 (&self.selection, &self.execution, &self.label),
                 self.strict,
             )
@@ -124,7 +128,7 @@ impl RunArgs {
         let was_complete = earlier.has_ended || earlier.exists && counts.cases >= header.cases;
         launcher.log.keep_in(folder.join(journal::DRIVER_LOG));
 
-        let capacity = self.parallel.capacity(&device, self.execution.max_memory);
+        let capacity = self.parallel.capacity(&setting, &launcher.machine);
         let mut supervisor = Supervisor {
             pool: WorkerPool::new(launcher, setting.clone(), capacity, self.execution.timeout),
             recorder: Recorder {
@@ -157,7 +161,7 @@ impl RunArgs {
             let (seconds, cases) =
                 (started.elapsed().as_secs_f64(), (!has_all).then_some(counts.cases));
             result = writer
-                .end(EndRecord { seconds, cases, cut_off, hunt: None })
+                .end(EndRecord { seconds, cases, cut_off, ..EndRecord::default() })
                 .map_err(RunError::from);
         }
         // What a budget covered is counted from the axes of every case.
@@ -211,8 +215,8 @@ fn candidates(
             "--budget chooses from at most {most} cases, not {all}; select with --where"
         )));
     }
-    Candidates::gather(cases, setting, || run::interrupted() || budget.is_spent()).ok_or_else(
-        || match run::interrupted() {
+    Candidates::gather(cases, setting, || platform::interrupted() || budget.is_spent()).ok_or_else(
+        || match platform::interrupted() {
             true => RunError::Interrupted.into(),
             false => Exit::NothingRan.because(format!(
                 "no case ran: the budget was spent before the {all} were in order"

@@ -9,7 +9,8 @@ use crate::expand::{Cases, Selection, Shard, check_tests};
 use crate::plan::{
     AxisArgument, FileTexts, Globs, Parsed, Problems, Resolved, Suite, SuiteFiles, bounds,
 };
-use crate::text::{quoted, visible};
+use crate::shell::quoted;
+use crate::text::visible;
 
 pub const NONE_SELECTED: &str = "no case is selected";
 

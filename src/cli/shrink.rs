@@ -6,21 +6,24 @@ use std::time::Duration;
 
 use super::device_arg::OpenedDevice;
 use super::device_names::title;
-use super::execution::{ExecutionArgs, seconds};
+use super::execution::ExecutionArgs;
 use super::init::write_new;
 use super::output;
 use super::recorded::RecordedFailure;
 use super::selection::{NONE_SELECTED, SelectionArgs, path_argument};
 use super::status::{CliError, CommandResult, Exit};
+use super::units::seconds;
 use crate::case::Case;
 use crate::expand::{Cases, PlannedCase};
 use crate::journal::{Journal, RESULTS};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::normalize;
 use crate::plan::value::Op;
-use crate::run::{Runner, catch_signals};
+use crate::platform::catch_signals;
+use crate::run::Runner;
+use crate::shell::quoted;
 use crate::shrink::{Ending, Fault, PLAN_FILE, PROGRAM_FILE, Reduction, template_files};
-use crate::text::{quoted, visible};
+use crate::text::visible;
 
 /// How often a written sequence that passes is run again.
 const PATIENCE: u32 = 200;
@@ -78,7 +81,7 @@ impl ShrinkArgs {
         Ok(Self {
             out: self.given_out.take().or_else(|| unused.next()).unwrap_or_default(),
             selection: self.selection.over(recorded.selection),
-            execution: self.execution.or(recorded.execution),
+            execution: self.execution.or(recorded.execution)?,
             ..self
         })
     }
@@ -88,10 +91,10 @@ impl ShrinkArgs {
         self.complete()?.shrink()
     }
 
-    fn shrink(self) -> CommandResult {
+    fn shrink(mut self) -> CommandResult {
         let loaded = self.selection.load()?;
         [PLAN_FILE, PROGRAM_FILE].iter().try_for_each(|name| self.refuse_existing(name, None))?;
-        let OpenedDevice { device, launcher, name } = self.execution.device.open(false)?;
+        let OpenedDevice { device, launcher, name } = self.execution.open(false)?;
         let cases = loaded.cases(Some(&device))?;
         self.selection.require_some(&cases, NONE_SELECTED)?;
         let mut planned = only_case(&cases)?;
@@ -115,7 +118,6 @@ impl ShrinkArgs {
         if let Some(case) = fault.with_others_known(&planned.case, &result.0) {
             result = runner.run(&Case { is_bounded: false, ..case })?;
         }
-        drop(runner);
         fs::create_dir_all(&self.out).map_err(|error| unwritable(&self.out, &error))?;
         output::note(&format!(
             "shrinking {} while it shows {}",
@@ -124,7 +126,8 @@ impl ShrinkArgs {
         ));
 
         let limit = Duration::try_from_secs_f64(self.time_limit).unwrap_or(Duration::MAX);
-        let reduction = Reduction::search(&planned, result, fault, (&setting, timeout), limit)?;
+        let reduction =
+            Reduction::search(&planned, result, fault, (runner, &setting, timeout), limit)?;
         match reduction.ending {
             Ending::NotRepeated => {
                 return Err(Exit::NothingRan.because("the failure did not happen again"));
@@ -201,10 +204,13 @@ impl ShrinkArgs {
         let mut run = vec![path(PLAN_FILE)];
         run.extend((failing.seed != 0).then(|| format!("--seed={}", failing.seed)));
         run.extend(self.execution.rerun_arguments(device));
+        // PowerShell 5 has no `&&`.
+        let [compile, run_it] =
+            if cfg!(windows) { ["gcc", "\n  .\\repro"] } else { ["cc", " && ./repro"] };
         let test = failing.plan.split_once("\n\n").map_or("", |(_, test)| test);
         format!(
             "{}\n{test}\n{}Shrunk in {runs} runs. To see it again:\n  cltest run {}\n  \
-             cc {} -lOpenCL -o repro && ./repro {}\n",
+             {compile} {} -lOpenCL -o repro{run_it} {}\n",
             visible(failing.observation.reason.as_deref().unwrap_or_default()),
             reduction.rate().map(|rate| rate + " ").unwrap_or_default(),
             line(&run),

@@ -12,9 +12,9 @@ use crate::ops::{self, Setting, sequence};
 use crate::outcome::{Evidence, Outcome};
 use crate::plan::Rule;
 use crate::plan::value::Op;
+use crate::platform::interrupted;
 use crate::run::{
-    CaseResult, Launcher, PoolEvent, ProgressDisplay, RunError, Runner, WorkerPool, case_record,
-    interrupted,
+    CaseResult, PoolEvent, ProgressDisplay, RunError, Runner, WorkerPool, case_record,
 };
 use crate::shrink::{Ending, Fault, PLAN_FILE, Reduction};
 use crate::text::count;
@@ -73,6 +73,11 @@ impl Hunt<'_> {
                 None => break,
                 Some(PoolEvent::Finished(result)) => result,
                 Some(PoolEvent::WorkerLost { failed, .. }) => self.culprit(failed)?,
+                Some(PoolEvent::Loss(loss)) => {
+                    self.progress.print(&format!("warning: {loss}"));
+                    self.writer.write_loss(&loss)?;
+                    continue;
+                }
                 Some(PoolEvent::Warning(warning)) => {
                     self.progress.print(&format!("warning: {warning}"));
                     continue;
@@ -91,8 +96,7 @@ impl Hunt<'_> {
         mut suspects: Vec<CaseResult<PlannedCase>>,
     ) -> Result<CaseResult<PlannedCase>, RunError> {
         if suspects.len() > 1 {
-            let mut runner =
-                Runner::new(Launcher::new(false), self.pool.setting.clone(), self.timeout);
+            let mut runner = self.runner();
             for position in 0..suspects.len() {
                 if self.started.elapsed() > self.time + SHRINKING[1] {
                     break;
@@ -104,6 +108,11 @@ impl Hunt<'_> {
             }
         }
         Ok(suspects.swap_remove(0))
+    }
+
+    /// One with a worker of its own.
+    fn runner(&self) -> Runner {
+        Runner::new(self.pool.launcher.another(), self.pool.setting.clone(), self.timeout)
     }
 
     fn top_up(&mut self) -> Result<(), RunError> {
@@ -231,7 +240,7 @@ impl Hunt<'_> {
             planned,
             (record.observation.clone(), evidence),
             fault.clone(),
-            (&setting, self.timeout),
+            (self.runner(), &setting, self.timeout),
             limit,
         )?;
         self.spent_shrinking += start.elapsed();

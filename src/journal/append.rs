@@ -1,10 +1,12 @@
 //! A file that grows by whole lines of JSON.
 
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
+
+use crate::platform;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write results to {}: {}", .0.display(), .1)]
@@ -18,19 +20,26 @@ pub struct Appender {
 
 impl Appender {
     pub fn open(path: PathBuf) -> Result<Self, WriteError> {
-        let opened = File::options().read(true).append(true).create(true).open(&path);
-        match opened.and_then(|file| Ok((file.metadata()?.len(), file))) {
+        let opened = Self::options().open(&path);
+        Self::at_end(path, opened)
+    }
+
+    /// Keeps other writers out until this one ends. `None` if another was first.
+    pub fn open_locked(path: PathBuf) -> Result<Option<Self>, WriteError> {
+        let opened = platform::open_locked(Self::options(), &path).transpose();
+        opened.map(|opened| Self::at_end(path, opened)).transpose()
+    }
+
+    /// Not for appending, since Windows cannot shorten a file that is opened so.
+    fn options() -> OpenOptions {
+        File::options().read(true).write(true).create(true).truncate(false).clone()
+    }
+
+    fn at_end(path: PathBuf, opened: io::Result<File>) -> Result<Self, WriteError> {
+        match opened.and_then(|mut file| Ok((file.seek(SeekFrom::End(0))?, file))) {
             Ok((length, file)) => Ok(Self { path, file, length }),
             Err(error) => Err(WriteError(path, error)),
         }
-    }
-
-    /// Keeps other processes out until this one ends. False if another was first.
-    pub fn lock(&mut self) -> bool {
-        // Some network file systems have no locks, and are still worth writing to.
-        let locked = !matches!(self.file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
-        self.length = self.file.metadata().map_or(self.length, |file| file.len());
-        locked
     }
 
     pub fn len(&self) -> u64 {
@@ -42,8 +51,8 @@ impl Appender {
         let mut last = [b'\n'];
         let mut cut = || {
             self.file.set_len(length)?;
+            self.file.seek(SeekFrom::Start(length.saturating_sub(1)))?;
             if length > 0 {
-                self.file.seek(SeekFrom::End(-1))?;
                 self.file.read_exact(&mut last)?;
             }
             Ok(())
@@ -65,6 +74,7 @@ impl Appender {
         if let Err(error) = self.file.write_all(bytes) {
             // Remove the partly written line: cltest would ignore it, but other readers may not.
             let _ = self.file.set_len(self.length);
+            let _ = self.file.seek(SeekFrom::End(0));
             return Err(WriteError(self.path.clone(), error));
         }
         self.length += bytes.len() as u64;

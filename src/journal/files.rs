@@ -15,6 +15,9 @@ pub const EVIDENCE: &str = "evidence.jsonl";
 /// The text of the plans and overlays that are not bundled, by their paths.
 pub const INPUTS: &str = "inputs.jsonl";
 
+/// A line for each time that a board, or a worker on it, was lost.
+pub const LOSSES: &str = "losses.jsonl";
+
 pub const DRIVER_LOG: &str = "driver.log";
 
 #[derive(Debug, thiserror::Error)]

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub use append::WriteError;
 pub use brief::scan_briefly;
-pub use files::{DRIVER_LOG, JournalError, RESULTS};
+pub use files::{DRIVER_LOG, JournalError, LOSSES, RESULTS};
 pub use folders::ResultsFolder;
 pub use inputs::{read_inputs, write_inputs};
 pub use record::*;

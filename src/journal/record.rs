@@ -1,6 +1,7 @@
 //! The lines of `results.jsonl`.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::budget::AxisCoverage;
 use crate::device::DeviceIdentity;
 use crate::outcome::{FailureRate, Observation, SequenceCoverage};
+use crate::text::count;
 use crate::verdict::Verdict;
 
 /// The version of the format that is written, and the newest that is read.
@@ -39,6 +41,12 @@ pub struct RunRecord {
     /// The working directory, which the paths of plans and overlays are relative to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub directory: Option<String>,
+    /// The host's operating system, whose shell the `rerun` commands are for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// With `--remote`: the machine that has the device, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub board: Option<String>,
     /// As text, since JSON readers round large numbers.
     pub seed: String,
     pub device: DeviceIdentity,
@@ -183,6 +191,26 @@ pub struct EndRecord {
     pub cut_off: Vec<CutOffCase>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hunt: Option<HuntTotals>,
+    /// How often the board, or a worker on it, was lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub losses: Option<usize>,
+}
+
+/// The link to a board dropped, or something there killed a worker.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LossRecord {
+    pub reason: String,
+    /// The cases that may have been running.
+    pub suspects: Vec<String>,
+}
+
+impl fmt::Display for LossRecord {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.suspects.len() {
+            0 => write!(f, "{}", self.reason),
+            cases => write!(f, "{}; {} will run again alone", self.reason, count(cases, "case")),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

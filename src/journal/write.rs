@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 
 use super::append::{Appender, WriteError};
 use super::evidence::EvidenceWriter;
-use super::files::{EVIDENCE, JournalError, RESULTS, UNCONFIRMED};
+use super::files::{EVIDENCE, JournalError, LOSSES, RESULTS, UNCONFIRMED};
 use super::read::{self, IdSet};
-use super::{CaseRecord, EndRecord, Record, RunRecord};
+use super::{CaseRecord, EndRecord, LossRecord, Record, RunRecord};
 
 /// Why a run cannot use a folder.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +40,7 @@ pub struct ResumeState {
     /// The cases that have a record, final or unconfirmed.
     pub ids: IdSet,
     pub unconfirmed: Vec<Vec<CaseRecord>>,
+    pub losses: Vec<LossRecord>,
 }
 
 pub struct Writer {
@@ -49,6 +50,8 @@ pub struct Writer {
     /// The length of the file of unconfirmed failures that this run inherits.
     unconfirmed_bytes: u64,
     evidence: EvidenceWriter,
+    /// How many losses all parts of the run have had.
+    losses: usize,
     ended: bool,
 }
 
@@ -80,6 +83,10 @@ impl Writer {
         writer.results.truncate(scan.valid_bytes)?;
         writer.unconfirmed_bytes = scan.unconfirmed_valid_bytes;
         writer.ended = scan.end.is_some();
+        // A line that was cut short costs its cases one more chance.
+        let lines = fs::read_to_string(folder.join(LOSSES)).unwrap_or_default();
+        let losses = Vec::from_iter(lines.lines().filter_map(|it| serde_json::from_str(it).ok()));
+        writer.losses = losses.len();
         Ok((
             writer,
             ResumeState {
@@ -87,16 +94,15 @@ impl Writer {
                 has_ended: scan.end.is_some(),
                 ids: scan.ids,
                 unconfirmed: scan.unconfirmed,
+                losses,
             },
         ))
     }
 
     fn lock(folder: &Path) -> Result<Self, OpenError> {
         fs::create_dir_all(folder).map_err(|error| WriteError(folder.to_owned(), error))?;
-        let mut results = Appender::open(folder.join(RESULTS))?;
-        if !results.lock() {
-            return Err(OpenError::InUse(folder.to_owned()));
-        }
+        let results = Appender::open_locked(folder.join(RESULTS))?;
+        let results = results.ok_or_else(|| OpenError::InUse(folder.to_owned()))?;
         let (folder, evidence) = (folder.to_owned(), EvidenceWriter::new(folder));
         Ok(Self {
             folder,
@@ -104,6 +110,7 @@ impl Writer {
             unconfirmed: None,
             unconfirmed_bytes: 0,
             evidence,
+            losses: 0,
             ended: false,
         })
     }
@@ -112,6 +119,7 @@ impl Writer {
         // Files left by another run would be read as this run's.
         self.remove(UNCONFIRMED)?;
         self.remove(EVIDENCE)?;
+        self.remove(LOSSES)?;
         self.results.truncate(0)?;
         self.results.append(&Record::Run(Box::new(run.clone())))?;
         Ok(self)
@@ -150,7 +158,15 @@ impl Writer {
         self.evidence.write_if_room(case, evidence)
     }
 
+    pub fn write_loss(&mut self, loss: &LossRecord) -> Result<(), WriteError> {
+        self.losses += 1;
+        let mut file = Appender::open(self.folder.join(LOSSES))?;
+        file.truncate(file.len())?;
+        file.append(loss)
+    }
+
     pub fn end(&mut self, end: EndRecord) -> Result<(), WriteError> {
+        let end = EndRecord { losses: (self.losses > 0).then_some(self.losses), ..end };
         if self.ended { Ok(()) } else { self.results.append(&Record::End(end)) }
     }
 

@@ -2,8 +2,10 @@
 //! blamed on the driver.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 
 use minijinja::Environment;
+use serde::{Deserialize, Serialize};
 
 use super::dropped::DroppedTextCheck;
 use super::environment::{own_environment, render_bundled, render_own};
@@ -11,11 +13,48 @@ use super::variables::Variables;
 use super::{child_process, files, key, opencl_c};
 use crate::case::Case;
 use crate::device::Device;
-use crate::plan::value::OwnTemplate;
+use crate::plan::value::{Folder, OwnTemplate};
 use crate::plan::{Parsed, Problems, Site};
 
 /// How many programs one child process tries.
 const BATCH: usize = 1_024;
+
+/// What a child process is given to try.
+#[derive(Serialize, Deserialize)]
+enum Trial {
+    Syntax(String),
+    /// With its folder, and whether that is bundled. Its cases follow.
+    Template(OwnTemplate, Option<(OsString, bool)>),
+    Case(Box<Case>),
+}
+
+/// Does in a child process what its parent is about to do, which needs only that this returns.
+pub fn serve_trial() {
+    child_process::serve(|trials| match trials.next() {
+        Some(Trial::Syntax(text)) => drop(parse(&Site::new("", text))),
+        Some(Trial::Template(mut own, folder)) => {
+            own.folder = folder.map(|(path, is_bundled)| {
+                if is_bundled { Folder::Bundled(path.into()) } else { Folder::Disk(path.into()) }
+            });
+            let cases = trials.filter_map(|trial| match trial {
+                Trial::Case(case) => Some(Case { template: Some(own.clone()), ..*case }),
+                _ => None,
+            });
+            drop(check_batch(&own, "", cases));
+        }
+        _ => {}
+    });
+}
+
+fn try_batch(own: &OwnTemplate, batch: &[Case]) -> Result<(), String> {
+    let folder = own.folder.clone().map(|folder| match folder {
+        Folder::Disk(path) => (path.into(), false),
+        Folder::Bundled(path) => (path.into(), true),
+    });
+    let cases =
+        batch.iter().map(|case| Trial::Case(Box::new(Case { template: None, ..case.clone() })));
+    child_process::try_in_child([Trial::Template(own.clone(), folder)].into_iter().chain(cases))
+}
 
 pub fn check_template(case: &Case) -> Parsed<()> {
     check_cases([case.clone()])
@@ -49,9 +88,8 @@ pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
             continue;
         }
         let path = files::path(&files::entry(&own), Some(&own));
-        let checked = child_process::try_in_child(|restart_clock| {
-            check_batch(&own, &path, &batch, restart_clock)
-        });
+        let checked = try_batch(&own, &batch)
+            .map(|()| child_process::on_large_stack(|| check_batch(&own, &path, batch)));
         match checked {
             Ok(checked) => refused.extend(problems.keep(checked).is_none().then(|| own.identity())),
             // Stop here: each such failure may take seconds.
@@ -64,12 +102,12 @@ pub fn check_cases(cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
     problems.or(())
 }
 
-fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn()) -> Parsed<()> {
+fn check_batch(own: &OwnTemplate, path: &str, cases: impl IntoIterator<Item = Case>) -> Parsed<()> {
     let (environment, dropped_text) =
         (own_environment(own, |_, text| text), DroppedTextCheck::new(own));
     for case in cases {
+        let case = &case;
         let Some(variables) = Variables::of(case, Device::with_everything()) else { continue };
-        restart_clock();
         let text = render_own(&environment, own, &variables)?;
         dropped_text
             .check(&variables)
@@ -87,11 +125,14 @@ fn check_batch(own: &OwnTemplate, path: &str, cases: &[Case], restart_clock: fn(
 
 /// Checks a template that no test uses, so only its syntax.
 pub fn check_syntax(site: &Site) -> Parsed<()> {
-    let parsed = child_process::try_in_child(|_| {
-        Environment::new().template_from_str(site.text()).map(drop).map_err(|error| {
-            let detail = error.detail().unwrap_or("syntax error");
-            site.part(error.range().unwrap_or_default()).problem(detail)
-        })
-    });
-    parsed.unwrap_or_else(|why| Err(Problems::without_site(format!("{}: {why}", site.origin()))))
+    child_process::try_in_child([Trial::Syntax(site.text().into())])
+        .map_err(|why| Problems::without_site(format!("{}: {why}", site.origin())))?;
+    child_process::on_large_stack(|| parse(site))
+}
+
+fn parse(site: &Site) -> Parsed<()> {
+    Environment::new().template_from_str(site.text()).map(drop).map_err(|error| {
+        let detail = error.detail().unwrap_or("syntax error");
+        site.part(error.range().unwrap_or_default()).problem(detail)
+    })
 }

@@ -2,30 +2,38 @@
 //!
 //! minijinja counts steps, but not how deeply a value or an expression is nested, and some single
 //! steps take any amount of time or memory. A stack overflow or a failed allocation ends the
-//! process, so it must not be this one. Written for Unix.
+//! process, so it must not be this one.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-use std::{io, panic, thread};
+use std::io::{self, BufWriter, Write};
+use std::process::{ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{panic, thread};
 
-/// The time for one program.
-const MOST_SECONDS: u32 = 5;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::platform;
+
+/// The hidden subcommand that makes `cltest` such a child.
+pub const TRIAL_COMMAND: &str = "try-template";
+
+/// The time for one item.
+const MOST_SECONDS: u64 = 5;
+/// The child's exit status after that time.
+const TOO_SLOW: u8 = 124;
 /// The stack of the child. Work that is repeated after it gets four times as much.
 const STACK_BYTES: usize = 4 << 20;
 
-/// Runs `work` in a child process and, if the child survives, again in this one. The error says why
-/// the child died. `work` must call its argument before each program, to restart the time limit.
-pub fn try_in_child<T: Send>(work: impl Fn(fn()) -> T + Sync) -> Result<T, String> {
-    // SAFETY: the child takes no lock that another thread uses but the allocator's, which the C
-    // library holds across a fork, and it leaves through `_exit`.
-    let status = match unsafe { libc::fork() } {
-        0 => run_child(|| drop(work(restart_clock))),
-        -1 => Err(io::Error::last_os_error()),
-        child => wait(child),
-    };
-    match status {
-        Ok(status) if status.success() => Ok(on_large_stack(|| work(|| ()))),
-        Ok(status) if status.signal() == Some(libc::SIGALRM) => {
+/// Has a child process [`serve`] the `items`. The error says why it died.
+pub fn try_in_child(items: impl IntoIterator<Item: Serialize>) -> Result<(), String> {
+    // The program that runs the unit tests has no such subcommand.
+    if cfg!(test) {
+        return Ok(());
+    }
+    match run_child(items) {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) if status.code() == Some(TOO_SLOW.into()) => {
             Err(format!("a template may take at most {MOST_SECONDS} s"))
         }
         Ok(_) => {
@@ -33,6 +41,38 @@ pub fn try_in_child<T: Send>(work: impl Fn(fn()) -> T + Sync) -> Result<T, Strin
         }
         Err(error) => Err(format!("cannot start a process to try it in: {error}")),
     }
+}
+
+fn run_child(items: impl IntoIterator<Item: Serialize>) -> io::Result<ExitStatus> {
+    let mut command = platform::own_command(TRIAL_COMMAND)?;
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut input = BufWriter::new(child.stdin.take().expect("it is piped"));
+    // A child that stops reading says why by its status.
+    let _ = items.into_iter().try_for_each(|item| {
+        serde_json::to_writer(&mut input, &item)?;
+        writeln!(input)
+    });
+    drop(input);
+    child.wait()
+}
+
+/// The child's side. The time limit starts anew whenever `work` takes an item.
+pub fn serve<T: DeserializeOwned>(work: impl FnOnce(&mut dyn Iterator<Item = T>) + Send) {
+    platform::crash_quietly();
+    let (taken, progress) = mpsc::channel();
+    thread::spawn(move || {
+        let limit = Duration::from_secs(MOST_SECONDS);
+        let end = std::iter::repeat_with(|| progress.recv_timeout(limit)).find_map(Result::err);
+        if end == Some(RecvTimeoutError::Timeout) {
+            platform::exit_now(TOO_SLOW)
+        }
+    });
+    on_stack(STACK_BYTES, || {
+        let items = serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter();
+        let items = items.map(|item| item.expect("the parent sends items"));
+        work(&mut items.inspect(|_| _ = taken.send(())));
+    });
 }
 
 /// Runs work that has been through [`try_in_child`], whatever the stack of the calling thread.
@@ -45,37 +85,4 @@ fn on_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
         let thread = thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work);
         thread.expect("a thread can start").join().unwrap_or_else(|it| panic::resume_unwind(it))
     })
-}
-
-fn run_child(work: impl FnOnce() + Send) -> ! {
-    // SAFETY: plain system calls. The child dies without a message or a core file, and leaves
-    // interrupts to its parent.
-    unsafe {
-        libc::close(libc::STDERR_FILENO);
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        libc::signal(libc::SIGINT, libc::SIG_IGN);
-        libc::signal(libc::SIGTERM, libc::SIG_IGN);
-        libc::signal(libc::SIGALRM, libc::SIG_DFL);
-    }
-    restart_clock();
-    let ended = panic::catch_unwind(panic::AssertUnwindSafe(|| on_stack(STACK_BYTES, work)));
-    // SAFETY: `_exit` has no preconditions.
-    unsafe { libc::_exit(ended.is_err().into()) }
-}
-
-fn restart_clock() {
-    // SAFETY: `alarm` has no preconditions.
-    unsafe { libc::alarm(MOST_SECONDS) };
-}
-
-fn wait(child: libc::pid_t) -> io::Result<ExitStatus> {
-    let mut status = 0;
-    // SAFETY: `status` outlives the call.
-    while unsafe { libc::waitpid(child, &mut status, 0) } == -1 {
-        let error = io::Error::last_os_error();
-        if error.kind() != io::ErrorKind::Interrupted {
-            return Err(error);
-        }
-    }
-    Ok(ExitStatus::from_raw(status))
 }

@@ -19,8 +19,11 @@ pub fn own_text(own: &OwnTemplate, name: &str, most_bytes: usize) -> io::Result<
     if !parts.clone().all(|part| matches!(part, Component::Normal(_))) {
         return Err(outside());
     }
+    // A worker on another system finds the file by the same key.
+    let key =
+        Vec::from_iter(parts.clone().map(|part| part.as_os_str().to_string_lossy())).join("/");
     let path = PathBuf::from_iter(parts);
-    let text = match own.files().entry(path.to_string_lossy().into_owned()) {
+    let text = match own.files().entry(key) {
         Entry::Occupied(known) => known.get().clone(),
         Entry::Vacant(new) => {
             let folder = own.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;

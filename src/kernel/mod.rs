@@ -15,10 +15,13 @@ mod variables;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use check::{check_cases, check_syntax, check_template};
+use serde::{Deserialize, Serialize};
+
+pub use check::{check_cases, check_syntax, check_template, serve_trial};
+pub use child_process::TRIAL_COMMAND;
 pub use parameters::{ObjectParameter, RESULTS_WIDTH, Spacer, arranged};
 pub use queries::KernelQuery;
-pub use spirv::SpirvTools;
+pub use spirv::{SpirvModule, SpirvTools};
 
 use crate::bundled;
 use crate::case::Case;
@@ -32,7 +35,7 @@ use variables::Variables;
 pub type TemplateError = Problems;
 
 /// One program, as it goes to the driver. Its kernel is named [`KERNEL_NAME`].
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Source {
     pub text: String,
     /// For a linked program: the unit that calls the built-ins.

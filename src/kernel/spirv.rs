@@ -16,19 +16,22 @@ use crate::plan::interface::Program;
 const MOST_KEPT: usize = 256;
 
 /// A module, or why there is none.
-type Compiled = Result<Arc<[u8]>, String>;
+pub type SpirvModule = Result<Arc<[u8]>, String>;
 
 /// The tools that flags name. One that is not named is looked for on the path.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SpirvTools {
     pub clang: Option<PathBuf>,
     pub llvm_spirv: Option<PathBuf>,
+    /// Takes their place in a worker on a board, which needs no tools.
+    #[serde(skip)]
+    pub on_host: Option<fn(&Source, Spirv) -> SpirvModule>,
 }
 
 impl SpirvTools {
     /// Compiles each source once.
-    pub fn module(&self, source: &Source, target: Spirv) -> Compiled {
-        static MODULES: LazyLock<Mutex<HashMap<Source, Arc<OnceLock<Compiled>>>>> =
+    pub fn module(&self, source: &Source, target: Spirv) -> SpirvModule {
+        static MODULES: LazyLock<Mutex<HashMap<Source, Arc<OnceLock<SpirvModule>>>>> =
             LazyLock::new(Mutex::default);
         let mut modules = MODULES.lock().unwrap_or_else(PoisonError::into_inner);
         if modules.len() > MOST_KEPT {
@@ -36,7 +39,11 @@ impl SpirvTools {
         }
         let slot = Arc::clone(modules.entry(source.clone()).or_default());
         drop(modules);
-        slot.get_or_init(|| self.compile(source, target)).clone()
+        let compile = || match self.on_host {
+            Some(compile) => compile(source, target),
+            None => self.compile(source, target),
+        };
+        slot.get_or_init(compile).clone()
     }
 
     /// llvm-spirv reads only what a clang of its own version writes, so both have the same suffix.
@@ -70,7 +77,7 @@ impl SpirvTools {
         Err(format!("SPIR-V needs {missing} on the path; --clang and --llvm-spirv name them"))
     }
 
-    fn compile(&self, source: &Source, Spirv { version, address_bits, .. }: Spirv) -> Compiled {
+    fn compile(&self, source: &Source, Spirv { version, address_bits, .. }: Spirv) -> SpirvModule {
         let [clang, translator] = self.find()?;
         let in_words = |error: io::Error| {
             format!("cannot keep a SPIR-V module in {}: {error}", env::temp_dir().display())

@@ -3,6 +3,7 @@
 mod error;
 mod executor;
 mod invoke;
+mod library;
 mod memory;
 mod probe;
 mod session;
@@ -12,5 +13,6 @@ mod tests;
 pub use error::Unusable;
 pub use executor::DriverExecutor;
 pub use invoke::STACK_BYTES;
+pub use library::library_variable;
 pub use probe::{devices, entry_point};
 pub use session::Session;

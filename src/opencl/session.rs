@@ -93,7 +93,14 @@ impl Session {
         let id = platform.and_then(|platform| {
             platform.get_devices(CL_DEVICE_TYPE_ALL).ok()?.get(device.device_index).copied()
         });
-        let id = id.ok_or_else(|| Unusable(format!("{} has gone", device.name)))?;
+        // After a reboot, another device may be in its place.
+        let is_same = |found: ClDevice| {
+            found.name().unwrap_or_default().trim() == device.name
+                && found.driver_version().unwrap_or_default() == device.driver
+        };
+        let id = id
+            .filter(|&id| is_same(ClDevice::new(id)))
+            .ok_or_else(|| Unusable(format!("{} has gone", device.name)))?;
         let pinned_bytes = (device.device_type != DeviceType::Cpu).then_some(staging_bytes);
         let context = probe::context(ClDevice::new(id))?;
         let platform = platform.map_or(0, |platform| platform.id() as u64);

@@ -241,7 +241,9 @@ impl std::fmt::Display for FileLocation {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Disk(path) => write!(f, "{}", path.display()),
-            Self::Bundled(path) => write!(f, "{BUILTIN}{}", path.display()),
+            Self::Bundled(path) => {
+                write!(f, "{BUILTIN}{}", path.to_string_lossy().replace('\\', "/"))
+            }
         }
     }
 }

@@ -103,8 +103,10 @@ impl<'a> Run<'a> {
         let label =
             self.header.label.as_ref().map(|label| format!("{label}; ")).unwrap_or_default();
         let version = self.header.cltest.as_deref().unwrap_or_default();
+        let boards = BTreeSet::from_iter(headers().filter_map(|header| header.board.as_deref()));
+        let boards = String::from_iter(boards.iter().map(|board| format!("; board {board}")));
         Some(format!(
-            "{label}started {started} on {}; cltest {version}",
+            "{label}started {started} on {}{boards}; cltest {version}",
             Vec::from_iter(hosts).join(", ")
         ))
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Add;
 
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -11,7 +12,7 @@ use super::merge::Run;
 use super::status::RunStatus;
 use super::wording::{skips, tally};
 use crate::findings::{Finding, rules_of};
-use crate::journal::{CaseRecord, HuntTotals};
+use crate::journal::{CaseRecord, HuntTotals, LOSSES};
 use crate::outcome::Outcome;
 use crate::text::count;
 use crate::verdict::Verdict;
@@ -80,6 +81,7 @@ impl Run<'_> {
         vec![
             whole("Bundled", self.bundled_rules()),
             list("Unstable", unreproduced),
+            whole("Board", self.losses()),
             whole("Not run", self.not_run()),
             whole("Fixed", [self.unexpected_passes(), self.fixed_causes()].concat()),
             whole("Stale", self.stale()),
@@ -88,6 +90,12 @@ impl Run<'_> {
             list("Left out", self.coverage().left_out),
             list("Skipped", skips(cases()).into_iter().map(counted)),
         ]
+    }
+
+    fn losses(&self) -> Option<String> {
+        let losses =
+            self.journals.iter().filter_map(|it| it.end.as_ref()?.losses).reduce(Add::add)?;
+        Some(format!("the link or a worker was lost {}; see {LOSSES}", count(losses, "time")))
     }
 
     fn unexpected_passes(&self) -> Vec<String> {

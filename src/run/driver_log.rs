@@ -1,11 +1,12 @@
 //! What workers print: the driver's chatter, and the trace.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use super::protocol::WorkerId;
 use crate::text::visible;
 
 /// The most that the file holds.
@@ -14,12 +15,14 @@ const CUT: &[u8] = b"cltest: the log is cut here, at 8 MiB\n";
 /// How much of a worker's last output goes with its crash.
 const TAIL_BYTES: usize = 4096;
 /// A longer line is split.
-const LINE_BYTES: u64 = 4096;
+const LINE_BYTES: u64 = 16 << 10;
 
 /// The output of all of a run's workers, whole lines at a time.
 #[derive(Clone, Default)]
 pub struct DriverLog {
     log_file: Arc<Mutex<LogFile>>,
+    /// The last output of each worker that is followed.
+    tails: Arc<Mutex<HashMap<WorkerId, VecDeque<u8>>>>,
     /// Whether each line also goes to standard error.
     echo: bool,
 }
@@ -45,25 +48,45 @@ impl DriverLog {
         log_file.flush();
     }
 
-    /// Takes in one worker's output until it ends, and returns the last of it.
-    pub fn copy_from(&self, output: impl Read) -> String {
-        let mut reader = BufReader::new(output);
-        let (mut line, mut tail) = (Vec::new(), VecDeque::new());
-        while reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).unwrap_or(0) > 0 {
-            line.extend((!line.ends_with(b"\n")).then_some(b'\n'));
+    /// Keeps the last of a worker's output from now on.
+    pub fn follow(&self, worker: WorkerId) {
+        let _ = self.tails.lock().map(|mut tails| tails.insert(worker, VecDeque::new()));
+    }
+
+    /// The last of a worker's output, which is then no longer kept.
+    pub fn take_tail(&self, worker: WorkerId) -> String {
+        let tail = self.tails.lock().ok().and_then(|mut tails| tails.remove(&worker));
+        String::from_utf8_lossy(tail.unwrap_or_default().make_contiguous()).trim_end().to_owned()
+    }
+
+    /// Takes a line without its ending.
+    pub fn add(&self, worker: WorkerId, line: &[u8]) {
+        if self.echo {
+            let text = visible(String::from_utf8_lossy(line).trim_end()) + "\n";
+            let _ = io::stderr().write_all(text.as_bytes());
+        }
+        let line = [line, b"\n"].concat();
+        if let Ok(mut tails) = self.tails.lock()
+            && let Some(tail) = tails.get_mut(&worker)
+        {
             tail.extend(&line);
             tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
-            if self.echo {
-                let text = visible(String::from_utf8_lossy(&line).trim_end()) + "\n";
-                let _ = io::stderr().write_all(text.as_bytes());
-            }
-            if let Ok(mut log_file) = self.log_file.lock() {
-                log_file.add(&line);
-            }
-            line.clear();
         }
-        String::from_utf8_lossy(tail.make_contiguous()).trim_end().to_owned()
+        if let Ok(mut log_file) = self.log_file.lock() {
+            log_file.add(&line);
+        }
     }
+}
+
+/// The lines of a process's output, without their endings.
+pub fn lines(output: impl Read) -> impl Iterator<Item = Vec<u8>> {
+    let mut reader = BufReader::new(output);
+    std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).ok().filter(|&it| it > 0)?;
+        while line.pop_if(|last| b"\r\n".contains(last)).is_some() {}
+        Some(line)
+    })
 }
 
 impl LogFile {

@@ -2,6 +2,7 @@
 
 use super::protocol::RawEvidence;
 use crate::device::ErrorCode;
+use crate::journal::LossRecord;
 use crate::outcome::{CLTEST_BUG, Failure, Observation, Outcome, UNEXPLAINED};
 
 pub enum PoolEvent<J> {
@@ -13,8 +14,23 @@ pub enum PoolEvent<J> {
         failed: Vec<CaseResult<J>>,
         concurrent: Vec<J>,
     },
+    /// The board, or a worker on it, was lost. The pool runs its cases again.
+    Loss(LossRecord),
     /// Something went wrong that no case can be blamed for.
     Warning(String),
+}
+
+/// How a worker was lost.
+pub enum WorkerFailure {
+    /// With this exit status.
+    Died(String),
+    Hung,
+    /// cltest's own code panicked in it.
+    Panicked(String),
+    /// It sent a message that makes no sense.
+    Corrupt(String),
+    /// It could not make a context or a queue.
+    Unusable(String),
 }
 
 /// A case that ran.
@@ -24,6 +40,8 @@ pub struct CaseResult<J> {
     pub evidence: Option<RawEvidence>,
     /// Whether it crashed, hung, or failed and left its context unusable.
     pub is_fatal: bool,
+    /// Whether it has taken the board down twice, and so needs no rerun.
+    pub is_confirmed: bool,
     /// Whether cltest itself is at fault. No overlay's rule may then accept the failure.
     pub is_cltest_bug: bool,
     /// Unless it passed, the last cases that its worker finished before it.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::platform::{self, Library};
+use crate::platform::{self, Library};
 
 /// How much is read of each library but the driver's own. A linker puts its build ID at the start,
 /// and compilers run to hundreds of megabytes.

@@ -2,33 +2,38 @@
 //!
 //! The [`Supervisor`] expands cases into a [`WorkerPool`], passes the results to the [`Recorder`],
 //! and reruns unexpected failures. The pool groups cases by kernel and sends them to the workers
-//! that a [`Launcher`] starts. A [`Runner`] is a pool of one.
+//! that a [`Launcher`] starts, here or on a board. A [`Runner`] is a pool of one.
 
 mod capacity;
+mod clock;
 mod driver_log;
 mod event;
 mod fingerprint;
-mod platform;
+mod launcher;
+mod machine;
 mod pool;
 mod process;
 mod progress;
 mod protocol;
 mod queue;
 mod recorder;
+mod remote;
 mod rerun;
 mod runner;
 mod supervisor;
+mod suspects;
 mod time_budget;
 pub mod worker;
 mod worker_state;
 
 pub use capacity::Capacity;
 pub use event::{CaseResult, PoolEvent};
-pub use platform::{catch_signals, interrupted};
+pub use launcher::Launcher;
+pub use machine::{DEFAULT_MEMORY, Machine};
 pub use pool::WorkerPool;
-pub use process::Launcher;
 pub use progress::ProgressDisplay;
 pub use recorder::{Recorder, RunCounts, case_record};
+pub use remote::{Remote, agent};
 pub use runner::Runner;
 pub use supervisor::Supervisor;
 pub use time_budget::TimeBudget;

@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::case::Case;
-use crate::device::Device;
+use crate::device::{Device, Spirv};
+use crate::kernel::{Source, SpirvModule};
 use crate::ops::Setting;
 use crate::outcome::Observation;
+
+pub type WorkerId = u64;
 
 /// Identifies one request to run a case.
 pub type Ticket = u64;
@@ -27,9 +30,15 @@ pub enum Request {
         setting: Box<Setting>,
         threads: usize,
         trace: bool,
+        /// Whether the supervisor compiles SPIR-V for it.
+        is_remote: bool,
     },
+    /// Asks for `Started` before the case is sent, since a board that goes down loses its last messages.
+    Announce(Ticket),
     /// The worker's threads take these in order.
     Run(Ticket, Box<Case>),
+    /// Answers the `Compile` with this number.
+    Compiled(usize, SpirvModule),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,8 +52,23 @@ pub enum Reply {
     /// Sent before each repetition of a case with `repeat`.
     Repeating(Ticket, u32),
     Finished(Box<Finished>),
+    /// Asks for a SPIR-V module, under a new number.
+    Compile(usize, Source, Spirv),
     /// cltest's own code panicked, with this message.
     Panicked(String),
+}
+
+/// What arrived on a worker's connection.
+#[derive(Serialize, Deserialize)]
+pub enum WorkerMessage {
+    Reply(Reply),
+    /// A line that is no reply.
+    Garbled(String),
+    Ended {
+        status: String,
+        /// Whether something else ended it, so that it did not crash.
+        was_killed: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

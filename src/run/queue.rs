@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use super::process::WorkerId;
+use super::protocol::WorkerId;
 
 /// Seconds from starting a worker to its first case, roughly.
 const START_SECONDS: f64 = 0.25;

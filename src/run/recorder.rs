@@ -3,7 +3,7 @@
 use super::event::CaseResult;
 use super::progress::ProgressDisplay;
 use crate::expand::PlannedCase;
-use crate::journal::{CaseRecord, WriteError, Writer};
+use crate::journal::{CaseRecord, LossRecord, WriteError, Writer};
 use crate::outcome::{Observation, Outcome};
 use crate::plan::{Choice, Rule, Value};
 use crate::verdict::{self, Verdict, VerdictDetails};
@@ -96,6 +96,7 @@ impl Recorder<'_> {
         concurrent: Vec<PlannedCase>,
     ) -> Result<Vec<PlannedCase>, WriteError> {
         let is_fatal = ended.iter().any(|result| result.is_fatal);
+        let is_confirmed = ended.iter().any(|result| result.is_confirmed);
         let (mut failed, mut cases) = (Vec::new(), Vec::new());
         for CaseResult { job, observation, evidence, is_cltest_bug, preceded_by, .. } in ended {
             let record =
@@ -106,8 +107,8 @@ impl Recorder<'_> {
             failed.push(record);
             cases.push(job);
         }
-        if matches!(&failed[..], [only] if only.verdict != Verdict::Regression) {
-            self.commit(failed.remove(0))?;
+        if matches!(&failed[..], [only] if is_confirmed || only.verdict != Verdict::Regression) {
+            self.confirm(failed.remove(0), true)?;
             return Ok(concurrent);
         }
         self.writer.write_unconfirmed(&failed)?;
@@ -131,6 +132,11 @@ impl Recorder<'_> {
         self.writer.write_case(record)?;
         self.show();
         Ok(())
+    }
+
+    pub fn add_loss(&mut self, loss: &LossRecord) -> Result<(), WriteError> {
+        self.progress.print(&format!("warning: {loss}"));
+        self.writer.write_loss(loss)
     }
 
     pub fn show(&mut self) {

@@ -77,6 +77,10 @@ fn round(
                 to_isolate.extend(jobs.map(|planned| planned.case.id));
                 continue;
             }
+            PoolEvent::Loss(loss) => {
+                recorder.add_loss(&loss)?;
+                continue;
+            }
             PoolEvent::Warning(warning) => {
                 recorder.progress.print(&format!("warning: {warning}"));
                 continue;

@@ -1,5 +1,7 @@
 //! Runs one case at a time.
 
+use std::io::{self, Write};
+
 use super::capacity::Capacity;
 use super::event::PoolEvent;
 use super::pool::{WorkerMode, WorkerPool};
@@ -19,6 +21,12 @@ impl Runner {
         Self(WorkerPool::new(launcher, setting, capacity, timeout))
     }
 
+    /// The next case meets a fresh worker, under this `setting`.
+    pub fn restart(&mut self, setting: Setting) {
+        self.0.restart(WorkerMode::Shared);
+        self.0.setting = setting;
+    }
+
     /// A case that the device or a rule does not allow is a skip. A failure comes with evidence.
     pub fn run(&mut self, case: &Case) -> Result<(Observation, Option<Evidence>), RunError> {
         if let Some(skip) = super::skipped(case, &self.0.setting) {
@@ -29,6 +37,10 @@ impl Runner {
             let result = match self.0.next() {
                 Ok(Some(PoolEvent::Finished(result))) => result,
                 Ok(Some(PoolEvent::WorkerLost { mut failed, .. })) => failed.remove(0),
+                Ok(Some(PoolEvent::Loss(loss))) => {
+                    let _ = writeln!(io::stderr(), "warning: {loss}");
+                    continue;
+                }
                 Ok(Some(PoolEvent::Warning(_))) => continue,
                 Ok(None) => unreachable!("a pool gives back every job"),
                 Err(error) => {

@@ -55,6 +55,7 @@ impl Supervisor<'_> {
                 planned
             })
         };
+        self.pool.suspects.remember(earlier.losses.iter().flat_map(|loss| loss.suspects.clone()));
         self.resume_pending(&earlier, all());
         self.recorder.show();
 
@@ -150,7 +151,7 @@ impl Supervisor<'_> {
                 Some(skip) => self.recorder.commit(self.recorder.record(&planned, skip, false))?,
                 None => self.pool.push(planned),
             }
-            if super::platform::interrupted() {
+            if crate::platform::interrupted() {
                 return Err(RunError::Interrupted);
             }
         }
@@ -163,6 +164,10 @@ impl Supervisor<'_> {
             None => return Ok(false),
             Some(PoolEvent::Finished(result)) => (vec![result], Vec::new()),
             Some(PoolEvent::WorkerLost { failed, concurrent }) => (failed, concurrent),
+            Some(PoolEvent::Loss(loss)) => {
+                self.recorder.add_loss(&loss)?;
+                return Ok(true);
+            }
             Some(PoolEvent::Warning(warning)) => {
                 self.recorder.progress.print(&format!("warning: {warning}"));
                 return Ok(true);

@@ -3,10 +3,12 @@
 use std::borrow::Borrow;
 use std::collections::VecDeque;
 
-use super::process::{START_LIMIT, Worker};
-use super::protocol::{Request, Ticket};
+use super::event::CaseResult;
+use super::launcher::{Launcher, START_LIMIT};
+use super::protocol::{Request, Ticket, WorkerId};
 use super::queue::QueuedCase;
 use crate::case::Case;
+use crate::outcome::{FailureRate, Observation};
 
 /// How many of a worker's latest cases are remembered.
 const HISTORY: usize = 50;
@@ -14,13 +16,17 @@ const HISTORY: usize = 50;
 const DEPTH: usize = 4;
 /// Cases slower than this many seconds are not given ahead: another worker may be free sooner.
 const QUICK_SECONDS: f64 = 0.02;
+/// A worker on a board is given about this many seconds of cases, so that it never waits for the link.
+const REMOTE_SECONDS: f64 = 0.25;
+/// The most cases that this may be for a thread.
+const REMOTE_DEPTH: usize = 48;
 /// A worker's memory is read at most once in this many seconds.
 const MEASURING_SECONDS: f64 = 0.1;
 /// Replacing a worker that has grown by fewer bytes would free too little to be worth its builds.
 const LEAST_GROWTH: u64 = 128 << 20;
 
 pub struct WorkerState<J> {
-    pub worker: Worker,
+    pub worker: WorkerId,
     pub threads: usize,
     /// Whether it has grown too large, so that it gets no more cases and ends after those it has.
     pub is_retiring: bool,
@@ -30,6 +36,8 @@ pub struct WorkerState<J> {
     pub history: VecDeque<String>,
     tickets: Ticket,
     is_quick: bool,
+    /// For a worker on a board: the seconds of its recent cases, on average.
+    remote_pace: Option<f64>,
     /// When it last got work after having none, or finished a case.
     active: f64,
     /// The fewest bytes that it has held after a case.
@@ -40,6 +48,8 @@ pub struct WorkerState<J> {
 pub struct SentCase<J> {
     pub entry: QueuedCase<J>,
     pub has_to_build: bool,
+    /// Whether it runs alone, since it may have taken the board down.
+    pub is_suspect: bool,
     pub started: Option<f64>,
     /// In a case with `repeat`: the repetition that is running, and when that began.
     pub repetition: Option<(u32, f64)>,
@@ -49,10 +59,48 @@ pub struct SentCase<J> {
 }
 
 impl<J: Borrow<Case>> SentCase<J> {
+    pub fn new(entry: QueuedCase<J>, has_to_build: bool, default_timeout: f64) -> Self {
+        let timeout = entry.job.borrow().timeout.unwrap_or(default_timeout);
+        Self {
+            entry,
+            has_to_build,
+            is_suspect: false,
+            started: None,
+            repetition: None,
+            timeout,
+            ticket: 0,
+        }
+    }
+
+    fn request(&self) -> Request {
+        Request::Run(self.ticket, Box::new(self.entry.job.borrow().clone()))
+    }
+
     /// When its timeout began to run.
     pub fn timed_since(&self) -> Option<f64> {
         let repetition = self.repetition.filter(|_| self.entry.job.borrow().times_each_repetition);
         repetition.map(|(_, began)| began).or(self.started)
+    }
+
+    /// Its result when its worker is gone, whose last `output` goes with it.
+    pub fn fatal_result(
+        self,
+        mut observation: Observation,
+        output: &str,
+        now: f64,
+    ) -> CaseResult<J> {
+        observation.seconds = self.started.map_or(0.0, |started| now - started);
+        observation.repeats = self.repetition.map(|(number, _)| FailureRate::ending_in(number));
+        observation.log = Some(output.to_owned()).filter(|output| !output.is_empty());
+        CaseResult {
+            job: self.entry.job,
+            observation,
+            evidence: None,
+            is_fatal: true,
+            is_confirmed: false,
+            is_cltest_bug: false,
+            preceded_by: Vec::new(),
+        }
     }
 
     pub fn is_overdue(&self, now: f64) -> bool {
@@ -61,7 +109,7 @@ impl<J: Borrow<Case>> SentCase<J> {
 }
 
 impl<J: Borrow<Case>> WorkerState<J> {
-    pub fn new(worker: Worker, threads: usize) -> Self {
+    pub fn new(worker: WorkerId, threads: usize, is_remote: bool) -> Self {
         let (sent, history) = Default::default();
         Self {
             worker,
@@ -71,6 +119,7 @@ impl<J: Borrow<Case>> WorkerState<J> {
             history,
             tickets: 0,
             is_quick: false,
+            remote_pace: is_remote.then_some(QUICK_SECONDS),
             active: 0.0,
             least_memory: u64::MAX,
             next_measuring: 0.0,
@@ -78,7 +127,12 @@ impl<J: Borrow<Case>> WorkerState<J> {
     }
 
     pub fn wants_more(&self) -> bool {
-        !self.is_retiring && self.sent.len() < self.threads * if self.is_quick { DEPTH } else { 1 }
+        let depth = match self.remote_pace {
+            Some(seconds) => ((REMOTE_SECONDS / seconds) as usize).clamp(1, REMOTE_DEPTH),
+            None if self.is_quick => DEPTH,
+            None => 1,
+        };
+        !self.is_retiring && self.sent.len() < self.threads * depth
     }
 
     /// The most memory that `threads` of its cases can hold at once.
@@ -90,44 +144,36 @@ impl<J: Borrow<Case>> WorkerState<J> {
 
     /// Retires it if it has grown to hold more than `share` bytes beside its cases. Drivers leak, and
     /// keep memory that was released.
-    pub fn retire_if_over(&mut self, share: u64, now: f64) {
+    pub fn retire_if_over(&mut self, share: u64, now: f64, launcher: &Launcher) {
         if now < self.next_measuring {
             return;
         }
         self.next_measuring = now + MEASURING_SECONDS;
-        let Some(held) = self.worker.anonymous_memory() else { return };
+        let Some(held) = launcher.memory(self.worker) else { return };
         self.least_memory = self.least_memory.min(held);
         let limit = share.max(self.least_memory + LEAST_GROWTH);
         self.is_retiring |= held.saturating_sub(self.memory(self.threads)) > limit;
     }
 
-    pub fn send(
-        &mut self,
-        entry: QueuedCase<J>,
-        has_to_build: bool,
-        default_timeout: f64,
-        now: f64,
-    ) {
+    pub fn send(&mut self, mut sent: SentCase<J>, now: f64, launcher: &Launcher) {
         if self.sent.is_empty() {
             self.active = now;
         }
         self.tickets += 1;
-        let case: &Case = entry.job.borrow();
-        self.worker.send(Request::Run(self.tickets, Box::new(case.clone())));
-        let timeout = case.timeout.unwrap_or(default_timeout);
-        self.sent.push(SentCase {
-            entry,
-            has_to_build,
-            started: None,
-            repetition: None,
-            timeout,
-            ticket: self.tickets,
-        });
+        sent.ticket = self.tickets;
+        launcher.send(
+            self.worker,
+            if sent.is_suspect { Request::Announce(sent.ticket) } else { sent.request() },
+        );
+        self.sent.push(sent);
     }
 
     /// `None` if the worker was given no such case.
-    pub fn start(&mut self, ticket: Ticket, now: f64) -> Option<()> {
-        self.sent.iter_mut().find(|sent| sent.ticket == ticket)?.started = Some(now);
+    pub fn start(&mut self, ticket: Ticket, now: f64, launcher: &Launcher) -> Option<()> {
+        let sent = self.sent.iter_mut().find(|sent| sent.ticket == ticket)?;
+        if sent.started.replace(now).is_none() && sent.is_suspect {
+            launcher.send(self.worker, sent.request());
+        }
         Some(())
     }
 
@@ -142,6 +188,9 @@ impl<J: Borrow<Case>> WorkerState<J> {
     pub fn finish(&mut self, ticket: Ticket, seconds: f64, now: f64) -> Option<SentCase<J>> {
         let sent = self.sent.remove(self.sent.iter().position(|it| it.ticket == ticket)?);
         self.is_quick = sent.has_to_build || seconds < QUICK_SECONDS;
+        if let Some(pace) = self.remote_pace.as_mut().filter(|_| !sent.has_to_build) {
+            *pace += (seconds - *pace) / 8.0;
+        }
         self.active = now;
         Some(sent)
     }

@@ -11,7 +11,7 @@ use crate::case::Case;
 use crate::expand::PlannedCase;
 use crate::ops::Setting;
 use crate::outcome::{Evidence, Observation};
-use crate::run::RunError;
+use crate::run::{RunError, Runner};
 use crate::text::visible;
 
 pub const PROGRAM_FILE: &str = "repro.c";
@@ -50,7 +50,7 @@ impl Reduction {
         planned: &PlannedCase,
         (observation, evidence): (Observation, Option<Evidence>),
         fault: Fault,
-        (setting, timeout): (&Setting, f64),
+        (runner, setting, timeout): (Runner, &Setting, f64),
         limit: Duration,
     ) -> Result<Self, RunError> {
         let (mut case, seed) = (planned.case.clone(), setting.seed_of(&planned.case));
@@ -71,7 +71,7 @@ impl Reduction {
         let (plan, axes, evidence) =
             (scratch_plans.original_plan(&case), planned.axes(), evidence.unwrap_or_default());
         let first = FailingCase { plan, case, axes, seed, observation, evidence };
-        let mut search = Search::new(first, fault, scratch_plans, setting, timeout);
+        let mut search = Search::new(first, fault, scratch_plans, runner, setting, timeout);
         let confirmed = moves::reduce(&mut search, limit)
             .and_then(|is_finished| Ok((search.confirm()?, is_finished)));
         let (failing, ending) = match confirmed {

@@ -10,7 +10,7 @@ use crate::case::Case;
 use crate::ops::Setting;
 use crate::outcome::{Evidence, Observation, Witness};
 use crate::plan::value::Op;
-use crate::run::{Launcher, RunError, Runner};
+use crate::run::{RunError, Runner};
 
 /// A case that showed the fault.
 #[derive(Clone)]
@@ -76,11 +76,12 @@ impl Search {
         first: FailingCase,
         fault: Fault,
         scratch_plans: ScratchPlans,
+        mut runner: Runner,
         setting: &Setting,
         timeout: f64,
     ) -> Self {
         let setting = Setting { seed: 0, ..setting.clone() };
-        let runner = Runner::new(Launcher::new(false), setting.clone(), timeout);
+        runner.restart(setting.clone());
         let (kept, seen) = (vec![first], HashSet::new());
         Self { setting, fault, scratch_plans, timeout, runner, deadline: None, kept, seen, runs: 0 }
     }
@@ -160,7 +161,7 @@ impl Search {
         for FailingCase { plan, seed, .. } in Vec::from_iter(latest.chain([self.first()]).cloned())
         {
             let setting = Setting { seed, ..self.setting.clone() };
-            self.runner = Runner::new(Launcher::new(false), setting, self.timeout);
+            self.runner.restart(setting);
             if let Some(failing) = self.run(plan, seed, f64::INFINITY)? {
                 return Ok(Some(failing));
             }

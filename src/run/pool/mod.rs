@@ -1,38 +1,25 @@
 //! Sends cases to workers, turns their replies, crashes and hangs into events, and replaces lost
 //! workers.
 
-use std::borrow::Borrow;
-use std::time::{Duration, Instant};
-use std::{mem, thread};
+mod failure;
 
+use std::borrow::Borrow;
+use std::collections::VecDeque;
+use std::mem;
+use std::time::Instant;
+
+use super::RunError;
 use super::capacity::Capacity;
-use super::event::{self, CaseResult, PoolEvent};
-use super::process::{self, Launcher, WorkerMessage};
-use super::protocol::{Finished, Reply, Request};
+use super::event::{self, CaseResult, PoolEvent, WorkerFailure};
+use super::launcher::{Event, Launcher};
+use super::protocol::{Finished, Reply, Request, WorkerMessage};
 use super::queue::{CaseQueue, QueuedCase, Requester};
+use super::suspects::Suspects;
 use super::worker_state::{SentCase, WorkerState};
-use super::{RunError, platform};
 use crate::case::Case;
 use crate::ops::{self, Setting};
-use crate::outcome::{FailureRate, Observation, Outcome};
-use crate::text::visible;
-
-/// How many workers in a row may fail to start before the device counts as unusable.
-const START_ATTEMPTS: u32 = 3;
-/// A device may need a moment after the worker before was killed.
-const START_PAUSE: Duration = Duration::from_millis(300);
-
-/// How a worker was lost.
-enum WorkerFailure {
-    Died,
-    Hung,
-    /// cltest's own code panicked in it.
-    Panicked(String),
-    /// It sent a message that makes no sense.
-    Corrupt(String),
-    /// It could not make a context or a queue.
-    Unusable(String),
-}
+use crate::outcome::Outcome;
+use crate::platform;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WorkerMode {
@@ -48,7 +35,8 @@ pub struct WorkerPool<J: Borrow<Case>> {
     pub deadline: Option<Instant>,
     /// From then on, no case is waited for.
     pub cutoff: Option<Instant>,
-    launcher: Launcher,
+    pub launcher: Launcher,
+    pub suspects: Suspects<J>,
     capacity: Capacity,
     /// The most memory that any job so far needs.
     largest_case: u64,
@@ -58,9 +46,12 @@ pub struct WorkerPool<J: Borrow<Case>> {
     queue: CaseQueue<J>,
     workers: Vec<WorkerState<J>>,
     failed_starts: u32,
-    /// Seconds so far, without those for which this process was stopped.
+    /// How often the board was lost since the last result.
+    losses: u32,
+    /// Those that are yet to be returned.
+    events: VecDeque<PoolEvent<J>>,
+    /// The launcher's seconds, when they were last read.
     now: f64,
-    ticked: Instant,
 }
 
 impl<J: Borrow<Case>> WorkerPool<J> {
@@ -78,7 +69,9 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             workers: Vec::new(),
             failed_starts: 0,
             now: 0.0,
-            ticked: Instant::now(),
+            suspects: Suspects::new(),
+            losses: 0,
+            events: VecDeque::new(),
         }
     }
 
@@ -89,7 +82,24 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         };
         let memory = ops::memory(job.borrow(), &self.setting);
         self.largest_case = self.largest_case.max(memory);
-        self.queue.push(QueuedCase { job, key, memory });
+        self.enqueue(QueuedCase { job, key, memory });
+    }
+
+    fn enqueue(&mut self, entry: QueuedCase<J>) {
+        match self.suspects.contains(entry.job.borrow()) {
+            true => self.suspects.waiting.push_back(entry),
+            false => self.queue.push(entry),
+        }
+    }
+
+    fn has_suspects(&self) -> bool {
+        let is_running =
+            |state: &WorkerState<J>| state.sent.first().is_some_and(|it| it.is_suspect);
+        !self.suspects.waiting.is_empty() || self.workers.iter().any(is_running)
+    }
+
+    fn is_idle(&self) -> bool {
+        self.workers.iter().all(|state| state.sent.is_empty())
     }
 
     /// How many may run at once.
@@ -107,14 +117,20 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         self.queue.keeps_order = true;
     }
 
+    /// A case that may have taken the board down is never left without a result.
     pub fn is_cut_off(&self) -> bool {
-        self.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff)
+        self.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff) && !self.has_suspects()
     }
 
     /// The jobs that have started and not ended, each with its seconds so far.
-    pub fn running(&self) -> impl Iterator<Item = (&J, f64)> {
-        let sent = self.workers.iter().flat_map(|state| &state.sent);
-        sent.filter_map(|sent| Some((&sent.entry.job, self.now - sent.timed_since()?)))
+    pub fn running(&mut self) -> impl Iterator<Item = (&J, f64)> {
+        // A board that has just gone down may not have said which case it began.
+        let (silence, now) = (self.launcher.silent_seconds(), self.now);
+        let sent = self.workers.iter().flat_map(|state| state.sent.iter().take(state.threads));
+        sent.filter_map(move |sent| {
+            let since = sent.timed_since().or((silence > 1.0).then_some(now))?;
+            Some((&sent.entry.job, now + silence - since))
+        })
     }
 
     /// Ends every worker, so that what follows meets fresh ones. Returns the unfinished jobs.
@@ -125,6 +141,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             self.launcher.kill(state.worker);
             jobs.extend(state.sent.into_iter().map(|sent| sent.entry.job));
         }
+        jobs.extend(self.suspects.waiting.drain(..).map(|entry| entry.job));
         jobs.extend(self.queue.drain());
         jobs
     }
@@ -135,40 +152,45 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             if platform::interrupted() {
                 return Err(RunError::Interrupted);
             }
-            self.tick();
+            if let Some(event) = self.events.pop_front() {
+                return Ok(Some(event));
+            }
+            self.now = self.launcher.now();
             if self.is_cut_off() {
                 return Ok(None);
             }
-            if self.deadline.is_none_or(|deadline| self.ticked < deadline) {
+            if self.has_suspects() {
+                self.dispatch_suspect()?;
+            } else if self.deadline.is_none_or(|deadline| Instant::now() < deadline) {
                 self.dispatch()?;
             }
-            if self.workers.iter().all(|state| state.sent.is_empty()) {
+            if self.is_idle() {
                 return Ok(None);
             }
             // Read pending messages before checking for timeouts, since a result may have arrived
             // already.
-            let mut message = self.launcher.receive(false);
-            if message.is_none() {
+            let mut received = self.launcher.receive(false);
+            if received.is_none() {
                 if let Some(position) = self.workers.iter().position(|it| it.hangs(self.now)) {
                     return self.handle_failure(position, WorkerFailure::Hung).map(Some);
                 }
-                message = self.launcher.receive(true);
-                self.tick();
+                received = self.launcher.receive(true);
             }
-            if let Some((worker, message)) = message
-                && let Some(position) = self.workers.iter().position(|it| it.worker.id == worker)
-                && let Some(event) = self.handle_message(position, message)?
-            {
-                return Ok(Some(event));
+            self.now = self.launcher.now();
+            match received {
+                Some(Event::Message(worker, message)) => {
+                    if let Some(position) = self.workers.iter().position(|it| it.worker == worker)
+                        && let Some(event) = self.handle_message(position, message)?
+                    {
+                        return Ok(Some(event));
+                    }
+                }
+                Some(Event::LinkLost(how)) => {
+                    return self.handle_loss(0..self.workers.len(), how).map(Some);
+                }
+                None => {}
             }
         }
-    }
-
-    /// Advances the clock by at most half a second, so that cases do not time out over Ctrl-Z or a
-    /// suspend.
-    fn tick(&mut self) {
-        let before = mem::replace(&mut self.ticked, Instant::now());
-        self.now += (self.ticked - before).as_secs_f64().min(0.5);
     }
 
     fn dispatch(&mut self) -> Result<(), RunError> {
@@ -188,11 +210,28 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Ok(())
     }
 
+    /// Sends the next suspect, once no other case is running.
+    fn dispatch_suspect(&mut self) -> Result<(), RunError> {
+        if !self.is_idle() {
+            return Ok(());
+        }
+        if self.workers.is_empty() {
+            self.launcher.reconnect()?;
+            self.add_worker(self.capacity.next_threads(0, 0).unwrap_or(1))?;
+        }
+        if let Some(entry) = self.suspects.waiting.pop_front() {
+            let mut sent = SentCase::new(entry, true, self.timeout);
+            sent.is_suspect = true;
+            self.workers[0].send(sent, self.now, &self.launcher);
+        }
+        Ok(())
+    }
+
     fn fill_worker(&mut self, position: usize) {
         while self.mode == WorkerMode::Shared && self.workers[position].wants_more() {
             let state = &self.workers[position];
             let requester = Requester {
-                worker: state.worker.id,
+                worker: state.worker,
                 threads: state.threads,
                 has_idle_thread: state.sent.len() < state.threads,
                 builds: state.sent.iter().filter(|sent| sent.has_to_build).count(),
@@ -200,7 +239,11 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 free_memory: self.free_memory(Some(position)),
             };
             let Some((entry, has_to_build)) = self.queue.take(requester, self.now) else { return };
-            self.workers[position].send(entry, has_to_build, self.timeout, self.now);
+            self.workers[position].send(
+                SentCase::new(entry, has_to_build, self.timeout),
+                self.now,
+                &self.launcher,
+            );
         }
     }
 
@@ -211,6 +254,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             return Ok(false);
         };
         let threads = if self.mode == WorkerMode::Isolated { 1 } else { threads };
+        self.launcher.reconnect()?;
         let (worker, free_memory) = (self.launcher.next_id(), self.free_memory(None));
         let requester = Requester {
             worker,
@@ -222,17 +266,28 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         };
         let Some((entry, _)) = self.queue.take(requester, self.now) else { return Ok(false) };
 
-        let mut state = WorkerState::new(self.launcher.start()?, threads);
-        let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
-        state.worker.send(Request::Open { setting, threads, trace });
-        state.send(entry, true, self.timeout, self.now);
-        self.workers.push(state);
+        let position = self.add_worker(threads)?;
+        self.workers[position].send(
+            SentCase::new(entry, true, self.timeout),
+            self.now,
+            &self.launcher,
+        );
         Ok(true)
+    }
+
+    /// Returns its position.
+    fn add_worker(&mut self, threads: usize) -> Result<usize, RunError> {
+        let (worker, is_remote) = (self.launcher.start()?, self.launcher.is_remote());
+        let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
+        self.launcher.send(worker, Request::Open { setting, threads, trace, is_remote });
+        self.workers.push(WorkerState::new(worker, threads, is_remote));
+        self.now = self.launcher.now();
+        Ok(self.workers.len() - 1)
     }
 
     /// The memory left for one more case of a worker. Any case may run alone.
     fn free_memory(&self, asking: Option<usize>) -> u64 {
-        if self.workers.iter().all(|state| state.sent.is_empty()) {
+        if self.is_idle() {
             return u64::MAX;
         }
         let held = self.workers.iter().enumerate().map(|(position, state)| {
@@ -250,7 +305,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             |how| WorkerFailure::Corrupt(format!("the worker's memory is corrupt: it sent {how}"));
         let failure = match message {
             WorkerMessage::Reply(Reply::Started(ticket)) => {
-                match self.workers[position].start(ticket, self.now) {
+                match self.workers[position].start(ticket, self.now, &self.launcher) {
                     Some(()) => return Ok(None),
                     None => garbled("an unknown case".to_owned()),
                 }
@@ -267,13 +322,24 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                     None => garbled("an unknown case".to_owned()),
                 }
             }
+            WorkerMessage::Reply(Reply::Compile(number, source, target)) => {
+                let tools = self.setting.spirv_tools.clone();
+                let compile = move || Request::Compiled(number, tools.module(&source, target));
+                self.launcher.send_later(self.workers[position].worker, compile);
+                return Ok(None);
+            }
             WorkerMessage::Reply(Reply::Devices(_) | Reply::Fingerprint(_)) => {
                 garbled("a list of devices".to_owned())
             }
             WorkerMessage::Reply(Reply::Unusable(why)) => WorkerFailure::Unusable(why),
             WorkerMessage::Reply(Reply::Panicked(panic)) => WorkerFailure::Panicked(panic),
             WorkerMessage::Garbled(error) => garbled(format!("an unreadable message ({error})")),
-            WorkerMessage::Closed => WorkerFailure::Died,
+            // Whatever ends the agent may end its workers first.
+            WorkerMessage::Ended { status, was_killed: true } if self.launcher.is_remote() => {
+                let how = format!("a worker on the board was killed ({status})");
+                return self.handle_loss(position..position + 1, how).map(Some);
+            }
+            WorkerMessage::Ended { status, .. } => WorkerFailure::Died(status),
         };
         self.handle_failure(position, failure).map(Some)
     }
@@ -281,11 +347,20 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     fn finish(&mut self, position: usize, finished: Finished) -> Option<PoolEvent<J>> {
         let Finished { ticket, observation, evidence, is_context_usable } = finished;
         let state = &mut self.workers[position];
-        let SentCase { entry, has_to_build, .. } =
+        let SentCase { entry, has_to_build, is_suspect, .. } =
             state.finish(ticket, observation.seconds, self.now)?;
-        self.queue.finished(state.worker.id, entry.key, has_to_build, observation.seconds);
-        state.retire_if_over(self.capacity.worker_share(self.largest_case), self.now);
-        self.failed_starts = 0;
+        match is_suspect {
+            true => self.suspects.remove(entry.job.borrow()),
+            false => {
+                self.queue.finished(state.worker, entry.key, has_to_build, observation.seconds)
+            }
+        }
+        state.retire_if_over(
+            self.capacity.worker_share(self.largest_case),
+            self.now,
+            &self.launcher,
+        );
+        (self.failed_starts, self.losses) = (0, 0);
 
         let rejected = event::reject_empty_pass(&observation);
         let is_cltest_bug = rejected.is_some();
@@ -300,6 +375,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             observation,
             evidence,
             is_fatal,
+            is_confirmed: false,
             is_cltest_bug,
             preceded_by,
         };
@@ -323,97 +399,15 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     }
 
     fn remove(&mut self, position: usize) -> WorkerState<J> {
-        self.queue.forget(self.workers[position].worker.id);
+        self.queue.forget(self.workers[position].worker);
         self.workers.remove(position)
     }
 
     /// Queues again the cases that had not started, and returns those that had.
     fn requeue_unstarted(&mut self, sent: Vec<SentCase<J>>) -> std::vec::IntoIter<SentCase<J>> {
         let (started, queued): (Vec<_>, _) = sent.into_iter().partition(|it| it.started.is_some());
-        queued.into_iter().for_each(|sent| self.queue.push(sent.entry));
+        queued.into_iter().for_each(|sent| self.enqueue(sent.entry));
         started.into_iter()
-    }
-
-    fn handle_failure(
-        &mut self,
-        position: usize,
-        failure: WorkerFailure,
-    ) -> Result<PoolEvent<J>, RunError> {
-        let mut state = self.remove(position);
-        let (was_running, hung) = (state.is_running(), matches!(failure, WorkerFailure::Hung));
-        let is_cltest_bug = matches!(failure, WorkerFailure::Panicked(_));
-        let never_started = matches!(failure, WorkerFailure::Unusable(_))
-            || (state.history.is_empty() && !was_running);
-        let (reason, output) = match failure {
-            WorkerFailure::Died => {
-                let (status, output) = self.launcher.reap(state.worker);
-                (format!("the worker died ({status})"), output)
-            }
-            WorkerFailure::Hung => {
-                ("the worker hangs".to_owned(), self.launcher.kill(state.worker))
-            }
-            WorkerFailure::Panicked(panic) => {
-                (event::cltest_bug(&panic), self.launcher.kill(state.worker))
-            }
-            WorkerFailure::Corrupt(why) | WorkerFailure::Unusable(why) => {
-                (why, self.launcher.kill(state.worker))
-            }
-        };
-        let reason = visible(&reason);
-        if never_started {
-            state.sent.into_iter().for_each(|sent| self.queue.push(sent.entry));
-            return self.failed_to_start(&reason, &output);
-        }
-        if !was_running {
-            // A driver's own threads can crash the worker between cases. The next case is then
-            // blamed.
-            match state.sent.first_mut() {
-                Some(next) => next.started = Some(self.now),
-                None => return Ok(PoolEvent::Warning(format!("between cases, {reason}"))),
-            }
-        }
-
-        let (mut failed, mut concurrent) = (Vec::new(), Vec::new());
-        for sent in self.requeue_unstarted(state.sent) {
-            let mut observation = match hung {
-                false => Observation::bare(Outcome::Crash, &reason),
-                true if !was_running => Observation::bare(Outcome::Timeout, &reason),
-                true if sent.is_overdue(self.now) => {
-                    Observation::bare(Outcome::Timeout, format!("no result in {} s", sent.timeout))
-                }
-                true => {
-                    concurrent.push(sent.entry.job);
-                    continue;
-                }
-            };
-            observation.seconds = sent.started.map_or(0.0, |started| self.now - started);
-            observation.repeats = sent.repetition.map(|(number, _)| FailureRate::ending_in(number));
-            observation.log = Some(output.clone()).filter(|output| !output.is_empty());
-            let (job, preceded_by) = (sent.entry.job, state.history.clone().into());
-            failed.push(CaseResult {
-                job,
-                observation,
-                evidence: None,
-                is_fatal: true,
-                is_cltest_bug,
-                preceded_by,
-            });
-        }
-        Ok(PoolEvent::WorkerLost { failed, concurrent })
-    }
-
-    fn failed_to_start(&mut self, reason: &str, output: &str) -> Result<PoolEvent<J>, RunError> {
-        if !self.workers.is_empty() {
-            // Some devices allow only one context, or have memory for only a few.
-            self.capacity.workers = self.workers.len();
-            return Ok(PoolEvent::Warning(format!("going on with fewer workers: {reason}")));
-        }
-        self.failed_starts += 1;
-        if self.failed_starts >= START_ATTEMPTS {
-            return Err(process::unusable(&format!("cannot use the device: {reason}"), output));
-        }
-        thread::sleep(START_PAUSE);
-        Ok(PoolEvent::Warning(format!("a worker could not start: {reason}")))
     }
 }
 
