@@ -12,7 +12,7 @@ use crate::Fallible;
 use crate::measure::{self, ResourceUsage};
 
 pub struct Harness {
-    cltest: PathBuf,
+    pub cltest: PathBuf,
     pub folder: TempDir,
     pub device: Device,
     pub cores: usize,

@@ -4,6 +4,7 @@ mod cts;
 mod floor;
 mod harness;
 mod measure;
+mod remote;
 mod scale;
 mod sequences;
 
@@ -41,6 +42,8 @@ enum Benchmark {
     Full,
     /// `history` of a year of builtin:full
     History,
+    /// builtin:1d_array through ssh, with and without delay
+    Remote,
 }
 
 /// Times whole runs of cltest. docs/performance.md explains the figures.
@@ -63,10 +66,13 @@ struct Options {
 }
 
 fn main() {
-    let options = Options::parse();
-    if options.bench
-        && let Err(error) = measure(&options)
-    {
+    let result = match &Vec::from_iter(std::env::args())[1..] {
+        [first, program, arguments @ ..] if first == remote::RELAY => {
+            remote::relay(program, arguments)
+        }
+        _ => Some(Options::parse()).filter(|it| it.bench).map_or(Ok(()), |it| measure(&it)),
+    };
+    if let Err(error) = result {
         eprintln!("error: {error}");
         std::process::exit(1);
     }
@@ -85,6 +91,7 @@ fn measure(options: &Options) -> Fallible {
         Benchmark::Sequences => sequences::speed(&harness),
         Benchmark::Hunt => sequences::hunt(&harness),
         Benchmark::Bundled => scale::plans(&harness, &["builtin:smoke", "builtin:1d_array"]),
+        Benchmark::Remote => remote::compare(&harness),
         Benchmark::History => scale::history(&harness),
         Benchmark::Full => scale::plans(&harness, &["builtin:full"]),
     })

@@ -250,7 +250,7 @@ impl std::fmt::Display for FileLocation {
 
 /// With links resolved. A file that has no such path, like a pipe, keeps its own.
 fn absolute(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// Follows one component of a bundled path, where there are no links.

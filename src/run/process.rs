@@ -1,12 +1,12 @@
 //! Starts, talks to and kills worker processes on this machine.
 
 use std::collections::HashMap;
-use std::io;
 use std::process::{Child, ExitStatus};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
+use std::{io, iter};
 
 use super::clock::wait_for;
 use super::protocol::{self, Reply, Request, WorkerId, WorkerMessage};
@@ -87,7 +87,10 @@ impl Processes {
     /// The next message from any worker. If it says that the worker is of no more use, the worker is
     /// gone, and all of its output has been passed on.
     pub fn receive(&self, limit: Duration) -> Option<(WorkerId, WorkerMessage)> {
-        let (id, message) = lock(&self.receiver).recv_timeout(limit).ok()?;
+        // A worker that was killed from here did not crash, so its end is not reported.
+        let next = || lock(&self.receiver).recv_timeout(limit).ok();
+        let (id, message) =
+            iter::from_fn(next).find(|(id, _)| lock(&self.running).contains_key(id))?;
         let message = message.unwrap_or_else(|| {
             let status = self.reap(id);
             WorkerMessage::Ended {

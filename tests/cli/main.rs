@@ -7,6 +7,8 @@ mod interface;
 mod nightly;
 mod pinned;
 mod plans;
+mod platforms;
+mod portable_repro;
 mod release;
 mod reports;
 mod running;

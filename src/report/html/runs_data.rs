@@ -117,7 +117,7 @@ impl FlatPicture {
             class: *class,
             expected: cells.iter().map(|cell| cell.expected).collect(),
             actual: cells.iter().map(|cell| cell.actual).collect(),
-            bad: cells.iter().map(|cell| cell.bad.into()).collect(),
+            bad: cells.iter().map(|cell| u8::from(cell.bad)).collect(),
         }
     }
 }

@@ -29,7 +29,7 @@ pub fn serve() -> io::Result<()> {
         output.send(&Report::Output(worker, String::from_utf8_lossy(line).into()));
     }));
     let (agent, mut orders) = (
-        Arc::new(Agent { processes, reports, has_heard: AtomicBool::new(false) }),
+        Arc::new(Agent { processes, reports, has_heard: false.into(), is_leaving: false.into() }),
         frames::receive(lines(io::stdin()), |_| ()).map_while(Result::ok),
     );
     let [watching, reporting] = [(); 2].map(|()| Arc::clone(&agent));
@@ -56,6 +56,7 @@ struct Agent {
     reports: Reports,
     /// Whether an order has come since the last look.
     has_heard: AtomicBool,
+    is_leaving: AtomicBool,
 }
 
 impl Agent {
@@ -85,7 +86,9 @@ impl Agent {
                 self.reports.send(&Report::Tick(now - ticked, memory.collect()));
                 ticked = now;
             }
-            if let Some((worker, message)) = message {
+            if let Some((worker, message)) = message
+                && !self.is_leaving.load(Ordering::SeqCst)
+            {
                 self.reports.send(&Report::Message(worker, message));
             }
         }
@@ -103,6 +106,8 @@ impl Agent {
     }
 
     fn leave(&self) -> ! {
+        // The host must not take what follows for a crash.
+        self.is_leaving.store(true, Ordering::SeqCst);
         self.processes.kill_all(Duration::from_secs(1));
         platform::exit_now(0)
     }

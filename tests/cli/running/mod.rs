@@ -7,5 +7,6 @@ mod known;
 mod limits;
 mod messages;
 mod options;
+mod remote;
 mod resume;
 pub mod workspace;

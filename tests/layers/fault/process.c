@@ -96,7 +96,9 @@ static cl_int before_creating(const cl_image_format *format)
         crash();
     if (PLANTED(finish_fails))
         has_late_error = true;
-    while (PLANTED(hang))
+    if (PLANTED(kills_parent))
+        kill(getppid(), SIGKILL);
+    while (PLANTED(hang) || PLANTED(kills_parent))
         pause();
     return PLANTED(allocation_fails) ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS;
 }
