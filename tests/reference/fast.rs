@@ -117,8 +117,37 @@ fn many_reads_of_the_texel_below_an_edge_do_not_change_what_is_unverified() {
     }
 }
 
+#[test]
+fn the_best_instruction_set_is_the_widest_and_is_neon_on_aarch64() {
+    let (name, widest) = Vectors::available().pop().unwrap();
+    assert_eq!(format!("{widest:?}"), format!("{:?}", Vectors::best()));
+    assert_eq!(name == "neon", cfg!(target_arch = "aarch64"));
+}
+
+/// Instruction sets differ in what the minimum and the maximum of such values are.
+#[test]
+fn no_blend_with_a_nan_or_an_infinity_is_verified() {
+    const ONE: u32 = 1.0_f32.to_bits();
+    let odd = [0x7FC0_0000, 0xFFC0_0000, 0x7F80_0001, 0x7F80_0000, 0xFF80_0000];
+    let results = Vec::from_iter(odd.into_iter().chain([0, ONE]).map(|red| [red, 0, 0, ONE]));
+    let parts = vec![1.0_f32.to_bits(); 2 * results.len()];
+    let sampler = Sampler::new(false, Addressing::ClampToEdge, Filter::Linear);
+    for (bits, place) in odd.into_iter().chain([ONE]).flat_map(|it| zip([it; 4], 0..)) {
+        let mut image = Image::new(codec(O::R, T::Float), Shape::new(ImageType::D2, [2, 2, 1]), 1);
+        for texel in 0..4 {
+            let code = if texel == place { bits } else { ONE };
+            image.set_codes(0, [texel % 2, texel / 2, 0], [code; 4]);
+        }
+        let reader = Reader::new(&image, sampler, Model::default());
+        let lookups = Lookups::new(&parts, 2, false, 0.0);
+        let unverified = unverified(|vectors| reader.unverified(lookups, &results, vectors));
+        assert_eq!(unverified.len(), results.len() - usize::from(bits == ONE), "{bits:X} {place}");
+    }
+}
+
 /// The image is never filled, so it takes next to no memory.
 #[test]
+#[cfg(target_pointer_width = "64")]
 fn a_texel_index_that_wrapped_at_32_bits_is_unverified() {
     let shape = Shape::new(ImageType::D3, [2048, 2048, 1025]);
     let mut image = Image::new(codec(O::R, T::UnsignedInt8), shape, 1);

@@ -167,6 +167,8 @@ impl<'a> LevelCheck<'a> {
                     values[pair] = first + (second - first) * weights[lookup];
                 }
             }
+            // SSE, NEON and scalar code differ on the `min` and `max` of a NaN. That decides nothing,
+            // since a NaN among the taps makes the blend a NaN, to which no result is close.
             let (spread, largest) = (highest - lowest, highest.max(-lowest));
             let tolerance = (spread * weight_error + slack - largest * OWN_ERROR).max(zero);
             let is_close = (floats(result) - values[0]).abs().simd_le(tolerance);

@@ -31,13 +31,17 @@ impl Vectors {
     /// Each that this processor has, with its name, narrowest first.
     pub fn available() -> Vec<(&'static str, Self)> {
         use fearless_simd::Level;
-        let mut levels = vec![("baseline", Some(Level::baseline()))];
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        levels.extend([
+        let levels = [
+            ("baseline", Some(Level::baseline())),
             ("sse4.2", Level::new().as_sse4_2().map(Level::Sse4_2)),
             ("avx2", Level::new().as_avx2().map(Level::Avx2)),
             ("avx512", Level::new().as_avx512().map(Level::Avx512)),
-        ]);
+        ];
+        #[cfg(target_arch = "aarch64")]
+        let levels = [("neon", Level::new().as_neon().map(Level::Neon))];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+        let levels = [("baseline", Some(Level::baseline()))];
         levels.into_iter().filter_map(|(name, level)| Some((name, Self(level?)))).collect()
     }
 }
