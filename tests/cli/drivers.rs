@@ -1,6 +1,7 @@
 //! The bundled plans and overlays, on real drivers.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -9,8 +10,11 @@ use crate::support::{
 };
 
 fn run(driver: &str, arguments: &[&str], status: i32) -> (Finished, Vec<Value>) {
+    run_with(cltest_on(driver), arguments, status)
+}
+
+fn run_with(mut command: Command, arguments: &[&str], status: i32) -> (Finished, Vec<Value>) {
     let out = tempfile::tempdir().unwrap();
-    let mut command = cltest_on(driver);
     command.current_dir(repo("")).arg("run").args(arguments).arg("--out").arg(out.path());
     (command.exits(status), cases(out.path()))
 }
@@ -108,6 +112,43 @@ fn smoke_and_the_regressions_are_as_expected_on_pocl_and_oclgrind() {
     for driver in ["pocl", "oclgrind"] {
         let (_, cases) = run(driver, &["builtin:smoke", "builtin:regressions"], 0);
         assert!(cases.iter().filter(|case| case["outcome"] == "pass").count() > 50);
+    }
+}
+
+/// Mesa 26 runs in a mount namespace, which the environment that `cltest_on` copies does not hold.
+fn cltest_on_mesa_26(driver: &str) -> Command {
+    let mut command = Command::new(repo("scripts/with-driver"));
+    command.args([driver, env!("CARGO_BIN_EXE_cltest")]);
+    command
+}
+
+#[test]
+fn mesa_26s_faults_are_known_to_its_overlay_and_fail_without_it() {
+    let slice = [
+        "builtin:smoke",
+        "builtin:regressions",
+        "--case=smoke.flat.*",
+        "--case=smoke.deep.read.3d.*",
+        "--case=sequence_bugs.rectangle_to_sub_buffer.*",
+        "--case=sequence_bugs.read_of_view.*",
+    ];
+    let of_both = [
+        "sequence_bugs.read_of_view.sequence.2d",
+        "sequence_bugs.rectangle_to_sub_buffer.sequence.2d",
+        "smoke.flat.map.1d",
+    ];
+    for (driver, own) in [("rusticl26", None), ("zink26", Some("smoke.deep.read.3d"))] {
+        let devices = cltest_on_mesa_26(driver).arg("devices").exits(0).stdout;
+        assert!(devices.contains("driver 26.1."), "this test needs Mesa 26.1, not:\n{devices}");
+        for (flags, status) in [(&[][..], 0), (&["--no-overlays"], 1)] {
+            let (_, cases) = run_with(cltest_on_mesa_26(driver), &[&slice, flags].concat(), status);
+            let not_passed: BTreeSet<_> = cases
+                .iter()
+                .filter(|case| case["outcome"] != "pass")
+                .map(|case| case["id"].as_str().unwrap().split_once(".rgba").unwrap().0)
+                .collect();
+            assert_eq!(not_passed, of_both.into_iter().chain(own).collect(), "{driver}");
+        }
     }
 }
 
