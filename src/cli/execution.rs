@@ -65,7 +65,11 @@ impl ParallelArgs {
 impl ExecutionArgs {
     /// Opens the device, and fits `--max-memory` to its machine.
     pub fn open(&mut self, trace: bool) -> Result<OpenedDevice, CliError> {
-        let opened = self.device.open(trace)?;
+        let mut opened = self.device.open(trace)?;
+        if opened.launcher.is_remote() {
+            // A board that is lost must come back with the same driver.
+            opened.launcher.fingerprint(&opened.device)?;
+        }
         let (default, most) =
             (opened.launcher.machine.default_memory(), opened.launcher.machine.most_memory());
         if self.max_memory > Some(most) {
@@ -76,7 +80,7 @@ impl ExecutionArgs {
         }
         // A rerun must have the same sizes, so it names any value that might be another.
         let bytes = self.max_memory.unwrap_or(default).min(most);
-        self.max_memory = ([bytes, default] != [DEFAULT_MEMORY; 2]).then_some(bytes);
+        self.max_memory = (bytes != DEFAULT_MEMORY || default != DEFAULT_MEMORY).then_some(bytes);
         Ok(opened)
     }
 

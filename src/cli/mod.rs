@@ -29,6 +29,7 @@ mod selection;
 mod shrink;
 mod status;
 mod units;
+mod wildcards;
 
 use std::io;
 use std::process::ExitCode;
@@ -116,8 +117,11 @@ impl Subcommand {
 
 /// Runs the `cltest` command with the process's arguments.
 pub fn main() -> ExitCode {
-    // On Windows, a program expands `*` for itself.
-    let status = match Subcommand::try_parse_from(wild::args_os()).map(Subcommand::run) {
+    let mut words = Vec::from_iter(std::env::args_os());
+    if cfg!(windows) {
+        words = wildcards::expand(words, &Subcommand::command());
+    }
+    let status = match Subcommand::try_parse_from(words).map(Subcommand::run) {
         Ok(Ok(status)) => status,
         Ok(Err(refusal)) => {
             output::note(&format!("error: {}", refusal.message));

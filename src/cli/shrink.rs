@@ -135,7 +135,7 @@ impl ShrinkArgs {
             Ending::OutOfTime => {
                 output::note("the time limit has passed; a larger --time-limit may shrink it more")
             }
-            Ending::Finished | Ending::Interrupted => {}
+            Ending::Finished | Ending::Stopped => {}
         }
         let files = reduction.plan_files(&title(&setting.device));
         files.iter().try_for_each(|(name, text)| self.write(name, text))?;
@@ -144,11 +144,7 @@ impl ShrinkArgs {
         })?;
         self.write(PROGRAM_FILE, &program)?;
         output::print(&self.summary(&reduction, &name))?;
-        Ok(if reduction.ending == Ending::Interrupted {
-            Exit::Interrupted
-        } else {
-            Exit::AsExpected
-        })
+        reduction.error.map_or(Ok(Exit::AsExpected), |error| Err(error.into()))
     }
 
     /// The fault to keep, among those that the case showed.

@@ -72,7 +72,7 @@ impl Hunt<'_> {
             let result = match self.pool.next()? {
                 None => break,
                 Some(PoolEvent::Finished(result)) => result,
-                Some(PoolEvent::WorkerLost { failed, .. }) => self.culprit(failed)?,
+                Some(PoolEvent::WorkerLost { failed, .. }) => self.culprit(failed),
                 Some(PoolEvent::Loss(loss)) => {
                     self.progress.print(&format!("warning: {loss}"));
                     self.writer.write_loss(&loss)?;
@@ -91,10 +91,7 @@ impl Hunt<'_> {
 
     /// Of the cases that a lost worker was running, the one that ends a worker of its own in the same
     /// way. If none does, the first.
-    fn culprit(
-        &self,
-        mut suspects: Vec<CaseResult<PlannedCase>>,
-    ) -> Result<CaseResult<PlannedCase>, RunError> {
+    fn culprit(&self, mut suspects: Vec<CaseResult<PlannedCase>>) -> CaseResult<PlannedCase> {
         if suspects.len() > 1 {
             let mut runner = self.runner();
             for position in 0..suspects.len() {
@@ -102,12 +99,14 @@ impl Hunt<'_> {
                     break;
                 }
                 let CaseResult { job, observation: first, .. } = &suspects[position];
-                if runner.run(&job.case)?.0.outcome == first.outcome {
-                    return Ok(suspects.swap_remove(position));
+                // Shrinking meets the same error, but records the case first.
+                let Ok((alone, _)) = runner.run(&job.case) else { break };
+                if alone.outcome == first.outcome {
+                    return suspects.swap_remove(position);
                 }
             }
         }
-        Ok(suspects.swap_remove(0))
+        suspects.swap_remove(0)
     }
 
     /// One with a worker of its own.
@@ -254,7 +253,7 @@ impl Hunt<'_> {
             }
             self.record_finding(record, &reduction, &folder)?;
         }
-        if reduction.ending == Ending::Interrupted { Err(RunError::Interrupted) } else { Ok(()) }
+        reduction.error.map_or(Ok(()), Err)
     }
 
     /// Records the shrunk case in place of the `first` that failed.
@@ -273,7 +272,7 @@ impl Hunt<'_> {
                 id: failing.case.id.clone(),
                 axes: failing.axes.clone(),
                 observation: failing.observation.clone(),
-                reproduced: (reduction.ending != Ending::Interrupted).then_some(true),
+                reproduced: (reduction.ending != Ending::Stopped).then_some(true),
                 preceded_by: Vec::new(),
                 rerun: Some((self.rerun)(Ok(&folder.join(PLAN_FILE)), failing.seed)),
                 ..first

@@ -200,13 +200,14 @@ pub struct EndRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LossRecord {
     pub reason: String,
-    /// The cases that may have been running.
-    pub suspects: Vec<String>,
+    /// The cases that were known to be running, and the others that the board had.
+    pub running: Vec<String>,
+    pub queued: Vec<String>,
 }
 
 impl fmt::Display for LossRecord {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.suspects.len() {
+        match self.running.len() + self.queued.len() {
             0 => write!(f, "{}", self.reason),
             cases => write!(f, "{}; {} will run again alone", self.reason, count(cases, "case")),
         }

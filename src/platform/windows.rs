@@ -114,9 +114,9 @@ pub fn describe_exit(status: ExitStatus) -> String {
     format!("{status}, {exception}")
 }
 
-/// `taskkill` and the Task Manager give the first of these codes, and `Stop-Process` the second.
-pub fn was_killed(status: ExitStatus) -> bool {
-    matches!(status.code(), Some(1 | -1))
+/// A process that is killed gets an exit code that a driver may also give.
+pub const fn was_killed(_status: ExitStatus) -> bool {
+    false
 }
 
 /// Neither a crash nor a missing library opens a dialog, here or in any child.

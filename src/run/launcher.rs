@@ -19,8 +19,9 @@ use crate::text::visible;
 pub const START_LIMIT: Duration = Duration::from_secs(120);
 /// How long one try to reach a board may take. ssh may ask for a password in it.
 const CONNECT_LIMIT: Duration = Duration::from_secs(60);
-/// The least time that a try gets, and the pause after one that failed.
-const RECONNECT_STEP: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(1)];
+/// The least time that a try gets, however little of `--reconnect` is left.
+const LEAST_CONNECT_LIMIT: Duration = Duration::from_secs(5);
+const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 /// How often the link may be lost in a row, with no result between.
 pub const MOST_LOSSES: u32 = 5;
 
@@ -130,11 +131,10 @@ impl Launcher {
         let &Workers::OnBoard(Remote { reconnect: limit, .. }, None) = &self.workers else {
             return Ok(());
         };
-        let (start, [least, pause]) = (Instant::now(), RECONNECT_STEP);
+        let start = Instant::now();
         loop {
-            let why = match self
-                .open_link(limit.saturating_sub(start.elapsed()).clamp(least, CONNECT_LIMIT))
-            {
+            let left = limit.saturating_sub(start.elapsed());
+            let why = match self.open_link(left.clamp(LEAST_CONNECT_LIMIT, CONNECT_LIMIT)) {
                 // After a reboot, the driver may take longer than the link.
                 Ok(()) => match self.check_driver() {
                     Ok(()) => return Ok(()),
@@ -145,7 +145,7 @@ impl Launcher {
             };
             self.close_link();
             if start.elapsed() >= limit
-                || wait_for(pause, || platform::interrupted().then_some(())).is_some()
+                || wait_for(RECONNECT_PAUSE, || platform::interrupted().then_some(())).is_some()
             {
                 let limit = humantime::format_duration(limit);
                 return Err(unless_interrupted(format!(
@@ -169,8 +169,11 @@ impl Launcher {
         self.despite_losses(Self::ask_devices)
     }
 
-    /// Asks the worker that listed `device` for a fingerprint of its driver's libraries.
+    /// Asks the worker that listed `device` for a fingerprint of its driver's libraries, once.
     pub fn fingerprint(&mut self, device: &Device) -> Result<String, RunError> {
+        if let Some((_, known)) = &self.driver {
+            return Ok(known.clone());
+        }
         let fingerprint = self.despite_losses(|it| it.ask_fingerprint(device.platform_index))?;
         self.driver = Some((device.platform_index, fingerprint.clone()));
         Ok(fingerprint)
@@ -314,13 +317,9 @@ impl Launcher {
         }
     }
 
-    /// The seconds for which a board has not been heard, and that [`Self::now`] therefore lacks.
-    pub fn silent_seconds(&mut self) -> f64 {
-        if let Workers::OnBoard(_, Some(link)) = &mut self.workers {
-            link.silent_seconds()
-        } else {
-            0.0
-        }
+    /// False if the board may have gone down before that `time`, unnoticed so far.
+    pub fn was_heard_since(&self, time: Instant) -> bool {
+        !matches!(&self.workers, Workers::OnBoard(_, Some(link)) if link.heard < time)
     }
 
     /// The bytes that a worker holds.

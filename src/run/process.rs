@@ -52,8 +52,10 @@ impl Processes {
     /// The error is a reason for [`Reply::Unusable`].
     pub fn start(&self, id: WorkerId) -> Result<(), String> {
         lock(&self.killed).retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        // Its first message waits for this lock, so that it is not taken for a killed worker's.
+        let mut running = lock(&self.running);
         let process = self.spawn(id).map_err(|error| format!("cannot start a worker: {error}"))?;
-        lock(&self.running).insert(id, process);
+        running.insert(id, process);
         Ok(())
     }
 

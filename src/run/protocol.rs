@@ -54,6 +54,8 @@ pub enum Reply {
     Finished(Box<Finished>),
     /// Asks for a SPIR-V module, under a new number.
     Compile(usize, Source, Spirv),
+    /// That module has arrived.
+    Resumed,
     /// cltest's own code panicked, with this message.
     Panicked(String),
 }

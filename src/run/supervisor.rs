@@ -55,7 +55,7 @@ impl Supervisor<'_> {
                 planned
             })
         };
-        self.pool.suspects.remember(earlier.losses.iter().flat_map(|loss| loss.suspects.clone()));
+        earlier.losses.iter().for_each(|loss| self.pool.suspects.add(loss));
         self.resume_pending(&earlier, all());
         self.recorder.show();
 

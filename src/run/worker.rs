@@ -120,7 +120,9 @@ fn compile_on_host(source: &Source, target: Spirv) -> SpirvModule {
     let number = all.len() - 1;
     drop(all);
     reply(&Reply::Compile(number, source.clone(), target));
-    module.recv().expect("its sender is kept")
+    let module = module.recv().expect("its sender is kept");
+    reply(&Reply::Resumed);
+    module
 }
 
 fn reply(reply: &Reply) {

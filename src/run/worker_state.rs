@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::VecDeque;
 
+use super::clock::Clock;
 use super::event::CaseResult;
 use super::launcher::{Launcher, START_LIMIT};
 use super::protocol::{Request, Ticket, WorkerId};
@@ -38,8 +39,12 @@ pub struct WorkerState<J> {
     is_quick: bool,
     /// For a worker on a board: the seconds of its recent cases, on average.
     remote_pace: Option<f64>,
-    /// When it last got work after having none, or finished a case.
-    active: f64,
+    /// Since it last got work after having none, or finished a case. A board's own clock will not do,
+    /// since its ticks may have waited unread.
+    waiting: Clock,
+    /// How many answers it awaits from the host, and since when. That is not the driver's time.
+    awaited: usize,
+    awaiting_since: f64,
     /// The fewest bytes that it has held after a case.
     least_memory: u64,
     next_measuring: f64,
@@ -120,7 +125,9 @@ impl<J: Borrow<Case>> WorkerState<J> {
             tickets: 0,
             is_quick: false,
             remote_pace: is_remote.then_some(QUICK_SECONDS),
-            active: 0.0,
+            waiting: Clock::start(),
+            awaited: 0,
+            awaiting_since: 0.0,
             least_memory: u64::MAX,
             next_measuring: 0.0,
         }
@@ -155,9 +162,9 @@ impl<J: Borrow<Case>> WorkerState<J> {
         self.is_retiring |= held.saturating_sub(self.memory(self.threads)) > limit;
     }
 
-    pub fn send(&mut self, mut sent: SentCase<J>, now: f64, launcher: &Launcher) {
+    pub fn send(&mut self, mut sent: SentCase<J>, launcher: &Launcher) {
         if self.sent.is_empty() {
-            self.active = now;
+            self.waiting = Clock::start();
         }
         self.tickets += 1;
         sent.ticket = self.tickets;
@@ -171,10 +178,35 @@ impl<J: Borrow<Case>> WorkerState<J> {
     /// `None` if the worker was given no such case.
     pub fn start(&mut self, ticket: Ticket, now: f64, launcher: &Launcher) -> Option<()> {
         let sent = self.sent.iter_mut().find(|sent| sent.ticket == ticket)?;
-        if sent.started.replace(now).is_none() && sent.is_suspect {
-            launcher.send(self.worker, sent.request());
+        match (sent.is_suspect, sent.started) {
+            (false, _) => sent.started = Some(now),
+            (true, None) => {
+                sent.started = Some(now);
+                launcher.send(self.worker, sent.request());
+                self.await_host(now);
+            }
+            (true, Some(_)) => self.resume(now),
         }
         Some(())
+    }
+
+    /// Stops its cases' timeouts, until [`Self::resume`] has been called as often.
+    pub const fn await_host(&mut self, now: f64) {
+        if self.awaited == 0 {
+            self.awaiting_since = now;
+        }
+        self.awaited += 1;
+    }
+
+    pub fn resume(&mut self, now: f64) {
+        self.awaited = self.awaited.saturating_sub(1);
+        for sent in self.sent.iter_mut().filter(|_| self.awaited == 0) {
+            for time in
+                sent.started.iter_mut().chain(sent.repetition.as_mut().map(|(_, began)| began))
+            {
+                *time += now - time.max(self.awaiting_since);
+            }
+        }
     }
 
     /// `None` if the worker was given no such case.
@@ -185,13 +217,13 @@ impl<J: Borrow<Case>> WorkerState<J> {
     }
 
     /// `None` if the worker was given no such case.
-    pub fn finish(&mut self, ticket: Ticket, seconds: f64, now: f64) -> Option<SentCase<J>> {
+    pub fn finish(&mut self, ticket: Ticket, seconds: f64) -> Option<SentCase<J>> {
         let sent = self.sent.remove(self.sent.iter().position(|it| it.ticket == ticket)?);
         self.is_quick = sent.has_to_build || seconds < QUICK_SECONDS;
         if let Some(pace) = self.remote_pace.as_mut().filter(|_| !sent.has_to_build) {
             *pace += (seconds - *pace) / 8.0;
         }
-        self.active = now;
+        self.waiting = Clock::start();
         Some(sent)
     }
 
@@ -207,9 +239,12 @@ impl<J: Borrow<Case>> WorkerState<J> {
     }
 
     /// Whether a case is past its time, or the worker has long had cases and started none.
-    pub fn hangs(&self, now: f64) -> bool {
+    pub fn hangs(&mut self, now: f64) -> bool {
+        if self.awaited > 0 && now - self.awaiting_since < START_LIMIT.as_secs_f64() {
+            return false;
+        }
         let waits = !self.sent.is_empty() && !self.is_running();
         self.sent.iter().any(|sent| sent.is_overdue(now))
-            || (waits && now - self.active > START_LIMIT.as_secs_f64())
+            || (waits && self.waiting.seconds() > START_LIMIT.as_secs_f64())
     }
 }

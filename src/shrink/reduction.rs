@@ -21,7 +21,8 @@ pub const PROGRAM_FILE: &str = "repro.c";
 pub enum Ending {
     Finished,
     OutOfTime,
-    Interrupted,
+    /// By Ctrl-C, or by the loss of the device.
+    Stopped,
     /// The failure did not happen again in a fresh worker. The case is the one that first showed it.
     NotRepeated,
 }
@@ -30,6 +31,8 @@ pub enum Ending {
 pub struct Reduction {
     pub failing: FailingCase,
     pub ending: Ending,
+    /// What stopped it.
+    pub error: Option<RunError>,
     /// How many cases the search ran.
     pub runs: usize,
     setting: Setting,
@@ -74,18 +77,22 @@ impl Reduction {
         let mut search = Search::new(first, fault, scratch_plans, runner, setting, timeout);
         let confirmed = moves::reduce(&mut search, limit)
             .and_then(|is_finished| Ok((search.confirm()?, is_finished)));
+        let mut error = None;
         let (failing, ending) = match confirmed {
             Ok((Some(failing), is_finished)) => {
                 (failing, if is_finished { Ending::Finished } else { Ending::OutOfTime })
             }
             Ok((None, _)) => (search.first().clone(), Ending::NotRepeated),
-            Err(RunError::Interrupted) => (search.best().clone(), Ending::Interrupted),
-            Err(error) => return Err(error),
+            Err(why) => {
+                error = Some(why);
+                (search.best().clone(), Ending::Stopped)
+            }
         };
         Ok(Self {
             setting: Setting { seed: failing.seed, ..setting.clone() },
             failing,
             ending,
+            error,
             runs: search.runs,
         })
     }

@@ -9,9 +9,11 @@ use super::WorkerPool;
 use crate::case::Case;
 use crate::journal::LossRecord;
 use crate::outcome::{Observation, Outcome};
+use crate::platform;
 use crate::run::RunError;
 use crate::run::event::{self, CaseResult, PoolEvent, WorkerFailure};
-use crate::run::launcher::{MOST_LOSSES, unusable};
+use crate::run::launcher::unusable;
+use crate::run::suspects;
 use crate::text::visible;
 
 /// How many workers in a row may fail to start before the device counts as unusable.
@@ -26,33 +28,43 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         positions: Range<usize>,
         how: String,
     ) -> Result<PoolEvent<J>, RunError> {
-        let (mut suspects, mut failed) = (Vec::new(), Vec::new());
+        // Ctrl-C ends the command too.
+        if platform::interrupted() {
+            return Err(RunError::Interrupted);
+        }
+        let mut loss = LossRecord { reason: how, running: Vec::new(), queued: Vec::new() };
+        let (mut entries, mut failed) = (Vec::new(), Vec::new());
         for position in positions.rev() {
             let state = self.remove(position);
             let output = self.launcher.kill(state.worker);
             for sent in state.sent {
-                if !sent.is_suspect || sent.started.is_none() {
-                    suspects.push(self.suspects.add(sent.entry));
-                    continue;
+                let (case, has_started) = (sent.entry.job.borrow(), sent.started.is_some());
+                if has_started && self.suspects.was_running(case) {
+                    self.suspects.remove(case);
+                    let crash = Observation::bare(
+                        Outcome::Crash,
+                        format!("twice during this case, {}", loss.reason),
+                    );
+                    failed.push(CaseResult {
+                        is_confirmed: true,
+                        ..sent.fatal_result(crash, &output, self.now)
+                    });
+                } else {
+                    if has_started { &mut loss.running } else { &mut loss.queued }
+                        .push(suspects::name(case));
+                    entries.push(sent.entry);
                 }
-                self.suspects.remove(sent.entry.job.borrow());
-                let reason = format!("it took the board down twice: {how}");
-                let result =
-                    sent.fatal_result(Observation::bare(Outcome::Crash, reason), &output, self.now);
-                failed.push(CaseResult { is_confirmed: true, ..result });
             }
         }
-        self.losses = if failed.is_empty() { self.losses + 1 } else { 0 };
-        if self.losses >= MOST_LOSSES {
-            return Err(unusable(
-                &format!("the board was lost {MOST_LOSSES} times with no result between: {how}"),
-                "",
-            ));
-        }
+        self.suspects.add(&loss);
+        entries.into_iter().for_each(|entry| self.enqueue(entry));
+        // One event may kill the workers one by one.
+        self.losses += u32::from(self.workers.is_empty());
         if !failed.is_empty() {
+            self.losses = 0;
             self.events.push_back(PoolEvent::WorkerLost { failed, concurrent: Vec::new() });
         }
-        Ok(PoolEvent::Loss(LossRecord { reason: how, suspects }))
+        Ok(PoolEvent::Loss(loss))
     }
 
     pub(super) fn handle_failure(

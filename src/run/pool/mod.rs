@@ -11,7 +11,7 @@ use std::time::Instant;
 use super::RunError;
 use super::capacity::Capacity;
 use super::event::{self, CaseResult, PoolEvent, WorkerFailure};
-use super::launcher::{Event, Launcher};
+use super::launcher::{Event, Launcher, MOST_LOSSES};
 use super::protocol::{Finished, Reply, Request, WorkerMessage};
 use super::queue::{CaseQueue, QueuedCase, Requester};
 use super::suspects::Suspects;
@@ -87,7 +87,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
     fn enqueue(&mut self, entry: QueuedCase<J>) {
         match self.suspects.contains(entry.job.borrow()) {
-            true => self.suspects.waiting.push_back(entry),
+            true => self.suspects.enqueue(entry),
             false => self.queue.push(entry),
         }
     }
@@ -119,18 +119,16 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
     /// A case that may have taken the board down is never left without a result.
     pub fn is_cut_off(&self) -> bool {
-        self.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff) && !self.has_suspects()
+        let has_passed = |cutoff| {
+            Instant::now() >= cutoff && (self.is_idle() || self.launcher.was_heard_since(cutoff))
+        };
+        self.cutoff.is_some_and(has_passed) && !self.has_suspects() && self.events.is_empty()
     }
 
     /// The jobs that have started and not ended, each with its seconds so far.
-    pub fn running(&mut self) -> impl Iterator<Item = (&J, f64)> {
-        // A board that has just gone down may not have said which case it began.
-        let (silence, now) = (self.launcher.silent_seconds(), self.now);
-        let sent = self.workers.iter().flat_map(|state| state.sent.iter().take(state.threads));
-        sent.filter_map(move |sent| {
-            let since = sent.timed_since().or((silence > 1.0).then_some(now))?;
-            Some((&sent.entry.job, now + silence - since))
-        })
+    pub fn running(&self) -> impl Iterator<Item = (&J, f64)> {
+        let sent = self.workers.iter().flat_map(|state| &state.sent);
+        sent.filter_map(|sent| Some((&sent.entry.job, self.now - sent.timed_since()?)))
     }
 
     /// Ends every worker, so that what follows meets fresh ones. Returns the unfinished jobs.
@@ -155,6 +153,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             if let Some(event) = self.events.pop_front() {
                 return Ok(Some(event));
             }
+            if self.losses >= MOST_LOSSES {
+                let why = format!("the board was lost {MOST_LOSSES} times with no result between");
+                return Err(RunError::Unusable(why));
+            }
             self.now = self.launcher.now();
             if self.is_cut_off() {
                 return Ok(None);
@@ -171,7 +173,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             // already.
             let mut received = self.launcher.receive(false);
             if received.is_none() {
-                if let Some(position) = self.workers.iter().position(|it| it.hangs(self.now)) {
+                if let Some(position) = self.workers.iter_mut().position(|it| it.hangs(self.now)) {
                     return self.handle_failure(position, WorkerFailure::Hung).map(Some);
                 }
                 received = self.launcher.receive(true);
@@ -222,7 +224,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         if let Some(entry) = self.suspects.waiting.pop_front() {
             let mut sent = SentCase::new(entry, true, self.timeout);
             sent.is_suspect = true;
-            self.workers[0].send(sent, self.now, &self.launcher);
+            self.workers[0].send(sent, &self.launcher);
         }
         Ok(())
     }
@@ -239,11 +241,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 free_memory: self.free_memory(Some(position)),
             };
             let Some((entry, has_to_build)) = self.queue.take(requester, self.now) else { return };
-            self.workers[position].send(
-                SentCase::new(entry, has_to_build, self.timeout),
-                self.now,
-                &self.launcher,
-            );
+            self.workers[position]
+                .send(SentCase::new(entry, has_to_build, self.timeout), &self.launcher);
         }
     }
 
@@ -267,11 +266,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let Some((entry, _)) = self.queue.take(requester, self.now) else { return Ok(false) };
 
         let position = self.add_worker(threads)?;
-        self.workers[position].send(
-            SentCase::new(entry, true, self.timeout),
-            self.now,
-            &self.launcher,
-        );
+        self.workers[position].send(SentCase::new(entry, true, self.timeout), &self.launcher);
         Ok(true)
     }
 
@@ -281,7 +276,6 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
         self.launcher.send(worker, Request::Open { setting, threads, trace, is_remote });
         self.workers.push(WorkerState::new(worker, threads, is_remote));
-        self.now = self.launcher.now();
         Ok(self.workers.len() - 1)
     }
 
@@ -326,6 +320,11 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 let tools = self.setting.spirv_tools.clone();
                 let compile = move || Request::Compiled(number, tools.module(&source, target));
                 self.launcher.send_later(self.workers[position].worker, compile);
+                self.workers[position].await_host(self.now);
+                return Ok(None);
+            }
+            WorkerMessage::Reply(Reply::Resumed) => {
+                self.workers[position].resume(self.now);
                 return Ok(None);
             }
             WorkerMessage::Reply(Reply::Devices(_) | Reply::Fingerprint(_)) => {
@@ -348,7 +347,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let Finished { ticket, observation, evidence, is_context_usable } = finished;
         let state = &mut self.workers[position];
         let SentCase { entry, has_to_build, is_suspect, .. } =
-            state.finish(ticket, observation.seconds, self.now)?;
+            state.finish(ticket, observation.seconds)?;
         match is_suspect {
             true => self.suspects.remove(entry.job.borrow()),
             false => {

@@ -28,10 +28,9 @@ pub fn serve() -> io::Result<()> {
     let processes = Processes::new(Arc::new(move |worker, line| {
         output.send(&Report::Output(worker, String::from_utf8_lossy(line).into()));
     }));
-    let (agent, mut orders) = (
-        Arc::new(Agent { processes, reports, has_heard: false.into(), is_leaving: false.into() }),
-        frames::receive(lines(io::stdin()), |_| ()).map_while(Result::ok),
-    );
+    let agent =
+        Arc::new(Agent { processes, reports, has_heard: false.into(), is_leaving: false.into() });
+    let mut orders = frames::receive(lines(io::stdin()), |_| ()).map_while(Result::ok);
     let [watching, reporting] = [(); 2].map(|()| Arc::clone(&agent));
     thread::Builder::new().spawn(move || watching.leave_after_silence())?;
     let first = orders.next().ok_or(io::Error::other("its standard input is closed"))?;

@@ -75,6 +75,8 @@ pub struct Link {
     pub seconds: f64,
     /// The bytes that each worker holds.
     pub memory: HashMap<WorkerId, u64>,
+    /// When a report was last taken.
+    pub heard: Instant,
     child: Child,
     /// `None` ends the orders.
     orders: Sender<Option<Order>>,
@@ -154,12 +156,19 @@ impl Link {
         let errors = thread::Builder::new()
             .spawn(move || lines(errors).for_each(|line| own_log.add(COMMAND_OUTPUT, &line)))?;
 
-        let ((machine, seconds, memory), silence, log) =
-            (Default::default(), Clock::start(), log.clone());
-        Ok((
-            Self { machine, seconds, memory, child, orders, incoming, silence, errors, log },
-            begin,
-        ))
+        let link = Self {
+            machine: Machine::default(),
+            seconds: 0.0,
+            memory: HashMap::new(),
+            heard: Instant::now(),
+            child,
+            orders,
+            incoming,
+            silence: Clock::start(),
+            errors,
+            log: log.clone(),
+        };
+        Ok((link, begin))
     }
 
     /// A way to give orders from any thread. It never blocks.
@@ -179,7 +188,7 @@ impl Link {
                 Ok(Incoming::Report(report)) => report,
                 Ok(_) => return Err("a message on the link was damaged".into()),
                 Err(RecvTimeoutError::Timeout)
-                    if self.silent_seconds() < SILENCE_LIMIT.as_secs_f64() =>
+                    if self.silence.seconds() < SILENCE_LIMIT.as_secs_f64() =>
                 {
                     return Ok(None);
                 }
@@ -195,7 +204,7 @@ impl Link {
                     )));
                 }
             };
-            self.silence = Clock::start();
+            (self.silence, self.heard) = (Clock::start(), Instant::now());
             match report {
                 Report::Message(worker, message) => return Ok(Some((worker, message))),
                 Report::Tick(seconds, memory) => {
@@ -204,10 +213,6 @@ impl Link {
                 Report::Machine(_) | Report::Output(..) => {}
             }
         }
-    }
-
-    pub fn silent_seconds(&mut self) -> f64 {
-        self.silence.seconds()
     }
 
     /// Waits a little for the command, and for the rest of its errors.

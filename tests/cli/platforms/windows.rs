@@ -65,7 +65,8 @@ fn windows_gives_the_verdicts_of_linux_by_itself_and_as_a_board() {
 fn a_failure_on_windows_is_rerun_by_its_command_shrunk_and_hunted() {
     let workspace = Workspace::new("");
     workspace.write("my & plan.toml", &format!("name = 'plan'\n{WRONG}"));
-    cltest_exe(&workspace, "run my*.toml --out out").exits(1);
+    workspace.write("plan.txt", "");
+    cltest_exe(&workspace, "run my*.toml --case plan.* --out out").exits(1);
     let case = workspace.only_failure(1);
     workspace.write("again.bat", &format!("@{} --out again\r\n", case["rerun"].as_str().unwrap()));
     wine(&workspace, "cmd /c again.bat").exits(1);
@@ -114,5 +115,8 @@ fn a_template_that_overflows_the_stack_is_refused_on_windows() {
     let workspace = with_kernel(&format!("{{{{ 1{} }}}}", " + 1".repeat(100_000)));
     let refusal = cltest_exe(&workspace, "check plan.toml").exits(2).stderr;
     // wine ends only the thread, so the child is then stopped as too slow.
-    assert!(["nested too deeply", "at most 5 s"].iter().any(|it| refusal.contains(it)), "{refusal}");
+    assert!(
+        ["nested too deeply", "at most 5 s"].iter().any(|it| refusal.contains(it)),
+        "{refusal}"
+    );
 }

@@ -138,29 +138,26 @@ fn a_link_that_is_cut_or_damaged_at_any_moment_changes_no_result() {
 
 #[test]
 fn killing_the_remote_end_changes_no_result() {
-    let workspace = Workspace::new(MANY);
-    let mut run = in_background(on_board(&workspace, workspace.run("--jobs 2"), PLAIN));
-    // After each loss, its suspects must have their results, or the next would be their second.
-    let has_cleared = |losses: usize| {
-        let (results, lines) =
-            (workspace.read("out/results.jsonl"), workspace.read("out/losses.jsonl"));
-        let records = lines.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let mut suspects = records.flat_map(|loss| loss["suspects"].as_array().unwrap().clone());
-        results.lines().count() > 2
-            && lines.lines().count() >= losses
-            && suspects.all(|id| results.contains(&id.to_string()))
-    };
-    let moments = [("KILL", &["worker", "agent"][..]), ("KILL", &["worker"]), ("TERM", &["agent"])];
-    for (losses, (signal, roles)) in moments.into_iter().enumerate() {
-        let lost = workspace.read("out/losses.jsonl").lines().count().max(losses);
-        wait_until("the run goes on", || {
-            has_cleared(lost) && !running(&workspace, "worker").is_empty()
-        });
+    let workspace = Workspace::new(
+        "[test.t]\nop = 'transfer'\nimage = ['2d', '3d']\nsize = ['3', '5', '9', '11']",
+    );
+    // The orders are slowed until all the kills are done, so that the run outlasts them.
+    let script = r#"
+        slowly() { while [ ! -e done ] && read -r line; do printf '%s\n' "$line"; sleep 0.02; done; cat; }
+        exec "$CLTEST" "$@" < <(slowly)"#;
+    let mut run = in_background(on_board(&workspace, workspace.run("--jobs 2"), script));
+    let lines = |file| workspace.read(file).lines().count();
+    for (signal, roles) in
+        [("KILL", &["worker", "agent"][..]), ("KILL", &["worker"]), ("TERM", &["agent"])]
+    {
+        // The cases that were running at one loss must have their results before the next.
+        let results = lines("out/results.jsonl");
+        wait_until("the run goes on", || lines("out/results.jsonl") > results + 20);
+        let losses = lines("out/losses.jsonl");
         send(signal, &Vec::from_iter(roles.iter().flat_map(|role| running(&workspace, role))));
-        wait_until("the loss is seen", || {
-            workspace.read("out/losses.jsonl").lines().count() > lost
-        });
+        wait_until("the loss is seen", || lines("out/losses.jsonl") > losses);
     }
+    workspace.write("done", "");
     assert!(run.wait().unwrap().success());
     let cases = workspace.cases();
     assert_eq!(
@@ -171,7 +168,7 @@ fn killing_the_remote_end_changes_no_result() {
         cases.len(),
         workspace.cltest("list plan.toml --device 0").exits(0).stdout.lines().count()
     );
-    assert_eq!(workspace.processes(), [""; 0]);
+    wait_until("no process is left", || workspace.processes().is_empty());
 }
 
 #[test]
@@ -181,7 +178,10 @@ fn a_case_that_takes_the_board_down_twice_fails_alone() {
         .exits(1);
     let case = workspace.only_failure(5);
     assert_eq!([&case["id"], &case["outcome"], &case["verdict"]], [VICTIM, "crash", "regression"]);
-    assert!(case["reason"].as_str().unwrap().starts_with("it took the board down twice"), "{case}");
+    assert!(
+        case["reason"].as_str().unwrap().starts_with("twice during this case, the link"),
+        "{case}"
+    );
     assert_eq!(workspace.read("out/losses.jsonl").lines().count(), 2);
 }
 
@@ -221,7 +221,7 @@ fn a_board_that_comes_back_with_another_driver_is_refused() {
 }
 
 #[test]
-fn a_silent_link_is_no_timeout_and_both_ends_give_it_up() {
+fn a_silent_link_is_no_timeout_outlasts_a_budget_and_both_ends_give_it_up() {
     let workspace = Workspace::new(MANY);
     // The first agent is out of the host's reach, and its pipes stay open.
     let script = r#"
@@ -229,7 +229,8 @@ fn a_silent_link_is_no_timeout_and_both_ends_give_it_up() {
         exec 3<&0
         { cat <&3; exec sleep 60; } | "$CLTEST" "$@" | { sed -u '/Started/q'; pkill -STOP -x cat -g $(ps -o pgid= $$); exec sleep 60; } &
         wait"#;
-    let mut run = on_board(&workspace, workspace.run("--timeout 5 --where order=rgba"), script);
+    let mut run =
+        on_board(&workspace, workspace.run("--timeout 5 --budget 20s --where order=rgba"), script);
     let mut run = in_background({
         std::os::unix::process::CommandExt::process_group(&mut run, 0);
         run
@@ -238,6 +239,42 @@ fn a_silent_link_is_no_timeout_and_both_ends_give_it_up() {
     assert!(workspace.read("out/losses.jsonl").contains("the board was silent for 30 s"));
     wait_until("the first agent has left", || running(&workspace, "worker").is_empty());
     send("KILL", &workspace.processes());
+}
+
+#[test]
+fn a_wait_for_the_hosts_compiler_is_no_timeout() {
+    let workspace = Workspace::new(
+        "[test.t]\nop = 'read'\norder = 'rgba'\ntype = 'float'\nsize = '2x2'\nprogram = 'spirv'",
+    );
+    let script = r#"
+        late() { while read -r line; do [[ $line != *Compiled* ]] || sleep 9; printf '%s\n' "$line"; done; }
+        exec "$CLTEST" "$@" < <(late)"#;
+    on_board(&workspace, workspace.run("--timeout 8"), script).exits(0);
+}
+
+#[test]
+fn a_hunt_keeps_its_finding_if_the_board_is_lost_before_that_is_shrunk() {
+    let workspace = Workspace::new(WRONG);
+    let hunt = workspace.cltest("hunt plan.toml --out out --reconnect 0.1");
+    on_board(&workspace, hunt, &format!("[ $TRY = 1 ] || exit 255\n{PLAIN}")).exits(3);
+    assert_eq!(workspace.only_failure(1)["verdict"], "regression");
+    assert_eq!(fs::read_dir(workspace.path("out/findings")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_second_loss_does_not_fail_a_case_that_only_waited_at_the_first() {
+    let workspace = Workspace::new(MANY);
+    // Each time, the link ends when the ninth case has started.
+    let script = r#"
+        [ $TRY -le 3 ] || exec "$CLTEST" "$@"
+        finished=0
+        while read -r line; do
+          printf '%s\n' "$line"
+          [[ $line != *Finished* ]] || ((++finished))
+          [[ $line != *Started* || $finished -lt 8 ]] || exit
+        done < <("$CLTEST" "$@" <&0)"#;
+    let finished = on_board(&workspace, workspace.run("--jobs 1"), script).exits(0);
+    assert!(finished.stdout.contains("lost 3 times"), "{}", finished.stdout);
 }
 
 #[test]
@@ -270,13 +307,14 @@ fn a_board_that_cannot_be_used_says_why() {
 
 #[test]
 fn the_jobs_follow_the_board() {
-    let workers = |cores| {
+    let workers = |script| {
         let workspace = Workspace::new(TRANSFERS);
-        let script = format!("exec taskset -c {cores} \"$CLTEST\" \"$@\"");
         let run = workspace.run("--trace --set op=transfer,read");
-        on_board(&workspace, run, &script).exits(0).stderr.matches("clCreateCommandQueue").count()
+        on_board(&workspace, run, script).exits(0).stderr.matches("clCreateCommandQueue").count()
     };
-    assert_eq!([workers("0"), workers("0,1")], [1, 2]);
+    let on_one_core = r#"exec taskset -c $(ps -o psr= $$) "$CLTEST" "$@""#;
+    let cores = std::thread::available_parallelism().unwrap().get();
+    assert_eq!([workers(on_one_core), workers(PLAIN)], [1, cores.min(2)]);
 }
 
 #[test]

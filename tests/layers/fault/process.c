@@ -96,8 +96,11 @@ static cl_int before_creating(const cl_image_format *format)
         crash();
     if (PLANTED(finish_fails))
         has_late_error = true;
-    if (PLANTED(kills_parent))
+    if (PLANTED(kills_parent)) {
+        /* The parent has time to report that the case has started. */
+        sleep(1);
         kill(getppid(), SIGKILL);
+    }
     while (PLANTED(hang) || PLANTED(kills_parent))
         pause();
     return PLANTED(allocation_fails) ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS;
