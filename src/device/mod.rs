@@ -53,6 +53,9 @@ pub struct Device {
     pub extensions: Vec<String>,
     pub image_support: bool,
     pub little_endian: bool,
+    /// The size of a `size_t`, a handle or a pointer in the program that calls its driver.
+    #[serde(default = "usual_pointer_bytes")]
+    pub pointer_bytes: usize,
     /// Whether `CL_DEVICE_COMPILER_AVAILABLE` is false.
     #[serde(default)]
     pub lacks_compiler: bool,
@@ -126,6 +129,10 @@ pub struct DeviceLimits {
     pub memory: u64,
 }
 
+const fn usual_pointer_bytes() -> usize {
+    8
+}
+
 const fn least_parameter_bytes() -> usize {
     1024
 }
@@ -185,6 +192,7 @@ impl Device {
             extensions: extensions.split(' ').map(|name| format!("cl_khr_{name}")).collect(),
             image_support: true,
             little_endian: true,
+            pointer_bytes: usual_pointer_bytes(),
             lacks_compiler: false,
             lacks_linker: false,
             spirv: Some(Spirv { version: [1, 0], takes_1_4: true, address_bits: 64 }),

@@ -12,7 +12,7 @@ use crate::plan::value::{
 use crate::reference::{Addressing, Filter, Format, ImageType, Region, Shape};
 
 /// A placeholder for a length that depends on the device or the seed. It exceeds any real one.
-const UNKNOWN_LENGTH: usize = 1 << 40;
+const UNKNOWN_LENGTH: usize = 2_usize.saturating_pow(40);
 
 /// The pinned values that apply to one operation, with summaries for the drop rules.
 #[derive(Default)]
@@ -172,7 +172,7 @@ pub fn levels(case: &Case) -> RangeInclusive<u32> {
 pub fn channel_values(case: &Case) -> Option<usize> {
     let shape = fixed(case).filter(|_| case.mips != Mips::Random)?;
     let texels = (0..level_counts(case.mips, shape)[1]).map(|level| shape.level(level).texels());
-    Some(texels.sum::<usize>() * case.format.like.channels())
+    Some(texels.fold(0, usize::saturating_add).saturating_mul(case.format.like.channels()))
 }
 
 pub fn region(case: &Case) -> Option<Region> {

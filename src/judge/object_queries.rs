@@ -131,7 +131,7 @@ fn about_layout(image: &MemoryObject) -> Vec<Asked> {
         questions.push(pitch(
             CL_IMAGE_SLICE_PITCH,
             slice,
-            padded_row * (2 * (slice / row) + SLICE_PADDING),
+            padded_row.saturating_mul(2 * (slice / row) + SLICE_PADDING),
         ));
     }
     // A RAW texel has no whole size.

@@ -28,7 +28,9 @@ pub fn update(witness: &mut Witness, step: &Step) {
             (witness.lod, witness.lod_clamp) = (Some(read.lod), Some(read.sampler.lod_clamp));
         }
         Action::Launch(Launch { kernel: Kernel::Convert(convert), images, .. }) => {
-            witness.to = Some((images[1].shape.size, convert.shift.map(isize::cast_unsigned)));
+            // Only a sequence has a negative shift, and its steps pin their own origins.
+            let origin = convert.shift.map(|part| part.try_into().unwrap_or(0));
+            witness.to = Some((images[1].shape.size, origin));
         }
         _ => {}
     }

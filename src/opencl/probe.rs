@@ -157,6 +157,7 @@ fn describe(
         extensions,
         image_support: device.image_support().unwrap_or(false),
         little_endian: device.endian_little().unwrap_or(true),
+        pointer_bytes: size_of::<usize>(),
         lacks_compiler: device.compiler_available().is_ok_and(|has_one| !has_one),
         lacks_linker: device.linker_available().is_ok_and(|has_one| !has_one),
         spirv: spirv(device).filter(|_| api >= [2, 1]),

@@ -52,7 +52,7 @@ pub fn most_texels(case: &Case, setting: &Setting) -> (usize, &'static str) {
         _ => (limits.allocation / 2, limits.memory / 2 / copies),
     };
     let texel = texel_bytes(case, setting);
-    let texels = |bytes| usize::try_from(bytes).unwrap_or(usize::MAX) / texel;
+    let texels = |bytes: u64| usize::try_from(bytes / texel as u64).unwrap_or(usize::MAX);
     let bounds = [
         (texels(setting.max_memory / 2 / copies), "--max-memory"),
         (texels(allocation), "CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
@@ -60,6 +60,22 @@ pub fn most_texels(case: &Case, setting: &Setting) -> (usize, &'static str) {
         (MOST_TEXELS, "a kernel's 32-bit index"),
     ];
     bounds.into_iter().min_by_key(|&(texels, _)| texels).expect("there are bounds")
+}
+
+/// Why a 32-bit program cannot describe an image with this shape and padding, if it cannot. An illegal size too
+/// must reach the driver as it is written, with its pitches and the memory under it.
+pub fn unaddressable(
+    shape: Shape,
+    [row, slice]: [usize; 2],
+    texel_bytes: usize,
+    device: &Device,
+) -> Option<String> {
+    let [width, rows, slices] = shape.size.map(|length| length as u64);
+    let [rows, slices] = if shape.image == ImageType::D1Array { [1, rows] } else { [rows, slices] };
+    let lengths = [width.saturating_add(row as u64), rows.saturating_add(slice as u64), slices];
+    let bytes = || lengths.into_iter().fold(texel_bytes as u64, u64::saturating_mul);
+    (device.pointer_bytes < 8 && bytes() > i32::MAX as u64)
+        .then(|| "the size does not fit a 32-bit address space".into())
 }
 
 /// How many pixels the rows of such an image must be a multiple of.

@@ -6,9 +6,9 @@ use crate::case::{Case, ImageKind};
 use crate::device::{Device, ErrorCode};
 use crate::plan::interface::{Creation, Mix, Program, RecordingError, Relaunch, Subject};
 use crate::plan::value::{
-    Destination, LocalSize, Lod, Mips, Op, Pitch, SamplerSource, Size, TestFormat,
+    Destination, LocalSize, Lod, Mips, Op, Pitch, Regions, SamplerSource, Size, TestFormat,
 };
-use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Usage};
+use crate::reference::{ChannelOrder, ChannelType, Codec, Filter, ImageType, Shape, Usage};
 
 /// Why the device cannot run the case, if it cannot.
 pub fn lack(case: &Case, setting: &Setting) -> Option<String> {
@@ -25,6 +25,28 @@ pub fn lack(case: &Case, setting: &Setting) -> Option<String> {
         .or_else(|| lacks_room(case, setting, case.image, case.size))
         .or_else(destination)
         .or_else(|| lacks_mix(case, device))
+        .or_else(|| lacks_addresses(case, setting))
+}
+
+/// A legal case is bounded by `--max-memory`, and so needs no such check.
+fn lacks_addresses(case: &Case, setting: &Setting) -> Option<String> {
+    if case.expect_error.is_empty() {
+        return None;
+    }
+    let pinned = |image, size| match size {
+        Size::Exact(lengths) => Some(shapes::exact(image, lengths, &setting.device)),
+        _ => None,
+    };
+    let to = match case.to {
+        Some(Destination::Image { image, size: Some(size), .. }) => pinned(image, size),
+        _ => None,
+    };
+    let region = if let Regions::Exact(region) = case.region { region.size } else { [1; 3] };
+    let padding = if let Pitch::Extra { row, slice } = case.pitch { [row, slice] } else { [0; 2] };
+    let texel = bounds::texel_bytes(case, setting);
+    [pinned(case.image, case.size), to, Some(Shape::new(case.image, region))]
+        .into_iter()
+        .find_map(|shape| bounds::unaddressable(shape?, padding, texel, &setting.device))
 }
 
 fn lacks_mix(case: &Case, device: &Device) -> Option<String> {

@@ -30,7 +30,7 @@ pub const ALIASES: usize = 1_024;
 /// Along one axis of an image.
 pub const LENGTH: usize = u32::MAX as usize;
 /// In an image of a pinned size.
-pub const TEXELS: usize = 1 << 40;
+pub const TEXELS: u64 = 1 << 40;
 /// Extra pixels or rows of a pitch, and work-items along one axis of a group.
 pub const PADDING: usize = 1 << 20;
 pub const LEVELS: usize = 32;

@@ -30,9 +30,9 @@ impl Lengths {
         Some(if only_max { Size::Max } else { Size::Exact(lengths) })
     }
 
-    pub(super) fn texels(&self) -> usize {
+    pub(super) fn texels(&self) -> u64 {
         self.0.iter().fold(1, |texels, (_, length)| match length {
-            Length::Fixed(length) => texels.saturating_mul(*length),
+            Length::Fixed(length) => texels.saturating_mul(*length as u64),
             _ => texels,
         })
     }

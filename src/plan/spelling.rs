@@ -102,10 +102,10 @@ pub fn parse_decimal(text: &str) -> Option<f32> {
     number.is_finite().then_some(number + 0.0)
 }
 
-/// A whole number, however it is written: `64`, `64.0`.
+/// A whole number, however it is written: `64`, `64.0`. A 32-bit build has none past its `usize`.
 pub fn parse_whole(text: &str) -> Option<usize> {
     let number: f64 = text.trim().parse().ok()?;
-    (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
+    usize::try_from(number as u64).ok().filter(|_| number >= 0.0 && number.fract() == 0.0)
 }
 
 #[cfg(test)]

@@ -199,7 +199,8 @@ impl Launch {
                 let share = if level as usize % 2 == axis { 1.0 } else { 0.25 };
                 let (shape, mut parts) = (self.images[0].shape, [0.0; 4]);
                 let axis = axis.min(shape.image.filtered_axes() - 1);
-                parts[axis] = share * lod.exp2() / shape.size[axis] as f32;
+                // In 64 bits, so that every platform's library rounds to the same float.
+                parts[axis] = share * f64::from(lod).exp2() as f32 / shape.size[axis] as f32;
                 Array::words(Class::Float, &parts)
             })),
         }

@@ -83,11 +83,12 @@ impl Layout {
         let counts = if shape.image == ImageType::D1Array { [1, height] } else { [height, depth] };
         let extra = if let Pitch::Extra { row, slice } = pitch { [row, slice] } else { [0, 0] };
         let (length, is_sliced) = (codec.bytes(width), has_slices(shape.image));
+        let aligned = |width: usize| width.div_ceil(row_alignment).saturating_mul(row_alignment);
         let row = match pitch {
             Pitch::Short => length.saturating_sub(codec.bytes(1)).max(1),
             Pitch::Misaligned => length.saturating_add(1),
-            Pitch::Unaligned => codec.bytes(width.next_multiple_of(row_alignment) + 1),
-            _ => codec.bytes(width.saturating_add(extra[0]).next_multiple_of(row_alignment)),
+            Pitch::Unaligned => codec.bytes(aligned(width).saturating_add(1)),
+            _ => codec.bytes(aligned(width.saturating_add(extra[0]))),
         };
         let slice =
             row.saturating_mul(counts[0].saturating_add(if is_sliced { extra[1] } else { 0 }));

@@ -121,7 +121,7 @@ impl MemoryObject {
 
     /// How many texels the levels before `level` have.
     pub fn texels_before(&self, level: u32) -> usize {
-        (0..level).map(|earlier| self.shape.level(earlier).texels()).sum()
+        (0..level).map(|earlier| self.shape.level(earlier).texels()).fold(0, usize::saturating_add)
     }
 
     /// The size of all its levels, without padding.

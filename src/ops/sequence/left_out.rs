@@ -6,6 +6,7 @@ use super::lowering::{Described, HeldMap, Lowering};
 use super::objects::format_axes;
 use super::refusal::{Lowered, Refusal};
 use crate::case::{Case, LeftOut};
+use crate::ops::bounds;
 use crate::ops::support;
 use crate::plan::sequence::{Feature, Features, SequenceStep, StepKind, StepKinds};
 use crate::plan::value::{Destination, Op, Pitch};
@@ -88,6 +89,12 @@ impl<'a> Lowering<'a> {
 
     pub fn admit_object(&mut self, described: &Described) -> Lowered {
         let object = &described.object;
+        let (texel, device) = (object.codec.bytes(1), &self.setting.device);
+        if let Some(reason) =
+            bounds::unaddressable(object.shape, object.layout.extra, texel, device)
+        {
+            return Err(Refusal::Lacking(reason));
+        }
         if self.attempted.iter().any(|name| Some(name) == object.name.as_ref()) {
             return Ok(());
         }

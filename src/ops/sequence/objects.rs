@@ -96,9 +96,14 @@ fn needed_size(sequence: &Sequence, name: &str, mips: Mips) -> [usize; 3] {
         ];
         for (_, origin, level) in sides.into_iter().filter(|side| side.0 == Some(name)) {
             let level = if mips == Mips::None { 0 } else { level };
-            let end = |axis: usize| origin.unwrap_or_default()[axis] + size[axis];
+            let end = |axis: usize| origin.unwrap_or_default()[axis].saturating_add(size[axis]);
+            let scale = 2_usize.saturating_pow(level);
             needed = from_fn(|axis| {
-                needed[axis].max(if axis == 0 || end(axis) > 1 { end(axis) << level } else { 1 })
+                needed[axis].max(if axis == 0 || end(axis) > 1 {
+                    end(axis).saturating_mul(scale)
+                } else {
+                    1
+                })
             });
         }
     }

@@ -94,7 +94,9 @@ impl Lowering<'_> {
             _ => [0; 3],
         };
         let own = if let (Regions::Exact(own), _) = regions(step) { own.origin } else { [0; 3] };
-        let size = from_fn(|axis| own[axis].max(other[axis]) + region.size[axis] + extra[axis]);
+        let size = from_fn(|axis| {
+            own[axis].max(other[axis]).saturating_add(region.size[axis]).saturating_add(extra[axis])
+        });
         Ok(buffer.rectangle(self.id(), size).at(0, region))
     }
 
