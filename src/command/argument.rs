@@ -81,7 +81,7 @@ pub enum Argument {
     Values(Rc<Array>),
     /// A pointer to a structure, or to an array if the C type ends in `[]`.
     Compound(&'static str, Vec<Field>),
-    /// The number that an earlier call stored there, or 0 if it is larger than this.
+    /// The `size_t` that an earlier call stored there, or 0 if it is larger than this or all ones.
     Stored(Span, u64),
     /// The largest divisor of this number that is no larger than the one stored there.
     Divisor(usize, Span),
@@ -109,6 +109,11 @@ impl Argument {
 
     pub fn handles(ty: &'static str, handles: impl IntoIterator<Item = Handle>) -> Self {
         Self::array(ty, size_of::<usize>(), handles)
+    }
+
+    /// The size of a C type that is as wide as a pointer. Its text suits a machine of any width.
+    pub fn size_of(ty: &str) -> Self {
+        Self::Named(size_of::<usize>() as u64, format!("sizeof({ty})").into())
     }
 
     /// If it points to memory that is made for the call: a C expression for that, and its size.
@@ -190,14 +195,18 @@ impl fmt::Display for Argument {
                 write!(f, "({}[]){}", c::type_name(element), c::initializer(element, &values))
             }
             Self::Compound(ty, items) if ty.ends_with("[]") => {
-                write!(f, "({ty}){{{}}}", c::list(items.iter().map(|item| &item.2)))
+                let item = |(_, _, item): &Field| match item {
+                    Self::Stored(..) if *ty == "cl_uint[]" => format!("(cl_uint){item}"),
+                    _ => item.to_string(),
+                };
+                write!(f, "({ty}){}", c::braced(items.iter().map(item)))
             }
             Self::Compound(ty, fields) => {
                 let set = fields.iter().filter(|it| !matches!(it.2, Self::Null | Self::Number(0)));
                 write!(
                     f,
-                    "&({ty}){{{}}}",
-                    c::list(set.map(|(name, _, it)| format!(".{name} = {it}")))
+                    "&({ty}){}",
+                    c::braced(set.map(|(name, _, it)| format!(".{name} = {it}")))
                 )
             }
             Self::Stored(span, most) => write!(f, "stored({span}, {most})"),

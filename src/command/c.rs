@@ -3,19 +3,33 @@
 use crate::program::{Array, Element};
 use crate::reference::Class;
 
-/// A string literal that holds exactly `text`.
-pub fn string(text: &str) -> String {
-    let escaped = text.bytes().map(|byte| match byte {
+/// MSVC takes 16,380 bytes in one literal, and an escape makes four of one.
+const LITERAL_BYTES: usize = 4000;
+
+/// Adjacent string literals that hold exactly `text`. There is one, unless it is very long.
+pub fn string(text: impl AsRef<[u8]>) -> String {
+    let pieces = Vec::from_iter(text.as_ref().chunks(LITERAL_BYTES).map(escaped));
+    format!("\"{}\"", pieces.join("\" \""))
+}
+
+fn escaped(text: &[u8]) -> String {
+    let escaped = text.iter().map(|&byte| match byte {
         b'\n' | b'\t' | b'"' | b'\\' => byte.escape_ascii().to_string(),
         b' '..=b'~' => char::from(byte).into(),
         _ => format!("\\{byte:03o}"),
     });
     // Two question marks may start a trigraph.
-    format!("\"{}\"", escaped.collect::<String>().replace("??", "?\\?").replace("??", "?\\?"))
+    escaped.collect::<String>().replace("??", "?\\?").replace("??", "?\\?")
 }
 
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+}
+
+/// An initializer, which may not be empty before C23.
+pub fn braced(items: impl IntoIterator<Item = String>) -> String {
+    let items = list(items);
+    format!("{{{}}}", if items.is_empty() { "0" } else { &items })
 }
 
 /// An array's elements as bits, and a type that has a literal for each of them.
@@ -42,9 +56,11 @@ pub fn initializer(element: Element, values: &[u32]) -> String {
     let unused = 32 - 8 * element.bytes;
     let literal = |&bits: &u32| match element.class {
         Some(Class::Float) => format!("{:?}f", f32::from_bits(bits)),
+        // MSVC takes 2147483648 as unsigned, and warns of its negation.
+        Some(Class::Int) if bits == 1 << 31 => "CL_INT_MIN".into(),
         Some(Class::Int) => ((bits << unused).cast_signed() >> unused).to_string(),
         Some(Class::Uint) => bits.to_string(),
         None => format!("0x{bits:00$X}", 2 * element.bytes),
     };
-    format!("{{{}}}", list(values.iter().map(literal)))
+    braced(values.iter().map(literal))
 }

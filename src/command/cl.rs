@@ -124,7 +124,8 @@ functions! {
 }
 
 /// The functions of `cl_khr_command_buffer`, which the platform gives by name. Every parameter
-/// starts as its [`default_for`].
+/// starts as its [`default_for`]. None may be a 64-bit number, such as flags, which a 32-bit machine
+/// passes in two words.
 macro_rules! extension_functions {
     ($($name:ident($($parameter:ident),*);)*) => {
         static EXTENSION_FUNCTIONS: &[Function] = &[$(

@@ -51,7 +51,7 @@ pub enum Command {
     /// Stores how far a mapping lies from host memory.
     Distance { to: Span, mapping: Handle, from: Span },
     /// Stores 1 if one of the first `count` `words`, of `width` bytes each, has this value, and otherwise 0.
-    Contains { to: Span, words: Span, width: usize, count: Argument, value: Argument },
+    Contains { to: Span, words: Span, width: Argument, count: Argument, value: Argument },
     /// Stores 1 if the `text` has this name in it, and otherwise 0.
     ContainsName { to: Span, text: Span, name: &'static str },
 }

@@ -56,7 +56,8 @@ constants! {
         CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
 }
 
-/// The size of a `size_t`, a handle or a pointer.
+/// The size of a `size_t`, a handle or a pointer in this process. Another machine may print the
+/// commands, so a call takes it as [`Argument::size_of`].
 pub const SIZE: usize = size_of::<usize>();
 
 /// These are written as numbers, since `CL/cl.h` may not have them.

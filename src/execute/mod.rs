@@ -4,6 +4,8 @@
 mod encode;
 mod replay;
 mod runner;
+#[cfg(test)]
+mod tests;
 
 pub use replay::replay;
 pub use runner::CaseRunner;

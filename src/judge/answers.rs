@@ -6,10 +6,9 @@ use std::ops::RangeInclusive;
 use super::check::{Check, Mismatch, Rule};
 use crate::command::constants::*;
 use crate::outcome::{Expectation, Part};
-use crate::program::CANARY;
 use crate::reference::{Cause, Class, Judgement, Model, Note};
 
-/// The room for each answer. Its last 8 bytes take the size that the driver gave for it.
+/// The room for each answer. Its last 8 bytes start with the `size_t` that the driver gave for it.
 pub const ANSWER_BYTES: usize = 128;
 pub const ANSWER_ROOM: usize = ANSWER_BYTES - 8;
 
@@ -35,6 +34,9 @@ pub const TIMESTAMPS: [Constant; 5] = [
 /// Stands for a value that the driver did not set, or gave in the wrong size. No check accepts it.
 pub const NO_ANSWER: u64 = u64::MAX;
 
+/// What each byte of a mapping's pitch holds until the driver sets it.
+pub const UNSET_PITCH: u8 = 0xFF;
+
 /// The most nanoseconds from one timestamp to the next.
 const LONGEST: u64 = 30_000_000_000;
 
@@ -45,6 +47,12 @@ fn number(bytes: &[u8]) -> u64 {
 /// The little-endian 64-bit word at `offset`.
 pub fn word(bytes: &[u8], offset: usize) -> u64 {
     number(&bytes[offset..][..8])
+}
+
+/// The mapping's pitch at `offset`, or [`NO_ANSWER`].
+pub fn pitch(bytes: &[u8], offset: usize) -> u64 {
+    let bytes = &bytes[offset..][..SIZE];
+    if bytes == [UNSET_PITCH; SIZE] { NO_ANSWER } else { number(bytes) }
 }
 
 #[derive(Clone, Debug)]
@@ -88,6 +96,8 @@ pub struct Answer {
     pub bytes: usize,
     /// What the driver must give as its size, which is at the end of the answer's room.
     pub size: Option<u64>,
+    /// What each of its bytes holds until the driver sets it.
+    pub unset: Option<u8>,
     /// Set if it is no number. Its first wrong byte then stands for it.
     pub long: Option<LongAnswer>,
     pub accepted: RangeInclusive<u64>,
@@ -115,6 +125,7 @@ impl Answer {
             offset: 0,
             bytes: 8,
             size: None,
+            unset: None,
             accepted,
             long: None,
             or: Vec::new(),
@@ -189,23 +200,26 @@ impl<'a> AnswerCheck<'a> {
     }
 
     fn got(&self, index: usize) -> u64 {
-        let Answer { offset, bytes, size, ref long, .. } = self.answers[index];
+        let Answer { offset, bytes, unset, .. } = self.answers[index];
         let bytes = &self.contents[offset..][..bytes];
-        let is_unset = size.is_some() && long.is_none() && bytes.iter().all(|&byte| byte == CANARY);
+        let is_unset = unset.is_some_and(|unset| bytes.iter().all(|&byte| byte == unset));
         if is_unset || self.wrong_size(index).is_some() { NO_ANSWER } else { number(bytes) }
+    }
+
+    fn size_at(&self, offset: usize) -> u64 {
+        number(&self.contents[offset..][..SIZE])
     }
 
     /// If the answer's size is wrong: where that is stored, and what it should be.
     fn wrong_size(&self, index: usize) -> Option<(usize, u64)> {
         let answer = &self.answers[index];
-        Some((answer.start() + ANSWER_ROOM, answer.size?))
-            .filter(|it| word(self.contents, it.0) != it.1)
+        Some((answer.start() + ANSWER_ROOM, answer.size?)).filter(|it| self.size_at(it.0) != it.1)
     }
 
     /// The words for an answer that the driver did not give.
     fn missing(&self, index: usize) -> Option<String> {
         let answer = &self.answers[index];
-        match self.wrong_size(index).map(|(offset, _)| word(self.contents, offset)) {
+        match self.wrong_size(index).map(|(offset, _)| self.size_at(offset)) {
             Some(size) if size > ANSWER_ROOM as u64 => {
                 Some("has no size, or one far too large".into())
             }
@@ -219,8 +233,7 @@ impl<'a> AnswerCheck<'a> {
         let answer = &self.answers[index];
         match (&answer.long, answer.unanswered) {
             (Some(long), _) => {
-                let size =
-                    word(self.contents, answer.start() + ANSWER_ROOM).min(ANSWER_ROOM as u64);
+                let size = self.size_at(answer.start() + ANSWER_ROOM).min(ANSWER_ROOM as u64);
                 long.show(&self.contents[answer.start()..][..size as usize])
             }
             (None, Some(_)) => self.got(index).to_string(),
@@ -318,14 +331,14 @@ impl Check for AnswerCheck<'_> {
         let ranges = ranges.map(|range| [*range.start(), *range.end()]);
         let ranges = ranges.chain(answer.or.iter().map(|&value| [value; 2])).collect();
         let size = self.wrong_size(index).map(|(offset, size)| (offset, vec![[size; 2]]));
-        let bits = if size.is_some() { 64 } else { 8 * answer.bytes as u8 };
+        let bytes = if size.is_some() { SIZE } else { answer.bytes };
         let (offset, ranges) = size.unwrap_or((answer.offset, ranges));
         let holds = || Expectation::Holds {
             block,
             offset,
-            parts: vec![Part { first_bit: 0, bits, class: Class::Uint }],
+            parts: vec![Part { first_bit: 0, bits: 8 * bytes as u8, class: Class::Uint }],
             candidates: vec![vec![ranges]],
-            found: vec![self.got(index)],
+            found: vec![number(&self.contents[offset..][..bytes])],
         };
         Mismatch {
             coordinate: answer.what.clone(),

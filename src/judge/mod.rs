@@ -22,7 +22,7 @@ mod texels;
 mod timeline;
 mod witness;
 
-pub use answers::{ANSWER_BYTES, ANSWER_ROOM, TIMESTAMPS};
+pub use answers::{ANSWER_BYTES, ANSWER_ROOM, TIMESTAMPS, UNSET_PITCH};
 pub use assess::Judge;
 pub use device_queries::premise;
 pub use progress::SkipScope;

@@ -1,6 +1,6 @@
 //! The questions of each query, and the right answers of a kernel, a mapping and a callback.
 
-use super::answers::Answer;
+use super::answers::{Answer, UNSET_PITCH};
 use super::check::Rule;
 use super::device_queries::{about_features, about_format, about_limits};
 use super::object_queries::{
@@ -116,11 +116,14 @@ pub fn kernel_answer(query: KernelQuery, image: &MemoryObject) -> Answer {
 pub fn map_answers(place: &Place, device: &Device) -> [Answer; 3] {
     let (image, rows) = (place.shape.image, place.host_layout(Pitch::Tight).rows);
     let answer = |what, accepted| Answer::within(what, accepted, Cause::MapLayout, MAPPED);
-    let at_least = |bytes: usize| bytes as u64..=device.limits.memory;
-    let mut row = answer("the mapped row pitch", at_least(rows.length));
+    let pitch =
+        |what, accepted| Answer { bytes: SIZE, unset: Some(UNSET_PITCH), ..answer(what, accepted) };
+    // A 32-bit program may have a device with more memory than it can address.
+    let at_least = |bytes: usize| bytes as u64..=device.limits.memory.min(isize::MAX as u64);
+    let mut row = pitch("the mapped row pitch", at_least(rows.length));
     // An image with one axis has no next row for a pitch to lead to.
     row.or.extend((image.filtered_axes() == 1).then_some(0));
-    let mut slice = answer("the mapped slice pitch", 0..=0);
+    let mut slice = pitch("the mapped slice pitch", 0..=0);
     if has_slices(image) {
         slice.accepted = at_least(rows.length * rows.counts[0]);
     } else if image == ImageType::D1Buffer {
@@ -131,7 +134,7 @@ pub fn map_answers(place: &Place, device: &Device) -> [Answer; 3] {
     if place.format.is_none() {
         let start = if place.uses_host_memory() { place.offset_of(0) as u64 } else { 0 };
         return [
-            answer("the mapped row pitch", 0..=0),
+            pitch("the mapped row pitch", 0..=0),
             slice,
             Answer { accepted: start..=start, ..offset },
         ];

@@ -4,6 +4,7 @@ use super::answers::{Answer, LongAnswer};
 use super::check::Rule;
 use crate::command::constants::{Constant, SIZE};
 use crate::device::FormatCodes;
+use crate::program::CANARY;
 use crate::reference::{Cause, ImageType, Usage};
 
 #[derive(Clone, Copy)]
@@ -51,7 +52,8 @@ impl Asker {
     /// For a number of this many bytes.
     pub fn number(self, name: Constant, bytes: usize, value: u64) -> Asked {
         let answer = Answer::exactly(name.name, value, self.1, self.2);
-        (Question::Value(self.0, name), Answer { bytes, size: Some(bytes as u64), ..answer })
+        let (size, unset) = (Some(bytes as u64), Some(CANARY));
+        (Question::Value(self.0, name), Answer { bytes, size, unset, ..answer })
     }
 
     pub fn at_least(self, name: Constant, bytes: usize, least: u64) -> Asked {
@@ -63,11 +65,14 @@ impl Asker {
     pub fn pointer(self, name: Constant, pointer: Pointer, whose: &str) -> Asked {
         let answer =
             Answer::exactly(format!("whether {} is {whose}", name.name), 1, self.1, self.2);
-        (Question::IsPointer(self.0, name, pointer), Answer { size: Some(SIZE as u64), ..answer })
+        (
+            Question::IsPointer(self.0, name, pointer),
+            Answer { size: Some(SIZE as u64), unset: Some(CANARY), ..answer },
+        )
     }
 
     pub fn long(self, name: Constant, long: LongAnswer) -> Asked {
         let (question, answer) = self.number(name, long.bytes().len(), 0);
-        (question, Answer { long: Some(long), ..answer })
+        (question, Answer { long: Some(long), unset: None, ..answer })
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem::replace;
 use std::rc::Rc;
 
-use super::answers::{ANSWER_BYTES, Answer, AnswerCheck, NO_ANSWER, timestamps, word};
+use super::answers::{ANSWER_BYTES, Answer, AnswerCheck, NO_ANSWER, pitch, timestamps, word};
 use super::assess::Judge;
 use super::check::{Check, Rule};
 use super::lookups::{FastReads, ReadCheck};
@@ -220,7 +220,8 @@ impl ResultChecks {
 
     fn check_mapping(&mut self, judge: &mut Judge, place: &Place, found: &Found) {
         let mut answers = map_answers(place, judge.device);
-        let [row, slice, offset] = [0, 8, 16].map(|offset| word(found.bytes, offset));
+        let [row, slice] = [0, 8].map(|offset| pitch(found.bytes, offset));
+        let offset = word(found.bytes, 16);
         // A mapping that starts outside the host's memory is the driver's own, and may have any pitch.
         let room = (place.owner().layout.bytes() as u64).saturating_sub(offset);
         let Rows { length, counts, .. } = place.host_layout(Pitch::Tight).rows;

@@ -215,9 +215,10 @@ impl Executor for DriverExecutor<'_> {
                 let is_there = String::from_utf8_lossy(memory.bytes_mut(text)).contains(name);
                 memory.bytes_mut(to).copy_from_slice(&u64::from(is_there).to_le_bytes());
             }
-            Command::Contains { to, words, width, ref count, ref value } => {
-                let [count, value] = [count, value].map(|number| self.variables.number(number));
-                let memory = &mut self.variables.memory;
+            Command::Contains { to, words, ref width, ref count, ref value } => {
+                let [width, count, value] =
+                    [width, count, value].map(|it| self.variables.number(it));
+                let (memory, width) = (&mut self.variables.memory, width as usize);
                 let mut words = memory.bytes_mut(words).chunks_exact(width).take(count as usize);
                 let is_there = words.any(|word| *word == value.to_le_bytes()[..width]);
                 memory.bytes_mut(to).copy_from_slice(&u64::from(is_there).to_le_bytes());

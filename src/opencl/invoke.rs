@@ -110,6 +110,7 @@ impl Variables {
             Argument::Values(ref array) => store(storage, &array.bytes),
             Argument::Compound(_, ref fields) => self.compound(fields, storage),
             Argument::Stored(span, most) => {
+                let most = most.min(usize::MAX as u64 - 1);
                 Some(self.memory.word(span)).filter(|&it| it <= most).unwrap_or(0)
             }
             Argument::Divisor(of, limit) => {
@@ -155,8 +156,8 @@ unsafe fn invoke(function: &Function, platform: u64, words: &[u64]) -> Option<u6
     let address = opencl.clGetExtensionFunctionAddressForPlatform(platform as _, name.as_ptr())?;
     let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] =
         from_fn(|at| words.get(at).map_or(0, |&it| it as Word));
-    // SAFETY: each parameter is a pointer or an integer that takes one word, and a C function
-    // ignores the words after its own.
+    // SAFETY: each parameter is a pointer, a `size_t` or a `cl_uint`, so it takes one word on a
+    // 32-bit machine too. A C function ignores the words after its own.
     let returned = unsafe {
         std::mem::transmute::<*mut c_void, Option<Extension>>(address)?(
             a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p,

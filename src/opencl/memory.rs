@@ -55,11 +55,21 @@ impl Memory {
         let page = region::page::size();
         let step = (page..).step_by(page).find(|step| step.is_multiple_of(alignment));
         let step = step.expect("their product is a common multiple");
-        let mut pages = region::alloc(step + capacity + page, Protection::NONE)?;
+        // On Windows, pages that start without access are only reserved, and cannot be given any.
+        let mut pages = region::alloc(step + capacity + page, Protection::READ_WRITE)?;
         let start =
             pages.as_mut_ptr::<u8>().map_addr(|first| (first + page).next_multiple_of(step));
-        // SAFETY: the range lies inside the allocation, which nothing else refers to.
-        unsafe { region::protect(start, capacity, Protection::READ_WRITE) }?;
+        let whole = pages.as_mut_ptr_range::<u8>();
+        for guard in [whole.start..start, start.wrapping_add(capacity)..whole.end] {
+            // SAFETY: the range lies inside the allocation, which nothing else refers to.
+            unsafe {
+                region::protect(
+                    guard.start,
+                    guard.end.addr() - guard.start.addr(),
+                    Protection::NONE,
+                )
+            }?;
+        }
         let backing = Backing::Pages(Arc::new(Pages { _allocation: pages }));
         Ok(Self { backing, start, capacity, length: 0 })
     }
@@ -265,7 +275,9 @@ impl HostMemory {
         unsafe { std::slice::from_raw_parts_mut(self.address(span), span.bytes) }
     }
 
+    /// The `size_t` at the start of the span.
     pub fn word(&self, span: Span) -> u64 {
-        bytemuck::pod_read_unaligned(&self.bytes(span.block)[span.offset..][..8])
+        let bytes = &self.bytes(span.block)[span.offset..][..size_of::<usize>()];
+        bytemuck::pod_read_unaligned::<usize>(bytes) as u64
     }
 }

@@ -151,7 +151,7 @@ fn compare(keys: &str) -> Vec<String> {
     );
     let source = fs::read_to_string(path("repro.c")).unwrap();
     let source = Vec::from_iter(source.split_whitespace()).join(" ");
-    let start = if is_sequence { "void run_sequence" } else { "int main" };
+    let start = if is_sequence { "void run_sequence" } else { "void reproduce" };
     let mut rest = &source[source.find(start).unwrap()..];
     for line in &trace[..trace.len() - tidying] {
         // A sequence's arguments pass through `temporary`.

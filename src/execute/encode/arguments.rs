@@ -14,17 +14,17 @@ use crate::reference::Class;
 const LOCAL_BYTES: usize = 64;
 
 /// An argument's size and value.
-pub struct ArgumentValue(pub usize, pub Argument);
+pub struct ArgumentValue(pub Argument, pub Argument);
 
 impl From<Handle> for ArgumentValue {
     fn from(handle: Handle) -> Self {
-        Self(SIZE, Argument::AddressOf(handle))
+        Self(Argument::size_of(handle.0.c_type()), Argument::AddressOf(handle))
     }
 }
 
 impl From<Rc<Array>> for ArgumentValue {
     fn from(array: Rc<Array>) -> Self {
-        Self(array.bytes.len(), array.into())
+        Self(array.bytes.len().into(), array.into())
     }
 }
 
@@ -42,7 +42,11 @@ impl Encoder<'_> {
         let mut others = Vec::from_iter(others.into_iter().map(Some));
         let at = if arguments.error.is_of_sampler() { arguments.images.len() } else { 0 };
         let ty = if at == 0 { "cl_mem[]" } else { "cl_sampler[]" };
-        let sized = |bytes| Some(ArgumentValue(bytes, Argument::handles(ty, [handles[at]; 2])));
+        let size = || Argument::size_of(ty.trim_end_matches("[]"));
+        let sized = |bytes: usize, change: &str| {
+            let bytes = Argument::Named(bytes as u64, format!("{} {change}", size()).into());
+            Some(ArgumentValue(bytes, Argument::handles(ty, [handles[at]; 2])))
+        };
         use ArgumentError::*;
         match arguments.error {
             Right => {}
@@ -53,13 +57,13 @@ impl Encoder<'_> {
             }
             NullImage | NullSampler => {
                 objects[at] =
-                    Some(ArgumentValue(SIZE, Argument::array(ty, SIZE, [Argument::Null])));
+                    Some(ArgumentValue(size(), Argument::array(ty, SIZE, [Argument::Null])));
             }
             NoImageValue | NoSamplerValue => {
-                objects[at] = Some(ArgumentValue(SIZE, Argument::Null))
+                objects[at] = Some(ArgumentValue(size(), Argument::Null))
             }
-            ShortImage | ShortSampler => objects[at] = sized(SIZE / 2),
-            LongImage | LongSampler => objects[at] = sized(SIZE * 2),
+            ShortImage | ShortSampler => objects[at] = sized(SIZE / 2, "/ 2"),
+            LongImage | LongSampler => objects[at] = sized(SIZE * 2, "* 2"),
             UnsetImage | UnsetSampler => objects[at] = None,
         }
         arranged(arguments.order, objects, others, |spacer| Some(self.spacer(spacer, scratch)))
@@ -71,7 +75,7 @@ impl Encoder<'_> {
             Spacer::Char => Array::new("", integer(1), vec![value]).into(),
             Spacer::Short => Array::new("", integer(2), vec![u16::from(value)]).into(),
             Spacer::Float4 => Array::words(Class::Float, &[f32::from(value); 4]).into(),
-            Spacer::Local => ArgumentValue(LOCAL_BYTES, Argument::Null),
+            Spacer::Local => ArgumentValue(LOCAL_BYTES.into(), Argument::Null),
             Spacer::Global | Spacer::Constant => {
                 let buffer = self.input(&Array::new("spacer", integer(4), vec![u32::from(value)]));
                 scratch.push(buffer);

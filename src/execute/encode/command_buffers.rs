@@ -195,11 +195,8 @@ fn update(
     index: usize,
     ArgumentValue(bytes, value): ArgumentValue,
 ) -> Call {
-    let argument = vec![
-        ("arg_index", 4, index.into()),
-        ("arg_size", SIZE, bytes.into()),
-        ("arg_value", SIZE, value),
-    ];
+    let argument =
+        vec![("arg_index", 4, index.into()), ("arg_size", SIZE, bytes), ("arg_value", SIZE, value)];
     let mut config = vec![
         ("command", SIZE, Argument::Stored(launch.command, i64::MAX as u64)),
         ("num_args", 4, 1.into()),

@@ -49,7 +49,7 @@ impl Encoder<'_> {
             kernel,
             Handle::DEVICE,
             CL_KERNEL_WORK_GROUP_SIZE,
-            SIZE,
+            Argument::size_of("size_t"),
             limit,
         ));
         // The build may be what the driver refuses, and the sequence goes on.
@@ -92,14 +92,19 @@ impl Encoder<'_> {
         let first = Handle(HandleKind::OwnProgram, self.number());
         self.build_source(source, first);
         let (size, block) = (self.filled(8, 1, 0), Block(self.number()));
-        self.call_for_program(cl::clGetProgramInfo(first, CL_PROGRAM_BINARY_SIZES, SIZE, size));
+        self.call_for_program(cl::clGetProgramInfo(
+            first,
+            CL_PROGRAM_BINARY_SIZES,
+            Argument::size_of("size_t"),
+            size,
+        ));
         self.commands
             .push(Command::AllocateStored { block, bytes: Argument::Stored(size, LARGEST_BINARY) });
         let binaries = |ty| Argument::array(ty, SIZE, [block.span(0, 0)]);
         self.call_for_program(cl::clGetProgramInfo(
             first,
             CL_PROGRAM_BINARIES,
-            SIZE,
+            Argument::size_of("bytes"),
             binaries("bytes[]"),
         ));
         self.release(first);

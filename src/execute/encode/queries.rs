@@ -68,7 +68,7 @@ impl Encoder<'_> {
                 self.commands.push(Command::Contains {
                     to,
                     words: to,
-                    width: 8,
+                    width: Argument::size_of("void *"),
                     count: 1.into(),
                     value,
                 });
@@ -128,14 +128,18 @@ impl Encoder<'_> {
                 Command::Contains {
                     to,
                     words,
-                    width: 8,
+                    width: 8.into(),
                     count: Argument::Stored(count, MOST_LISTED as u64),
                     value,
                 }
             }
-            None => {
-                Command::Contains { to, words: count, width: 8, count: 1.into(), value: 0.into() }
-            }
+            None => Command::Contains {
+                to,
+                words: count,
+                width: 8.into(),
+                count: 1.into(),
+                value: 0.into(),
+            },
         });
         self.retire(words.block);
     }
@@ -168,7 +172,7 @@ impl Encoder<'_> {
         self.commands.push(Command::Contains {
             to,
             words,
-            width: 4,
+            width: 4.into(),
             count: MOST_LISTED.into(),
             value: word.into(),
         });

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::encoder::Encoder;
 use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, cl, constants};
+use crate::judge::UNSET_PITCH;
 use crate::plan::interface::UploadFrom;
 use crate::program::{Array, CANARY, Layout, MapMode, Place, Route, StepId, Transfer};
 use crate::reference::Color;
@@ -26,7 +27,8 @@ impl Encoder<'_> {
     /// A block of canaries, with the step's texels in its rows. Returns all of it, and its rows.
     pub fn host_block(&mut self, layout: Layout, may_be_illegal: bool) -> [Span; 2] {
         // If a driver goes ahead with an absurd size, it runs into a guard page.
-        let most = if may_be_illegal { self.setting.max_memory as usize / 4 } else { usize::MAX };
+        let most = usize::try_from(self.setting.max_memory / 4).ok().filter(|_| may_be_illegal);
+        let most = most.unwrap_or(usize::MAX);
         let block = match self.resources.mapped_memory.get(&self.step.id) {
             Some(&(mapped, _)) => mapped,
             None => self.allocate(layout.block_bytes().min(most), layout.alignment, false),
@@ -188,6 +190,7 @@ impl Encoder<'_> {
     }
 
     /// The result is the row pitch, the slice pitch, and the mapping's offset in any host memory.
+    /// They are 8 bytes apart, whatever the size of a `size_t`.
     pub fn map(&mut self, place: &Place, mode: MapMode) {
         let (step, answers) = (self.step, self.filled(24, 1, 0).block);
         let [row, slice, to] = [0, 8, 16].map(|offset| answers.span(offset, 8));
@@ -195,7 +198,7 @@ impl Encoder<'_> {
         let (mapping, flags) =
             (Handle(HandleKind::Mapping, self.number()), constants::map_flags(mode));
         let call = if place.format.is_some() {
-            self.commands.push(Command::Set(answers.span(0, 16), 0xFF));
+            self.commands.push(Command::Set(answers.span(0, 16), UNSET_PITCH));
             let [origin, size] = region(place);
             cl::clEnqueueMapImage(object, blocks, flags, origin, size, row, slice)
         } else {

@@ -59,6 +59,8 @@ struct Program<'a> {
     needs_room: bool,
     /// A feature, and whether the device named it. One that does otherwise has mended the mismatch.
     premise: Option<(&'a str, bool)>,
+    /// The size of a `size_t` where the fault was seen, if the result that is looked at depends on it.
+    pointer_bytes: Option<usize>,
     script: Script,
     verdict: Option<Verdict>,
 }
@@ -119,6 +121,12 @@ pub fn program(failing: &FailingCase, setting: &Setting) -> Result<String, Unpri
         premise: failure
             .filter(|it| it.causes.iter().any(|cause| cause == Cause::FeatureMismatch.name()))
             .and_then(|it| judge::premise(&it.coordinate)),
+        pointer_bytes: probe.and_then(|probe| match probe.expectation {
+            Expectation::Holds { block, .. } if script.blocks_with_sizes.contains(&block) => {
+                Some(device.pointer_bytes)
+            }
+            _ => None,
+        }),
         script,
         verdict: probe
             .zip(failure)
@@ -136,7 +144,7 @@ fn render(program: &Program) -> String {
         let file = bundled::TEMPLATES.get_file(format!("repro/{name}"));
         Ok(file.and_then(|file| file.contents_utf8()).map(str::to_owned))
     });
-    environment.add_filter("string", c::string);
+    environment.add_filter("string", |text: &str| c::string(text));
     environment.add_filter("comment", text::comment);
     let template = environment.get_template("repro.c.j2");
     template.and_then(|it| it.render(Serde(program))).expect("the bundled template is sound")

@@ -1,4 +1,4 @@
-//! The statements of `main`: a paragraph for each step, with a statement for each of its commands.
+//! The statements of `reproduce`: a paragraph for each step, with a statement for each of its commands.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -7,11 +7,14 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::{array, text};
-use crate::command::{Block, Call, Command, c, constants};
+use crate::command::{Argument, Block, Call, Command, c, constants};
 use crate::program::{Action, MemoryObject, Outline, Query, Rows, Step};
 
 /// A program is not printed past this many bytes of calls and data.
 pub const MOST_BYTES: usize = 8 << 20;
+
+/// MSVC joins string literals up to this many bytes.
+const LONGEST_STRING: usize = 65_000;
 
 #[derive(Default, Serialize)]
 pub struct Script {
@@ -24,6 +27,8 @@ pub struct Script {
     variables: BTreeMap<&'static str, BTreeSet<String>>,
     /// The lines of each kernel's source, by its variable.
     sources: BTreeMap<String, Vec<String>>,
+    /// The same for sources that are too long for one string.
+    long_sources: BTreeMap<String, Vec<String>>,
     /// The arguments of `is_listed` for each image, and the most that each limit must allow.
     formats: BTreeSet<String>,
     lengths: BTreeMap<&'static str, usize>,
@@ -42,6 +47,9 @@ pub struct Script {
     /// What the calls need, beyond the case's axes.
     #[serde(skip)]
     pub extensions: BTreeSet<String>,
+    /// The blocks in which the driver stores a `size_t`.
+    #[serde(skip)]
+    pub blocks_with_sizes: BTreeSet<usize>,
     #[serde(skip)]
     outline: Option<Rc<Outline>>,
     pub bytes: usize,
@@ -154,8 +162,16 @@ impl Script {
                 return self.call(&build.create_kernel(), true);
             }
             Command::Text { handle, source, is_library } => {
-                let lines = source.unit(*is_library).split_inclusive('\n').map(c::string).collect();
-                return drop(self.sources.insert(handle.to_string(), lines));
+                let unit = source.unit(*is_library);
+                let lines = unit.split_inclusive('\n');
+                if unit.len() <= LONGEST_STRING {
+                    return drop(
+                        self.sources.insert(handle.to_string(), lines.map(c::string).collect()),
+                    );
+                }
+                let pieces = lines.flat_map(|line| line.as_bytes().chunks(LONGEST_STRING));
+                self.long_sources.insert(handle.to_string(), pieces.map(c::string).collect());
+                format!("{handle} = joined({handle}_lines, {});", unit.len())
             }
             Command::Skip(reason) => format!("require(0, {});", c::string(reason)),
             Command::RequireWorkGroup { limit, size } => {
@@ -181,7 +197,7 @@ impl Script {
             Command::Free(_) | Command::Transferred(_) => {
                 unreachable!("a reproducer frees nothing")
             }
-            Command::Pause(microseconds) => format!("usleep({microseconds});"),
+            Command::Pause(microseconds) => format!("pause_for({microseconds});"),
             Command::Set(span, byte) => format!("memset({span}, {byte:#04X}, {});", span.bytes),
             Command::Put(span, rows, values) => {
                 let name = format!("{}{}", values.name, span.block.0);
@@ -212,9 +228,11 @@ impl Script {
                 )
             }
             Command::Contains { to, words, width, count, value } => {
-                format!(
-                    "*(cl_ulong *)({to}) = contains({words}, {width}, {count}, (cl_ulong){value});"
-                )
+                let value = match value {
+                    Argument::Number(_) => value.to_string(),
+                    pointer => format!("(size_t)({pointer})"),
+                };
+                format!("*(cl_ulong *)({to}) = contains({words}, {width}, {count}, {value});")
             }
         };
         self.push(&statement, None);
@@ -247,6 +265,11 @@ impl Script {
                     .concat(),
             );
             self.functions.insert(call.function.name, c::list(parameters));
+        }
+        for parameter in ["size_ret", "row_pitch"] {
+            if let Some(Argument::Host(span)) = call.get(parameter) {
+                self.blocks_with_sizes.insert(span.block.0);
+            }
         }
         for handle in call.creates.into_iter().chain(call.event()) {
             self.variables.entry(handle.0.c_type()).or_default().insert(handle.to_string());

@@ -18,7 +18,7 @@ pub fn comment(text: &str) -> String {
     safe.trim_end_matches(['\\', ' ']).into()
 }
 
-/// A statement of `main`, broken after commas where it is long. One with a string stays whole.
+/// A statement, broken after commas where it is long. One with a string stays whole.
 pub fn statement(text: &str) -> String {
     let width = if text.contains('"') { usize::MAX } else { WIDTH };
     let (mut lines, mut line) = (String::new(), String::from("    "));
@@ -40,6 +40,8 @@ mod tests {
     #[test]
     fn text_can_leave_neither_a_string_nor_a_comment() {
         assert_eq!(string("a\"\\\n???/é1"), r#""a\"\\\n?\?\?/\303\2511""#);
+        assert_eq!(string(""), r#""""#);
+        assert!(string("é".repeat(9000)).split(' ').all(|literal| literal.len() < 16_380));
         assert_eq!(comment("*/*/\n??/\u{202e}é\\"), "* / * / ? ?/ é");
     }
 }
