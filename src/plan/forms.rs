@@ -200,7 +200,7 @@ fn points(node: &Node) -> Parsed<Vec<Vec<usize>>> {
 
 fn parse_numbers(text: &str) -> Option<Vec<usize>> {
     let number = |length| match length {
-        Length::Fixed(number) if number <= bounds::LENGTH => Some(number),
+        Length::Fixed(number) if (..=bounds::LENGTH).contains(&number) => Some(number),
         _ => None,
     };
     parse_lengths(text)?.into_iter().map(number).collect()
@@ -219,7 +219,8 @@ pub fn size(node: &Node) -> Parsed<Vec<Value>> {
         }
         None => size_table(node)?,
     };
-    let too_long = |&(_, length): &_| matches!(length, Length::Fixed(n) if n > bounds::LENGTH);
+    let too_long =
+        |&(_, length): &_| matches!(length, Length::Fixed(n) if !(..=bounds::LENGTH).contains(&n));
     if sizes.iter().any(|size| size.0.iter().any(too_long) || size.texels() > bounds::TEXELS) {
         let (length, texels) = (bounds::LENGTH, bounds::TEXELS.ilog2());
         let limit = format!("the limits are {length} along an axis and 2^{texels} texels in all");

@@ -68,5 +68,6 @@ mod tests {
             |mib: u64| Machine { memory: mib << 20, ..Machine::default() }.default_memory() >> 20;
         assert_eq!([0, 480, 1900, 2048, 65536].map(mib), [1024, 128, 512, 1024, 1024]);
         assert!(Machine::here().memory > 0);
+        assert_eq!(Machine { address_bits: 32, ..Machine::default() }.most_memory(), 1 << 30);
     }
 }

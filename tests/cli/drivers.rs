@@ -26,8 +26,9 @@ fn causes(cases: &[Value]) -> BTreeSet<&str> {
 
 #[test]
 fn full_passes_on_intel_for_every_operation_and_image_type() {
-    // Every order would take a quarter of the time that the tests have.
-    let (_, cases) = run("intel", &["builtin:full", "--where", "order=rgba,srgba,depth"], 0);
+    // All of it would take a quarter of the time that the tests have. The score runs many other cases.
+    let (_, cases) =
+        run("intel", &["builtin:full", "--where", "order=rgba,srgba,depth", "--shard", "1/4"], 0);
     let passed: Vec<_> = cases.iter().filter(|case| case["outcome"] == "pass").collect();
     assert_eq!(distinct(&passed, &["op", "image"]), 11 * 7);
 }

@@ -74,6 +74,7 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
     for name in [
         "no_image_support",
         "leaks_memory",
+        "kills_parent",
         "crash_now_and_then",
         "dropped_wait_sometimes_holds",
         "gates_wait_for_early_commands",

@@ -19,10 +19,12 @@ fn cltest_for(target: &str) -> PathBuf {
 }
 
 /// What must not depend on the platform, for each case in a folder of results.
-fn verdicts(workspace: &Workspace, folder: &str) -> Vec<[Value; 4]> {
+fn verdicts(workspace: &Workspace, folder: &str) -> Vec<[Value; 5]> {
     let cases = crate::support::cases(&workspace.path(folder));
-    let verdict =
-        |case: &Value| ["id", "verdict", "outcome", "samples"].map(|key| case[key].clone());
+    let verdict = |case: &Value| {
+        ["/id", "/verdict", "/outcome", "/samples", "/failure/bad"]
+            .map(|key| case.pointer(key).cloned().unwrap_or_default())
+    };
     cases.iter().map(verdict).collect()
 }
 

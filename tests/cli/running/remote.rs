@@ -50,9 +50,11 @@ fn running(workspace: &Workspace, role: &str) -> Vec<String> {
 
 #[test]
 fn smoke_gives_the_same_results_through_sshd_with_or_without_a_terminal() {
+    let cache = tempfile::tempdir().unwrap();
     let run = |remote: &str| {
         let workspace = Workspace::new("");
         let mut command = workspace.here(with_driver("pocl", repo("scripts/with-sshd")), "sh -c");
+        command.env("POCL_CACHE_DIR", cache.path());
         command.args([&format!(r#""$0" run builtin:smoke --out out {remote}"#), CLTEST]);
         let summary = command.exits(0).stdout;
         assert_eq!(summary.contains("(x86_64 linux)"), !remote.is_empty(), "{summary}");
