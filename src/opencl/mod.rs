@@ -14,5 +14,5 @@ pub use error::Unusable;
 pub use executor::DriverExecutor;
 pub use invoke::STACK_BYTES;
 pub use library::library_variable;
-pub use probe::{devices, entry_point};
+pub use probe::{devices, entry_point, load_drivers};
 pub use session::Session;

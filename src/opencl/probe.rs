@@ -38,6 +38,13 @@ pub fn context(device: ClDevice) -> Called<Arc<Context>> {
     Ok(context)
 }
 
+/// Has each driver load what it needs for its devices. An error shows again when they are listed.
+pub fn load_drivers() {
+    for platform in platforms().unwrap_or_default() {
+        let _ = platform.get_devices(cl::CL_DEVICE_TYPE_ALL);
+    }
+}
+
 /// Every device of every platform.
 pub fn devices() -> Result<Vec<Device>, Unusable> {
     let mut devices = Vec::new();

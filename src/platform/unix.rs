@@ -32,18 +32,21 @@ pub fn own_command(argument: &str) -> io::Result<Command> {
     // The link holds even if the file is replaced during a run.
     let link = Path::new("/proc/thread-self/exe");
     let mut command = Command::new(if link.is_symlink() { link } else { &own_path });
-    // Under qemu, the kernel sees the emulator and its options before our own arguments. It could
-    // not run this program without them.
+    // Under qemu or a dynamic loader, the kernel sees that program and its options before our own
+    // arguments. It could not run this one without them.
     let seen = fs::read("/proc/thread-self/cmdline").unwrap_or_default();
     let seen = Vec::from_iter(seen.split(|&byte| byte == 0).map(OsStr::from_bytes));
-    match &seen[..(seen.len() - 1).saturating_sub(env::args_os().len())] {
-        [] => command.arg0(&own_path),
-        [_, options @ ..] => {
-            // binfmt_misc may name the program twice.
-            let is_own = |word| fs::canonicalize(word).is_ok_and(|path| path == own_path);
-            command.args(options.iter().filter(|&&word| !is_own(word))).arg(&own_path)
+    let extra = (seen.len() - 1).saturating_sub(env::args_os().len());
+    if extra == 0 {
+        command.arg0(&own_path);
+    }
+    for word in seen.iter().skip(1).take(extra) {
+        command.arg(word);
+        // binfmt_misc may name the program twice.
+        if fs::canonicalize(word).is_ok_and(|path| path == own_path) {
+            break;
         }
-    };
+    }
     command.arg(argument).process_group(0);
     Ok(command)
 }

@@ -53,13 +53,13 @@ fn driver_thread() -> thread::Builder {
 }
 
 fn handle_requests(requests: Receiver<Request>) -> Result<(), Unusable> {
-    let own_libraries = platform::loaded_libraries();
+    let libraries = fingerprint::load_drivers();
     let (session, setting, threads) = loop {
         match requests.recv() {
             Ok(Request::ListDevices) => reply(&Reply::Devices(opencl::devices()?)),
             Ok(Request::Fingerprint(platform)) => {
                 let entry_point = opencl::entry_point(platform);
-                reply(&Reply::Fingerprint(fingerprint::of_driver(entry_point, &own_libraries)));
+                reply(&Reply::Fingerprint(fingerprint::of_driver(entry_point, &libraries)));
             }
             Ok(Request::Open { mut setting, threads, trace, is_remote }) => {
                 setting.spirv_tools.on_host = is_remote.then_some(compile_on_host);

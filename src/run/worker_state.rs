@@ -135,7 +135,7 @@ impl<J: Borrow<Case>> WorkerState<J> {
 
     pub fn wants_more(&self) -> bool {
         let depth = match self.remote_pace {
-            Some(seconds) => ((REMOTE_SECONDS / seconds) as usize).clamp(1, REMOTE_DEPTH),
+            Some(seconds) => ((REMOTE_SECONDS / seconds) as usize).clamp(DEPTH, REMOTE_DEPTH),
             None if self.is_quick => DEPTH,
             None => 1,
         };

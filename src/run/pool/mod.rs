@@ -232,15 +232,21 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     fn fill_worker(&mut self, position: usize) {
         while self.mode == WorkerMode::Shared && self.workers[position].wants_more() {
             let state = &self.workers[position];
+            let builds = state.sent.iter().filter(|sent| sent.has_to_build).count();
+            // A board's only thread would wait for the link before and after each build.
+            let works_ahead = self.launcher.is_remote() && state.threads == 1;
             let requester = Requester {
                 worker: state.worker,
                 threads: state.threads,
-                has_idle_thread: state.sent.len() < state.threads,
-                builds: state.sent.iter().filter(|sent| sent.has_to_build).count(),
+                has_idle_thread: state.sent.len() < state.threads || works_ahead && builds < 2,
+                builds,
                 is_new: false,
                 free_memory: self.free_memory(Some(position)),
             };
-            let Some((entry, has_to_build)) = self.queue.take(requester, self.now) else { return };
+            let Some((entry, is_unbuilt)) = self.queue.take(requester, self.now) else { return };
+            let follows_build =
+                works_ahead && state.sent.iter().any(|it| it.entry.key == entry.key);
+            let has_to_build = is_unbuilt && !follows_build;
             self.workers[position]
                 .send(SentCase::new(entry, has_to_build, self.timeout), &self.launcher);
         }

@@ -308,6 +308,13 @@ fn a_board_that_cannot_be_used_says_why() {
 }
 
 #[test]
+fn a_board_may_start_cltest_through_a_dynamic_loader() {
+    let workspace = Workspace::new(TRANSFERS);
+    let script = r#"exec /lib64/ld-linux-x86-64.so.2 --library-path /nowhere "$CLTEST" "$@""#;
+    on_board(&workspace, workspace.run(""), script).exits(0);
+}
+
+#[test]
 fn the_jobs_follow_the_board() {
     let workers = |script| {
         let workspace = Workspace::new(TRANSFERS);
