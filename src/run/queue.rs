@@ -163,11 +163,13 @@ impl<J> CaseQueue<J> {
     /// a driver may build one kernel at a time, so most threads are kept for kernels that are built.
     fn oldest(&self, requester: Requester) -> Option<(Priority, usize)> {
         let idle = Requester { has_idle_thread: true, free_memory: u64::MAX, ..requester };
-        let may_build = requester.threads == 1
-            || requester.builds < requester.threads.div_ceil(THREADS_PER_BUILD);
+        let may_build = requester.builds < requester.threads.div_ceil(THREADS_PER_BUILD);
         let ranked = self.active.iter().filter_map(|&position| {
             let priority = self.kernels[position].priority(idle, false, self.now)?;
-            (priority == Priority::Built || may_build && priority != Priority::Building)
+            // An only thread gains nothing by passing a build, and its order would depend on timing.
+            (requester.threads == 1
+                || priority == Priority::Built
+                || may_build && priority != Priority::Building)
                 .then_some((priority, position))
         });
         let oldest = ranked.min_by_key(|&(_, position)| self.kernels[position].entries[0].0);
@@ -319,6 +321,19 @@ mod tests {
         queue.finished(1, 1, true, 0.2);
         assert_eq!(key(&mut queue, Requester { has_idle_thread: false, ..idle(1) }, 0.2), None);
         assert_eq!([(); 2].map(|()| key(&mut queue, idle(1), 0.2)), [Some(2), Some(1)]);
+    }
+
+    #[test]
+    fn in_order_an_only_thread_lets_no_case_overtake_one_that_awaits_a_build() {
+        let mut queue = queue(&[(1, 1), (2, 2), (1, 1)]);
+        queue.keeps_order = true;
+        assert_eq!(key(&mut queue, idle(1), 0.0), Some(1));
+        queue.finished(1, 1, true, 0.2);
+        assert_eq!(key(&mut queue, idle(1), 0.2), Some(2));
+        assert_eq!(
+            key(&mut queue, Requester { has_idle_thread: false, builds: 1, ..idle(1) }, 0.2),
+            None
+        );
     }
 
     #[test]

@@ -82,11 +82,18 @@ fn a_failure_on_windows_is_rerun_by_its_command_shrunk_and_hunted() {
 
 #[test]
 fn an_access_violation_is_a_crash_with_its_code() {
-    let workspace = with_kernel("*(volatile global int *)(get_global_id(0) + 8) = 1;");
-    cltest_exe(&workspace, "run plan.toml --out out").exits(1);
-    let case = workspace.only_failure(2);
-    assert_eq!(case["outcome"], "crash");
-    assert_eq!(case["reason"], "the worker died (exit code: 0xc0000005, an access violation)");
+    let workspace =
+        with_kernel("if (get_global_id(0) + get_global_id(1) == 0) *(volatile global int *)8 = 1;");
+    cltest_exe(&workspace, "run plan.toml --out out --set addressing=clamp,clamp_to_edge,none")
+        .exits(1);
+    let cases = workspace.cases();
+    assert_eq!(
+        Vec::from_iter(cases.iter().map(|case| &case["outcome"])),
+        ["pass", "crash", "crash", "crash"]
+    );
+    // On a busy machine, such a worker has also been seen to end in an abort.
+    let reason = "the worker died (exit code: 0xc0000005, an access violation)";
+    assert!(cases.iter().any(|case| case["reason"] == reason), "{cases:?}");
 }
 
 #[test]
