@@ -80,20 +80,22 @@ fn a_failure_on_windows_is_rerun_by_its_command_shrunk_and_hunted() {
     assert_eq!(fs::read_dir(workspace.path("hunt/findings")).unwrap().count(), 1);
 }
 
+/// A fault in one of Intel's kernels will not do: under wine, it sometimes ends in an abort or a hang.
 #[test]
 fn an_access_violation_is_a_crash_with_its_code() {
-    let workspace =
-        with_kernel("if (get_global_id(0) + get_global_id(1) == 0) *(volatile global int *)8 = 1;");
-    cltest_exe(&workspace, "run plan.toml --out out --set addressing=clamp,clamp_to_edge,none")
-        .exits(1);
-    let cases = workspace.cases();
-    assert_eq!(
-        Vec::from_iter(cases.iter().map(|case| &case["outcome"])),
-        ["pass", "crash", "crash", "crash"]
+    let workspace = Workspace::new("");
+    workspace.write(
+        "driver.c",
+        "int *volatile nowhere; int clGetPlatformIDs(void) { return *nowhere; }",
     );
-    // On a busy machine, such a worker has also been seen to end in an abort.
-    let reason = "the worker died (exit code: 0xc0000005, an access violation)";
-    assert!(cases.iter().any(|case| case["reason"] == reason), "{cases:?}");
+    let arguments = "-Wall -Wextra -Werror -shared driver.c -o driver.dll";
+    workspace.here(Command::new("x86_64-w64-mingw32-gcc"), arguments).exits(0);
+    let error =
+        cltest_exe(&workspace, "devices").env("OPENCL_DYLIB_PATH", ".\\driver.dll").exits(3).stderr;
+    assert!(
+        error.contains("crashed") && error.contains("(exit code: 0xc0000005, an access violation)"),
+        "{error}"
+    );
 }
 
 #[test]
