@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::cost::{Cost, is_known_to_be_fatal};
+use super::cost::Cost;
 use super::coverage::{AxisCoverage, CoverageCounter, ValueNumber};
 use crate::case::test_of;
 use crate::expand::{CaseAddress, Cases};
@@ -54,7 +54,7 @@ impl Candidates {
                 continue;
             }
             let values = counter.add(test, planned.words());
-            if is_known_to_be_fatal(&planned, &cases.suite.rules) {
+            if planned.case.is_known_to_be_fatal {
                 all.fatal.push(address);
                 continue;
             }

@@ -2,10 +2,8 @@
 //! so these are rough figures for a CPU driver, in milliseconds. Only their ratios count.
 
 use crate::case::Case;
-use crate::expand::PlannedCase;
 use crate::ops::{self, Setting};
 use crate::plan::value::{Op, Size};
-use crate::plan::{Expect, Rule};
 
 const SINGLE_OPERATION: f32 = 3.0;
 const WRITTEN_STEP: f32 = 0.1;
@@ -41,11 +39,4 @@ impl Cost {
             build: if has_kernel { BUILD + BUILD_PER_ARGUMENT * arguments as f32 } else { 0.0 },
         }
     }
-}
-
-/// Whether an overlay expects the case to crash or hang. That costs a worker with all its programs,
-/// and tests nothing else.
-pub fn is_known_to_be_fatal(planned: &PlannedCase, rules: &[Rule]) -> bool {
-    let deciding = Rule::deciding(planned.rules.iter().map(|&position| &rules[position]));
-    deciding.is_some_and(|rule| matches!(rule.expect, Some(Expect::Crash | Expect::Timeout)))
 }

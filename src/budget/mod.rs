@@ -6,6 +6,5 @@ mod coverage;
 mod order;
 
 pub use candidates::{Candidates, MOST_CASES};
-pub use cost::is_known_to_be_fatal;
 pub use coverage::{AxisCoverage, CoverageCounter};
 pub use order::most_different_first;

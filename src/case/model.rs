@@ -96,6 +96,8 @@ pub struct Case {
     pub known_causes: Vec<String>,
     /// Whether one of those rules has a bound, so that every wrong sample must be measured.
     pub is_bounded: bool,
+    /// Whether the rules expect it to crash or hang. That costs a worker with all its programs.
+    pub is_known_to_be_fatal: bool,
     /// Set if the case must not run: an overlay's rule skips it, or its format has no name.
     /// `format.like` is then meaningless.
     pub skip: Option<String>,
@@ -208,6 +210,7 @@ impl Default for Case {
             expect_error: Vec::new(),
             is_illegal: false,
             is_bounded: false,
+            is_known_to_be_fatal: false,
             template: None,
             vars: Arc::default(),
             requires: Vec::new(),

@@ -25,9 +25,8 @@ pub enum Command {
     Skip(String),
     /// The case is skipped unless the kernel's stored limit allows a work-group of this size.
     RequireWorkGroup { limit: Span, size: usize },
-    /// The contents are unspecified. A block that only carries a scratch buffer's contents
-    /// `may_be_pinned`, which is faster on a GPU.
-    Allocate { block: Block, bytes: usize, alignment: usize, may_be_pinned: bool },
+    /// The contents are unspecified. It lies between guard pages or, if it `is_pinned`, in a mapped buffer.
+    Allocate { block: Block, bytes: usize, alignment: usize, is_pinned: bool },
     /// Makes a block with as many bytes as an earlier call has stored.
     AllocateStored { block: Block, bytes: Argument },
     /// Makes a block that cannot be written, with the bytes of another. It may be a mapped file.

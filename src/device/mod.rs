@@ -62,6 +62,9 @@ pub struct Device {
     /// Whether `CL_DEVICE_LINKER_AVAILABLE` is false.
     #[serde(default)]
     pub lacks_linker: bool,
+    /// Whether its images lie in memory of its own, and not in the host's.
+    #[serde(default)]
+    pub has_own_memory: bool,
     /// Set if `clCreateProgramWithIL` takes SPIR-V.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spirv: Option<Spirv>,
@@ -195,6 +198,7 @@ impl Device {
             pointer_bytes: usual_pointer_bytes(),
             lacks_compiler: false,
             lacks_linker: false,
+            has_own_memory: false,
             spirv: Some(Spirv { version: [1, 0], takes_1_4: true, address_bits: 64 }),
             out_of_order: true,
             command_buffers: Some(CommandBuffers {

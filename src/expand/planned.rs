@@ -72,6 +72,7 @@ impl PlannedCase {
         match Rule::deciding(matching).and_then(|rule| Some((rule.expect?, &rule.reason))) {
             Some((Expect::Skip, reason)) => case.skip = Some(reason.clone()),
             Some((Expect::Fail | Expect::Flaky, _)) => case.known_causes.push(UNEXPLAINED.into()),
+            Some((Expect::Crash | Expect::Timeout, _)) => case.is_known_to_be_fatal = true,
             _ => {}
         }
 

@@ -86,8 +86,12 @@ impl Scan {
     /// Judges `samples`, until `most` are wrong.
     fn of(check: &dyn Check, model: &Model, samples: Vec<usize>, most: u64) -> Self {
         let mut scan = Self { wrong: Vec::new(), extent: Extent::EMPTY, notes: BTreeMap::new() };
+        let mut last = None;
         for index in samples {
-            match check.measure(index, model) {
+            let alike = last.filter(|&(other, _)| check.are_alike([other, index], model));
+            let (_, measured) =
+                *last.insert(alike.unwrap_or_else(|| (index, check.measure(index, model))));
+            match measured {
                 (Judgement::Accepted, _) => {}
                 (Judgement::Noted(note), _) => scan.notes.entry(note).or_insert((index, 0)).1 += 1,
                 (Judgement::Rejected, _) if scan.extent.samples >= most => {

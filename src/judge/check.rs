@@ -55,6 +55,11 @@ pub trait Check {
     /// [`Check::judge`], with how far a rejected sample lies outside its accepted values.
     fn measure(&self, index: usize, model: &Model) -> (Judgement, f64);
 
+    /// Whether [`Check::measure`] is sure to give the same for two samples.
+    fn are_alike(&self, _indices: [usize; 2], _model: &Model) -> bool {
+        false
+    }
+
     /// The samples that the fast path does not accept, in order.
     fn unverified(&self, _model: &Model) -> Vec<usize> {
         (0..self.samples()).collect()

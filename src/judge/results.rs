@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::mem::replace;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::answers::{ANSWER_BYTES, Answer, AnswerCheck, NO_ANSWER, pitch, timestamps, word};
@@ -144,7 +145,15 @@ impl ResultChecks {
                 );
             }
             Action::Download(transfer) => {
-                return check_texels(judge, (of, transfer), counted, found, (memory, &self.writes));
+                return memory.result(of).0[0].inspect(&transfer.place, |expected| {
+                    check_texels(
+                        judge,
+                        (of, transfer),
+                        counted,
+                        (expected, found),
+                        (memory, &self.writes),
+                    )
+                });
             }
             Action::Launch(launch @ Launch { kernel: Kernel::Read(read), .. }) => {
                 self.check_reads(judge, of, (read, launch), found, memory);
@@ -251,13 +260,12 @@ fn check_texels<'f>(
     judge: &mut Judge,
     (of, transfer): (&Step, &Transfer),
     counted: Option<&Place>,
-    result @ &Found { block, bytes, .. }: &Found<'f>,
+    (expected, result @ &Found { block, bytes, .. }): (&[u8], &Found<'f>),
     (memory, writes): (&MemoryModel, &[Rc<Step>]),
 ) -> Option<Cow<'f, [u8]>> {
     let (place, snapshot) = (&transfer.place, &memory.result(of).0[0]);
-    let expected = snapshot.extract(place);
     let fits = |it: &Layout| {
-        *it.gather(bytes) == *expected && it.gaps(bytes.len()).all(|at| bytes[at] == CANARY)
+        *it.gather(bytes) == *expected && it.gaps(bytes.len()).all(|gap| are_canaries(&bytes[gap]))
     };
     let other_layout =
         disputed_layout(transfer).filter(|other| fits(other) && !fits(&transfer.layout));
@@ -265,11 +273,11 @@ fn check_texels<'f>(
     let found = layout.gather(bytes);
 
     let is_disputed =
-        FinishedDownload::new(transfer, snapshot, &expected, &found).shows_disputed_upload();
+        FinishedDownload::new(transfer, snapshot, expected, &found).shows_disputed_upload();
     if is_disputed || other_layout.is_some() {
         judge.note(Note::SlicePitchIgnored, 1);
     }
-    let before = if is_disputed { &found } else { &expected[..] };
+    let before = if is_disputed { &found } else { expected };
     // Where other copies go wrong too, being within one image is not the cause.
     let are_copies_right = !judge.has_found(Cause::NotWritten) && !judge.has_unexplained();
     let Hypotheses { change, simulated, mut is_image_changed } =
@@ -299,10 +307,17 @@ fn check_texels<'f>(
     if check.suspects().into_iter().any(is_found) && before != check.found {
         judge.progress.skip(SkipScope::Image);
     } else if judge.progress.is_running() {
-        let padded = of.action.with_padding().map(|padded| snapshot.extract(&padded));
-        check_gaps(judge, layout, &padded.unwrap_or_default(), result);
+        match of.action.with_padding() {
+            Some(padded) => snapshot.inspect(&padded, |it| check_gaps(judge, layout, it, result)),
+            None => check_gaps(judge, layout, &[], result),
+        }
     }
     (is_image_changed || is_disputed).then_some(found)
+}
+
+fn are_canaries(bytes: &[u8]) -> bool {
+    // Without an early exit, this is vectorized.
+    bytes.iter().fold(true, |all, &byte| all & (byte == CANARY))
 }
 
 /// Checks the bytes around the rows. They are canaries, unless a buffer's `padded` rows were read.
@@ -313,9 +328,16 @@ fn check_gaps(
     &Found { block, bytes, .. }: &Found,
 ) {
     let expected = |at: usize| *padded.get(at.wrapping_sub(layout.start)).unwrap_or(&CANARY);
-    let Some(offset) = layout.gaps(bytes.len()).find(|&at| bytes[at] != expected(at)) else {
-        return;
+    let is_intact = |gap: &Range<usize>| {
+        let [start, end] =
+            [gap.start, gap.end].map(|at| at.saturating_sub(layout.start).min(padded.len()));
+        let (before, rest) =
+            bytes[gap.clone()].split_at(layout.start.clamp(gap.start, gap.end) - gap.start);
+        let (inside, after) = rest.split_at(end - start);
+        are_canaries(before) && *inside == padded[start..end] && are_canaries(after)
     };
+    let mut changed = layout.gaps(bytes.len()).filter(|gap| !is_intact(gap)).flatten();
+    let Some(offset) = changed.find(|&at| bytes[at] != expected(at)) else { return };
     let what = format!("host byte {}", offset as i64 - layout.start as i64);
     let byte = Answer::exactly(what, expected(offset).into(), Cause::PaddingChanged, PADDING);
     judge.assess(&AnswerCheck::new(block, bytes, vec![Answer { offset, bytes: 1, ..byte }]));

@@ -173,6 +173,18 @@ impl Check for TexelCheck<'_> {
         (judgement, channels.map(|(stored, code)| stored.error(code)).fold(0.0, f64::max))
     }
 
+    /// A fill gives many texels one colour. What they held counts only where that may have stayed.
+    fn are_alike(&self, indices: [usize; 2], model: &Model) -> bool {
+        let Change::Converted(Conversions { source: ColorSource::Fill, .. }) = self.change else {
+            return false;
+        };
+        let [one, other] = indices.map(|index| {
+            let input = self.write_of(index).map(|(_, input)| input);
+            (input, self.place.codec.load(self.found, index))
+        });
+        one.0.is_some() && one == other && !model.has(Cause::NotWritten)
+    }
+
     fn unverified(&self, model: &Model) -> Vec<usize> {
         let Change::Converted(Conversions { source, inputs, is_written }) = &self.change else {
             let expected =

@@ -1,5 +1,7 @@
 //! Renders templates, within limits.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::error::Error as _;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -19,6 +21,8 @@ use crate::plan::{Parsed, Problems, Site};
 pub const MOST_STEPS: u64 = 1_000_000;
 /// The size of a template's files together, and of its output.
 pub const MOST_BYTES: usize = 1 << 20;
+/// How many bundled kernels a thread keeps as text.
+const MOST_RECENT: usize = 32;
 
 /// The bundled kernel for `variables`.
 pub fn render_bundled(variables: &Variables) -> Parsed<String> {
@@ -29,8 +33,18 @@ pub fn render_bundled(variables: &Variables) -> Parsed<String> {
 pub fn render_named(name: &str, variables: &Variables) -> Parsed<String> {
     static BUNDLED: LazyLock<Environment> =
         LazyLock::new(|| environment(|name| Ok(bundled_text(name))));
-    let text = render(&BUNDLED, &format!("{name}.cl.j2"), variables, MOST_BYTES);
-    text.map_err(|error| describe(&error, None))
+    // Rendering takes as long as a small case, and cases come grouped by kernel.
+    thread_local!(static RECENT: RefCell<VecDeque<(String, Variables, String)>> = RefCell::default());
+    RECENT.with_borrow_mut(|recent| {
+        if let Some((.., text)) = recent.iter().find(|it| it.0 == name && it.1 == *variables) {
+            return Ok(text.clone());
+        }
+        let text = render(&BUNDLED, &format!("{name}.cl.j2"), variables, MOST_BYTES);
+        let text = text.map_err(|error| describe(&error, None))?;
+        recent.truncate(MOST_RECENT - 1);
+        recent.push_front((name.to_owned(), variables.clone(), text.clone()));
+        Ok(text)
+    })
 }
 
 /// The kernel that `own` gives for `variables`, in an environment that loads its files.

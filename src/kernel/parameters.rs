@@ -9,7 +9,7 @@ use crate::plan::value::Access;
 pub const RESULTS_WIDTH: usize = 1024;
 
 /// An image or a sampler as a parameter.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct ObjectParameter {
     /// `None` for a sampler.
     pub access: Option<Access>,

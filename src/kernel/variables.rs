@@ -14,7 +14,7 @@ use crate::plan::value::{Access, Builtin, Coords, Lod, Mips, Op, SamplerSource};
 use crate::reference::{Addressing, ChannelOrder, ChannelType, Class, Filter, Format, ImageType};
 
 /// An image as a kernel parameter.
-#[derive(Clone, Hash, Serialize)]
+#[derive(Clone, PartialEq, Hash, Serialize)]
 struct ImageParameter {
     r#type: String,
     access: Access,
@@ -42,7 +42,7 @@ impl ImageParameter {
 }
 
 /// What the body sees for one image and sampler.
-#[derive(Clone, Hash, Serialize)]
+#[derive(Clone, PartialEq, Hash, Serialize)]
 struct Selection {
     axes: usize,
     filtered_axes: usize,
@@ -58,7 +58,7 @@ struct Selection {
 }
 
 /// What only a test's own template sees.
-#[derive(Clone, Hash, Serialize)]
+#[derive(Clone, PartialEq, Hash, Serialize)]
 struct OwnVariables {
     image: ImageType,
     order: ChannelOrder,
@@ -66,7 +66,7 @@ struct OwnVariables {
 }
 
 /// What the macros need in order to write a kernel's parameters.
-#[derive(Hash, Serialize)]
+#[derive(Clone, PartialEq, Hash, Serialize)]
 struct Interface {
     order: ParameterOrder,
     objects: Vec<String>,
@@ -81,7 +81,7 @@ struct Interface {
 
 /// The variables of the bundled kernels. Values that do not affect the source are left out or
 /// normalized, so that as many cases as possible share one program.
-#[derive(Hash, Serialize)]
+#[derive(Clone, PartialEq, Hash, Serialize)]
 pub struct Variables {
     pub op: Op,
     #[serde(flatten)]

@@ -6,16 +6,15 @@ use std::time::Duration;
 use std::{ptr, thread};
 
 use cl3::{kernel::release_kernel, program::release_program};
-use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
 
 use super::error::{Called, Unusable, named};
 use super::invoke::Variables;
+use super::memory::HostMemory;
 use super::session::{Owned, Session, SourceCache};
-use crate::command::constants::{CL_COMPLETE, map_flags, mem_flags};
-use crate::command::{Argument, Build, Call, Command, CommandError, DriverError, Executor};
+use crate::command::constants::CL_COMPLETE;
 use crate::command::{Block, Handle, HandleKind, cl};
-use crate::plan::value::{MemFlag, MemFlags};
-use crate::program::{MapMode, Rows};
+use crate::command::{Build, Call, Command, CommandError, DriverError, Executor};
+use crate::program::Rows;
 
 /// How many queues and scratch buffers are kept from one case to the next.
 const MOST_KEPT: usize = 10;
@@ -37,6 +36,7 @@ impl<'a> DriverExecutor<'a> {
         let mut variables = Variables {
             is_traced: session.is_traced,
             platform: session.platform,
+            memory: HostMemory::new(Arc::clone(&session.spare)),
             ..Variables::default()
         };
         variables.handles.insert(Handle::CONTEXT, session.context.get() as u64);
@@ -96,33 +96,9 @@ impl<'a> DriverExecutor<'a> {
         })
     }
 
-    fn allocate(
-        &mut self,
-        block: Block,
-        bytes: usize,
-        alignment: usize,
-        is_pinned: bool,
-    ) -> Called<()> {
-        let result = self.variables.memory.allocate(block, bytes, alignment, is_pinned);
-        named("allocating host memory", result.map_err(|_| CL_OUT_OF_HOST_MEMORY))
-    }
-
-    /// Sees that there is free pinned memory of this size, if the device gains from that.
-    fn pin(&mut self, bytes: usize) -> Option<()> {
-        let size = self.session.pinned_bytes.filter(|&size| bytes <= size)?;
-        let (variables, flags) = (&mut self.variables, MemFlags::default());
-        if variables.memory.has_pinned() {
-            return Some(());
-        }
-        let queue = *variables.handles.keys().find(|handle| handle.0 == HandleKind::Queue)?;
-        let (buffer, mapping) = (Handle(HandleKind::Buffer, 0), Handle(HandleKind::Mapping, 0));
-        let flags = mem_flags(flags.with(MemFlag::AllocHostPtr));
-        variables.call(&cl::clCreateBuffer(flags, size, Argument::Null).creating(buffer)).ok()?;
-        let map = cl::clEnqueueMapBuffer(buffer, true, map_flags(MapMode::ReadWrite), 0, size);
-        variables.call(&map.with("queue", queue).creating(mapping)).ok()?;
-        // SAFETY: the buffer is never unmapped or released.
-        unsafe { variables.memory.add_pinned(variables.handles[&mapping] as *mut u8, size) };
-        Some(())
+    fn allocate(&mut self, block: Block, bytes: usize, alignment: usize) -> Called<()> {
+        self.variables.memory.add(block, self.session.spare.guarded(bytes, alignment)?, bytes);
+        Ok(())
     }
 
     /// Releases or keeps each of the case's handles: command buffers before what they use, and
@@ -164,12 +140,14 @@ impl Executor for DriverExecutor<'_> {
                 return Err(CommandError::Unsupported(format!("{reason} {}", memory.word(limit))));
             }
             Command::RequireWorkGroup { .. } => {}
-            Command::Allocate { block, bytes, alignment, may_be_pinned } => {
-                let is_pinned = may_be_pinned && self.pin(bytes).is_some();
-                self.allocate(block, bytes, alignment, is_pinned)?;
+            Command::Allocate { block, bytes, alignment, is_pinned } => {
+                match is_pinned.then(|| self.session.pinned(bytes)).flatten() {
+                    Some(pinned) => memory.add(block, pinned, bytes),
+                    None => self.allocate(block, bytes, alignment)?,
+                }
             }
             Command::AllocateStored { block, ref bytes } => {
-                self.allocate(block, self.variables.number(bytes) as usize, 1, false)?;
+                self.allocate(block, self.variables.number(bytes) as usize, 1)?;
             }
             Command::ReadOnlyCopy { block, from, is_file } => {
                 let unsupported = |error| {

@@ -1,5 +1,4 @@
-//! Host memory. It lies between guard pages, so that a driver that strays far from a block crashes,
-//! unless it is the driver's own. Every use of it is checked.
+//! A case's blocks of host memory. Every use of them is checked.
 
 use std::collections::HashMap;
 use std::ffi::c_void;
@@ -11,69 +10,11 @@ use std::thread;
 use std::time::Duration;
 
 use memmap2::{Mmap, MmapMut};
-use region::{Allocation, Protection};
 
+use super::pages::{Backing, Memory, Pages, SpareMemory};
 use crate::command::{Argument, Block, Call, Handle, NO_STATUS, Span};
 
-/// Larger blocks go back to the system when they are freed.
-const LARGEST_KEPT: usize = 4 << 20;
-
 const UNSET: i32 = i32::from_ne_bytes([NO_STATUS; 4]);
-
-/// Pages that are unmapped when they are dropped, which a driver's callback may do on any thread.
-struct Pages {
-    _allocation: Allocation,
-}
-
-// SAFETY: nothing is done with it but dropping it, and any thread may unmap pages.
-unsafe impl Send for Pages {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Pages {}
-
-/// Where a block's bytes come from.
-enum Backing {
-    /// The driver holds a reference too, while one of its objects uses them.
-    Pages(Arc<Pages>),
-    /// A buffer that stays mapped for good.
-    Pinned,
-    /// A buffer that the case has mapped, and will unmap.
-    Mapping,
-    ReadOnly {
-        _pages: Mmap,
-    },
-}
-
-struct Memory {
-    backing: Backing,
-    start: *mut u8,
-    capacity: usize,
-    length: usize,
-}
-
-impl Memory {
-    fn guarded(capacity: usize, alignment: usize) -> region::Result<Self> {
-        let page = region::page::size();
-        let step = (page..).step_by(page).find(|step| step.is_multiple_of(alignment));
-        let step = step.expect("their product is a common multiple");
-        // On Windows, pages that start without access are only reserved, and cannot be given any.
-        let mut pages = region::alloc(step + capacity + page, Protection::READ_WRITE)?;
-        let start =
-            pages.as_mut_ptr::<u8>().map_addr(|first| (first + page).next_multiple_of(step));
-        let whole = pages.as_mut_ptr_range::<u8>();
-        for guard in [whole.start..start, start.wrapping_add(capacity)..whole.end] {
-            // SAFETY: the range lies inside the allocation, which nothing else refers to.
-            unsafe {
-                region::protect(
-                    guard.start,
-                    guard.end.addr() - guard.start.addr(),
-                    Protection::NONE,
-                )
-            }?;
-        }
-        let backing = Backing::Pages(Arc::new(Pages { _allocation: pages }));
-        Ok(Self { backing, start, capacity, length: 0 })
-    }
-}
 
 /// The destructor callback for [`HostMemory::share`].
 pub unsafe extern "C" fn on_destroyed(_object: *mut c_void, pages: *mut c_void) {
@@ -96,34 +37,29 @@ pub unsafe extern "C" fn store_order(_object: *mut c_void, to: *mut c_void) {
 
 #[derive(Default)]
 pub struct HostMemory {
-    blocks: HashMap<Block, Memory>,
+    /// Each with its length.
+    blocks: HashMap<Block, (Memory, usize)>,
     /// The blocks of transfers that may not have ended, each with its queue.
     in_use: Vec<(Block, Handle)>,
-    /// Blocks for reuse: fresh pages cost a fault each.
-    spare: Vec<Memory>,
-    /// Free buffers that stay mapped for good. A GPU reaches them directly, whereas its driver
-    /// copies other memory for one thread at a time.
-    pinned: Vec<Memory>,
+    spare: Arc<SpareMemory>,
 }
 
 impl HostMemory {
-    pub const fn has_pinned(&self) -> bool {
-        !self.pinned.is_empty()
+    /// Freed blocks go to `spare`.
+    pub fn new(spare: Arc<SpareMemory>) -> Self {
+        Self { spare, ..Self::default() }
     }
 
-    /// # Safety
-    ///
-    /// The memory must stay valid for good, and have no other user.
-    pub unsafe fn add_pinned(&mut self, start: *mut u8, capacity: usize) {
-        self.pinned.push(Memory { backing: Backing::Pinned, start, capacity, length: 0 });
+    pub fn add(&mut self, block: Block, memory: Memory, length: usize) {
+        assert!(length <= memory.capacity, "{block:?} fits its memory");
+        self.blocks.insert(block, (memory, length));
     }
 
     /// # Safety
     ///
     /// The memory must stay valid for as long as commands name the block.
     pub unsafe fn add_mapping(&mut self, block: Block, start: *mut u8, length: usize) {
-        let memory = Memory { backing: Backing::Mapping, start, capacity: length, length };
-        self.blocks.insert(block, memory);
+        self.add(block, Memory { backing: Backing::Mapping, start, capacity: length }, length);
     }
 
     /// Makes a block that cannot be written, with the bytes of another.
@@ -144,16 +80,9 @@ impl HostMemory {
             pages.copy_from_slice(bytes);
             pages.make_read_only()?
         };
-        let (start, length) = (pages.as_ptr().cast_mut(), pages.len());
-        self.blocks.insert(
-            block,
-            Memory {
-                backing: Backing::ReadOnly { _pages: pages },
-                start,
-                capacity: length,
-                length,
-            },
-        );
+        let (start, capacity) = (pages.as_ptr().cast_mut(), pages.len());
+        let backing = Backing::ReadOnly { _pages: pages };
+        self.add(block, Memory { backing, start, capacity }, capacity);
         Ok(())
     }
 
@@ -166,51 +95,9 @@ impl HostMemory {
         stored.load(Ordering::Acquire)
     }
 
-    pub fn allocate(
-        &mut self,
-        block: Block,
-        length: usize,
-        alignment: usize,
-        pinned: bool,
-    ) -> region::Result<()> {
-        let rounded = if length <= LARGEST_KEPT { length.next_power_of_two() } else { length };
-        let capacity = rounded.next_multiple_of(region::page::size());
-        let fits =
-            |it: &Memory| it.capacity == capacity && it.start.addr().is_multiple_of(alignment);
-        let memory = match (
-            self.pinned.pop_if(|it| pinned && it.capacity >= length),
-            self.spare.iter().rposition(fits),
-        ) {
-            (Some(memory), _) => memory,
-            (None, Some(position)) => self.spare.remove(position),
-            (None, None) => Memory::guarded(capacity, alignment)?,
-        };
-        self.blocks.insert(block, Memory { length, ..memory });
-        Ok(())
-    }
-
     pub fn free(&mut self, block: Block) {
         self.assert_idle(block);
-        self.give_back(block);
-        self.trim_spare();
-    }
-
-    fn give_back(&mut self, block: Block) {
-        let memory = self.blocks.remove(&block).expect("a block is freed once");
-        match &memory.backing {
-            Backing::Pinned => self.pinned.push(memory),
-            Backing::Mapping | Backing::ReadOnly { .. } => {}
-            // The driver still uses them. They are unmapped when it lets go.
-            Backing::Pages(pages) if Arc::strong_count(pages) > 1 => {}
-            Backing::Pages(_) => self.spare.push(memory),
-        }
-    }
-
-    fn trim_spare(&mut self) {
-        let mut bytes: usize = self.spare.iter().map(|it| it.capacity).sum();
-        while bytes > 3 * LARGEST_KEPT {
-            bytes -= self.spare.remove(0).capacity;
-        }
+        self.spare.give_back(self.blocks.remove(&block).expect("a block is freed once").0);
     }
 
     /// A block whose queue could not be finished is never reused or unmapped.
@@ -218,10 +105,7 @@ impl HostMemory {
         take(&mut self.in_use)
             .iter()
             .for_each(|(block, _)| std::mem::forget(self.blocks.remove(block)));
-        Vec::from_iter(self.blocks.keys().copied())
-            .into_iter()
-            .for_each(|block| self.give_back(block));
-        self.trim_spare();
+        self.blocks.drain().for_each(|(_, (memory, _))| self.spare.give_back(memory));
     }
 
     /// Takes note of what a call that succeeded has started or ended.
@@ -240,16 +124,16 @@ impl HostMemory {
 
     /// Keeps the block's pages until [`on_destroyed`] is called with the result.
     pub fn share(&self, block: Block) -> *const c_void {
-        let Backing::Pages(pages) = &self.blocks[&block].backing else {
+        let Backing::Pages(pages) = &self.blocks[&block].0.backing else {
             panic!("the driver's own memory is not lent to it")
         };
         Arc::into_raw(Arc::clone(pages)).cast()
     }
 
     pub fn address(&self, Span { block, offset, bytes }: Span) -> *mut u8 {
-        let memory = &self.blocks[&block];
+        let &(ref memory, length) = &self.blocks[&block];
         assert!(
-            offset.saturating_add(bytes) <= memory.length,
+            offset.saturating_add(bytes) <= length,
             "{bytes} bytes at {offset} are outside {block:?}"
         );
         memory.start.wrapping_add(offset)
@@ -264,7 +148,7 @@ impl HostMemory {
 
     pub fn bytes(&self, block: Block) -> &[u8] {
         self.assert_idle(block);
-        let Memory { start, length, .. } = self.blocks[&block];
+        let (Memory { start, .. }, length) = self.blocks[&block];
         // SAFETY: that is the whole block, and no queued transfer uses it.
         unsafe { std::slice::from_raw_parts(start, length) }
     }

@@ -5,6 +5,7 @@ mod executor;
 mod invoke;
 mod library;
 mod memory;
+mod pages;
 mod probe;
 mod session;
 #[cfg(test)]

@@ -167,6 +167,8 @@ fn describe(
         pointer_bytes: size_of::<usize>(),
         lacks_compiler: device.compiler_available().is_ok_and(|has_one| !has_one),
         lacks_linker: device.linker_available().is_ok_and(|has_one| !has_one),
+        has_own_memory: bits & cl::CL_DEVICE_TYPE_CPU == 0
+            && device.host_unified_memory().is_ok_and(|it| !it),
         spirv: spirv(device).filter(|_| api >= [2, 1]),
         out_of_order: device.queue_on_host_properties().is_ok_and(|bits| bits & OUT_OF_ORDER != 0),
         command_buffers: command_buffers(device),

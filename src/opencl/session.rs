@@ -9,9 +9,10 @@ use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device as ClDevice};
 
 use super::error::Unusable;
+use super::pages::{Memory, SpareMemory};
 use super::probe;
 use crate::command::CommandError;
-use crate::device::{Device, DeviceType};
+use crate::device::Device;
 use crate::kernel::Source;
 
 /// A program or a kernel, and the function that releases it.
@@ -81,14 +82,13 @@ pub struct Session {
     pub(super) context: Arc<Context>,
     pub(super) platform: u64,
     pub(super) is_traced: bool,
-    /// The size of a pinned block, on a device that gains from those.
-    pub(super) pinned_bytes: Option<usize>,
+    pub(super) spare: Arc<SpareMemory>,
     programs: Mutex<SourceCache<Slot>>,
 }
 
 impl Session {
-    /// Staging blocks of up to `staging_bytes` are made fast.
-    pub fn open(device: &Device, staging_bytes: usize, is_traced: bool) -> Result<Self, Unusable> {
+    /// It keeps up to `spare_bytes` of free host memory.
+    pub fn open(device: &Device, spare_bytes: usize, is_traced: bool) -> Result<Self, Unusable> {
         let platform = probe::platforms()?.get(device.platform_index).copied();
         let id = platform.and_then(|platform| {
             platform.get_devices(CL_DEVICE_TYPE_ALL).ok()?.get(device.device_index).copied()
@@ -101,10 +101,10 @@ impl Session {
         let id = id
             .filter(|&id| is_same(ClDevice::new(id)))
             .ok_or_else(|| Unusable(format!("{} has gone", device.name)))?;
-        let pinned_bytes = (device.device_type != DeviceType::Cpu).then_some(staging_bytes);
+        let spare = Arc::new(SpareMemory::new(spare_bytes));
         let context = probe::context(ClDevice::new(id))?;
         let platform = platform.map_or(0, |platform| platform.id() as u64);
-        Ok(Self { context, platform, is_traced, pinned_bytes, programs: Mutex::default() })
+        Ok(Self { context, platform, is_traced, spare, programs: Mutex::default() })
     }
 
     /// Builds a program once. A build that failed is tried again, so it costs one case alone.
@@ -124,6 +124,15 @@ impl Session {
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let program = slot.clone().map_or_else(|| build().map(Arc::new), Ok)?;
         Ok(Arc::clone(slot.insert(program)))
+    }
+
+    /// `None` if the driver has none to give. No case is about that, so it takes ordinary memory.
+    pub(super) fn pinned(&self, bytes: usize) -> Option<Memory> {
+        if self.is_traced {
+            let line = format!("pinned_memory({bytes})\n");
+            eprint!("{line}");
+        }
+        self.spare.pinned(bytes, &self.context).ok()
     }
 
     pub(super) fn build_log(&self, program: u64) -> String {

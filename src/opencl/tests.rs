@@ -6,6 +6,7 @@ use std::process::Command;
 use std::rc::Rc;
 
 use super::memory::HostMemory;
+use super::pages::SpareMemory;
 use super::{DriverExecutor, Session, devices};
 use crate::command::{Block, Handle, HandleKind, cl};
 use crate::execute::CaseRunner;
@@ -23,7 +24,7 @@ fn panics<T>(code: impl FnOnce() -> T) -> bool {
 #[test]
 fn a_span_must_lie_in_a_block_that_exists() {
     let (mut memory, block) = (HostMemory::default(), Block(1));
-    memory.allocate(block, 100, 1, false).unwrap();
+    memory.add(block, SpareMemory::default().guarded(100, 1).unwrap(), 100);
     assert!(!panics(|| memory.address(block.span(60, 40))));
     assert!(panics(|| memory.address(block.span(60, 41))));
     assert!(panics(|| memory.address(block.span(usize::MAX, 2))));
@@ -35,7 +36,7 @@ fn a_span_must_lie_in_a_block_that_exists() {
 fn a_block_is_not_touched_until_the_queue_of_its_transfer_has_ended() {
     let (mut memory, block) = (HostMemory::default(), Block(1));
     let [queue, other] = [2, 3].map(|number| Handle(HandleKind::Queue, number));
-    memory.allocate(block, 8, 1, false).unwrap();
+    memory.add(block, SpareMemory::default().guarded(8, 1).unwrap(), 8);
     let read =
         cl::clEnqueueReadBuffer(Handle(HandleKind::Buffer, 4), false, 0, 8, block.span(0, 8));
     memory.track(&read.with("queue", queue));
@@ -80,7 +81,7 @@ fn on_driver(fault: &str, program: &Program) -> Option<Observation> {
         max_memory: 1 << 30,
         spirv_tools: Default::default(),
     };
-    let session = Session::open(&setting.device, setting.launch_bytes(), true).unwrap();
+    let session = Session::open(&setting.device, 0, true).unwrap();
     let mut runner = CaseRunner::new(&setting, DriverExecutor::new(&session).unwrap());
     let (observation, _) = runner.run_steps(&cases("op = 'fill'")[0], |consumer| {
         assert!(program.0.iter().try_for_each(consumer).is_ok());

@@ -14,7 +14,7 @@ const MOST_TEXELS: usize = i32::MAX as usize;
 pub const MOST_PADDING: [usize; 2] = [17, 3];
 
 /// How many images the case has on the device at once. A chain of mips counts as two.
-fn images(case: &Case, device: &Device) -> u64 {
+pub fn images(case: &Case, device: &Device) -> u64 {
     let with_mips = if case.mips == Mips::None { 1 } else { 2 };
     let replacements = if case.relaunch == Relaunch::None { 0 } else { 2 };
     (case.argument_counts(device)[0] + replacements + usize::from(case.to.is_some())) as u64

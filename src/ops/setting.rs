@@ -58,6 +58,16 @@ impl Setting {
         size_of::<Color>() * self.lookups_at_once().max(BATCH)
     }
 
+    /// Whether a block of this size gains from being pinned.
+    pub fn pins(&self, bytes: usize) -> bool {
+        self.device.device_type != DeviceType::Cpu && bytes <= self.launch_bytes()
+    }
+
+    /// The most free host memory that a worker keeps for its next cases.
+    pub fn spare_bytes(&self) -> usize {
+        (self.max_memory / 24).min(128 << 20) as usize
+    }
+
     /// The codec for a format as the device stores it.
     pub fn codec(&self, format: TestFormat) -> Codec {
         let codec = Codec::new(format.like);

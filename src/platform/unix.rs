@@ -84,13 +84,22 @@ impl WorkerProcess {
     /// The bytes that it holds, in memory or in swap, and that belong to no file. `None` without
     /// Linux's `/proc`.
     pub fn private_memory(&self) -> Option<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
-        let bytes = |name| {
-            let field = status.lines().find_map(|line| line.strip_prefix(name))?;
-            Some(field.split_whitespace().next()?.parse::<u64>().ok()? << 10)
-        };
-        ["RssAnon:", "RssShmem:", "VmSwap:"].into_iter().map(bytes).sum()
+        private_memory(self.child.id())
     }
+}
+
+/// The same for this process.
+pub fn own_memory() -> Option<u64> {
+    private_memory(std::process::id())
+}
+
+fn private_memory(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let bytes = |name| {
+        let field = status.lines().find_map(|line| line.strip_prefix(name))?;
+        Some(field.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    };
+    ["RssAnon:", "RssShmem:", "VmSwap:"].into_iter().map(bytes).sum()
 }
 
 fn connection(socket: UnixStream) -> io::Result<Connection> {

@@ -68,10 +68,17 @@ impl WorkerProcess {
     }
 
     pub fn private_memory(&self) -> Option<u64> {
-        let counters =
-            win32job::utils::get_process_memory_info(self.child.as_raw_handle() as isize);
-        Some(counters.ok()?.pagefile_usage as u64)
+        private_memory(self.child.as_raw_handle() as isize)
     }
+}
+
+/// The same for this process.
+pub fn own_memory() -> Option<u64> {
+    private_memory(win32job::utils::get_current_process())
+}
+
+fn private_memory(process: isize) -> Option<u64> {
+    Some(win32job::utils::get_process_memory_info(process).ok()?.pagefile_usage as u64)
 }
 
 fn file(pipe: impl Into<OwnedHandle>) -> File {

@@ -1,6 +1,7 @@
 //! Texels in host memory or a buffer: pitches, alignment, and the bytes around the rows.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::plan::value::Pitch;
 use crate::reference::{Codec, ImageType, Shape};
@@ -53,7 +54,9 @@ impl Rows {
         if counts == [1, 1] {
             return memory[..length].into();
         }
-        Vec::from_iter(self.starts().map(|start| &memory[start..][..length])).concat().into()
+        let mut packed = Vec::with_capacity(length * counts[0] * counts[1]);
+        self.starts().for_each(|start| packed.extend_from_slice(&memory[start..][..length]));
+        packed.into()
     }
 }
 
@@ -150,10 +153,11 @@ impl Layout {
         self.start + self.rows.starts().nth(tight / length).unwrap_or(0) + tight % length
     }
 
-    /// The offsets of the bytes outside the rows, in a block of this `length`.
-    pub fn gaps(self, length: usize) -> impl Iterator<Item = usize> {
+    /// The runs of bytes outside the rows, in a block of this `length`.
+    pub fn gaps(self, length: usize) -> impl Iterator<Item = Range<usize>> {
         let (rows, mut end) = (self.rows.joined(), 0);
         let starts = rows.starts().map(move |start| self.start + start).chain([length]);
-        starts.flat_map(move |start| std::mem::replace(&mut end, start + rows.length)..start)
+        let gaps = starts.map(move |start| std::mem::replace(&mut end, start + rows.length)..start);
+        gaps.filter(|gap| !gap.is_empty())
     }
 }

@@ -188,7 +188,7 @@ impl Contents {
                     self.insert(&place, &source.extract(from))
                 }
                 Some((from, source)) => zip(from.tiles(MOST_COPIED), place.tiles(MOST_COPIED))
-                    .for_each(|(from, to)| self.insert(&to, &source.extract(&from))),
+                    .for_each(|(from, to)| source.inspect(&from, |bytes| self.insert(&to, bytes))),
                 None => self.insert(&place, &data.arrays[0].bytes),
             }
         }
@@ -268,6 +268,12 @@ impl Snapshot {
     /// The texels of a place in the allocation, tightly packed, as they were before its conversions.
     pub fn extract(&self, place: &Place) -> Vec<u8> {
         self.0.borrow().extract(place)
+    }
+
+    /// Gives `consumer` the same bytes, which are not copied if they lie together.
+    pub fn inspect<T>(&self, place: &Place, consumer: impl FnOnce(&[u8]) -> T) -> T {
+        let (bytes, (start, rows)) = (Arc::clone(&self.0.borrow().bytes), place.rows());
+        consumer(&rows.gather(&bytes[place.allocation_offset() + start..]))
     }
 
     /// The certainty of each of those bytes, unless all are exact.

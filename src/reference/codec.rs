@@ -164,6 +164,21 @@ impl Codec {
         }
     }
 
+    /// The same for one channel.
+    #[inline]
+    pub(crate) fn store_channel(&self, bytes: &mut [u8], index: usize, channel: usize, code: u32) {
+        let Field { byte, shift, .. } = self.fields[channel];
+        let mask = self.fields[channel].channel.mask() << shift;
+        let word = bytes.get_mut(index * self.bytes + byte..).and_then(<[u8]>::first_chunk_mut);
+        if let Some(word) = word.filter(|_| self.format.ty.width_multiple() == 1) {
+            *word = (u32::from_le_bytes(*word) & !mask | code << shift & mask).to_le_bytes();
+        } else {
+            let mut codes = self.load(bytes, index);
+            codes[channel] = code;
+            self.store(bytes, index, codes);
+        }
+    }
+
     /// Where each of a kernel's components comes from on the modelled device.
     pub(crate) fn sources(&self, model: &Model) -> [ComponentSource; 4] {
         let mut sources = self.swizzle;

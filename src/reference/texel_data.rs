@@ -63,14 +63,14 @@ impl Codec {
             self.fields().iter().map(|field| field.channel.special_codes(floats)).collect();
         for round in 0..(texels * specials.len()).div_ceil(8).min(MOST_SPECIALS) {
             let index = random.within(0..=texels - 1);
-            let mut codes = self.load(bytes, index);
             let channel = random.within(0..=specials.len() - 1);
-            codes[channel] = random.pick(&specials[channel]);
+            let code = random.pick(&specials[channel]);
             // Some faults need the whole texel to be special: all black, all white.
             if round % 16 == 15 {
-                codes = [codes[channel]; 4];
+                self.store(bytes, index, [code; 4]);
+            } else {
+                self.store_channel(bytes, index, channel, code);
             }
-            self.store(bytes, index, codes);
         }
     }
 

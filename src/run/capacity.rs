@@ -4,6 +4,9 @@ use crate::device::DeviceType;
 
 /// What a worker holds with no case in flight: a driver, its compiler and a context.
 const WORKER_BYTES: u64 = 256 << 20;
+/// A GPU has a worker for so many jobs, up to [`MOST_GPU_WORKERS`].
+const JOBS_PER_GPU_WORKER: usize = 4;
+const MOST_GPU_WORKERS: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
@@ -13,8 +16,8 @@ pub struct Capacity {
     pub workers: usize,
     /// The bytes that the cases in flight may hold together.
     pub memory: u64,
-    /// The bytes for those cases and the workers.
-    max_memory: u64,
+    /// The bytes for all processes together.
+    pub max_memory: u64,
 }
 
 impl Capacity {
@@ -35,9 +38,12 @@ impl Capacity {
     ) -> Self {
         match (device, workers) {
             (_, Some(_)) => Self::new(jobs, workers, max_memory),
-            // A GPU serves one process at a time, so with two each small command would wait for
-            // the other's time slice to end.
-            (DeviceType::Gpu, None) => Self::new(jobs, Some(1), max_memory),
+            // A driver may serve one thread of a process at a time, and build one kernel. But a GPU runs
+            // one process's kernels at a time, so each process needs several threads to fill its turn.
+            (DeviceType::Gpu, None) => {
+                let most = (max_memory / WORKER_BYTES).clamp(1, MOST_GPU_WORKERS) as usize;
+                Self::new(jobs, Some(most.min(jobs / JOBS_PER_GPU_WORKER)), max_memory)
+            }
             // A CPU driver spreads each kernel over the cores itself, and PoCL aborts now and then
             // when two threads launch one kernel. So each worker has one thread.
             (_, None) => {
@@ -47,10 +53,9 @@ impl Capacity {
         }
     }
 
-    /// What each worker may hold beside its cases, if no case needs more than `largest_case` bytes.
-    pub fn worker_share(&self, largest_case: u64) -> u64 {
-        let for_cases = largest_case.saturating_mul(self.jobs as u64).min(self.memory);
-        (self.max_memory - for_cases) / self.workers as u64
+    /// Whether a worker runs several cases at once, as on a GPU.
+    pub const fn shares_workers(&self) -> bool {
+        self.jobs > self.workers
     }
 
     /// The threads of one more worker, beside `workers` that have `threads` between them.
@@ -77,20 +82,25 @@ mod tests {
     }
 
     #[test]
-    fn workers_share_the_memory_that_the_cases_cannot_need() {
-        let share = |mib: u64| Capacity::new(2, None, 1 << 30).worker_share(mib << 20) >> 20;
-        assert_eq!([0, 12, 256, 4096].map(share), [512, 500, 256, 256]);
-    }
-
-    #[test]
     fn only_a_gpu_or_the_user_puts_several_threads_in_a_worker() {
         let shape = |device, workers| {
             let capacity = Capacity::for_device(device, 16, workers, 1 << 30);
             (capacity.workers, capacity.jobs)
         };
-        assert_eq!(shape(DeviceType::Gpu, None), (1, 16));
+        assert_eq!(shape(DeviceType::Gpu, None), (4, 16));
         assert_eq!(shape(DeviceType::Cpu, None), (2, 2));
         assert_eq!(shape(DeviceType::Cpu, Some(4)), (4, 16));
+    }
+
+    #[test]
+    fn a_gpu_has_the_workers_that_its_jobs_and_memory_allow() {
+        let workers = |(jobs, mib): (usize, u64)| {
+            Capacity::for_device(DeviceType::Gpu, jobs, None, mib << 20).workers
+        };
+        assert_eq!(
+            [(2, 1024), (8, 1024), (64, 8192), (16, 512), (16, 128)].map(workers),
+            [1, 2, 4, 2, 1]
+        );
     }
 
     #[test]

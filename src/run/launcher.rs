@@ -330,6 +330,11 @@ impl Launcher {
         }
     }
 
+    /// The bytes that this process owns on the workers' machine.
+    pub fn own_memory(&self) -> u64 {
+        if self.is_remote() { 0 } else { platform::own_memory().unwrap_or(0) }
+    }
+
     /// Kills a worker without waiting for it to go. Returns the last of its output.
     pub fn kill(&mut self, worker: WorkerId) -> String {
         match &self.workers {

@@ -14,6 +14,9 @@ const STALL_SECONDS: f64 = 2.0;
 /// How many kernels a worker builds ahead of need. It keeps only so many programs.
 const MOST_AHEAD: usize = 16;
 
+/// A case that needs this many bytes takes long, and may find no room once the workers have grown.
+pub const LARGE_CASE: u64 = 192 << 20;
+
 /// Where the order is kept: a worker has one build under way for so many of its threads.
 const THREADS_PER_BUILD: usize = 4;
 
@@ -154,8 +157,14 @@ impl<J> CaseQueue<J> {
         let ranked = self.active.iter().rev().filter_map(|&position| {
             Some((self.kernels[position].priority(requester, builds_ahead, self.now)?, position))
         });
-        // Among equals the longest queue goes first, so that short ones are left to fill the end.
-        ranked.max_by_key(|&(priority, position)| (priority, self.kernels[position].entries.len()))
+        ranked.max_by_key(|&(priority, position)| {
+            // Among equals the longest queue goes first, so that short ones are left to fill the end. But
+            // several threads finish their short ones first, which keeps room for building ahead.
+            let length = self.kernels[position].entries.len() as isize;
+            let is_shortest_first = requester.threads > 1 && priority == Priority::Built;
+            let is_large = self.kernels[position].entries[0].1.memory >= LARGE_CASE;
+            (is_large, priority, if is_shortest_first { -length } else { length })
+        })
     }
 
     /// The kernel of the oldest case that is the worker's to run. The worker gets nothing until it has
@@ -281,6 +290,17 @@ mod tests {
     }
 
     #[test]
+    fn several_threads_finish_the_shortest_built_kernel_first() {
+        let (mut queue, requester) =
+            (queue(&[(1, 9), (2, 3)]), Requester { threads: 4, ..idle(1) });
+        for kernel in [1, 2] {
+            assert_eq!(key(&mut queue, requester, 0.0), Some(kernel));
+            queue.finished(1, kernel, true, 0.2);
+        }
+        assert_eq!([(); 3].map(|()| key(&mut queue, requester, 0.4)), [2, 2, 1].map(Some));
+    }
+
+    #[test]
     fn only_cases_of_a_built_kernel_queue_behind_a_busy_thread() {
         let mut queue = queue(&[(1, 3), (2, 2)]);
         let busy = Requester { has_idle_thread: false, ..idle(1) };
@@ -356,6 +376,15 @@ mod tests {
         queue.push(QueuedCase { job: (), key: 2, memory: 1 });
         assert_eq!(key(&mut queue, Requester { free_memory: 9, ..idle(1) }, 0.0), None);
         assert_eq!(key(&mut queue, idle(1), 0.0), Some(1));
+    }
+
+    #[test]
+    fn a_large_case_goes_first_if_it_fits() {
+        for (free_memory, expected) in [(LARGE_CASE, 2), (LARGE_CASE - 1, 1)] {
+            let mut queue = queue(&[(1, 5)]);
+            queue.push(QueuedCase { job: (), key: 2, memory: LARGE_CASE });
+            assert_eq!(key(&mut queue, Requester { free_memory, ..idle(1) }, 0.0), Some(expected));
+        }
     }
 
     #[test]

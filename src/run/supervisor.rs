@@ -8,7 +8,6 @@ use super::pool::{WorkerMode, WorkerPool};
 use super::recorder::{PendingRerun, Recorder};
 use super::time_budget::TimeBudget;
 use super::{RunError, rerun};
-use crate::budget::is_known_to_be_fatal;
 use crate::case::Case;
 use crate::expand::PlannedCase;
 use crate::journal::{CutOffCase, ResumeState};
@@ -118,8 +117,7 @@ impl Supervisor<'_> {
                 self.cut_off.extend(self.pool.running().map(|(planned, seconds)| CutOffCase {
                     id: planned.case.id.clone(),
                     seconds,
-                    may_hang: budget.may_hang(seconds)
-                        && !is_known_to_be_fatal(planned, self.recorder.rules),
+                    may_hang: budget.may_hang(seconds) && !planned.case.is_known_to_be_fatal,
                 }));
             }
             let unfinished = self.pool.restart(WorkerMode::Shared);

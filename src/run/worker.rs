@@ -64,7 +64,7 @@ fn handle_requests(requests: Receiver<Request>) -> Result<(), Unusable> {
             Ok(Request::Open { mut setting, threads, trace, is_remote }) => {
                 setting.spirv_tools.on_host = is_remote.then_some(compile_on_host);
                 break (
-                    Session::open(&setting.device, setting.launch_bytes(), trace)?,
+                    Session::open(&setting.device, setting.spare_bytes(), trace)?,
                     setting,
                     threads,
                 );

@@ -21,10 +21,8 @@ const QUICK_SECONDS: f64 = 0.02;
 const REMOTE_SECONDS: f64 = 0.25;
 /// The most cases that this may be for a thread.
 const REMOTE_DEPTH: usize = 48;
-/// A worker's memory is read at most once in this many seconds.
-const MEASURING_SECONDS: f64 = 0.1;
 /// Replacing a worker that has grown by fewer bytes would free too little to be worth its builds.
-const LEAST_GROWTH: u64 = 128 << 20;
+const LEAST_GROWTH: u64 = 64 << 20;
 
 pub struct WorkerState<J> {
     pub worker: WorkerId,
@@ -45,9 +43,9 @@ pub struct WorkerState<J> {
     /// How many answers it awaits from the host, and since when. That is not the driver's time.
     awaited: usize,
     awaiting_since: f64,
-    /// The fewest bytes that it has held after a case.
-    least_memory: u64,
-    next_measuring: f64,
+    /// The bytes that it owns, and the fewest that it has owned since its first case.
+    owned: u64,
+    least_owned: u64,
 }
 
 pub struct SentCase<J> {
@@ -128,8 +126,8 @@ impl<J: Borrow<Case>> WorkerState<J> {
             waiting: Clock::start(),
             awaited: 0,
             awaiting_since: 0.0,
-            least_memory: u64::MAX,
-            next_measuring: 0.0,
+            owned: 0,
+            least_owned: u64::MAX,
         }
     }
 
@@ -142,24 +140,25 @@ impl<J: Borrow<Case>> WorkerState<J> {
         !self.is_retiring && self.sent.len() < self.threads * depth
     }
 
-    /// The most memory that `threads` of its cases can hold at once.
-    pub fn memory(&self, threads: usize) -> u64 {
+    /// The memory of each of the `count` cases that need the most.
+    pub fn largest_cases(&self, count: usize) -> impl Iterator<Item = u64> {
         let mut sizes: Vec<_> = self.sent.iter().map(|sent| sent.entry.memory).collect();
         sizes.sort_unstable();
-        sizes.into_iter().rev().take(threads).fold(0, u64::saturating_add)
+        sizes.into_iter().rev().take(count)
     }
 
-    /// Retires it if it has grown to hold more than `share` bytes beside its cases. Drivers leak, and
-    /// keep memory that was released.
-    pub fn retire_if_over(&mut self, share: u64, now: f64, launcher: &Launcher) {
-        if now < self.next_measuring {
-            return;
+    /// Returns the bytes that it owns; 0 where that cannot be read.
+    pub fn measure(&mut self, launcher: &Launcher) -> u64 {
+        self.owned = launcher.memory(self.worker).unwrap_or(self.owned);
+        if !self.history.is_empty() && self.owned > 0 {
+            self.least_owned = self.least_owned.min(self.owned);
         }
-        self.next_measuring = now + MEASURING_SECONDS;
-        let Some(held) = launcher.memory(self.worker) else { return };
-        self.least_memory = self.least_memory.min(held);
-        let limit = share.max(self.least_memory + LEAST_GROWTH);
-        self.is_retiring |= held.saturating_sub(self.memory(self.threads)) > limit;
+        self.owned
+    }
+
+    /// The bytes that replacing it would free, if they are worth that.
+    pub fn growth(&self) -> Option<u64> {
+        self.owned.checked_sub(self.least_owned).filter(|&bytes| bytes >= LEAST_GROWTH)
     }
 
     pub fn send(&mut self, mut sent: SentCase<J>, launcher: &Launcher) {

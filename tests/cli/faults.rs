@@ -74,6 +74,9 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
     for name in [
         "no_image_support",
         "leaks_memory",
+        "gpu",
+        "gpu_blocking_read_wrong",
+        "gpu_read_to_pinned_wrong",
         "kills_parent",
         "crash_now_and_then",
         "dropped_wait_sometimes_holds",

@@ -404,3 +404,15 @@ fn the_program_looks_at_a_wrong_sample_where_two_causes_offset_each_other() {
     shrink.args(["--time-limit", "1e-9", "--out", "out"]).exits(0);
     Shrunk::new(folder).tells(&driver, &Driver::real("intel"));
 }
+
+#[test]
+fn the_program_pins_the_memory_that_the_run_did() {
+    let (faulty, folder) = (
+        Driver::faulty("gpu_read_to_pinned_wrong"),
+        plan(&format!("op = 'fill'; data = 'plain'; {RGBA8}")),
+    );
+    faulty.shrink(folder.path()).exits(0);
+    let shrunk = Shrunk::new(folder);
+    shrunk.tells(&faulty, &Driver::real("intel"));
+    shrunk.rerun(&faulty, 1);
+}

@@ -10,7 +10,7 @@ use crate::command::constants::{
 use crate::command::{Argument, Block, Call, Command, Handle, HandleKind, Span, cl};
 use crate::kernel::Source;
 use crate::ops::Setting;
-use crate::plan::interface::RecordingError;
+use crate::plan::interface::{RecordingError, UploadFrom};
 use crate::plan::value::{MemFlag, MemFlags};
 use crate::program::{Array, Queue, Step, StepData, StepId};
 use crate::reference::Region;
@@ -73,6 +73,9 @@ pub struct Resources {
     pub(super) busy: BTreeSet<Handle>,
     /// Blocks to free once no queue is busy.
     pub(super) retired: Vec<Block>,
+    /// Whether there has been a tested step, and whether a result has been checked since.
+    pub(super) has_tested: bool,
+    pub(super) has_checked: bool,
     /// Free scratch buffers, each with its queue and its size.
     scratch: Vec<((Handle, usize), Handle)>,
     last_number: usize,
@@ -163,10 +166,21 @@ impl Encoder<'_> {
         self.call(call);
     }
 
+    /// A block `may_be_pinned` if the case is not about the transfer that uses it.
     pub fn allocate(&mut self, bytes: usize, alignment: usize, may_be_pinned: bool) -> Span {
-        let block = Block(self.number());
-        self.commands.push(Command::Allocate { block, bytes, alignment, may_be_pinned });
+        let (block, is_pinned) = (Block(self.number()), may_be_pinned && self.setting.pins(bytes));
+        self.commands.push(Command::Allocate { block, bytes, alignment, is_pinned });
         block.span(0, bytes)
+    }
+
+    /// Whether a transfer that only prepares or checks the step's work takes a GPU's fast path: its memory is
+    /// pinned, and a read does not block, since a driver may keep every other thread out while one does.
+    /// Until a case's first result has been checked, and wherever it asks for more, the plain path is tested.
+    pub fn takes_fast_path(&self, bytes: usize) -> bool {
+        let step = self.step;
+        let is_plain =
+            step.is_blocking && step.upload_from == UploadFrom::Ordinary && !step.is_in_sequence();
+        is_plain && !step.is_attempt && self.resources.has_checked && self.setting.pins(bytes)
     }
 
     /// A new block that holds `byte` throughout.

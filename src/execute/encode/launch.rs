@@ -70,7 +70,8 @@ impl Encoder<'_> {
         }
         if let Some((buffer, bytes)) = result {
             let host = self.allocate(bytes, 1, true);
-            self.move_buffer(false, buffer, 0, host);
+            let blocks = self.step.is_blocking && !self.takes_fast_path(bytes);
+            self.enqueue(cl::clEnqueueReadBuffer(buffer, blocks, 0, bytes, host));
             self.set_result(host.block);
         }
         if let Some((image, size)) = image {

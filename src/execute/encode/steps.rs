@@ -73,6 +73,9 @@ pub fn encode(
         }
     }
     std::mem::take(&mut encoder.unneeded).into_iter().for_each(|handle| encoder.release(handle));
+    encoder.resources.has_tested |= step.is_tested;
+    encoder.resources.has_checked |=
+        encoder.resources.has_tested && matches!(step.action, Action::Check(..));
     if !step.has_event {
         encoder.resources.events.remove(&step.id);
     }

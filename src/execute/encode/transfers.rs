@@ -29,15 +29,25 @@ impl Encoder<'_> {
         // If a driver goes ahead with an absurd size, it runs into a guard page.
         let most = usize::try_from(self.setting.max_memory / 4).ok().filter(|_| may_be_illegal);
         let most = most.unwrap_or(usize::MAX);
+        let is_pinned = self.is_fast_transfer();
         let block = match self.resources.mapped_memory.get(&self.step.id) {
             Some(&(mapped, _)) => mapped,
-            None => self.allocate(layout.block_bytes().min(most), layout.alignment, false),
+            None => self.allocate(layout.block_bytes().min(most), layout.alignment, is_pinned),
         };
         self.commands.push(Command::Set(block, CANARY));
         let rows = block.block.span(layout.start, layout.bytes().min(block.bytes - layout.start));
         let texels = self.data.arrays.first().cloned();
         self.commands.extend(texels.map(|texels| Command::Put(rows, layout.rows, texels)));
         [block, rows]
+    }
+
+    fn is_fast_transfer(&self) -> bool {
+        self.step.action.transfer().is_some_and(|Transfer { route, layout, .. }| {
+            let is_tested = self.step.is_tested || layout.given != [0, 0];
+            !is_tested
+                && !matches!(route, Route::Mapping(_))
+                && self.takes_fast_path(layout.block_bytes())
+        })
     }
 
     /// Moves a block and its rows to the kind of memory that the step uploads from.
@@ -58,13 +68,14 @@ impl Encoder<'_> {
         self.retire(block.block);
     }
 
-    pub fn move_buffer(&mut self, is_write: bool, buffer: Handle, offset: usize, host: Span) {
-        let function = if is_write { cl::clEnqueueWriteBuffer } else { cl::clEnqueueReadBuffer };
-        self.enqueue(function(buffer, self.step.is_blocking, offset, host.bytes, host));
-    }
-
     pub fn transfer(&mut self, transfer: &Transfer, is_write: bool) {
-        let (Transfer { place, route, layout }, blocks) = (transfer, self.step.is_blocking);
+        let Transfer { place, route, layout } = transfer;
+        let blocks = self.step.is_blocking && (is_write || !self.is_fast_transfer());
+        let move_buffer = |is_write: bool, buffer: Handle, offset: usize, host: Span| {
+            let function =
+                if is_write { cl::clEnqueueWriteBuffer } else { cl::clEnqueueReadBuffer };
+            function(buffer, blocks, offset, host.bytes, host)
+        };
         let (object, [origin, size]) =
             (self.resources.handles[&transfer.object().id], region(place));
         let may_be_illegal = self.step.is_attempt && self.data.arrays.is_empty();
@@ -78,7 +89,7 @@ impl Encoder<'_> {
                 let call = if is_write { cl::clEnqueueWriteImage } else { cl::clEnqueueReadImage };
                 self.enqueue(call(object, blocks, origin, size, row, slice, host));
             }
-            Route::Buffer => self.move_buffer(is_write, object, place.rows().0, host),
+            Route::Buffer => self.enqueue(move_buffer(is_write, object, place.rows().0, host)),
             Route::Rectangle => {
                 let call = if is_write {
                     cl::clEnqueueWriteBufferRect
@@ -106,7 +117,7 @@ impl Encoder<'_> {
                 // attempt is the copy alone, so that no other call's error can pass for its own.
                 let (scratch @ (buffer, _), offset) = (self.take_scratch(block.bytes), host.offset);
                 if !self.step.is_attempt {
-                    self.move_buffer(true, buffer, 0, block);
+                    self.enqueue(move_buffer(true, buffer, 0, block));
                 }
                 let ([own, bytes], is_buffer) = (run(place), place.format.is_none());
                 self.enqueue(match is_write {
@@ -120,7 +131,7 @@ impl Encoder<'_> {
                     false => cl::clEnqueueCopyImageToBuffer(object, buffer, origin, size, offset),
                 });
                 if !self.step.is_attempt && !is_write {
-                    self.move_buffer(false, buffer, 0, block);
+                    self.enqueue(move_buffer(false, buffer, 0, block));
                 }
                 self.return_scratch(scratch);
             }

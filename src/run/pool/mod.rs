@@ -2,6 +2,7 @@
 //! workers.
 
 mod failure;
+mod memory;
 
 use std::borrow::Borrow;
 use std::collections::VecDeque;
@@ -13,7 +14,7 @@ use super::capacity::Capacity;
 use super::event::{self, CaseResult, PoolEvent, WorkerFailure};
 use super::launcher::{Event, Launcher, MOST_LOSSES};
 use super::protocol::{Finished, Reply, Request, WorkerMessage};
-use super::queue::{CaseQueue, QueuedCase, Requester};
+use super::queue::{CaseQueue, LARGE_CASE, QueuedCase, Requester};
 use super::suspects::Suspects;
 use super::worker_state::{SentCase, WorkerState};
 use crate::case::Case;
@@ -38,8 +39,9 @@ pub struct WorkerPool<J: Borrow<Case>> {
     pub launcher: Launcher,
     pub suspects: Suspects<J>,
     capacity: Capacity,
-    /// The most memory that any job so far needs.
-    largest_case: u64,
+    /// The bytes that the run's processes own, and when they are next measured.
+    owned: u64,
+    next_measuring: f64,
     /// In seconds, for cases without their own.
     timeout: f64,
     mode: WorkerMode,
@@ -60,7 +62,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             setting,
             deadline: None,
             cutoff: None,
-            largest_case: 0,
+            owned: 0,
+            next_measuring: 0.0,
             launcher,
             capacity,
             timeout,
@@ -76,12 +79,25 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     }
 
     pub fn push(&mut self, job: J) {
+        let case: &Case = job.borrow();
+        // Where cases share a worker or a GPU, one that ends its worker may end the others too.
+        let has_own_worker = self.mode == WorkerMode::Isolated || case.is_known_to_be_fatal;
+        let runs_alone = has_own_worker && self.capacity.shares_workers();
+        let memory = if runs_alone { u64::MAX } else { ops::memory(case, &self.setting) };
         let key = match self.mode {
-            WorkerMode::Shared => crate::kernel::key(job.borrow()),
-            WorkerMode::Isolated => xxhash_rust::xxh3::xxh3_64(job.borrow().id.as_bytes()),
+            WorkerMode::Isolated => xxhash_rust::xxh3::xxh3_64(case.id.as_bytes()),
+            // A kernel's other cases do not wait behind one that waits for memory. An illegal call may
+            // cost a worker, so those do not wait behind the others until the run's end.
+            WorkerMode::Shared => {
+                let kind = [
+                    memory >= LARGE_CASE,
+                    runs_alone,
+                    !case.expect_error.is_empty() && !case.has_kernel(),
+                ];
+                kind.into_iter()
+                    .fold(crate::kernel::key(case), |key, bit| key << 1 | u64::from(bit))
+            }
         };
-        let memory = ops::memory(job.borrow(), &self.setting);
-        self.largest_case = self.largest_case.max(memory);
         self.enqueue(QueuedCase { job, key, memory });
     }
 
@@ -201,13 +217,19 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 // Its successor needs the memory, and perhaps the device's only context.
                 let state = self.remove(position);
                 self.launcher.reap(state.worker);
+                self.next_measuring = 0.0;
             }
         }
+        self.measure_memory();
         for position in 0..self.workers.len() {
             self.fill_worker(position);
         }
         while self.queue.len() > 0 && self.start_worker()? {
             self.fill_worker(self.workers.len() - 1);
+        }
+        // What is left needs memory that the workers have kept.
+        if self.is_idle() && self.queue.len() > 0 && self.retire_most_grown() {
+            return self.dispatch();
         }
         Ok(())
     }
@@ -285,17 +307,6 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Ok(self.workers.len() - 1)
     }
 
-    /// The memory left for one more case of a worker. Any case may run alone.
-    fn free_memory(&self, asking: Option<usize>) -> u64 {
-        if self.is_idle() {
-            return u64::MAX;
-        }
-        let held = self.workers.iter().enumerate().map(|(position, state)| {
-            state.memory(state.threads - usize::from(asking == Some(position)))
-        });
-        held.fold(self.capacity.memory, u64::saturating_sub)
-    }
-
     fn handle_message(
         &mut self,
         position: usize,
@@ -360,11 +371,6 @@ impl<J: Borrow<Case>> WorkerPool<J> {
                 self.queue.finished(state.worker, entry.key, has_to_build, observation.seconds)
             }
         }
-        state.retire_if_over(
-            self.capacity.worker_share(self.largest_case),
-            self.now,
-            &self.launcher,
-        );
         (self.failed_starts, self.losses) = (0, 0);
 
         let rejected = event::reject_empty_pass(&observation);

@@ -177,6 +177,9 @@ impl Script {
             Command::RequireWorkGroup { limit, size } => {
                 format!("require(*(size_t *)({limit}) >= {size}, \"room for the work-group\");")
             }
+            Command::Allocate { block, bytes, is_pinned: true, .. } => {
+                format!("{} = pinned_memory({bytes});", self.declare(*block))
+            }
             Command::Allocate { block, bytes, alignment, .. } => {
                 format!("{} = host_memory({bytes}, {alignment});", self.declare(*block))
             }

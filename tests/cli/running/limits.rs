@@ -1,6 +1,7 @@
 //! What a device cannot do is a skip that names the limit, and skips alone are never a pass.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::process::Stdio;
 
 use super::workspace::{Workspace, timeless, wait_until};
@@ -78,17 +79,26 @@ fn the_summary_names_a_selection_that_matches_nothing() {
 }
 
 #[test]
-fn only_a_worker_that_leaks_is_replaced_and_no_case_is_lost() {
+fn only_a_worker_that_leaks_is_replaced_and_the_run_keeps_within_its_memory() {
+    let owned_kib = |process: &String| -> u64 {
+        let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+        let fields = status.lines().filter_map(|line| line.strip_prefix("RssAnon:"));
+        fields.filter_map(|field| field.split_whitespace().next()?.parse::<u64>().ok()).sum()
+    };
     let [(clean, all), (leaking, cases)] = ["", "leaks_memory"].map(|fault| {
-        let workspace = Workspace::new("[test.t]\nop = 'transfer'\nsize = '9x7'\nrepeat = 10");
-        let mut run = workspace.faulty(fault, "run plan.toml --out out --max-memory 128MiB");
+        // Its cases leak about 700 MiB.
+        let workspace = Workspace::new("[test.t]\nop = 'create'\nsize = '512x512'\nrepeat = 2");
+        let mut run = workspace.faulty(fault, "run plan.toml --out out --max-memory 384MiB");
         let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let mut seen = BTreeSet::new();
+        let (mut seen, mut most) = (BTreeSet::new(), 0);
         wait_until("the run has ended", || {
-            seen.extend(workspace.processes());
+            let processes = workspace.processes();
+            most = processes.iter().map(owned_kib).sum::<u64>().max(most);
+            seen.extend(processes);
             run.try_wait().unwrap().is_some()
         });
         assert!(run.wait().unwrap().success());
+        assert!(most <= 384 << 10, "{most} KiB");
         (seen.len(), timeless(workspace.cases()))
     });
     assert_eq!(cases, all);

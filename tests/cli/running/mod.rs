@@ -3,6 +3,7 @@
 mod deqp;
 mod devices;
 mod faults;
+mod gpu;
 mod known;
 mod limits;
 mod messages;

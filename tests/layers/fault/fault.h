@@ -46,6 +46,7 @@ enum group {
     MAP,
     QUERY,
     FORMATS,
+    GPU_PATHS,
     PROFILING,
     ARGUMENT,
     SLOTS,
@@ -128,6 +129,7 @@ void install_fills(cl_icd_dispatch *layer);
 void install_maps(cl_icd_dispatch *layer);
 void install_queries(cl_icd_dispatch *layer);
 void install_formats(cl_icd_dispatch *layer);
+void install_gpu_paths(cl_icd_dispatch *layer);
 void install_profiling(cl_icd_dispatch *layer);
 void install_arguments(cl_icd_dispatch *layer);
 void install_slots(cl_icd_dispatch *layer);

@@ -73,6 +73,7 @@ void start_layer(cl_icd_dispatch *layer)
         [MAP] = install_maps,
         [QUERY] = install_queries,
         [FORMATS] = install_formats,
+        [GPU_PATHS] = install_gpu_paths,
         [PROFILING] = install_profiling,
         [ARGUMENT] = install_arguments,
         [SLOTS] = install_slots,

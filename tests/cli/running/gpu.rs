@@ -1,0 +1,45 @@
+//! What cltest does only on a GPU, on a CPU driver that says it is one.
+
+use super::workspace::{TRANSFERS, VICTIM, Workspace};
+use crate::support::Finish;
+
+const EVERY_TYPE: &str = r#"
+[defaults]
+image = "all"
+order = "RGBA"
+type = "unsigned_int8"
+data = "plain"
+
+[test.host]
+op = ["fill", "copy"]
+exclude = [{ op = "copy", image = ["1d_array", "2d_array"] }]
+
+[test.kernels]
+op = ["read", "write"]
+sampler = "none"
+"#;
+
+#[test]
+fn every_case_tests_the_plain_path_before_the_fast_one() {
+    let failing = |fault| {
+        let workspace = Workspace::new(EVERY_TYPE);
+        workspace.run_with(fault, "--jobs 8").finish();
+        let cases = workspace.cases();
+        assert!(cases.len() == 26 && cases.iter().all(|case| case["samples"] != 0), "{cases:#?}");
+        cases.iter().filter(|case| case["outcome"] != "pass").count()
+    };
+    // Kernels that read, and 1D buffer images, bring nothing back with `clEnqueueReadImage`.
+    let faults = ["gpu", "gpu_blocking_read_wrong", "gpu_read_to_pinned_wrong"];
+    assert_eq!(faults.map(failing), [0, 26, 16]);
+}
+
+#[test]
+fn a_known_crash_runs_alone_so_no_other_case_runs_again() {
+    let workspace = Workspace::new(TRANSFERS);
+    let rule = format!("[[rule]]\ncases = '{VICTIM}'\nexpect = 'crash'\nreason = 'Known'");
+    workspace.write("known.toml", &rule);
+    let arguments = "--jobs 4 --overlay known.toml --repeat 50";
+    let stderr = workspace.run_with("gpu,crash", arguments).exits(0).stderr;
+    assert!(!stderr.contains("again"), "{stderr}");
+    assert_eq!(workspace.only_failure(5)["verdict"], "known");
+}
