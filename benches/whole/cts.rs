@@ -117,7 +117,8 @@ impl Coverage {
         for case in cases {
             counts.entry(Combination::of(case).kind()).or_default()[1] += case.samples;
         }
-        let ours: BTreeSet<_> = cases.iter().map(Combination::of).collect();
+        let ours: BTreeSet<_> =
+            cases.iter().filter(|case| case.samples > 0).map(Combination::of).collect();
         println!("  {:16}{:>12}{:>12}", "samples", "CTS", "cltest");
         for (kind, [theirs, ours]) in &counts {
             println!("  {kind:16}{theirs:12}{ours:12}");

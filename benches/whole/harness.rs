@@ -42,6 +42,8 @@ enum Line {
 
 #[derive(Deserialize)]
 pub struct Case {
+    pub id: String,
+    pub outcome: String,
     axes: BTreeMap<String, String>,
     verdict: String,
     pub samples: u64,
@@ -66,7 +68,7 @@ impl Case {
 pub struct Run {
     pub usage: ResourceUsage,
     device: Device,
-    /// The cases that judged at least one sample.
+    /// The cases that were not skipped.
     pub cases: Vec<Case>,
     regressions: usize,
 }
@@ -143,7 +145,7 @@ impl Harness {
                 Line::Run { device } => run.device = device,
                 Line::Case(case) => {
                     run.regressions += usize::from(case.verdict == "regression");
-                    run.cases.extend((case.samples > 0).then_some(case));
+                    run.cases.extend((case.outcome != "skip").then_some(case));
                 }
                 Line::Other => {}
             }

@@ -4,6 +4,7 @@ mod cts;
 mod floor;
 mod harness;
 mod measure;
+mod older;
 mod remote;
 mod scale;
 mod sequences;
@@ -40,6 +41,8 @@ enum Benchmark {
     Bundled,
     /// builtin:full
     Full,
+    /// The cases of the builtin:full of --older, against that build
+    Older,
     /// `history` of a year of builtin:full
     History,
     /// builtin:1d_array through ssh, with and without delay
@@ -54,6 +57,9 @@ struct Options {
     /// An existing build of the Khronos CTS's test_image_streams
     #[arg(long, value_name = "FILE")]
     cts: Option<PathBuf>,
+    /// An older build of cltest, to compare with
+    #[arg(long, value_name = "FILE")]
+    older: Option<PathBuf>,
     /// Compares on one format only, for a quick look
     #[arg(long, num_args = 2, value_names = ["CL_ORDER", "CL_TYPE"])]
     format: Vec<String>,
@@ -91,21 +97,33 @@ fn measure(options: &Options) -> Fallible {
         Benchmark::Sequences => sequences::speed(&harness),
         Benchmark::Hunt => sequences::hunt(&harness),
         Benchmark::Bundled => scale::plans(&harness, &["builtin:smoke", "builtin:1d_array"]),
+        Benchmark::Older => match &options.older {
+            Some(older) => older::compare(&harness, &Harness::new(older.clone())?),
+            None if options.parts.is_empty() => Ok(()),
+            None => Err("`older` needs --older".into()),
+        },
         Benchmark::Remote => remote::compare(&harness),
         Benchmark::History => scale::history(&harness),
         Benchmark::Full => scale::plans(&harness, &["builtin:full"]),
     })
 }
 
-/// Runs `plan`, the floor for the same work, and the CTS's `test`.
+/// Runs `plan` and the floor for the same work, each for the median of several runs, and then the CTS's `test`.
 fn compare(harness: &Harness, options: &Options, plan: &str, test: &str) -> Fallible {
+    const RUNS: usize = 3;
     let filters = std::iter::zip(["order", "type"], &options.format);
     let filters: Vec<_> = filters.map(|(axis, value)| format!("--where={axis}={value}")).collect();
     let arguments: Vec<_> = [plan].into_iter().chain(filters.iter().map(String::as_str)).collect();
-    let ours = harness.run(&arguments)?;
+    let (mut runs, mut floors) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        let run = harness.run(&arguments)?;
+        floors.push(floor::measure(harness, &run.cases)?);
+        runs.push(run);
+    }
+    runs.sort_by(|a, b| a.usage.seconds.total_cmp(&b.usage.seconds));
+    floors.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let (ours, floor) = (&runs[RUNS / 2], floors[RUNS / 2]);
     println!("{plan}\n  cltest  {ours}");
-
-    let floor = floor::measure(harness, &ours.cases)?;
     let times = ours.usage.seconds / floor.seconds;
     println!("  floor   {floor}; cltest takes {times:.2} times as long");
 

@@ -12,16 +12,14 @@ const POLL: Duration = Duration::from_millis(50);
 #[derive(Clone, Copy)]
 pub struct ResourceUsage {
     pub seconds: f64,
-    /// The most KiB seen resident at one moment: in all, and in the heap and other anonymous
-    /// memory. The rest is mostly the driver's code, which counts once for each process.
-    peaks: [u64; 2],
+    /// The most KiB that the processes owned at one moment, as `--max-memory` counts them.
+    owned: u64,
     pub status: ExitStatus,
 }
 
 impl fmt::Display for ResourceUsage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [all, anonymous] = self.peaks.map(|kib| kib >> 10);
-        write!(f, "{:.2} s, {all} MiB ({anonymous} anonymous)", self.seconds)
+        write!(f, "{:.2} s, {} MiB", self.seconds, self.owned >> 10)
     }
 }
 
@@ -35,28 +33,29 @@ pub fn cold(command: &mut Command) -> Fallible<ResourceUsage> {
     let mut child = command.spawn().map_err(|error| format!("{command:?}: {error}"))?;
     let (id, (running, ended)) = (child.id().to_string(), mpsc::channel::<()>());
     let watcher = thread::spawn(move || {
-        let mut peaks = [0; 2];
+        let mut peak = 0;
         while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            for (peak, field) in peaks.iter_mut().zip(["VmRSS:", "RssAnon:"]) {
-                *peak = resident(&id, field).max(*peak);
-            }
+            peak = owned(&id).max(peak);
         }
-        peaks
+        peak
     });
     let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
     drop(running);
     Ok(ResourceUsage {
         seconds,
-        peaks: watcher.join().expect("the watcher does not panic"),
+        owned: watcher.join().expect("the watcher does not panic"),
         status,
     })
 }
 
-/// The KiB that a process and the children of its main thread hold. It is 0 without Linux's /proc.
-fn resident(id: &str, field: &str) -> u64 {
+/// The KiB that a process and the children of its main thread own. It is 0 without Linux's /proc.
+fn owned(id: &str) -> u64 {
     let read = |file: &str| fs::read_to_string(format!("/proc/{id}/{file}")).unwrap_or_default();
-    let kib = |line: &str| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok();
-    let own = read("status").lines().find_map(kib).unwrap_or(0);
+    let kib = |line: &str| {
+        let field =
+            ["RssAnon:", "RssShmem:", "VmSwap:"].iter().find_map(|it| line.strip_prefix(it))?;
+        field.split_whitespace().next()?.parse::<u64>().ok()
+    };
     let children = read(&format!("task/{id}/children"));
-    own + children.split_whitespace().map(|child| resident(child, field)).sum::<u64>()
+    read("status").lines().filter_map(kib).chain(children.split_whitespace().map(owned)).sum()
 }
