@@ -26,7 +26,7 @@ pub struct ExecutionArgs {
     /// Ends a case after this long, unless its test has a `timeout`
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT, value_parser = seconds)]
     pub timeout: f64,
-    /// The memory for all workers and their cases; it also bounds the sizes of images [default: 1GiB, or less on a machine with under 2GiB]
+    /// The host memory that all of the run's processes may own; it also bounds the sizes of images [default: 1GiB, or less on a machine with under 2GiB]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     max_memory: Option<u64>,
     /// Fails a case that shows disputed behaviour
@@ -46,7 +46,7 @@ pub struct ParallelArgs {
     /// The most cases that run at once; on a CPU device, one for each worker unless --workers is given [default: the cores of the device's machine]
     #[arg(long, short, value_name = "N", value_parser = count())]
     jobs: Option<usize>,
-    /// How many processes share the jobs [default: one on a GPU, else one for each 512MiB of --max-memory]
+    /// How many processes share the jobs [default: up to four on a GPU, else one for each 512MiB of --max-memory]
     #[arg(long, value_name = "N", value_parser = count())]
     workers: Option<usize>,
 }

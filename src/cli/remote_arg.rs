@@ -13,7 +13,7 @@ pub struct RemoteArg {
     /// The command that starts cltest where the device is, such as 'ssh board ./cltest'
     ///
     /// It is split into words at spaces and quotes, and no shell here expands them. The other machine
-    /// needs only the same release of cltest.
+    /// needs only a build of cltest from the same source.
     #[arg(long, value_name = "COMMAND")]
     remote: Option<String>,
     /// How long to wait for a board that was lost, such as while it reboots

@@ -96,11 +96,6 @@ impl<'a> DriverExecutor<'a> {
         })
     }
 
-    fn allocate(&mut self, block: Block, bytes: usize, alignment: usize) -> Called<()> {
-        self.variables.memory.add(block, self.session.spare.guarded(bytes, alignment)?, bytes);
-        Ok(())
-    }
-
     /// Releases or keeps each of the case's handles: command buffers before what they use, and
     /// otherwise the newest first.
     fn release_all(&mut self) -> Called<()> {
@@ -140,14 +135,19 @@ impl Executor for DriverExecutor<'_> {
                 return Err(CommandError::Unsupported(format!("{reason} {}", memory.word(limit))));
             }
             Command::RequireWorkGroup { .. } => {}
-            Command::Allocate { block, bytes, alignment, is_pinned } => {
-                match is_pinned.then(|| self.session.pinned(bytes)).flatten() {
-                    Some(pinned) => memory.add(block, pinned, bytes),
-                    None => self.allocate(block, bytes, alignment)?,
+            Command::Allocate { block, bytes, alignment, is_pinned: false } => {
+                memory.allocate(block, bytes, alignment)?
+            }
+            Command::Allocate { block, bytes, is_pinned: true, .. } => {
+                if self.session.is_traced {
+                    let line = format!("pinned_memory({bytes})\n");
+                    eprint!("{line}");
                 }
+                memory.allocate_pinned(block, bytes, &self.session.context)?;
             }
             Command::AllocateStored { block, ref bytes } => {
-                self.allocate(block, self.variables.number(bytes) as usize, 1)?;
+                let bytes = self.variables.number(bytes) as usize;
+                self.variables.memory.allocate(block, bytes, 1)?;
             }
             Command::ReadOnlyCopy { block, from, is_file } => {
                 let unsupported = |error| {

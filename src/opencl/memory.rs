@@ -10,8 +10,10 @@ use std::thread;
 use std::time::Duration;
 
 use memmap2::{Mmap, MmapMut};
+use opencl3::context::Context;
 
-use super::pages::{Backing, Memory, Pages, SpareMemory};
+use super::error::Called;
+use super::pages::{Backing, FreeList, Memory, Pages, SpareMemory};
 use crate::command::{Argument, Block, Call, Handle, NO_STATUS, Span};
 
 const UNSET: i32 = i32::from_ne_bytes([NO_STATUS; 4]);
@@ -41,16 +43,37 @@ pub struct HostMemory {
     blocks: HashMap<Block, (Memory, usize)>,
     /// The blocks of transfers that may not have ended, each with its queue.
     in_use: Vec<(Block, Handle)>,
+    /// What this case has freed. A faulty driver may still write there, so no other case gets it yet.
+    freed: FreeList,
     spare: Arc<SpareMemory>,
 }
 
 impl HostMemory {
-    /// Freed blocks go to `spare`.
     pub fn new(spare: Arc<SpareMemory>) -> Self {
-        Self { spare, ..Self::default() }
+        Self { freed: spare.empty_list(), spare, ..Self::default() }
     }
 
-    pub fn add(&mut self, block: Block, memory: Memory, length: usize) {
+    pub fn allocate(&mut self, block: Block, length: usize, alignment: usize) -> Called<()> {
+        let memory = self.spare.guarded(&mut self.freed, length, alignment)?;
+        self.add(block, memory, length);
+        Ok(())
+    }
+
+    /// No case is about pinning, so if the driver has no such memory, the block is an ordinary one.
+    pub fn allocate_pinned(
+        &mut self,
+        block: Block,
+        length: usize,
+        context: &Context,
+    ) -> Called<()> {
+        match self.spare.pinned(&mut self.freed, length, context) {
+            Ok(memory) => self.add(block, memory, length),
+            Err(_) => self.allocate(block, length, 1)?,
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, block: Block, memory: Memory, length: usize) {
         assert!(length <= memory.capacity, "{block:?} fits its memory");
         self.blocks.insert(block, (memory, length));
     }
@@ -97,7 +120,7 @@ impl HostMemory {
 
     pub fn free(&mut self, block: Block) {
         self.assert_idle(block);
-        self.spare.give_back(self.blocks.remove(&block).expect("a block is freed once").0);
+        self.freed.keep(self.blocks.remove(&block).expect("a block is freed once").0);
     }
 
     /// A block whose queue could not be finished is never reused or unmapped.
@@ -105,7 +128,8 @@ impl HostMemory {
         take(&mut self.in_use)
             .iter()
             .for_each(|(block, _)| std::mem::forget(self.blocks.remove(block)));
-        self.blocks.drain().for_each(|(_, (memory, _))| self.spare.give_back(memory));
+        let blocks = self.blocks.drain().map(|(_, (memory, _))| memory);
+        self.freed.drain().chain(blocks).for_each(|memory| self.spare.give_back(memory));
     }
 
     /// Takes note of what a call that succeeded has started or ended.

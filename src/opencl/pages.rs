@@ -3,7 +3,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use memmap2::Mmap;
 use opencl3::command_queue::CommandQueue;
@@ -119,51 +119,21 @@ impl Memory {
     }
 }
 
-/// Free memory, for any of a worker's threads.
+/// Memory that awaits its next use, up to a limit.
 #[derive(Default)]
-pub struct SpareMemory {
+pub struct FreeList {
     /// Oldest first.
-    free: Mutex<Vec<Memory>>,
+    free: Vec<Memory>,
     most_bytes: usize,
-    /// Buffers are pinned on a queue of their own, so that no case's commands are waited for.
-    pinning_queue: Mutex<Option<Arc<CommandQueue>>>,
 }
 
-impl SpareMemory {
-    pub fn new(most_bytes: usize) -> Self {
-        Self { most_bytes, ..Self::default() }
+impl FreeList {
+    fn take(&mut self, fits: impl Fn(&Memory) -> bool) -> Option<Memory> {
+        self.free.iter().rposition(fits).map(|position| self.free.remove(position))
     }
 
-    /// The distance to its guard page follows from `length` alone.
-    pub fn guarded(&self, length: usize, alignment: usize) -> Called<Memory> {
-        let rounded = if length <= LARGEST_ROUNDED { length.next_power_of_two() } else { length };
-        let capacity = rounded.next_multiple_of(region::page::size());
-        let spare = self.take(|it| {
-            !it.is_pinned() && it.capacity == capacity && it.start.addr().is_multiple_of(alignment)
-        });
-        let memory = spare.map_or_else(|| Memory::guarded(capacity, alignment), Ok);
-        named("allocating host memory", memory.map_err(|_| CL_OUT_OF_HOST_MEMORY))
-    }
-
-    pub fn pinned(&self, length: usize, context: &Context) -> opencl3::Result<Memory> {
-        let capacity = length.next_power_of_two().max(SMALLEST_PINNED);
-        if let Some(memory) = self.take(|it| it.is_pinned() && it.capacity == capacity) {
-            return Ok(memory);
-        }
-        let mut kept = self.pinning_queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let create = || CommandQueue::create_default(context, 0).map(Arc::new);
-        let queue = kept.clone().map_or_else(create, Ok)?;
-        let queue = Arc::clone(kept.insert(queue));
-        Memory::pinned(capacity, context, queue)
-    }
-
-    fn take(&self, fits: impl Fn(&Memory) -> bool) -> Option<Memory> {
-        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        free.iter().rposition(fits).map(|position| free.remove(position))
-    }
-
-    /// Keeps `memory` if it can be used again, and frees the oldest that there is no room for.
-    pub fn give_back(&self, memory: Memory) {
+    /// Keeps `memory` if it can be used again. Returns the oldest that there is no room for.
+    pub fn keep(&mut self, memory: Memory) -> Vec<Memory> {
         let is_reusable = match &memory.backing {
             // If the driver still uses them, they are unmapped when it lets go.
             Backing::Pages(pages) => Arc::strong_count(pages) == 1,
@@ -171,18 +141,78 @@ impl SpareMemory {
             Backing::Mapping | Backing::ReadOnly { .. } => false,
         };
         if !is_reusable || memory.capacity > self.most_bytes {
-            return;
+            return vec![memory];
         }
-        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        free.push(memory);
-        let (mut bytes, mut surplus) =
-            (free.iter().map(|it| it.capacity).sum::<usize>(), Vec::new());
-        while bytes > self.most_bytes {
-            bytes -= free[0].capacity;
-            surplus.push(free.remove(0));
+        self.free.push(memory);
+        let mut bytes: usize = self.free.iter().map(|it| it.capacity).sum();
+        let surplus = self.free.iter().take_while(|it| {
+            bytes -= it.capacity;
+            bytes + it.capacity > self.most_bytes
+        });
+        let count = surplus.count();
+        self.free.drain(..count).collect()
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Memory> {
+        self.free.drain(..)
+    }
+}
+
+/// What a worker's finished cases have freed, for any of its threads.
+#[derive(Default)]
+pub struct SpareMemory {
+    list: Mutex<FreeList>,
+    /// Buffers are pinned on a queue of their own, so that no case's commands are waited for.
+    pinning_queue: Mutex<Option<Arc<CommandQueue>>>,
+}
+
+impl SpareMemory {
+    pub fn new(most_bytes: usize) -> Self {
+        Self { list: FreeList { free: Vec::new(), most_bytes }.into(), ..Self::default() }
+    }
+
+    fn list(&self) -> MutexGuard<'_, FreeList> {
+        self.list.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For what one case frees while it runs.
+    pub fn empty_list(&self) -> FreeList {
+        FreeList { free: Vec::new(), most_bytes: self.list().most_bytes }
+    }
+
+    /// Takes from the case's `own` list first. The distance to the guard page follows from `length` alone.
+    pub fn guarded(&self, own: &mut FreeList, length: usize, alignment: usize) -> Called<Memory> {
+        let rounded = if length <= LARGEST_ROUNDED { length.next_power_of_two() } else { length };
+        let capacity = rounded.next_multiple_of(region::page::size());
+        let fits = |it: &Memory| {
+            !it.is_pinned() && it.capacity == capacity && it.start.addr().is_multiple_of(alignment)
+        };
+        let spare = own.take(fits).or_else(|| self.list().take(fits));
+        let memory = spare.map_or_else(|| Memory::guarded(capacity, alignment), Ok);
+        named("allocating host memory", memory.map_err(|_| CL_OUT_OF_HOST_MEMORY))
+    }
+
+    pub fn pinned(
+        &self,
+        own: &mut FreeList,
+        length: usize,
+        context: &Context,
+    ) -> opencl3::Result<Memory> {
+        let capacity = length.next_power_of_two().max(SMALLEST_PINNED);
+        let fits = |it: &Memory| it.is_pinned() && it.capacity == capacity;
+        if let Some(memory) = own.take(fits).or_else(|| self.list().take(fits)) {
+            return Ok(memory);
         }
-        // Other threads need not wait while the surplus is freed.
-        drop(free);
+        let mut kept = self.pinning_queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let create = || CommandQueue::create_default(context, 0).map(Arc::new);
+        let queue = kept.clone().map_or_else(create, Ok)?;
+        Memory::pinned(capacity, context, Arc::clone(kept.insert(queue)))
+    }
+
+    pub fn give_back(&self, memory: Memory) {
+        let surplus = self.list().keep(memory);
+        // Other threads need not wait while it is freed.
+        drop(surplus);
     }
 }
 
@@ -193,11 +223,11 @@ mod tests {
     #[test]
     fn the_newest_memory_is_kept_up_to_the_limit() {
         let (page, spare) = (region::page::size(), SpareMemory::new(6 * region::page::size()));
-        let blocks = [4, 2, 1, 8].map(|pages| spare.guarded(pages * page, 1).unwrap());
+        let guarded = |length| spare.guarded(&mut spare.empty_list(), length, 1).unwrap();
+        let blocks = [4, 2, 1, 8].map(|pages| guarded(pages * page));
         let second = blocks[1].start;
         blocks.into_iter().for_each(|memory| spare.give_back(memory));
-        let kept = Vec::from_iter(spare.free.lock().unwrap().iter().map(|it| it.capacity / page));
-        assert_eq!(kept, [2, 1]);
-        assert_eq!(spare.guarded(page + 1, 1).unwrap().start, second);
+        assert_eq!(Vec::from_iter(spare.list().free.iter().map(|it| it.capacity / page)), [2, 1]);
+        assert_eq!(guarded(page + 1).start, second);
     }
 }

@@ -9,7 +9,7 @@ use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device as ClDevice};
 
 use super::error::Unusable;
-use super::pages::{Memory, SpareMemory};
+use super::pages::SpareMemory;
 use super::probe;
 use crate::command::CommandError;
 use crate::device::Device;
@@ -124,15 +124,6 @@ impl Session {
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let program = slot.clone().map_or_else(|| build().map(Arc::new), Ok)?;
         Ok(Arc::clone(slot.insert(program)))
-    }
-
-    /// `None` if the driver has none to give. No case is about that, so it takes ordinary memory.
-    pub(super) fn pinned(&self, bytes: usize) -> Option<Memory> {
-        if self.is_traced {
-            let line = format!("pinned_memory({bytes})\n");
-            eprint!("{line}");
-        }
-        self.spare.pinned(bytes, &self.context).ok()
     }
 
     pub(super) fn build_log(&self, program: u64) -> String {

@@ -4,6 +4,7 @@ use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::memory::HostMemory;
 use super::pages::SpareMemory;
@@ -24,7 +25,7 @@ fn panics<T>(code: impl FnOnce() -> T) -> bool {
 #[test]
 fn a_span_must_lie_in_a_block_that_exists() {
     let (mut memory, block) = (HostMemory::default(), Block(1));
-    memory.add(block, SpareMemory::default().guarded(100, 1).unwrap(), 100);
+    memory.allocate(block, 100, 1).unwrap();
     assert!(!panics(|| memory.address(block.span(60, 40))));
     assert!(panics(|| memory.address(block.span(60, 41))));
     assert!(panics(|| memory.address(block.span(usize::MAX, 2))));
@@ -36,7 +37,7 @@ fn a_span_must_lie_in_a_block_that_exists() {
 fn a_block_is_not_touched_until_the_queue_of_its_transfer_has_ended() {
     let (mut memory, block) = (HostMemory::default(), Block(1));
     let [queue, other] = [2, 3].map(|number| Handle(HandleKind::Queue, number));
-    memory.add(block, SpareMemory::default().guarded(8, 1).unwrap(), 8);
+    memory.allocate(block, 8, 1).unwrap();
     let read =
         cl::clEnqueueReadBuffer(Handle(HandleKind::Buffer, 4), false, 0, 8, block.span(0, 8));
     memory.track(&read.with("queue", queue));
@@ -46,6 +47,21 @@ fn a_block_is_not_touched_until_the_queue_of_its_transfer_has_ended() {
     assert!(panics(|| memory.free(block)));
     memory.track(&cl::clFinish(queue));
     assert_eq!(memory.bytes(block).len(), 8);
+}
+
+#[test]
+fn a_freed_block_reaches_another_thread_only_once_its_case_has_ended() {
+    let spare = Arc::new(SpareMemory::new(1 << 20));
+    let [mut one, mut other] = [(); 2].map(|()| HostMemory::new(Arc::clone(&spare)));
+    let allocate = |memory: &mut HostMemory, number| {
+        memory.allocate(Block(number), 8, 1).unwrap();
+        memory.address(Block(number).span(0, 8))
+    };
+    let first = allocate(&mut one, 1);
+    one.free(Block(1));
+    assert_ne!(allocate(&mut other, 1), first);
+    one.free_all();
+    assert_eq!(allocate(&mut other, 2), first);
 }
 
 /// Runs the calling test again in a process that sees Intel's driver with this fault of the fault

@@ -18,6 +18,8 @@ pub struct Capacity {
     pub memory: u64,
     /// The bytes for all processes together.
     pub max_memory: u64,
+    /// Whether fewer workers would do, each with more threads.
+    pub may_merge: bool,
 }
 
 impl Capacity {
@@ -26,7 +28,7 @@ impl Capacity {
         let affordable = usize::try_from(max_memory / 2 / WORKER_BYTES).unwrap_or(jobs);
         let workers = workers.unwrap_or(affordable).clamp(1, jobs);
         let allowance = (workers as u64 * WORKER_BYTES).min(max_memory / 2);
-        Self { jobs, workers, memory: max_memory - allowance, max_memory }
+        Self { jobs, workers, memory: max_memory - allowance, max_memory, may_merge: false }
     }
 
     /// The capacity that suits a device, unless `workers` is given.
@@ -42,7 +44,8 @@ impl Capacity {
             // one process's kernels at a time, so each process needs several threads to fill its turn.
             (DeviceType::Gpu, None) => {
                 let most = (max_memory / WORKER_BYTES).clamp(1, MOST_GPU_WORKERS) as usize;
-                Self::new(jobs, Some(most.min(jobs / JOBS_PER_GPU_WORKER)), max_memory)
+                let workers = most.min(jobs / JOBS_PER_GPU_WORKER);
+                Self { may_merge: true, ..Self::new(jobs, Some(workers), max_memory) }
             }
             // A CPU driver spreads each kernel over the cores itself, and PoCL aborts now and then
             // when two threads launch one kernel. So each worker has one thread.
@@ -51,11 +54,6 @@ impl Capacity {
                 Self { jobs: capacity.workers, ..capacity }
             }
         }
-    }
-
-    /// Whether a worker runs several cases at once, as on a GPU.
-    pub const fn shares_workers(&self) -> bool {
-        self.jobs > self.workers
     }
 
     /// The threads of one more worker, beside `workers` that have `threads` between them.

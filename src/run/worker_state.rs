@@ -23,6 +23,10 @@ const REMOTE_SECONDS: f64 = 0.25;
 const REMOTE_DEPTH: usize = 48;
 /// Replacing a worker that has grown by fewer bytes would free too little to be worth its builds.
 const LEAST_GROWTH: u64 = 64 << 20;
+/// The most that a worker's first case may add to it without counting as growth: a compiler, mostly.
+const MOST_FIRST_BYTES: u64 = 256 << 20;
+/// A case that needs no more than this mostly reuses what earlier ones have freed.
+pub const USUAL_CASE: u64 = 32 << 20;
 
 pub struct WorkerState<J> {
     pub worker: WorkerId,
@@ -43,7 +47,7 @@ pub struct WorkerState<J> {
     /// How many answers it awaits from the host, and since when. That is not the driver's time.
     awaited: usize,
     awaiting_since: f64,
-    /// The bytes that it owns, and the fewest that it has owned since its first case.
+    /// The bytes that it owns, and the fewest that a new worker would.
     owned: u64,
     least_owned: u64,
 }
@@ -147,18 +151,26 @@ impl<J: Borrow<Case>> WorkerState<J> {
         sizes.into_iter().rev().take(count)
     }
 
+    /// What its cases may need beyond the usual. They may own it already, or not yet.
+    pub fn unusual_memory(&self) -> u64 {
+        let cases = self.largest_cases(self.threads);
+        cases.map(|bytes| bytes.saturating_sub(USUAL_CASE)).fold(0, u64::saturating_add)
+    }
+
     /// Returns the bytes that it owns; 0 where that cannot be read.
     pub fn measure(&mut self, launcher: &Launcher) -> u64 {
         self.owned = launcher.memory(self.worker).unwrap_or(self.owned);
-        if !self.history.is_empty() && self.owned > 0 {
-            self.least_owned = self.least_owned.min(self.owned);
+        if self.owned > 0 && (self.is_running() || !self.history.is_empty()) {
+            let to_come = if self.history.is_empty() { MOST_FIRST_BYTES } else { 0 };
+            self.least_owned = self.least_owned.min(self.owned + to_come);
         }
         self.owned
     }
 
     /// The bytes that replacing it would free, if they are worth that.
     pub fn growth(&self) -> Option<u64> {
-        self.owned.checked_sub(self.least_owned).filter(|&bytes| bytes >= LEAST_GROWTH)
+        let kept = self.owned.saturating_sub(self.unusual_memory());
+        kept.checked_sub(self.least_owned).filter(|&bytes| bytes >= LEAST_GROWTH)
     }
 
     pub fn send(&mut self, mut sent: SentCase<J>, launcher: &Launcher) {

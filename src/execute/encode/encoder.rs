@@ -173,9 +173,9 @@ impl Encoder<'_> {
         block.span(0, bytes)
     }
 
-    /// Whether a transfer that only prepares or checks the step's work takes a GPU's fast path: its memory is
+    /// Whether a transfer that only prepares or checks the step's work may take a GPU's fast path: texels are
     /// pinned, and a read does not block, since a driver may keep every other thread out while one does.
-    /// Until a case's first result has been checked, and wherever it asks for more, the plain path is tested.
+    /// That waits until a case's first result has been checked, so that each case tests the plain path too.
     pub fn takes_fast_path(&self, bytes: usize) -> bool {
         let step = self.step;
         let is_plain =

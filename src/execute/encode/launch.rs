@@ -12,9 +12,12 @@ use crate::plan::interface::{ArgumentError, Results};
 use crate::plan::sequence::KernelObject;
 use crate::plan::value::{LocalSize, MemFlag, MemFlags};
 use crate::program::{
-    ArgumentUpdate, Array, Element, Kernel, Launch, POISON, Rows, StepId, WorkGroup,
+    ArgumentUpdate, Array, CANARY, Element, Kernel, Launch, POISON, Rows, StepId, WorkGroup,
 };
 use crate::reference::{ChannelOrder, ChannelType, Class, Color, Format, ImageType, Region, Shape};
+
+/// How many bytes at the end of a launch's results are overwritten on the host before they are read.
+const POISONED_END: usize = 4096;
 
 /// A kernel with all that a launch of it needs, other than its arguments.
 struct Dispatch<'a> {
@@ -70,6 +73,9 @@ impl Encoder<'_> {
         }
         if let Some((buffer, bytes)) = result {
             let host = self.allocate(bytes, 1, true);
+            // The block may hold an earlier launch's results, and a read may deliver none, or too few.
+            let end = bytes.min(POISONED_END);
+            self.commands.push(Command::Set(host.block.span(bytes - end, end), CANARY));
             let blocks = self.step.is_blocking && !self.takes_fast_path(bytes);
             self.enqueue(cl::clEnqueueReadBuffer(buffer, blocks, 0, bytes, host));
             self.set_result(host.block);

@@ -116,13 +116,27 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             failed.push(CaseResult { is_cltest_bug, preceded_by, ..result });
         }
         self.losses = 0;
+        concurrent.extend(self.end_workers_on_gpu());
         Ok(PoolEvent::WorkerLost { failed, concurrent })
+    }
+
+    /// What ends one worker may have hung or reset the GPU for all, and any of their cases may be to blame.
+    /// Returns those that were running.
+    pub(super) fn end_workers_on_gpu(&mut self) -> Vec<J> {
+        let mut running = Vec::new();
+        while self.shares_gpu() && !self.workers.is_empty() {
+            let unfinished = self.end_worker(0);
+            running.extend(self.requeue_unstarted(unfinished).map(|sent| sent.entry.job));
+        }
+        running
     }
 
     fn failed_to_start(&mut self, reason: &str, output: &str) -> Result<PoolEvent<J>, RunError> {
         if !self.workers.is_empty() {
             // Some devices allow only one context, or have memory for only a few.
             self.capacity.workers = self.workers.len();
+            // Their successors take over the threads.
+            self.workers.iter_mut().for_each(|state| state.is_retiring |= self.capacity.may_merge);
             return Ok(PoolEvent::Warning(format!("going on with fewer workers: {reason}")));
         }
         self.failed_starts += 1;

@@ -4,9 +4,8 @@ use std::borrow::Borrow;
 
 use super::WorkerPool;
 use crate::case::Case;
+use crate::run::worker_state::{USUAL_CASE, WorkerState};
 
-/// A case that needs no more than this mostly reuses what earlier ones have freed.
-const USUAL_CASE: u64 = 32 << 20;
 /// The processes are measured at most once in this many seconds.
 const MEASURING_SECONDS: f64 = 0.05;
 /// Workers are replaced once less than one part in so many of the memory is left.
@@ -15,7 +14,10 @@ const RESERVE_PARTS: u64 = 8;
 impl<J: Borrow<Case>> WorkerPool<J> {
     /// The memory left for one more case of a worker. Any case may run alone, on workers that have not grown.
     pub(super) fn free_memory(&self, asking: Option<usize>) -> u64 {
-        let unowned = self.capacity.max_memory.saturating_sub(self.owned + self.unusual_memory());
+        let unowned = self
+            .capacity
+            .max_memory
+            .saturating_sub(self.owned.saturating_add(self.unusual_memory()));
         let unowned = unowned.max(USUAL_CASE);
         if self.is_idle() {
             return if self.workers.iter().any(|it| it.growth().is_some()) {
@@ -31,10 +33,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         held.fold(self.capacity.memory, u64::saturating_sub).min(unowned)
     }
 
-    /// What the cases in flight may need beyond the usual. They may own it already, or not yet.
     fn unusual_memory(&self) -> u64 {
-        let cases = self.workers.iter().flat_map(|state| state.largest_cases(state.threads));
-        cases.map(|bytes| bytes.min(self.capacity.max_memory).saturating_sub(USUAL_CASE)).sum()
+        self.workers.iter().map(WorkerState::unusual_memory).fold(0, u64::saturating_add)
     }
 
     /// Measures the processes. Drivers leak, and keep memory that was released, so a worker retires if
@@ -47,15 +47,23 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let workers = self.workers.iter_mut().map(|state| state.measure(&self.launcher));
         self.owned = workers.sum::<u64>() + self.launcher.own_memory();
         let limit = self.capacity.max_memory - self.capacity.max_memory / RESERVE_PARTS;
-        let is_freeing = self.workers.iter().any(|state| state.is_retiring);
-        if self.owned.saturating_sub(self.unusual_memory()) > limit && !is_freeing {
-            self.retire_most_grown();
+        let retiring = self.workers.iter().filter(|state| state.is_retiring);
+        let freed = retiring
+            .clone()
+            .filter_map(WorkerState::growth)
+            .fold(self.unusual_memory(), u64::saturating_add);
+        let may_merge = self.capacity.may_merge && self.workers.len() > 1 && retiring.count() == 0;
+        if self.owned.saturating_sub(freed) > limit && !self.retire_most_grown() && may_merge {
+            // The driver itself is too large for so many processes.
+            self.capacity.workers = self.workers.len() - 1;
+            self.workers.iter_mut().for_each(|state| state.is_retiring = true);
         }
     }
 
     /// Returns whether any worker has grown.
     pub(super) fn retire_most_grown(&mut self) -> bool {
-        let grown = self.workers.iter_mut().filter(|state| state.growth().is_some());
+        let grown =
+            self.workers.iter_mut().filter(|state| !state.is_retiring && state.growth().is_some());
         grown.max_by_key(|state| state.growth()).map(|state| state.is_retiring = true).is_some()
     }
 }

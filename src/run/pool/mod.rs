@@ -18,6 +18,7 @@ use super::queue::{CaseQueue, LARGE_CASE, QueuedCase, Requester};
 use super::suspects::Suspects;
 use super::worker_state::{SentCase, WorkerState};
 use crate::case::Case;
+use crate::device::DeviceType;
 use crate::ops::{self, Setting};
 use crate::outcome::Outcome;
 use crate::platform;
@@ -80,9 +81,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
     pub fn push(&mut self, job: J) {
         let case: &Case = job.borrow();
-        // Where cases share a worker or a GPU, one that ends its worker may end the others too.
-        let has_own_worker = self.mode == WorkerMode::Isolated || case.is_known_to_be_fatal;
-        let runs_alone = has_own_worker && self.capacity.shares_workers();
+        // A case that ends its worker ends the others in it too, and may reset a GPU.
+        let may_end_worker = self.mode == WorkerMode::Isolated || case.is_known_to_be_fatal;
+        let runs_alone =
+            may_end_worker && (self.capacity.jobs > self.capacity.workers || self.shares_gpu());
         let memory = if runs_alone { u64::MAX } else { ops::memory(case, &self.setting) };
         let key = match self.mode {
             WorkerMode::Isolated => xxhash_rust::xxh3::xxh3_64(case.id.as_bytes()),
@@ -99,6 +101,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             }
         };
         self.enqueue(QueuedCase { job, key, memory });
+    }
+
+    fn shares_gpu(&self) -> bool {
+        self.capacity.workers > 1 && self.setting.device.device_type == DeviceType::Gpu
     }
 
     fn enqueue(&mut self, entry: QueuedCase<J>) {
@@ -379,7 +385,11 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let passed = observation.outcome == Outcome::Pass;
         let preceded_by = if passed { Vec::new() } else { state.history.clone().into() };
         state.remember(entry.job.borrow());
-        let is_context_usable = is_context_usable && !event::may_have_lost_context(&observation);
+        let may_have_lost_context = event::may_have_lost_context(&observation);
+        // After an illegal call that went ahead, it is only this worker's memory that is in doubt.
+        let is_device_in_doubt =
+            may_have_lost_context || entry.job.borrow().expect_error.is_empty();
+        let is_context_usable = is_context_usable && !may_have_lost_context;
         let is_fatal = !is_context_usable && !passed;
         let result = CaseResult {
             job: entry.job,
@@ -393,7 +403,11 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
         if !is_context_usable {
             let unfinished = self.end_worker(position);
-            let concurrent = self.requeue_unstarted(unfinished).map(|it| it.entry.job).collect();
+            let mut concurrent =
+                Vec::from_iter(self.requeue_unstarted(unfinished).map(|it| it.entry.job));
+            if is_device_in_doubt {
+                concurrent.extend(self.end_workers_on_gpu());
+            }
             return Some(PoolEvent::WorkerLost { failed: vec![result], concurrent });
         }
         if self.mode == WorkerMode::Isolated {

@@ -43,3 +43,11 @@ fn a_known_crash_runs_alone_so_no_other_case_runs_again() {
     assert!(!stderr.contains("again"), "{stderr}");
     assert_eq!(workspace.only_failure(5)["verdict"], "known");
 }
+
+#[test]
+fn an_unexpected_crash_ends_every_worker_and_only_its_own_case_is_blamed() {
+    let workspace = Workspace::new(TRANSFERS);
+    workspace.run_with("gpu,crash", "--workers 2 --jobs 4 --repeat 50").exits(1);
+    let failure = workspace.only_failure(5);
+    assert_eq!((failure["id"].as_str(), &failure["reproduced"]), (Some(VICTIM), &true.into()));
+}
