@@ -233,8 +233,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         while self.queue.len() > 0 && self.start_worker()? {
             self.fill_worker(self.workers.len() - 1);
         }
-        // What is left needs memory that the workers have kept.
-        if self.is_idle() && self.queue.len() > 0 && self.retire_most_grown() {
+        // What is left waits for a worker to retire, or needs memory that one has kept.
+        let is_stalled = self.is_idle() && self.queue.len() > 0;
+        if is_stalled && (self.workers.iter().any(|it| it.is_retiring) || self.retire_most_grown())
+        {
             return self.dispatch();
         }
         Ok(())
