@@ -380,6 +380,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             }
         }
         (self.failed_starts, self.losses) = (0, 0);
+        if entry.memory >= LARGE_CASE {
+            // The next large case gets this memory only if it is seen to be free before small ones take it.
+            self.next_measuring = 0.0;
+        }
 
         let rejected = event::reject_empty_pass(&observation);
         let is_cltest_bug = rejected.is_some();
