@@ -33,7 +33,7 @@ impl Cost {
         };
         let mebibytes = ((ops::memory(case, setting) >> 20) as f32 - USUAL_MEBIBYTES).max(0.0);
         let arguments: usize = case.argument_counts(&setting.device).iter().sum();
-        let has_kernel = case.has_kernel() || case.op == Op::Sequence;
+        let has_kernel = case.may_have_kernel();
         Self {
             run: (once + MEBIBYTE * mebibytes) * case.repeat as f32,
             build: if has_kernel { BUILD + BUILD_PER_ARGUMENT * arguments as f32 } else { 0.0 },

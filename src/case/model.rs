@@ -139,6 +139,11 @@ impl Case {
         self.op.has_kernel() && !has_no_need
     }
 
+    /// The same, but true of every sequence.
+    pub fn may_have_kernel(&self) -> bool {
+        self.has_kernel() || self.op == Op::Sequence
+    }
+
     /// Which of the device's format lists covers the case's image (for `convert`, its source).
     pub fn usage(&self) -> Usage {
         match self.access {

@@ -28,12 +28,14 @@ pub struct CaseRunner<'a, E> {
     executor: E,
     /// False once the context has failed for good, as a GPU's does after a fault in a kernel.
     pub is_context_usable: bool,
+    /// True once a case with an illegal call has failed. The driver may have overrun its own memory.
+    pub may_be_corrupt: bool,
     unexplained: u64,
 }
 
 impl<'a, E: Executor> CaseRunner<'a, E> {
     pub const fn new(setting: &'a Setting, executor: E) -> Self {
-        Self { setting, executor, is_context_usable: true, unexplained: 0 }
+        Self { setting, executor, is_context_usable: true, may_be_corrupt: false, unexplained: 0 }
     }
 
     /// Runs and judges a case. A failure comes with evidence. With `repeat`, `announce` is called
@@ -105,8 +107,7 @@ impl<'a, E: Executor> CaseRunner<'a, E> {
         let (observation, evidence) = judge.conclude(skip_reason.or(unjudged), source.as_deref());
         self.unexplained +=
             observation.failure.as_ref().and_then(|it| it.unexplained).map_or(0, |it| it.samples);
-        // A driver that went ahead with an illegal call may have overrun its own memory.
-        self.is_context_usable &= !has_attempted || observation.outcome != Outcome::Fail;
+        self.may_be_corrupt |= has_attempted && observation.outcome == Outcome::Fail;
         (Observation { seconds: start.elapsed().as_secs_f64(), ..observation }, evidence)
     }
 }

@@ -6,7 +6,7 @@ use super::bounds::{copies, images, most_texels, padded_texels, texel_bytes};
 use super::setting::Setting;
 use super::shapes::{exact, needed_size};
 use crate::case::Case;
-use crate::plan::value::{Data, Destination, Op, Pitch, Size};
+use crate::plan::value::{Data, Destination, Pitch, Size};
 use crate::reference::{ImageType, Shape};
 
 /// The most bytes that the case holds at once, with the driver's copy of its images if that is in host memory.
@@ -47,8 +47,7 @@ pub fn memory(case: &Case, setting: &Setting) -> u64 {
     } else {
         0
     };
-    let launch_copies =
-        if case.has_kernel() || case.op == Op::Sequence { LAUNCH_COPIES } else { 0 };
+    let launch_copies = if case.may_have_kernel() { LAUNCH_COPIES } else { 0 };
     let on_device = if setting.device.has_own_memory { images(case, &setting.device) } else { 0 };
     (texels as u64 * (copies(case, &setting.device) - on_device + gathered) + 4 * tile as u64)
         * texel_bytes(case, setting) as u64

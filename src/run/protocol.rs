@@ -80,6 +80,8 @@ pub struct Finished {
     pub evidence: Option<RawEvidence>,
     /// False if the context would fail later cases, as a GPU's does after a fault in a kernel.
     pub is_context_usable: bool,
+    /// Whether an illegal call may have damaged the worker's own memory.
+    pub may_be_corrupt: bool,
 }
 
 pub fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -106,8 +106,9 @@ fn run_cases(
         });
         let evidence = evidence.and_then(|it| serde_json::value::to_raw_value(&it).ok());
         platform::flush_driver_output();
+        let &mut CaseRunner { is_context_usable, may_be_corrupt, .. } = runner;
         let finished =
-            Finished { ticket, observation, evidence, is_context_usable: runner.is_context_usable };
+            Finished { ticket, observation, evidence, is_context_usable, may_be_corrupt };
         reply(&Reply::Finished(Box::new(finished)));
     }
     Ok(())

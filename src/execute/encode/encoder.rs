@@ -73,6 +73,8 @@ pub struct Resources {
     pub(super) busy: BTreeSet<Handle>,
     /// Blocks to free once no queue is busy.
     pub(super) retired: Vec<Block>,
+    /// The images whose release was deferred.
+    pub(super) unreleased: Vec<Handle>,
     /// Whether there has been a tested step, and whether a result has been checked since.
     pub(super) has_tested: bool,
     pub(super) has_checked: bool,
@@ -173,14 +175,16 @@ impl Encoder<'_> {
         block.span(0, bytes)
     }
 
-    /// Whether a transfer that only prepares or checks the step's work may take a GPU's fast path: texels are
-    /// pinned, and a read does not block, since a driver may keep every other thread out while one does.
-    /// That waits until a case's first result has been checked, so that each case tests the plain path too.
+    /// Whether a step that only prepares, checks or tidies may take a GPU's fast path: texels are pinned, a
+    /// read does not block, and images are released together. A driver may keep every other thread out during
+    /// a blocking read or a release. Until a case's first result has been checked, it takes the plain path.
     pub fn takes_fast_path(&self, bytes: usize) -> bool {
         let step = self.step;
-        let is_plain =
-            step.is_blocking && step.upload_from == UploadFrom::Ordinary && !step.is_in_sequence();
-        is_plain && !step.is_attempt && self.resources.has_checked && self.setting.pins(bytes)
+        let has_own_path = !step.is_blocking
+            || step.upload_from != UploadFrom::Ordinary
+            || step.is_in_sequence()
+            || step.is_attempt;
+        !has_own_path && self.resources.has_checked && self.setting.pins(bytes)
     }
 
     /// A new block that holds `byte` throughout.

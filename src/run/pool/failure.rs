@@ -36,7 +36,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let (mut entries, mut failed) = (Vec::new(), Vec::new());
         for position in positions.rev() {
             let state = self.remove(position);
-            let output = self.launcher.kill(state.worker);
+            let output = self.launcher.kill_for_output(state.worker);
             for sent in state.sent {
                 let (case, has_started) = (sent.entry.job.borrow(), sent.started.is_some());
                 if has_started && self.suspects.was_running(case) {
@@ -77,7 +77,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let is_cltest_bug = matches!(failure, WorkerFailure::Panicked(_));
         let never_started = matches!(failure, WorkerFailure::Unusable(_))
             || (state.history.is_empty() && !was_running);
-        let output = self.launcher.kill(state.worker);
+        let output = self.launcher.kill_for_output(state.worker);
         let reason = visible(&match failure {
             WorkerFailure::Died(status) => format!("the worker died ({status})"),
             WorkerFailure::Hung => "the worker hangs".to_owned(),
@@ -125,8 +125,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     pub(super) fn end_workers_on_gpu(&mut self) -> Vec<J> {
         let mut running = Vec::new();
         while self.shares_gpu() && !self.workers.is_empty() {
-            let unfinished = self.end_worker(0);
-            running.extend(self.requeue_unstarted(unfinished).map(|sent| sent.entry.job));
+            running.extend(self.end_worker(0));
         }
         running
     }
@@ -134,9 +133,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     fn failed_to_start(&mut self, reason: &str, output: &str) -> Result<PoolEvent<J>, RunError> {
         if !self.workers.is_empty() {
             // Some devices allow only one context, or have memory for only a few.
-            self.capacity.workers = self.workers.len();
-            // Their successors take over the threads.
-            self.workers.iter_mut().for_each(|state| state.is_retiring |= self.capacity.may_merge);
+            self.limit_workers(self.workers.len());
             return Ok(PoolEvent::Warning(format!("going on with fewer workers: {reason}")));
         }
         self.failed_starts += 1;

@@ -55,8 +55,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let may_merge = self.capacity.may_merge && self.workers.len() > 1 && retiring.count() == 0;
         if self.owned.saturating_sub(freed) > limit && !self.retire_most_grown() && may_merge {
             // The driver itself is too large for so many processes.
-            self.capacity.workers = self.workers.len() - 1;
-            self.workers.iter_mut().for_each(|state| state.is_retiring = true);
+            self.limit_workers(self.workers.len() - 1);
         }
     }
 

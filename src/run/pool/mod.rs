@@ -161,6 +161,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             self.launcher.kill(state.worker);
             jobs.extend(state.sent.into_iter().map(|sent| sent.entry.job));
         }
+        self.launcher.await_killed();
         jobs.extend(self.suspects.waiting.drain(..).map(|entry| entry.job));
         jobs.extend(self.queue.drain());
         jobs
@@ -308,6 +309,10 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
     /// Returns its position.
     fn add_worker(&mut self, threads: usize) -> Result<usize, RunError> {
+        if self.workers.is_empty() {
+            // The device may allow only one context.
+            self.launcher.await_killed();
+        }
         let (worker, is_remote) = (self.launcher.start()?, self.launcher.is_remote());
         let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
         self.launcher.send(worker, Request::Open { setting, threads, trace, is_remote });
@@ -369,7 +374,8 @@ impl<J: Borrow<Case>> WorkerPool<J> {
     }
 
     fn finish(&mut self, position: usize, finished: Finished) -> Option<PoolEvent<J>> {
-        let Finished { ticket, observation, evidence, is_context_usable } = finished;
+        let Finished { ticket, observation, evidence, is_context_usable, may_be_corrupt } =
+            finished;
         let state = &mut self.workers[position];
         let SentCase { entry, has_to_build, is_suspect, .. } =
             state.finish(ticket, observation.seconds)?;
@@ -391,12 +397,9 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let passed = observation.outcome == Outcome::Pass;
         let preceded_by = if passed { Vec::new() } else { state.history.clone().into() };
         state.remember(entry.job.borrow());
-        let may_have_lost_context = event::may_have_lost_context(&observation);
-        // After an illegal call that went ahead, it is only this worker's memory that is in doubt.
-        let is_device_in_doubt =
-            may_have_lost_context || entry.job.borrow().expect_error.is_empty();
-        let is_context_usable = is_context_usable && !may_have_lost_context;
-        let is_fatal = !is_context_usable && !passed;
+        let has_lost_context = !is_context_usable || event::may_have_lost_context(&observation);
+        let ends_worker = has_lost_context || may_be_corrupt;
+        let is_fatal = ends_worker && !passed;
         let result = CaseResult {
             job: entry.job,
             observation,
@@ -407,11 +410,9 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             preceded_by,
         };
 
-        if !is_context_usable {
-            let unfinished = self.end_worker(position);
-            let mut concurrent =
-                Vec::from_iter(self.requeue_unstarted(unfinished).map(|it| it.entry.job));
-            if is_device_in_doubt {
+        if ends_worker {
+            let mut concurrent = self.end_worker(position);
+            if has_lost_context {
                 concurrent.extend(self.end_workers_on_gpu());
             }
             return Some(PoolEvent::WorkerLost { failed: vec![result], concurrent });
@@ -422,11 +423,17 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Some(PoolEvent::Finished(result))
     }
 
-    /// Kills a worker, and returns the cases that it had not finished.
-    fn end_worker(&mut self, position: usize) -> Vec<SentCase<J>> {
+    /// Kills a worker, while the others go on getting cases. Returns the jobs that it had started.
+    fn end_worker(&mut self, position: usize) -> Vec<J> {
         let state = self.remove(position);
         self.launcher.kill(state.worker);
-        state.sent
+        self.requeue_unstarted(state.sent).map(|sent| sent.entry.job).collect()
+    }
+
+    /// From now on there are no more than so many. If they may merge, their successors take over all threads.
+    fn limit_workers(&mut self, most: usize) {
+        self.capacity.workers = most;
+        self.workers.iter_mut().for_each(|state| state.is_retiring |= self.capacity.may_merge);
     }
 
     fn remove(&mut self, position: usize) -> WorkerState<J> {

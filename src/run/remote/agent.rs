@@ -70,7 +70,10 @@ impl Agent {
                 }
             }
             Order::Send(worker, request) => self.processes.send(worker, request),
-            Order::Kill(worker) => self.processes.kill(worker),
+            Order::Kill(worker) => {
+                self.processes.kill(worker);
+                self.processes.await_output();
+            }
             Order::Reap(worker) => _ = self.processes.reap(worker),
         }
     }

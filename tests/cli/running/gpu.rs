@@ -51,3 +51,45 @@ fn an_unexpected_crash_ends_every_worker_and_only_its_own_case_is_blamed() {
     let failure = workspace.only_failure(5);
     assert_eq!((failure["id"].as_str(), &failure["reproduced"]), (Some(VICTIM), &true.into()));
 }
+
+#[test]
+fn the_first_image_is_released_at_once_and_later_ones_together() {
+    let plan =
+        "[test.t]\nop = 'fill'\nimage = '1d'\norder = 'RGBA'\ntype = 'float'\nsize = 'small'";
+    let workspace = Workspace::new(plan);
+    let lifetimes = |trace: String| {
+        let calls = [("clCreateImage(", '+'), ("clReleaseMemObject(image", '-')];
+        let sign = |line: &str| Some(calls.iter().find(|it| line.contains(it.0))?.1);
+        String::from_iter(trace.lines().filter_map(sign))
+    };
+    let on_gpu = workspace.run_with("gpu", "--trace").exits(0).stderr;
+    assert_eq!(lifetimes(on_gpu), "+-+++++++++---------++--");
+    assert_eq!(lifetimes(Workspace::new(plan).run("--trace").exits(0).stderr), "+-".repeat(12));
+}
+
+#[test]
+fn an_illegal_call_that_goes_ahead_ends_only_its_own_worker() {
+    let plan = r#"
+[defaults]
+order = "RGBA"
+type = "float"
+
+[test.long]
+op = "read"
+size = "11x3"
+repeat = 500
+
+[test.illegal]
+op = "sequence"
+size = "8x4"
+steps = [{ do = "fill" }, { do = "copy", to = "a", expect_error = "MEM_COPY_OVERLAP" }]
+"#;
+    let workspace = Workspace::new(plan);
+    let rule =
+        "[[rule]]\ncases = 'plan.illegal.*'\nexpect = 'fail'\ncause = 'no_error'\nreason = 'Known'";
+    workspace.write("known.toml", rule);
+    let arguments = "--workers 2 --jobs 2 --overlay known.toml --trace";
+    let trace = workspace.run_with("gpu,copy_overlap_accepted", arguments).exits(0).stderr;
+    assert_eq!(workspace.only_failure(2)["verdict"], "known");
+    assert_eq!(trace.matches(".image_width = 11,").count(), 500);
+}
