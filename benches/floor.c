@@ -3,11 +3,10 @@
  *
  *     floor PLATFORM DEVICE THREADS < JOBS
  *
- * Each line of JOBS is a number of like images, and how many samples to take from each or write to it:
+ * Each line of JOBS is one image, and how many samples to take from it or write to it:
  *
- *     OP IMAGES IMAGE_TYPE ORDER TYPE WIDTH ROWS NORMALIZED ADDRESSING FILTER INTEGER SAMPLES OPTIONS
+ *     read|write IMAGE_TYPE ORDER TYPE WIDTH ROWS NORMALIZED ADDRESSING FILTER INTEGER SAMPLES OPTIONS
  *
- * OP is read, write, or move, which uploads the image and reads it back without a kernel.
  * Numbers are OpenCL's own, and OPTIONS are build options that define the kernel's macros. */
 
 #include "bare.h"
@@ -15,7 +14,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MOST_JOBS = 1 << 17, MOST_THREADS = 1024, BATCH = 1 << 17, GROUP = 256, COLOR_BYTES = 16 };
+enum { MOST_JOBS = 1 << 14, MOST_THREADS = 1024, BATCH = 1 << 17, GROUP = 256, COLOR_BYTES = 16 };
 
 /* A depth image takes and gives one float, which PART selects. */
 static const char *SOURCE =
@@ -42,7 +41,7 @@ struct job {
     char op[8];
     cl_uint image_type, normalized, addressing, filter, is_integer;
     cl_image_format format;
-    size_t images, width, rows, samples;
+    size_t width, rows, samples;
     struct program *program;
 };
 
@@ -74,10 +73,10 @@ static void read_jobs(void)
 {
     char options[sizeof programs->options];
     for (struct job *job = jobs; job_count < MOST_JOBS; job++, job_count++) {
-        if (scanf("%7s %zu %u %u %u %zu %zu %u %u %u %u %zu %255[^\n]", job->op, &job->images,
-                  &job->image_type, &job->format.image_channel_order, &job->format.image_channel_data_type,
+        if (scanf("%7s %u %u %u %zu %zu %u %u %u %u %zu %255[^\n]", job->op, &job->image_type,
+                  &job->format.image_channel_order, &job->format.image_channel_data_type,
                   &job->width, &job->rows, &job->normalized, &job->addressing, &job->filter,
-                  &job->is_integer, &job->samples, options) != 13)
+                  &job->is_integer, &job->samples, options) != 12)
             break;
         job->program = program_for(options);
     }
@@ -115,41 +114,26 @@ static void place_coords(const struct job *job, void *coords, size_t count)
     }
 }
 
-static cl_mem create_image(const struct job *job, cl_mem_flags access)
+static void run(const struct job *job, struct thread_state *state)
 {
+    const int writes = strcmp(job->op, "write") == 0;
+    const size_t origin[3] = {0}, region[3] = {job->width, job->rows, 1}, group = GROUP;
+    const size_t texels = job->width * job->rows;
+    const size_t batch = smaller(job->samples, writes ? smaller(texels, BATCH) : BATCH);
     const cl_image_desc description = {.image_type = job->image_type,
                                        .image_width = job->width,
                                        .image_height = job->rows,
                                        .image_array_size = job->rows};
-    cl_mem image;
-    check(job->width * job->rows <= BATCH ? CL_SUCCESS : CL_INVALID_IMAGE_SIZE, "sizing the image");
-    CREATE(image, clCreateImage, context, access, &job->format, &description, NULL);
-    return image;
-}
-
-static void move(const struct job *job, struct thread_state *state)
-{
-    const size_t origin[3] = {0}, region[3] = {job->width, job->rows, 1};
-    cl_mem image = create_image(job, CL_MEM_READ_WRITE);
-    CALL(clEnqueueWriteImage, state->queue, image, CL_FALSE, origin, region, 0, 0, state->texels, 0,
-         NULL, NULL);
-    CALL(clEnqueueReadImage, state->queue, image, CL_TRUE, origin, region, 0, 0, state->host_colors,
-         0, NULL, NULL);
-    CALL(clReleaseMemObject, image);
-}
-
-static void launch(const struct job *job, struct thread_state *state, cl_kernel kernel)
-{
-    const int writes = strcmp(job->op, "write") == 0;
-    const size_t origin[3] = {0}, region[3] = {job->width, job->rows, 1}, group = GROUP;
-    const size_t batch = smaller(job->samples, writes ? job->width * job->rows : BATCH);
     cl_command_queue queue = state->queue;
+    cl_kernel kernel = kernel_for(job->program);
+    cl_mem image;
     cl_sampler sampler;
 
+    check(texels <= BATCH ? CL_SUCCESS : CL_INVALID_IMAGE_SIZE, "sizing the image");
     cl_mem_flags access = strstr(job->program->options, "read_write") ? CL_MEM_READ_WRITE
                           : writes                                    ? CL_MEM_WRITE_ONLY
                                                                       : CL_MEM_READ_ONLY;
-    cl_mem image = create_image(job, access);
+    CREATE(image, clCreateImage, context, access, &job->format, &description, NULL);
     CREATE(sampler, clCreateSampler, context, job->normalized, job->addressing, job->filter);
     CALL(clSetKernelArg, kernel, 0, sizeof image, &image);
     CALL(clSetKernelArg, kernel, 1, sizeof sampler, &sampler);
@@ -175,21 +159,9 @@ static void launch(const struct job *job, struct thread_state *state, cl_kernel 
             CALL(clEnqueueReadBuffer, queue, state->colors, CL_TRUE, 0, count * COLOR_BYTES,
                  state->host_colors, 0, NULL, NULL);
     }
+    CALL(clReleaseKernel, kernel);
     CALL(clReleaseSampler, sampler);
     CALL(clReleaseMemObject, image);
-}
-
-static void run(const struct job *job, struct thread_state *state)
-{
-    cl_kernel kernel = strcmp(job->op, "move") == 0 ? NULL : kernel_for(job->program);
-    for (size_t i = 0; i < job->images; i++) {
-        if (kernel)
-            launch(job, state, kernel);
-        else
-            move(job, state);
-    }
-    if (kernel)
-        CALL(clReleaseKernel, kernel);
 }
 
 /* Host memory from the driver, which a GPU moves several times as fast as malloc's. */

@@ -22,6 +22,7 @@ pub struct Harness {
 pub struct Device {
     pub name: String,
     driver: String,
+    pub device_type: String,
     #[serde(default)]
     pub platform_index: usize,
     #[serde(default)]
@@ -108,16 +109,22 @@ impl Harness {
         command
     }
 
-    /// Builds `benches/NAME.c`, and measures it on the device.
-    pub fn bare(&self, name: &str, argument: usize, input: Stdio) -> Fallible<ResourceUsage> {
+    /// Builds `benches/NAME.c`, once.
+    pub fn build(&self, name: &str, flags: &[&str]) -> Fallible<PathBuf> {
         let (source, program) = (format!("benches/{name}.c"), self.folder.path().join(name));
         let mut cc = Command::new("cc");
-        cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", &source, "-lOpenCL", "-o"]);
+        cc.args(flags)
+            .args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", &source, "-lOpenCL", "-o"]);
         if !program.exists() && !cc.arg(&program).status()?.success() {
             return Err(format!("{source} needs the OpenCL headers and loader").into());
         }
+        Ok(program)
+    }
+
+    /// Measures `benches/NAME.c` on the device.
+    pub fn bare(&self, name: &str, argument: usize, input: Stdio) -> Fallible<ResourceUsage> {
         let arguments = [self.device.platform_index, self.device.device_index, argument];
-        let mut command = Command::new(program);
+        let mut command = Command::new(self.build(name, &[])?);
         let usage = measure::cold(command.args(arguments.map(|it| it.to_string())).stdin(input))?;
         if usage.status.success() {
             Ok(usage)
@@ -128,12 +135,16 @@ impl Harness {
 
     /// Measures `cltest run`.
     pub fn run(&self, arguments: &[&str]) -> Fallible<Run> {
-        self.measure("run", arguments)
+        self.measure(self.cltest(), "run", arguments)
     }
 
-    pub fn measure(&self, subcommand: &str, arguments: &[&str]) -> Fallible<Run> {
+    pub fn measure(
+        &self,
+        mut command: Command,
+        subcommand: &str,
+        arguments: &[&str],
+    ) -> Fallible<Run> {
         let (out, log) = (TempDir::new()?, self.folder.path().join("cltest.log"));
-        let mut command = self.cltest();
         command.arg(subcommand).args(arguments).arg("--out").arg(out.path());
         let usage = measure::cold(command.stderr(fs::File::create(&log)?))?;
         if !matches!(usage.status.code(), Some(0 | 1)) {

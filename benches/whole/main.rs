@@ -6,6 +6,7 @@ mod harness;
 mod measure;
 mod older;
 mod remote;
+mod replay;
 mod scale;
 mod sequences;
 
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 use clap::{Parser, ValueEnum};
 
 use harness::Harness;
+use measure::median;
 
 type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -120,12 +122,14 @@ fn compare(harness: &Harness, options: &Options, plan: &str, test: &str) -> Fall
         floors.push(floor::measure(harness, &run.cases)?);
         runs.push(run);
     }
-    runs.sort_by(|a, b| a.usage.seconds.total_cmp(&b.usage.seconds));
-    floors.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    let (ours, floor) = (&runs[RUNS / 2], floors[RUNS / 2]);
+    let (ours, floor) =
+        (median(runs, |run| run.usage.seconds), median(floors, |floor| floor.seconds));
     println!("{plan}\n  cltest  {ours}");
     let times = ours.usage.seconds / floor.seconds;
     println!("  floor   {floor}; cltest takes {times:.2} times as long");
+    if let Some(seconds) = replay::measure(harness, &arguments)? {
+        println!("  replay  {seconds:.2} s; {:.2} times the floor", seconds / floor.seconds);
+    }
 
     let Some(program) = &options.cts else { return Ok(()) };
     let (usage, theirs) = cts::measure(harness, program, test, &options.format)?;

@@ -48,6 +48,11 @@ pub fn cold(command: &mut Command) -> Fallible<ResourceUsage> {
     })
 }
 
+pub fn median<T>(mut items: Vec<T>, key: impl Fn(&T) -> f64) -> T {
+    items.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    items.swap_remove(items.len() / 2)
+}
+
 /// The KiB that a process and the children of its main thread own. It is 0 without Linux's /proc.
 fn owned(id: &str) -> u64 {
     let read = |file: &str| fs::read_to_string(format!("/proc/{id}/{file}")).unwrap_or_default();

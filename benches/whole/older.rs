@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::process::Stdio;
 
 use crate::harness::{Case, Harness};
-use crate::{Fallible, floor};
+use crate::{Fallible, replay};
 
 const PLAN: &str = "builtin:full";
 
@@ -16,8 +16,9 @@ pub fn compare(harness: &Harness, older: &Harness) -> Fallible {
     let ours = harness.run(&arguments)?;
     let times = theirs.usage.seconds / ours.usage.seconds;
     println!("  cltest  {ours}; {times:.2} times as fast");
-    let floor = floor::measure_simplified(harness, &ours.cases)?;
-    println!("  floor   {floor}; {:.2} times as fast", theirs.usage.seconds / floor.seconds);
+    if let Some(seconds) = replay::measure(harness, &arguments)? {
+        println!("  replay  {seconds:.2} s; {:.2} times as fast", theirs.usage.seconds / seconds);
+    }
     check_covered(&theirs.cases, &ours.cases)
 }
 

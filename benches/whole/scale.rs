@@ -16,10 +16,7 @@ pub fn pinned(harness: &Harness) -> Fallible {
         ours.push(run.usage.seconds);
         bare.push(floor::measure(harness, &run.cases)?.seconds);
     }
-    let [ours, bare] = [ours, bare].map(|mut seconds| {
-        seconds.sort_by(f64::total_cmp);
-        seconds[RUNS / 2]
-    });
+    let [ours, bare] = [ours, bare].map(|times| measure::median(times, |&seconds| seconds));
     println!("one pinned case\n  cltest  {ours:.3} s\n  bare C  {bare:.3} s");
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::process::Stdio;
 
 use crate::Fallible;
 use crate::harness::Harness;
+use crate::measure::median;
 
 /// The median of several runs of each, on one thread.
 pub fn speed(harness: &Harness) -> Fallible {
@@ -21,10 +22,7 @@ pub fn speed(harness: &Harness) -> Fallible {
             }
         }
     }
-    let [written, bare, generated] = rates.map(|mut rates| {
-        rates.sort_by(f64::total_cmp);
-        rates[RUNS / 2]
-    });
+    let [written, bare, generated] = rates.map(|rates| median(rates, |&rate| rate));
     println!("benches/sequence.toml, in steps a second\n  cltest     {written:.0}");
     println!("  bare C     {bare:.0}; cltest takes {:.2} times as long", bare / written);
     println!("  generated  {generated:.0}");
@@ -34,7 +32,11 @@ pub fn speed(harness: &Harness) -> Fallible {
 pub fn hunt(harness: &Harness) -> Fallible {
     println!("hunts of generated sequences");
     for time in ["5m", "15m"] {
-        let hunt = harness.measure("hunt", &["--where=op=sequence", "--seed=0", "--time", time])?;
+        let hunt = harness.measure(
+            harness.cltest(),
+            "hunt",
+            &["--where=op=sequence", "--seed=0", "--time", time],
+        )?;
         println!("  {time}  {}", hunt.usage);
     }
     Ok(())
