@@ -1,4 +1,5 @@
-/* The calls that record.c stores and replay.c makes again: all but the queries of single operations.
+/* The calls that record.c stores and replay.c makes again: those of the first release's plans, less the
+ * queries. Any other is left out, which shortens the replay, or ends it at a handle that it does not know.
  *
  * A recording has, for each call that succeeded, a `struct call`. Then it has the length and the bytes of what each
  * argument points to, where that is not NULL and its letter is one of the first five below.

@@ -62,14 +62,18 @@ static void replay(struct call *call, function driver)
     const char *letter = functions[call->index].letters, *name = functions[call->index].name;
     word *arguments = call->arguments, event = 0, string = 0;
     cl_int status = CL_SUCCESS;
+    struct handle *handle;
 
     for (size_t i = 0; *letter; letter = next_letter(letter), i++) {
         if (!arguments[i] || *letter == 'n')
             continue;
         switch (*letter) {
         case 'h':
-            check(find(arguments[i]) ? CL_SUCCESS : CL_INVALID_VALUE, "looking up a handle");
-            arguments[i] = find(arguments[i])->own;
+            handle = find(arguments[i]);
+            check(handle && handle->own ? CL_SUCCESS : CL_INVALID_VALUE, "looking up a handle");
+            arguments[i] = handle->own;
+            if (strstr(name, "clRelease"))
+                handle->own = 0;
             break;
         case '0': arguments[i] = 0; break;
         case 'C': arguments[i] = (word)context; break;

@@ -22,6 +22,7 @@ pub struct Harness {
 pub struct Device {
     pub name: String,
     driver: String,
+    #[serde(default)]
     pub device_type: String,
     #[serde(default)]
     pub platform_index: usize,

@@ -12,7 +12,8 @@ use crate::harness::Harness;
 /// The most that a CPU device gets under the default `--max-memory`.
 const DEFAULT_WORKERS: usize = 2;
 
-/// The seconds that the calls of `cltest run` take by themselves, shared evenly among its workers.
+/// The seconds that the calls of `cltest run` take by themselves, shared evenly among its workers. Each
+/// worker's replay starts with empty kernel caches.
 /// `None` unless the device is a CPU, since elsewhere a worker has several threads.
 pub fn measure(harness: &Harness, arguments: &[&str]) -> Fallible<Option<f64>> {
     if harness.device.device_type != "cpu" {

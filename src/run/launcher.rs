@@ -245,7 +245,7 @@ impl Launcher {
                 }
             };
         };
-        Err(unusable(&why, &self.kill_for_output(worker)))
+        Err(unusable(&why, &self.kill(worker)))
     }
 
     /// The ID of the worker that [`Self::start`] will give.
@@ -335,31 +335,13 @@ impl Launcher {
         if self.is_remote() { 0 } else { platform::own_memory().unwrap_or(0) }
     }
 
-    /// Kills a worker without waiting for it to go, which takes a GPU's driver a while.
-    pub fn kill(&mut self, worker: WorkerId) {
-        self.send_kill(worker);
-        self.log.take_tail(worker);
-    }
-
-    /// Kills a worker, and returns the last of its output.
-    pub fn kill_for_output(&mut self, worker: WorkerId) -> String {
-        self.send_kill(worker);
-        self.await_killed();
-        self.log.take_tail(worker)
-    }
-
-    fn send_kill(&self, worker: WorkerId) {
+    /// Kills a worker without waiting for it to go. Returns the last of its output.
+    pub fn kill(&mut self, worker: WorkerId) -> String {
         match &self.workers {
             Workers::Here(processes, _) => processes.kill(worker),
             Workers::OnBoard(..) => self.order(Order::Kill(worker)),
         }
-    }
-
-    /// Waits a little for the workers that were killed to close their files. A board's agent does so by itself.
-    pub fn await_killed(&self) {
-        if let Workers::Here(processes, _) = &self.workers {
-            processes.await_output();
-        }
+        self.log.take_tail(worker)
     }
 
     /// Kills a worker, and lets it go before the next one starts.

@@ -31,8 +31,6 @@ pub struct Processes {
     running: Mutex<HashMap<WorkerId, Process>>,
     /// Killed, but perhaps still releasing their devices.
     killed: Mutex<Vec<Child>>,
-    /// The threads that pass on the last of their output.
-    last_output: Mutex<Vec<JoinHandle<()>>>,
 }
 
 struct Process {
@@ -47,9 +45,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Processes {
     pub fn new(on_output: OnOutput) -> Self {
-        let ((sender, receiver), (running, killed, last_output)) =
-            (mpsc::channel(), Default::default());
-        Self { on_output, sender, receiver: Mutex::new(receiver), running, killed, last_output }
+        let ((sender, receiver), (running, killed)) = (mpsc::channel(), Default::default());
+        Self { on_output, sender, receiver: Mutex::new(receiver), running, killed }
     }
 
     /// The error is a reason for [`Reply::Unusable`].
@@ -107,7 +104,6 @@ impl Processes {
         | WorkerMessage::Reply(Reply::Unusable(_) | Reply::Panicked(_)) = message
         {
             self.kill(id);
-            self.await_output();
         }
         Some((id, message))
     }
@@ -130,7 +126,6 @@ impl Processes {
     /// Kills a worker, and waits a little for it to go.
     pub fn reap(&self, id: WorkerId) -> Option<ExitStatus> {
         let mut child = self.end(id)?;
-        self.await_output();
         let status = wait_for(END_LIMIT, || child.try_wait().transpose()).and_then(Result::ok);
         lock(&self.killed).push(child);
         status
@@ -138,22 +133,14 @@ impl Processes {
 
     fn end(&self, id: WorkerId) -> Option<Child> {
         let Process { process, output, .. } = lock(&self.running).remove(&id)?;
-        lock(&self.last_output).push(output);
-        Some(process.kill())
-    }
-
-    /// Waits a little for all that the killed workers have printed.
-    pub fn await_output(&self) {
-        let threads = std::mem::take(&mut *lock(&self.last_output));
-        wait_for(Duration::from_secs(1), || {
-            threads.iter().all(JoinHandle::is_finished).then_some(())
-        });
+        let child = process.kill();
+        wait_for(Duration::from_secs(1), || output.is_finished().then_some(()));
+        Some(child)
     }
 
     /// Kills every worker, and waits for up to `limit` for them to release the device.
     pub fn kill_all(&self, limit: Duration) {
         self.ids().into_iter().for_each(|id| self.kill(id));
-        self.await_output();
         let (mut killed, is_gone) =
             (lock(&self.killed), |it: &mut Child| !matches!(it.try_wait(), Ok(None)));
         wait_for(limit, || killed.iter_mut().all(is_gone).then_some(()));

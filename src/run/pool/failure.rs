@@ -36,7 +36,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let (mut entries, mut failed) = (Vec::new(), Vec::new());
         for position in positions.rev() {
             let state = self.remove(position);
-            let output = self.launcher.kill_for_output(state.worker);
+            let output = self.launcher.kill(state.worker);
             for sent in state.sent {
                 let (case, has_started) = (sent.entry.job.borrow(), sent.started.is_some());
                 if has_started && self.suspects.was_running(case) {
@@ -77,7 +77,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         let is_cltest_bug = matches!(failure, WorkerFailure::Panicked(_));
         let never_started = matches!(failure, WorkerFailure::Unusable(_))
             || (state.history.is_empty() && !was_running);
-        let output = self.launcher.kill_for_output(state.worker);
+        let output = self.launcher.kill(state.worker);
         let reason = visible(&match failure {
             WorkerFailure::Died(status) => format!("the worker died ({status})"),
             WorkerFailure::Hung => "the worker hangs".to_owned(),

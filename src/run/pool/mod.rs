@@ -161,7 +161,6 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             self.launcher.kill(state.worker);
             jobs.extend(state.sent.into_iter().map(|sent| sent.entry.job));
         }
-        self.launcher.await_killed();
         jobs.extend(self.suspects.waiting.drain(..).map(|entry| entry.job));
         jobs.extend(self.queue.drain());
         jobs
@@ -309,10 +308,6 @@ impl<J: Borrow<Case>> WorkerPool<J> {
 
     /// Returns its position.
     fn add_worker(&mut self, threads: usize) -> Result<usize, RunError> {
-        if self.workers.is_empty() {
-            // The device may allow only one context.
-            self.launcher.await_killed();
-        }
         let (worker, is_remote) = (self.launcher.start()?, self.launcher.is_remote());
         let (setting, trace) = (Box::new(self.setting.clone()), self.launcher.trace);
         self.launcher.send(worker, Request::Open { setting, threads, trace, is_remote });
@@ -386,8 +381,9 @@ impl<J: Borrow<Case>> WorkerPool<J> {
             }
         }
         (self.failed_starts, self.losses) = (0, 0);
-        if entry.memory >= LARGE_CASE {
+        if entry.memory >= LARGE_CASE && !self.launcher.is_remote() {
             // The next large case gets this memory only if it is seen to be free before small ones take it.
+            // A board's figures are those of its last tick, so they would still have this case in them.
             self.next_measuring = 0.0;
         }
 
@@ -423,7 +419,7 @@ impl<J: Borrow<Case>> WorkerPool<J> {
         Some(PoolEvent::Finished(result))
     }
 
-    /// Kills a worker, while the others go on getting cases. Returns the jobs that it had started.
+    /// Kills a worker. Returns the jobs that it had started, and queues the others again.
     fn end_worker(&mut self, position: usize) -> Vec<J> {
         let state = self.remove(position);
         self.launcher.kill(state.worker);

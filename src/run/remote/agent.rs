@@ -70,10 +70,7 @@ impl Agent {
                 }
             }
             Order::Send(worker, request) => self.processes.send(worker, request),
-            Order::Kill(worker) => {
-                self.processes.kill(worker);
-                self.processes.await_output();
-            }
+            Order::Kill(worker) => self.processes.kill(worker),
             Order::Reap(worker) => _ = self.processes.reap(worker),
         }
     }
