@@ -52,8 +52,6 @@ pub struct Steps<'a> {
     pub is_page_aligned: bool,
     /// Whether `pitch = "padded"` must pad the slices too, and not leave that to chance.
     pub must_pad_slices: bool,
-    /// Whether the images of this size may be released with those of a later one.
-    pub may_defer_release: bool,
     /// Set where memory keeps an axis of `size = "max"` from its limit.
     pub limited: Option<String>,
     is_attempt: bool,
@@ -73,7 +71,6 @@ impl<'a> Steps<'a> {
             random,
             seeds: Random::new(!seed, &case.id),
             must_pad_slices: false,
-            may_defer_release: false,
             ramp: 0,
             limited: None,
             is_attempt: false,
@@ -109,7 +106,6 @@ impl<'a> Steps<'a> {
             is_attempt: self.is_attempt,
             recording: if self.is_attempt { self.case.recording } else { Default::default() },
             upload_from: self.case.upload_from,
-            may_be_deferred: self.may_defer_release && matches!(action, Action::Release(_)),
             ..Step::new(self.id(), action)
         };
         edit(&mut step);

@@ -63,10 +63,7 @@ fn repetition(steps: &mut Steps, number: Option<u32>) -> OpResult {
     if variants.len() == 1 && (case.op == Op::Transfer || case.mem_flags.take_pointer()) {
         variants.push(variants[0]);
     }
-    let count = variants.len();
     for (index, variant) in variants.into_iter().enumerate() {
-        // The second size follows a release, so it may get the first one's handle and memory.
-        steps.may_defer_release = (1..count - 1).contains(&index);
         steps.must_pad_slices = index % 2 == 0;
         steps.is_page_aligned = !steps.is_page_aligned;
         let begin = Action::Begin(variant.shape, variant.levels);

@@ -88,8 +88,6 @@ pub struct Step {
     pub is_on_new_thread: bool,
     /// Whether its transfer's host memory is a buffer that stays mapped throughout the sequence.
     pub uses_mapped_memory: bool,
-    /// Whether it releases an object that may as well go with a later one.
-    pub may_be_deferred: bool,
     /// The kind of host memory that the driver copies its texels from.
     pub upload_from: UploadFrom,
     /// For an attempt to record its command in a command buffer.
@@ -117,7 +115,6 @@ impl Step {
             may_return_early: false,
             is_on_new_thread,
             uses_mapped_memory: false,
-            may_be_deferred: false,
             upload_from: UploadFrom::Ordinary,
             recording: RecordingError::None,
             repetition: None,

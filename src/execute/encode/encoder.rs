@@ -73,8 +73,6 @@ pub struct Resources {
     pub(super) busy: BTreeSet<Handle>,
     /// Blocks to free once no queue is busy.
     pub(super) retired: Vec<Block>,
-    /// The images whose release was deferred.
-    pub(super) unreleased: Vec<Handle>,
     /// Whether there has been a tested step, and whether a result has been checked since.
     pub(super) has_tested: bool,
     pub(super) has_checked: bool,
@@ -175,9 +173,9 @@ impl Encoder<'_> {
         block.span(0, bytes)
     }
 
-    /// Whether a step that only prepares, checks or tidies may take a GPU's fast path: texels are pinned, a
-    /// read does not block, and images are released together. A driver may keep every other thread out during
-    /// a blocking read or a release. Until a case's first result has been checked, it takes the plain path.
+    /// Whether a transfer that only prepares or checks the step's work may take a GPU's fast path: texels are
+    /// pinned, and a read does not block, since a driver may keep every other thread out while one does.
+    /// That waits until a case's first result has been checked, so that each case tests the plain path too.
     pub fn takes_fast_path(&self, bytes: usize) -> bool {
         let step = self.step;
         let has_own_path = !step.is_blocking

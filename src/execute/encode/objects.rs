@@ -1,7 +1,5 @@
 //! Creating and releasing buffers, images and samplers.
 
-use std::mem::take;
-
 use super::encoder::Encoder;
 use crate::command::constants::{
     self, CL_BUFFER_CREATE_TYPE_REGION, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
@@ -13,9 +11,6 @@ use crate::plan::interface::Creation;
 use crate::plan::value::MemFlag;
 use crate::program::{Object, Place};
 use crate::reference::{Axis, ImageType, Sampler, Shape};
-
-/// How many images may wait for their release on the fast path.
-const MOST_UNRELEASED: usize = 8;
 
 impl Encoder<'_> {
     /// `first` is the place of the step's texels.
@@ -93,29 +88,16 @@ impl Encoder<'_> {
     }
 
     /// A `use_host_ptr` object's block becomes the step's result, so that its canaries can be checked.
-    pub fn release_object(&mut self, object: &Object) {
-        let is_plain_image =
-            object.format.is_some() && object.parent.is_none() && !object.uses_host_memory();
-        let is_deferred = self.step.may_be_deferred
-            && is_plain_image
-            && self.resources.unreleased.len() < MOST_UNRELEASED
-            && self.takes_fast_path(object.tight_bytes().saturating_mul(MOST_UNRELEASED));
-        if is_deferred {
-            self.release_updated();
-            return self.resources.unreleased.extend(self.resources.handles.remove(&object.id));
-        }
-        self.release_by_id(object.id);
-        take(&mut self.resources.unreleased).into_iter().for_each(|image| self.release(image));
-        // An alias may still map that memory.
-        if let Some(host) = self.resources.host_memory.get(&object.id) {
-            self.set_result(host.block);
-        }
-    }
-
-    /// Releases an object or a sampler.
-    pub fn release_by_id(&mut self, id: usize) {
+    pub fn release_object(&mut self, id: usize) {
         self.release_updated();
         self.resources.handles.remove(&id).into_iter().for_each(|handle| self.release(handle));
+        // An alias may still map that memory.
+        self.resources
+            .host_memory
+            .get(&id)
+            .copied()
+            .into_iter()
+            .for_each(|host| self.set_result(host.block));
     }
 
     pub fn migrate(&mut self, object: &Object, to_host: bool, discards: bool) {

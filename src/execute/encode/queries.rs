@@ -193,7 +193,7 @@ impl Encoder<'_> {
                 place,
             ));
         }
-        objects.iter().rev().for_each(|object| self.release_by_id(object.id));
+        objects.iter().rev().for_each(|object| self.release_object(object.id));
         self.commands.extend(places.map(Command::AwaitStatus));
         self.set_result(block);
     }
@@ -223,8 +223,8 @@ impl Encoder<'_> {
             Creation::Plain,
         );
         self.resources.own_context = None;
-        self.release_by_id(self.step.id);
-        objects.iter().rev().for_each(|object| self.release_by_id(object.id));
+        self.release_object(self.step.id);
+        objects.iter().rev().for_each(|object| self.release_object(object.id));
         self.call(count(8));
         self.release(context);
         self.set_result(counts);

@@ -26,11 +26,11 @@ pub fn encode(
             encoder.end_sequence()
         }
         Action::Create(object, first) => encoder.create(object, first.as_ref().map(|it| &it.0)),
-        Action::Release(object) => encoder.release_object(object),
+        Action::Release(object) => encoder.release_object(object.id),
         Action::CreateSampler(id, sampler, creation) => {
             encoder.create_sampler(*id, sampler, *creation)
         }
-        Action::ReleaseSampler(id) => encoder.release_by_id(*id),
+        Action::ReleaseSampler(id) => encoder.release_object(*id),
         Action::Upload(transfer, _) => encoder.transfer(transfer, true),
         Action::Download(transfer) => encoder.transfer(transfer, false),
         Action::Fill(place, color) => encoder.fill(place, color),

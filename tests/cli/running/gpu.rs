@@ -53,21 +53,6 @@ fn an_unexpected_crash_ends_every_worker_and_only_its_own_case_is_blamed() {
 }
 
 #[test]
-fn the_first_image_is_released_at_once_and_later_ones_together() {
-    let plan =
-        "[test.t]\nop = 'fill'\nimage = '1d'\norder = 'RGBA'\ntype = 'float'\nsize = 'small'";
-    let workspace = Workspace::new(plan);
-    let lifetimes = |trace: String| {
-        let calls = [("clCreateImage(", '+'), ("clReleaseMemObject(image", '-')];
-        let sign = |line: &str| Some(calls.iter().find(|it| line.contains(it.0))?.1);
-        String::from_iter(trace.lines().filter_map(sign))
-    };
-    let on_gpu = workspace.run_with("gpu", "--trace").exits(0).stderr;
-    assert_eq!(lifetimes(on_gpu), "+-+++++++++---------++--");
-    assert_eq!(lifetimes(Workspace::new(plan).run("--trace").exits(0).stderr), "+-".repeat(12));
-}
-
-#[test]
 fn an_illegal_call_that_goes_ahead_ends_only_its_own_worker() {
     let plan = r#"
 [defaults]
