@@ -162,6 +162,11 @@ impl Harness {
                 Line::Other => {}
             }
         }
+        if run.regressions > 0 {
+            // A fault may be rare, so its evidence outlives the benchmark.
+            let kept = out.keep();
+            Command::new(&self.cltest).arg("report").arg(kept).status()?;
+        }
         Ok(run)
     }
 }
