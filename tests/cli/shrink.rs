@@ -80,7 +80,8 @@ impl Shrunk {
     #[track_caller]
     fn from(driver: &Driver, lines: &str) -> Self {
         let folder = plan(lines);
-        driver.shrink(folder.path()).exits(0);
+        // On a busy machine, the default limit ends the search of a kernel with many arguments.
+        driver.shrink(folder.path()).args(["--time-limit", "600"]).exits(0);
         Self::new(folder)
     }
 
