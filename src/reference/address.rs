@@ -16,6 +16,8 @@ pub(crate) struct AxisRule {
     /// Where in a texel its centre lies.
     centre: f32,
     truncates: bool,
+    /// The texels of an index below 0, of `length`, and of one past that.
+    outside: [u32; 3],
 }
 
 impl AxisRule {
@@ -25,12 +27,20 @@ impl AxisRule {
             Addressing::MirroredRepeat if model.has(Cause::MirrorAsRepeat) => Addressing::Repeat,
             addressing => addressing,
         };
+        let length = length.try_into().unwrap_or(i32::MAX);
+        let last = (length - 1).max(0) as u32;
         Self {
-            length: length.try_into().unwrap_or(i32::MAX),
+            length,
             addressing,
             normalized: sampler.normalized,
             centre: if model.has(Cause::HalfTexelShift) { 0.0 } else { 0.5 },
             truncates: model.has(Cause::CoordinateTruncated),
+            outside: match addressing {
+                Addressing::Clamp => [BORDER; 3],
+                // A repeated position is never more than one texel outside.
+                Addressing::Repeat => [last, 0, last.min(1)],
+                _ => [0, last, last],
+            },
         }
     }
 
@@ -48,16 +58,10 @@ impl AxisRule {
     /// The texel that `index` selects, or [`BORDER`].
     #[inline(always)]
     pub fn resolve(self, index: i32) -> u32 {
-        let inside = index.min(self.length - 1).max(0);
-        match self.addressing {
-            Addressing::Clamp if inside != index => BORDER,
-            // A repeated position is never more than one texel outside.
-            Addressing::Repeat if index < 0 => (self.length - 1) as u32,
-            Addressing::Repeat if index > inside => {
-                u32::from(index > self.length && self.length > 1)
-            }
-            _ => inside as u32,
-        }
+        let [below, at_length, past] = self.outside;
+        let above = if index > self.length { past } else { at_length };
+        let outside = if index < 0 { below } else { above };
+        if (0..self.length).contains(&index) { index as u32 } else { outside }
     }
 
     /// The texel that a nearest filter takes at position `u`.
@@ -119,10 +123,28 @@ impl LayerRule {
     }
 }
 
-/// `whole as i32`, written so that it vectorizes: adding 1.5 * 2^52 leaves a whole number in the
-/// low bits of an `f64`.
+/// `whole as i32`, written so that it vectorizes.
 #[inline(always)]
 fn integer(whole: f32) -> i32 {
-    let within = f64::from(whole).clamp(i32::MIN.into(), i32::MAX.into());
-    if whole.is_nan() { 0 } else { (within + (3_u64 << 51) as f64).to_bits() as i32 }
+    const LIMIT: f32 = -(i32::MIN as f32);
+    let within = if whole.abs() < LIMIT { whole } else { 0.0 };
+    // SAFETY: it is not a NaN, and an `i32` holds it.
+    let converted = unsafe { within.to_int_unchecked::<i32>() };
+    converted
+        | if whole >= LIMIT { i32::MAX } else { 0 }
+        | if whole <= -LIMIT { i32::MIN } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::integer;
+
+    #[test]
+    fn a_float_becomes_the_integer_that_a_cast_gives() {
+        let limit = 2.0_f32.powi(31);
+        let ends = [limit.next_down(), limit, limit.next_up(), f32::MAX, f32::INFINITY, f32::NAN];
+        for whole in [0.0, 1.0, 16_777_218.0].into_iter().chain(ends).flat_map(|it| [it, -it]) {
+            assert_eq!(integer(whole), whole as i32, "{whole}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use std::iter::zip;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x4, u32x4};
+use fearless_simd::{dispatch, f32x4, f32x8, u32x4};
 
 use super::table::TexelTable;
 use super::{CHUNK, Lookups, Plane, Vectors, push_unverified};
@@ -145,34 +145,43 @@ impl<'a> LevelCheck<'a> {
         // This path computes in f32, so it gives up that much of the exact path's tolerance.
         const OWN_ERROR: f32 = 2.5 * f32::EPSILON;
         let weight_error = self.filter_error * 0.999 - OWN_ERROR;
-        let floats = |bits: &Color| f32x4::from_slice(simd, bytemuck::cast_slice(bits));
+        let floats = |colors: [&Color; 2]| {
+            let [one, other] =
+                colors.map(|bits| f32x4::from_slice(simd, bytemuck::cast_slice(bits)));
+            one.combine(other)
+        };
 
+        // A vector holds two lookups. After an odd number, the last verdict is not used.
         let (mut taps, weights) = self.taps::<AXES, TAPS>(chunk);
-        let entries = self.table.look_up(&mut taps, chunk.results.len());
-        for (lookup, result) in zip(0..CHUNK, chunk.results) {
-            let zero = f32x4::splat(simd, 0.0);
+        let entries = self.table.look_up(&mut taps, chunk.results.len().next_multiple_of(2));
+        for (half, results) in zip(0..CHUNK / 2, chunk.results.chunks(2)) {
+            let (lookups, zero) = ([2 * half, 2 * half + 1], f32x8::splat(simd, 0.0));
             let (mut values, mut slack) = ([zero; TAPS], zero);
             for (value, indices) in zip(&mut values, &taps) {
-                let entry = &entries[indices[lookup] as usize];
-                *value = floats(&entry[0]);
-                slack = slack.max(floats(&entry[1]));
+                let [one, other] = lookups.map(|lookup| &entries[indices[lookup] as usize]);
+                *value = floats([&one[0], &other[0]]);
+                slack = slack.max(floats([&one[1], &other[1]]));
             }
             let (mut lowest, mut highest) = (values[0], values[0]);
             for &value in &values[1..] {
                 (lowest, highest) = (lowest.min(value), highest.max(value));
             }
             for (axis, weights) in weights.iter().enumerate() {
+                let [one, other] = lookups.map(|lookup| f32x4::splat(simd, weights[lookup]));
                 for pair in 0..TAPS >> (axis + 1) {
                     let (first, second) = (values[2 * pair], values[2 * pair + 1]);
-                    values[pair] = first + (second - first) * weights[lookup];
+                    values[pair] = first + (second - first) * one.combine(other);
                 }
             }
             // SSE, NEON and scalar code differ on the `min` and `max` of a NaN. That decides nothing,
             // since a NaN among the taps makes the blend a NaN, to which no result is close.
             let (spread, largest) = (highest - lowest, highest.max(-lowest));
             let tolerance = (spread * weight_error + slack - largest * OWN_ERROR).max(zero);
-            let is_close = (floats(result) - values[0]).abs().simd_le(tolerance);
-            verified[lookup] = (is_close & spread.simd_le(f32::MAX)).all_true();
+            let results = floats([&results[0], &results[results.len() - 1]]);
+            let is_close = (results - values[0]).abs().simd_le(tolerance);
+            let components = (is_close & spread.simd_le(f32::MAX)).to_bitmask();
+            verified[lookups[0]] = components & 0xF == 0xF;
+            verified[lookups[1]] = components >> 4 == 0xF;
         }
     }
 }
