@@ -75,6 +75,7 @@ fn the_catalogue_has_every_fault_of_the_fault_layer() {
         "no_image_support",
         "leaks_memory",
         "gpu",
+        "gpu_is_exclusive",
         "gpu_blocking_read_wrong",
         "gpu_read_to_pinned_wrong",
         "kills_parent",

@@ -34,6 +34,17 @@ fn every_case_tests_the_plain_path_before_the_fast_one() {
 }
 
 #[test]
+fn a_gpu_that_serves_one_process_runs_every_case_with_fewer_workers() {
+    for (fault, warns) in [("gpu", false), ("gpu_is_exclusive", true)] {
+        let workspace = Workspace::new(EVERY_TYPE);
+        let stderr = workspace.run_with(fault, "--jobs 12").exits(0).stderr;
+        assert_eq!(stderr.contains("going on with fewer workers"), warns, "{stderr}");
+        let cases = workspace.cases();
+        assert_eq!(cases.iter().filter(|case| case["outcome"] == "pass").count(), 26, "{cases:#?}");
+    }
+}
+
+#[test]
 fn a_known_crash_runs_alone_so_no_other_case_runs_again() {
     let workspace = Workspace::new(TRANSFERS);
     let rule = format!("[[rule]]\ncases = '{VICTIM}'\nexpect = 'crash'\nreason = 'Known'");

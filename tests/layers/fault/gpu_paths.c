@@ -1,7 +1,10 @@
-/* Makes a CPU device say that it is a GPU, and damages each of the two ways that results come back from one. */
+/* Makes a CPU device say that it is a GPU. It may serve one process alone, or damage either of the two ways
+ * that results come back from it. */
 #include "fault.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 static cl_icd_dispatch next;
 
@@ -22,6 +25,19 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
     if (error == CL_SUCCESS && out && name == CL_DEVICE_TYPE)
         *(cl_device_type *)out = CL_DEVICE_TYPE_GPU;
     return error;
+}
+
+/* The lock on the file is this process's until it ends. */
+static cl_context CL_API_CALL create_context(const cl_context_properties *properties, cl_uint count,
+                                             const cl_device_id *devices,
+                                             void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *),
+                                             void *data, cl_int *error_out)
+{
+    if (!PLANTED(gpu_is_exclusive) || lockf(creat("gpu.lock", 0600), F_TLOCK, 0) == 0)
+        return next.clCreateContext(properties, count, devices, notify, data, error_out);
+    if (error_out)
+        *error_out = CL_DEVICE_NOT_AVAILABLE;
+    return NULL;
 }
 
 static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -98,6 +114,7 @@ void install_gpu_paths(cl_icd_dispatch *layer)
 {
     next = *layer;
     layer->clGetDeviceInfo = get_device_info;
+    layer->clCreateContext = create_context;
     layer->clEnqueueMapBuffer = map_buffer;
     layer->clEnqueueReadImage = read_image;
     layer->clEnqueueReadBuffer = read_buffer;
