@@ -9,12 +9,12 @@
  *     w  words, among which may be handles
  *
  *     n  a number      h  a handle      C  the context      D  the device      0  what may be NULL
- *     m  host memory   z  host memory with a kernel's input      e  where the event goes
- *     s  where the status goes, in a call that returns a handle
+ *     m  host memory   e  where the event goes      s  where the status goes, in a call that returns a handle
  *
  * A digit after w is the number of words. Without one, the argument before gives it. */
 
 #include <stdint.h>
+#include <string.h>
 
 #define WAITS "nwe"
 #define CALLS(X)                                                                                   \
@@ -27,7 +27,7 @@
     X(clCreateKernel, "hts")                                                                       \
     X(clSetKernelArg, "hnnB")                                                                      \
     X(clEnqueueNDRangeKernel, "hhnw3w3w3" WAITS)                                                   \
-    X(clEnqueueWriteBuffer, "hhnnnz" WAITS)                                                        \
+    X(clEnqueueWriteBuffer, "hhnnnB" WAITS)                                                        \
     X(clEnqueueReadBuffer, "hhnnnm" WAITS)                                                         \
     X(clEnqueueFillBuffer, "hhbnnn" WAITS)                                                         \
     X(clEnqueueWriteImage, "hhnw4w3nnm" WAITS)                                                     \
@@ -48,7 +48,7 @@
     X(clReleaseProgram, "h")                                                                       \
     X(clReleaseCommandQueue, "h")
 
-enum { MOST_ARGUMENTS = 12, MOST_BYTES = 1 << 20 };
+enum { MOST_ARGUMENTS = 12 };
 
 /* On a 64-bit machine each argument takes one word, and a function ignores the words after its own. */
 typedef uint64_t word;
@@ -66,6 +66,12 @@ static const struct {
 struct call {
     word index, returned, event, arguments[MOST_ARGUMENTS];
 };
+
+/* Whether the recording has what an argument with this letter points to. */
+static int is_stored(char letter, word argument)
+{
+    return argument && strchr("bBwtT", letter);
+}
 
 /* Steps over one argument's letter, and its digit. */
 static const char *next_letter(const char *letter)

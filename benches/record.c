@@ -1,5 +1,5 @@
 /* Stands in for the OpenCL loader, through OPENCL_DYLIB_PATH, and records each process's calls for replay.c.
- * They go to a file in the folder $RECORDINGS, named by when it began. A process may have one thread. */
+ * They go to the Unix socket $RECORDINGS, on a connection for each process. A process may have one thread. */
 
 #define _GNU_SOURCE
 #include "calls.h"
@@ -7,17 +7,15 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 static FILE *open_recording(void)
 {
-    struct timespec now;
-    char *path;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (asprintf(&path, "%s/%ld.%09ld", getenv("RECORDINGS"), now.tv_sec, now.tv_nsec) < 0)
-        abort();
-    return fopen(path, "wx");
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", getenv("RECORDINGS"));
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return connect(connection, (struct sockaddr *)&address, sizeof address) ? NULL : fdopen(connection, "w");
 }
 
 /* Origins have a fourth word only with mip levels. cltest leaves a spare word after every array. */
@@ -59,7 +57,7 @@ static word forward(struct call call)
     fwrite(&call, sizeof call, 1, file);
     argument = call.arguments;
     for (const char *letter = letters; *letter; letter = next_letter(letter), argument++)
-        if (strchr("bBwtT", *letter) && *argument)
+        if (is_stored(*letter, *argument))
             store(file, letter, argument);
     /* Every case ends with this call, and a worker is killed. */
     if (call.index == INDEX_OF_clFinish)

@@ -1,18 +1,26 @@
 /* Makes the calls of one of record.c's recordings, and nothing else: no texel is generated or judged.
  *
- *     replay PLATFORM DEVICE 1 < RECORDING
+ *     replay PLATFORM DEVICE < RECORDING
  *
- * Every upload of a buffer has zeros, so a kernel's coordinates all name the first texel. */
+ * Buffers get the recorded bytes, so kernels have their real coordinates and colours. Those are too many to
+ * store, so the recording is replayed while it is made, a part at a time. The output is the seconds of
+ * processor time that the calls took, in all threads. Reading the recording does not count. */
 
 #include "bare.h"
 #include "calls.h"
 
 #include <dlfcn.h>
 #include <search.h>
+#include <time.h>
 
 /* No transfer under the default --max-memory is larger. A pointer keeps its place within this alignment. */
 enum { HOST_BYTES = 1 << 29, ALIGNMENT = 1 << 16 };
-static _Alignas(ALIGNMENT) char memory[HOST_BYTES + ALIGNMENT], zeros[HOST_BYTES];
+static _Alignas(ALIGNMENT) char memory[HOST_BYTES + ALIGNMENT];
+
+/* One part of the recording: each call, and then the length and the words of each stored argument. */
+static word part[HOST_BYTES / sizeof(word)];
+/* A part ends at its first chance after this many words, so that it stays in the processor's cache. */
+enum { USUAL_PART = 1 << 19, CALL_WORDS = sizeof(struct call) / sizeof(word) };
 
 struct handle {
     word recorded, own;
@@ -42,23 +50,56 @@ static void remember(word recorded, word own)
     handle->own = own;
 }
 
-/* Reads what an argument points to, with this process's handles in it. A recording may end anywhere. */
-static void load(word *to)
+/* Whether no earlier call needs its host memory after this one. */
+static int drains_queue(const struct call *call)
 {
-    word length;
-    if (!fread(&length, sizeof length, 1, stdin) || length >= MOST_BYTES || fread(to, 1, length, stdin) != length)
-        _Exit(!feof(stdin));
-    ((char *)to)[length] = '\0';
-    for (size_t i = 0; i < length / sizeof(word); i++) {
-        struct handle *handle = find(to[i]);
+    int is_read = call->index == INDEX_OF_clEnqueueReadBuffer || call->index == INDEX_OF_clEnqueueReadImage;
+    return call->index == INDEX_OF_clFinish || (is_read && (cl_bool)call->arguments[2]);
+}
+
+/* The words for an argument's length, its bytes, and a zero that ends a string. */
+static size_t stored_words(word length)
+{
+    return 2 + length / sizeof(word);
+}
+
+/* Reads one call to `to`, and returns where it ends. A recording may end anywhere, which gives NULL. */
+static word *load(word *to)
+{
+    const struct call *call = (struct call *)to;
+    if (!fread(to, sizeof *call, 1, stdin))
+        return NULL;
+    to += CALL_WORDS;
+    const char *letter = functions[call->index].letters;
+    for (size_t i = 0; *letter; letter = next_letter(letter), i++) {
+        if (!is_stored(*letter, call->arguments[i]))
+            continue;
+        if (!fread(to, sizeof *to, 1, stdin))
+            return NULL;
+        check((to - part) * sizeof(word) + *to < sizeof part / 2 ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "loading a call");
+        to[stored_words(*to) - 1] = 0;
+        if (fread(to + 1, 1, *to, stdin) != *to)
+            return NULL;
+        to += stored_words(*to);
+    }
+    return to;
+}
+
+/* Puts this process's handles among some words. */
+static void translate(word *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct handle *handle = find(words[i]);
         if (handle)
-            to[i] = handle->own;
+            words[i] = handle->own;
     }
 }
 
-static void replay(struct call *call, function driver)
+/* Makes the call that starts at `from`, and returns where it ends. */
+static word *replay(word *from, const function *loader)
 {
-    static word pointees[MOST_ARGUMENTS][MOST_BYTES / sizeof(word)];
+    struct call *call = (struct call *)from;
+    from += CALL_WORDS;
     const char *letter = functions[call->index].letters, *name = functions[call->index].name;
     word *arguments = call->arguments, event = 0, string = 0;
     cl_int status = CL_SUCCESS;
@@ -79,37 +120,49 @@ static void replay(struct call *call, function driver)
         case 'C': arguments[i] = (word)context; break;
         case 'D': arguments[i] = (word)device; break;
         case 'm': arguments[i] = (word)memory + arguments[i] % ALIGNMENT; break;
-        case 'z': arguments[i] = (word)zeros; break;
         case 'e': arguments[i] = (word)&event; break;
         case 's': arguments[i] = (word)&status; break;
         default:
-            load(pointees[i]);
-            string = (word)pointees[i];
+            if (*letter == 'w' || call->index == INDEX_OF_clSetKernelArg)
+                translate(from + 1, *from / sizeof(word));
+            string = (word)(from + 1);
+            from += stored_words(*from);
             arguments[i] = *letter == 'T' ? (word)&string : string;
         }
     }
-    word returned = INVOKE(driver, arguments);
+    word returned = INVOKE(loader[call->index], arguments);
     int returns_handle = letter[-1] == 's';
     check(returns_handle ? status : (cl_int)returned, name);
     if (returns_handle)
         remember(call->returned, returned);
     if (event)
         remember(call->event, event);
+    return from;
 }
 
 int main(int argc, char **argv)
 {
     function loader[FUNCTIONS];
-    struct call call;
 
-    if (argc != 4) {
-        fprintf(stderr, "usage: replay PLATFORM DEVICE 1 < RECORDING\n");
+    if (argc != 3) {
+        fprintf(stderr, "usage: replay PLATFORM DEVICE < RECORDING\n");
         return 2;
     }
     open_device(atoi(argv[1]), atoi(argv[2]));
     for (size_t i = 0; i < FUNCTIONS; i++)
         loader[i] = (function)dlsym(dlopen(NULL, RTLD_NOW), functions[i].name);
-    while (fread(&call, sizeof call, 1, stdin))
-        replay(&call, loader[call.index]);
+
+    clock_t spent = clock();
+    for (word *next = part; next;) {
+        word *end = part;
+        for (int is_complete = 0; !is_complete && (next = load(end)); end = next)
+            is_complete = next - part > USUAL_PART && drains_queue((struct call *)end);
+        clock_t start = clock();
+        for (word *call = part; call < end;)
+            call = replay(call, loader);
+        spent += clock() - start;
+    }
+    printf("%f\n", (double)spent / CLOCKS_PER_SEC);
+    fflush(stdout);
     _Exit(0);
 }

@@ -1,7 +1,7 @@
 //! Runs cltest on its default device, and reads the results.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fmt, fs, thread};
 
@@ -122,11 +122,18 @@ impl Harness {
         Ok(program)
     }
 
+    /// A command for one of those programs, with the device's indices.
+    pub fn on_device(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command
+            .args([self.device.platform_index, self.device.device_index].map(|it| it.to_string()));
+        command
+    }
+
     /// Measures `benches/NAME.c` on the device.
     pub fn bare(&self, name: &str, argument: usize, input: Stdio) -> Fallible<ResourceUsage> {
-        let arguments = [self.device.platform_index, self.device.device_index, argument];
-        let mut command = Command::new(self.build(name, &[])?);
-        let usage = measure::cold(command.args(arguments.map(|it| it.to_string())).stdin(input))?;
+        let mut command = self.on_device(&self.build(name, &[])?);
+        let usage = measure::cold(command.arg(argument.to_string()).stdin(input))?;
         if usage.status.success() {
             Ok(usage)
         } else {
