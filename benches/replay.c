@@ -53,8 +53,12 @@ static void remember(word recorded, word own)
 /* Whether no earlier call needs its host memory after this one. */
 static int drains_queue(const struct call *call)
 {
-    int is_read = call->index == INDEX_OF_clEnqueueReadBuffer || call->index == INDEX_OF_clEnqueueReadImage;
-    return call->index == INDEX_OF_clFinish || (is_read && (cl_bool)call->arguments[2]);
+    switch (call->index) {
+    case INDEX_OF_clEnqueueReadBuffer:
+    case INDEX_OF_clEnqueueReadImage:
+    case INDEX_OF_clEnqueueWriteBuffer: return (cl_bool)call->arguments[2];
+    default: return call->index == INDEX_OF_clFinish;
+    }
 }
 
 /* The words for an argument's length, its bytes, and a zero that ends a string. */
