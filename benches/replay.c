@@ -2,9 +2,9 @@
  *
  *     replay PLATFORM DEVICE < RECORDING
  *
- * Buffers get the recorded bytes, so kernels have their real coordinates and colours. Those are too many to
- * store, so the recording is replayed while it is made, a part at a time. The output is the seconds of
- * processor time that the calls took, in all threads. Reading the recording does not count. */
+ * Writes to buffers have the recorded bytes, so kernels get their real coordinates and colours. Those are too
+ * many to store, so the recording is replayed while it is made, a part at a time. Texels are arbitrary.
+ * The output is the seconds of processor time that the calls took, in all threads. Reading them does not count. */
 
 #include "bare.h"
 #include "calls.h"
@@ -50,15 +50,19 @@ static void remember(word recorded, word own)
     handle->own = own;
 }
 
-/* Whether no earlier call needs its host memory after this one. */
-static int drains_queue(const struct call *call)
+/* Follows each call, and says whether the driver has then read all of the part. A case is taken to have one queue. */
+static int may_end_part(const struct call *call)
 {
-    switch (call->index) {
-    case INDEX_OF_clEnqueueReadBuffer:
-    case INDEX_OF_clEnqueueReadImage:
-    case INDEX_OF_clEnqueueWriteBuffer: return (cl_bool)call->arguments[2];
-    default: return call->index == INDEX_OF_clFinish;
-    }
+    static int has_queued_write;
+    int is_read = call->index == INDEX_OF_clEnqueueReadBuffer || call->index == INDEX_OF_clEnqueueReadImage;
+    int blocks = (cl_bool)call->arguments[2];
+    if (call->index == INDEX_OF_clFinish || (is_read && blocks))
+        has_queued_write = 0;
+    else if (call->index == INDEX_OF_clEnqueueWriteBuffer)
+        has_queued_write |= !blocks;
+    else
+        return 0;
+    return !has_queued_write;
 }
 
 /* The words for an argument's length, its bytes, and a zero that ends a string. */
@@ -67,10 +71,16 @@ static size_t stored_words(word length)
     return 2 + length / sizeof(word);
 }
 
+static void need_room(const word *at, word bytes)
+{
+    check(bytes <= sizeof part - (at - part) * sizeof(word) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "loading a call");
+}
+
 /* Reads one call to `to`, and returns where it ends. A recording may end anywhere, which gives NULL. */
 static word *load(word *to)
 {
     const struct call *call = (struct call *)to;
+    need_room(to, sizeof *call + sizeof(word));
     if (!fread(to, sizeof *call, 1, stdin))
         return NULL;
     to += CALL_WORDS;
@@ -80,7 +90,7 @@ static word *load(word *to)
             continue;
         if (!fread(to, sizeof *to, 1, stdin))
             return NULL;
-        check((to - part) * sizeof(word) + *to < sizeof part / 2 ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "loading a call");
+        need_room(to, (stored_words(*to) + 1) * sizeof(word));
         to[stored_words(*to) - 1] = 0;
         if (fread(to + 1, 1, *to, stdin) != *to)
             return NULL;
@@ -160,12 +170,13 @@ int main(int argc, char **argv)
     for (word *next = part; next;) {
         word *end = part;
         for (int is_complete = 0; !is_complete && (next = load(end)); end = next)
-            is_complete = next - part > USUAL_PART && drains_queue((struct call *)end);
+            is_complete = may_end_part((struct call *)end) && next - part > USUAL_PART;
         clock_t start = clock();
         for (word *call = part; call < end;)
             call = replay(call, loader);
         spent += clock() - start;
     }
+    check(ferror(stdin) ? CL_INVALID_VALUE : CL_SUCCESS, "reading the recording");
     printf("%f\n", (double)spent / CLOCKS_PER_SEC);
     fflush(stdout);
     _Exit(0);

@@ -72,7 +72,7 @@ pub struct Run {
     device: Device,
     /// The cases that were not skipped.
     pub cases: Vec<Case>,
-    regressions: usize,
+    pub regressions: usize,
 }
 
 impl fmt::Display for Run {

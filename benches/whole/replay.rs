@@ -40,7 +40,9 @@ pub fn measure(harness: &Harness, arguments: &[&str]) -> Fallible<Option<f64>> {
         UnixStream::connect(&socket)?;
         let replays = replays.join().expect("it does not panic").into_iter();
         let seconds: Result<f64, _> = replays.map(|it| it.join().expect("it does not panic")).sum();
-        run?;
+        if run?.regressions > 0 {
+            return Err("the recorded run had regressions".into());
+        }
         Ok(Some(seconds? / harness.cores as f64))
     })
 }

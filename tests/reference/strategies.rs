@@ -68,7 +68,7 @@ pub fn scenes() -> impl Strategy<Value = Scene> {
     let filters = [select(Filter::ALL), select(Filter::ALL)];
     let samplers = (select(&["int", "float", "normalized"]), select(Addressing::ALL), filters);
     let lods = prop::option::weighted(0.3, select(&[-1.0, 0.0, 1.0, 1.25, 1.5, 2.0, 40.0_f32]));
-    let counts = select(&[1_usize, 40, 40, 300]);
+    let counts = select(&[1_usize, 40, 41, 300]);
     (shapes, samplers, lods, counts, any::<u64>()).prop_map(|(shape, sampler, lod, count, seed)| {
         let ((ty, width, rows, slices), (coords, addressing, [filter, mip_filter])) =
             (shape, sampler);
